@@ -1,0 +1,54 @@
+"""The result of a comparison."""
+
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+
+class Kind(StrEnum):
+    """What happened to a provision."""
+
+    ADDED = "ADDED"
+    MODIFIED = "MODIFIED"
+    REVOKED = "REVOKED"
+    REMOVED = "REMOVED"
+    RENUMBERED = "RENUMBERED"
+    ANNOTATED = "ANNOTATED"
+
+
+class ProvisionChange(NamedTuple):
+    """One provision that differs; the side on which it does not exist is empty."""
+
+    path: str
+    article: str | None
+    kind: Kind
+    old: str
+    new: str
+    amended_by: str | None = None
+    old_path: str | None = None  # set when the provision changed its number or place
+
+
+class LinkChange(NamedTuple):
+    """A link or image whose target differs; the side on which it does not exist is empty."""
+
+    text: str
+    old: str
+    new: str
+    is_image: bool = False
+
+
+class Difference(NamedTuple):
+    """Everything that differs between two readings."""
+
+    changed: bool
+    summary: str
+    provisions: tuple[ProvisionChange, ...] = ()
+    links: tuple[LinkChange, ...] = ()
+
+    def as_json(self) -> dict[str, Any]:
+        """Return the form that `datta diff --json`, the API and webhooks show."""
+        return {
+            "changed": self.changed,
+            "summary": self.summary,
+            "provisions": [change._asdict() | {"kind": change.kind.value} for change in self.provisions],
+            "links": [change._asdict() for change in self.links],
+        }
