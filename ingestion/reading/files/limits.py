@@ -1,0 +1,43 @@
+"""How much a file may cost, and the words for refusing one."""
+
+from ingestion.reading.model import UnreadableError
+
+MB = 1 << 20
+
+MAX_FILE_BYTES = 256 * MB
+MAX_EXPANDED_BYTES = 512 * MB
+MAX_TEXT_CHARACTERS = 128 * MB
+MAX_BLOCKS = 2_000_000
+MAX_MEMBERS = 10_000
+MAX_ARCHIVE_DEPTH = 3
+MAX_NESTING = 200
+MAX_PDF_PAGES = 10_000
+MAX_OCR_PAGES = 200
+
+MEMORY_BYTES = 2048 * MB
+# The clock restarts whenever a reader finishes a page or a member, so a long file is not mistaken for a hung one.
+STALL_SECONDS = 120
+TOTAL_SECONDS = 900
+
+
+class ReaderCrashedError(UnreadableError):
+    """The reader timed out or died. That says nothing certain about the file, so another try may succeed."""
+
+
+class LimitError(UnreadableError):
+    """The file is past a stated limit."""
+
+
+def enforce(amount: int, limit: int, unit: str) -> None:
+    """Refuse an amount above its limit; a unit that starts with "MB" is for amounts in bytes."""
+    if amount > limit:
+        shown = f"{limit // MB if unit.startswith('MB') else limit:,}".replace(",", ".")
+        raise LimitError(f"O arquivo passa do limite de {shown} {unit}.")
+
+
+def damaged(kind: str) -> UnreadableError:
+    return UnreadableError(f"O arquivo {kind.upper()} está danificado ou incompleto.")
+
+
+def encrypted() -> UnreadableError:
+    return UnreadableError("O arquivo está protegido por senha.")
