@@ -1,7 +1,14 @@
 """What reading a document yields, whatever its format."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Self
+
+import orjson
+
+# What the markup of a web page says about it, beyond its text.
+SCRIPTED = "scripted"
+ASKS_PASSWORD = "asks-password"
+CHALLENGES = "challenges"  # holds a captcha, or reloads itself
 
 
 class Block(NamedTuple):
@@ -47,6 +54,49 @@ class Content:
     title: str = ""
     links: list[Link] = field(default_factory=list)
     charset: str = ""
+    traits: frozenset[str] = frozenset()  # of a web page: SCRIPTED, ASKS_PASSWORD and the like
+
+
+@dataclass
+class Reading:
+    """A document as DATTA understands it. Equal fingerprints mean equal content."""
+
+    title: str = ""
+    format: str = ""
+    charset: str = ""
+    unreadable: str = ""  # why there is no text; the fingerprint is then that of the bytes
+    provisions: list[Provision] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
+    fingerprint: str = ""
+    traits: frozenset[str] = frozenset()
+
+    @property
+    def text(self) -> str:
+        """All the text in force, one provision a line."""
+        return "\n".join([provision.text for provision in self.provisions if provision.in_force])
+
+    def to_bytes(self) -> bytes:
+        return orjson.dumps(vars(self) | {"traits": sorted(self.traits)}, default=tuple)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        stored = orjson.loads(data)
+        stored["provisions"] = list(map(Provision._make, stored["provisions"]))
+        stored["links"] = list(map(Link._make, stored["links"]))
+        stored["traits"] = frozenset(stored["traits"])
+        return cls(**stored)
+
+
+class RulesError(ValueError):
+    """One of a source's reading rules is invalid; `field` is its name in Rules."""
+
+    def __init__(self, field: str, message: str) -> None:
+        super().__init__(field, message)
+        self.field = field
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message
 
 
 class UnreadableError(Exception):

@@ -1,0 +1,25 @@
+"""Bytes into text."""
+
+import re
+
+_DECLARED = re.compile(r"""(?:charset|encoding)\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
+# Labels worth obeying. Western ones are too often wrong, and UTF-8 then windows-1252 reads them all.
+_OTHER_SCRIPTS = re.compile(
+    r"windows-125[013-8]|iso-8859-(?:[2-9]|1[0-6])|koi8-[ru]|shift.jis|euc-..|gb\w+|big5|macintosh|(?:ibm|cp)\d{3}",
+    re.IGNORECASE,
+)
+
+
+def decode(data: bytes, override: str = "", content_type: str = "") -> tuple[str, str]:
+    """Return the text and the name of the charset that read it."""
+    from bs4.dammit import UnicodeDammit
+
+    labels = _DECLARED.findall(f"{content_type} {data[:2048].decode('latin-1')}")
+    declared = [label for label in labels[:1] if _OTHER_SCRIPTS.fullmatch(label)]
+    decoded = UnicodeDammit(
+        data,
+        known_definite_encodings=[override] if override else [],
+        user_encodings=["utf-8", *declared, "windows-1252", "iso-8859-1"],
+        is_html=True,
+    )
+    return decoded.unicode_markup or "", (decoded.original_encoding or "").lower()

@@ -1,0 +1,65 @@
+"""The one way from bytes to a Reading."""
+
+import hashlib
+import logging
+from dataclasses import astuple
+
+import orjson
+
+from ingestion.reading.feeds import gunzip_feed, read_feed
+from ingestion.reading.files import read_file, sniff
+from ingestion.reading.html import read_html
+from ingestion.reading.model import Content, Reading, Rules, SelectorMissedError, UnreadableError
+from ingestion.reading.rules import without_ignored
+from ingestion.reading.structure import parse_structure
+
+# Raise it whenever the same bytes may read differently, so that stored originals are read again.
+READER_VERSION = 1
+NO_RULES = Rules()
+
+logger = logging.getLogger(__name__)
+
+
+def read(data: bytes, url: str = "", *, content_type: str = "", rules: Rules = NO_RULES) -> Reading:
+    """Read a page or file. Bad bytes give a Reading that says why; only SelectorMissedError is raised."""
+    file_format = "unknown"
+    try:
+        expanded = gunzip_feed(data) or data
+        file_format = sniff(expanded)
+        content = _content(expanded, file_format, url, content_type, rules)
+        return _reading(without_ignored(content, rules.ignore_patterns), file_format)
+    except (SelectorMissedError, MemoryError):
+        raise
+    except UnreadableError as error:
+        reason = str(error)
+    except Exception:
+        logger.exception("Reading %s failed", url or "a file")
+        reason = "Erro inesperado ao ler o documento."
+    return Reading(format=file_format, unreadable=reason, fingerprint=hashlib.sha256(data).hexdigest())
+
+
+def reader_signature(rules: Rules) -> str:
+    """Readings can be compared only when their signatures are equal."""
+    return hashlib.sha256(orjson.dumps([READER_VERSION, astuple(rules)])).hexdigest()[:16]
+
+
+def _content(data: bytes, file_format: str, url: str, content_type: str, rules: Rules) -> Content:
+    if file_format == "html":
+        return read_html(data, url, content_type, rules)
+    if file_format == "feed":
+        return read_feed(data, url, content_type, rules)
+    return read_file(data, file_format, charset=rules.charset)
+
+
+def _reading(content: Content, file_format: str) -> Reading:
+    reading = Reading(
+        title=content.title,
+        format=file_format,
+        charset=content.charset,
+        provisions=parse_structure(content.blocks),
+        links=content.links,
+        traits=content.traits,
+    )
+    targets = "\n".join([link.url for link in reading.links])
+    reading.fingerprint = hashlib.sha256(f"{reading.text}\0{targets}".encode()).hexdigest()
+    return reading
