@@ -1,0 +1,129 @@
+"""One pace per host for every worker, kept in Redis and decided at the moment of sending."""
+
+from collections import deque
+from dataclasses import dataclass, field
+from threading import Event, Lock
+from time import monotonic, sleep
+from typing import NamedTuple
+
+from redis import Redis
+
+from monitor.net.errors import HostBusyError
+
+__all__ = ["HostBusyError", "Pace"]
+
+# Requests reach the server after uneven delays; spacing them a little wider keeps its log within the rate.
+_MARGIN = 1.06
+_MICROSECONDS = 1_000_000
+
+# Times are microseconds on Redis's clock, so the workers' clocks do not matter.
+_STATE = """
+local clock = redis.call('TIME')
+local now = clock[1] * 1000000 + clock[2]
+local state = redis.call('HMGET', KEYS[1], 'sent', 'paused_until', 'refusals')
+local sent, paused_until, refusals = tonumber(state[1]) or 0, tonumber(state[2]) or 0, tonumber(state[3]) or 0
+local span = tonumber(ARGV[1])
+local function remember() redis.call('EXPIRE', KEYS[1], math.ceil(span / 1000000) + 86400) end
+"""
+# A turn may be taken 2 ms early, and is then booked at its proper time: no sleep is that precise.
+_TAKE_TURN = f"""{_STATE}
+local turn = math.max(sent + span, now)
+if paused_until > now then return {{math.max(paused_until, turn) - now, 1, refusals}} end
+if turn - now > 2000 then return {{turn - now, 0, refusals}} end
+redis.call('HSET', KEYS[1], 'sent', string.format('%.0f', turn))
+remember()
+return {{0, 0, refusals}}
+"""
+_PAUSE = f"""{_STATE}
+if paused_until <= now then redis.call('HINCRBY', KEYS[1], 'refusals', 1) end
+if now + span >= paused_until then
+    redis.call('HSET', KEYS[1], 'paused_until', string.format('%.0f', now + span))
+    remember()
+end
+"""
+
+
+class _Verdict(NamedTuple):
+    seconds: float  # Zero when the turn was granted.
+    paused: bool
+    refusals: int
+
+
+@dataclass
+class _Line:
+    """This process's threads waiting for one host. Only the first talks to Redis."""
+
+    verdict: _Verdict
+    waiting: deque[Event] = field(default_factory=deque)
+
+
+class Pace:
+    def __init__(self, redis: Redis, rate: float) -> None:
+        if not rate > 0:
+            raise ValueError("O ritmo por servidor deve ser maior que zero.")
+        self._redis = redis
+        self._interval = 1 / rate
+        self._take_turn = redis.register_script(_TAKE_TURN)
+        self._pause = redis.register_script(_PAUSE)
+        self._lines: dict[str, _Line] = {}
+        self._lock = Lock()
+
+    def wait(self, host: str, *, min_interval: float = 0.0, patience: float = 3.0) -> int:
+        """Sleep until a request may be sent to `host`, and return its streak of refusals.
+
+        Raises HostBusyError rather than wait longer than `patience`.
+        """
+        interval = max(self._interval, min_interval) * _MARGIN
+        give_up_at = monotonic() + patience
+        line = self._lines.get(host)
+        verdict = line.verdict if line else self._ask(host, interval)
+        if not line and not verdict.seconds:
+            return verdict.refusals
+        turn = Event()
+        line, ahead = self._join(host, turn, verdict)
+        try:
+            if ahead and (ahead * interval > patience or not turn.wait(give_up_at - monotonic())):
+                seconds, paused, refusals = line.verdict
+                raise HostBusyError(max(seconds, ahead * interval), paused, refusals)
+            return self._wait_at_front(host, interval, line, give_up_at)
+        finally:
+            self._leave(host, line, turn)
+
+    def pause(self, host: str, seconds: float) -> None:
+        """Stop every worker's requests to `host`. Refusals that arrive during one pause count as one."""
+        self._pause([_key(host)], [round(max(seconds, 0) * _MICROSECONDS)])
+
+    def forgive(self, host: str) -> None:
+        """End the streak of refusals. A pause in force runs its course."""
+        self._redis.hdel(_key(host), "refusals")
+
+    def _ask(self, host: str, interval: float) -> _Verdict:
+        wait, paused, refusals = self._take_turn([_key(host)], [round(interval * _MICROSECONDS)])
+        return _Verdict(wait / _MICROSECONDS, bool(paused), refusals)
+
+    def _wait_at_front(self, host: str, interval: float, line: _Line, give_up_at: float) -> int:
+        while True:
+            line.verdict = verdict = self._ask(host, interval)
+            if not verdict.seconds:
+                return verdict.refusals
+            if monotonic() + verdict.seconds > give_up_at:
+                raise HostBusyError(*verdict)
+            sleep(verdict.seconds)
+
+    def _join(self, host: str, turn: Event, verdict: _Verdict) -> tuple[_Line, int]:
+        with self._lock:
+            line = self._lines.setdefault(host, _Line(verdict))
+            line.waiting.append(turn)
+            return line, len(line.waiting) - 1
+
+    def _leave(self, host: str, line: _Line, turn: Event) -> None:
+        with self._lock:
+            line.waiting.remove(turn)
+            if line.waiting:
+                line.waiting[0].set()
+            else:
+                del self._lines[host]
+
+
+def _key(host: str) -> str:
+    return f"datta:hosts:pace:{host}"

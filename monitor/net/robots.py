@@ -1,0 +1,151 @@
+"""robots.txt as RFC 9309 has it, fetched once for all workers."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from threading import Lock
+from time import monotonic, sleep
+from typing import cast
+
+from protego import Protego
+from redis import Redis
+from redis.exceptions import LockError
+
+from monitor.net.errors import FetchError, RedirectError, RobotsUnavailableError
+from monitor.net.messages import Response
+from monitor.net.urls import Origin, split_url
+
+__all__ = ["Robots", "RobotsRules", "RobotsUnavailableError"]
+
+AGENT = "DATTA"
+MAX_PARSED_BYTES = 512 * 1024
+MAX_CRAWL_DELAY = 24 * 3600.0
+FRESH_SECONDS = 3600
+FRESH_IN_PROCESS_SECONDS = 5.0
+LAST_GOOD_SECONDS = 30 * 24 * 3600
+RETRY_SECONDS = 60
+# How long others wait for a worker that may have died while fetching.
+_FLIGHT_SECONDS = 15
+_MAX_ORIGINS_IN_PROCESS = 2048
+
+Fetch = Callable[[str], Response]
+
+
+class RobotsRules:
+    def __init__(self, text: str = "") -> None:
+        self.text = text
+        self._parsed = Protego.parse(text)
+        delay = self._parsed.crawl_delay(AGENT) or 0.0
+        self.crawl_delay: float = min(delay, MAX_CRAWL_DELAY) if delay > 0 else 0.0
+
+    def allows(self, url: str) -> bool:
+        return self._parsed.can_fetch(url, AGENT)
+
+
+class Robots:
+    def __init__(self, redis: Redis) -> None:
+        self._redis = redis
+        self._known: dict[Origin, tuple[RobotsRules, float]] = {}
+        self._flights: dict[Origin, Future[RobotsRules | None]] = {}
+        self._lock = Lock()
+
+    def rules_for(self, url: str, fetch: Fetch) -> RobotsRules:
+        """The rules of the URL's origin. `fetch` gets the address of robots.txt, and must not call back in here."""
+        origin, _ = split_url(url)
+        while True:
+            known = self._known.get(origin)
+            if known and known[1] > monotonic():
+                return known[0]
+            mine: Future[RobotsRules | None] = Future()
+            flight = self._flights.setdefault(origin, mine)
+            rules = self._lead(origin, fetch, mine) if flight is mine else flight.result()
+            if rules:
+                return rules
+
+    def forget(self, url: str) -> None:
+        """Have robots.txt fetched again on next use. The last good copy stays, for outages."""
+        origin, _ = split_url(url)
+        self._redis.delete(_key("robots", origin))
+        with self._lock:
+            self._known.pop(origin, None)
+
+    def _lead(self, origin: Origin, fetch: Fetch, flight: Future[RobotsRules | None]) -> RobotsRules:
+        """Load the rules on behalf of this process's threads."""
+        rules = outage = None
+        try:
+            rules = self._remember(origin, self._shared_text(origin, fetch))
+        except FetchError as error:
+            # Anything but an outage may be peculiar to this caller (its CA, say): the others try for themselves.
+            outage = error if error.transient else None
+            raise
+        finally:
+            del self._flights[origin]
+            if outage:
+                flight.set_exception(outage)
+            else:
+                flight.set_result(rules)
+        return rules
+
+    def _remember(self, origin: Origin, text: str) -> RobotsRules:
+        known = self._known.get(origin)
+        rules = known[0] if known and known[0].text == text else RobotsRules(text)
+        with self._lock:
+            self._known.pop(origin, None)
+            self._known[origin] = rules, monotonic() + FRESH_IN_PROCESS_SECONDS
+            if len(self._known) > _MAX_ORIGINS_IN_PROCESS:
+                del self._known[next(iter(self._known))]
+        return rules
+
+    def _shared_text(self, origin: Origin, fetch: Fetch) -> str:
+        while (text := self._stored("robots", origin)) is None:
+            lock = self._redis.lock(_key("robots-lock", origin), timeout=_FLIGHT_SECONDS)
+            if not lock.acquire(blocking=False):
+                sleep(0.05)
+                continue
+            try:
+                text = self._stored("robots", origin)
+                return self._refresh(origin, fetch) if text is None else text
+            finally:
+                with suppress(LockError):
+                    lock.release()
+        return text
+
+    def _refresh(self, origin: Origin, fetch: Fetch) -> str:
+        try:
+            text = _download(origin, fetch)
+        except FetchError:
+            last_good = self._stored("robots-last-good", origin)
+            if last_good is None:
+                raise
+            self._redis.set(_key("robots", origin), last_good, ex=RETRY_SECONDS)
+            return last_good
+        self._redis.set(_key("robots-last-good", origin), text, ex=LAST_GOOD_SECONDS)
+        self._redis.set(_key("robots", origin), text, ex=FRESH_SECONDS)
+        return text
+
+    def _stored(self, kind: str, origin: Origin) -> str | None:
+        value = cast(bytes | str | None, self._redis.get(_key(kind, origin)))
+        return value.decode() if isinstance(value, bytes) else value
+
+
+def _download(origin: Origin, fetch: Fetch) -> str:
+    """The text of the rules; empty when the site has none."""
+    try:
+        response = fetch(f"{origin}/robots.txt")
+    except RedirectError:
+        return ""
+    if response.status == 429 or response.status >= 500:
+        raise RobotsUnavailableError(
+            f"O robots.txt de {origin.authority} está indisponível (HTTP {response.status}).",
+            response.status,
+            response.retry_after,
+        )
+    body = response.body
+    if len(body) > MAX_PARSED_BYTES:
+        body = body[:MAX_PARSED_BYTES].rpartition(b"\n")[0]  # Half a rule would forbid more than the whole.
+    text = body.decode("utf-8-sig", errors="replace")
+    return "" if response.status >= 300 or text.lstrip().startswith("<") else text
+
+
+def _key(kind: str, origin: Origin) -> str:
+    return f"datta:hosts:{kind}:{origin}"

@@ -1,0 +1,7 @@
+"""When a source is due: Spring's six-field cron, a time zone and an optional daily window."""
+
+from monitor.schedule.cron import Cron
+from monitor.schedule.errors import ScheduleError
+from monitor.schedule.schedule import PRESETS, Schedule
+
+__all__ = ["PRESETS", "Cron", "Schedule", "ScheduleError"]
