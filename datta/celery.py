@@ -1,0 +1,50 @@
+"""Celery only wakes workers: the work itself waits in Postgres, so a lost or repeated message does no harm."""
+
+import os
+from typing import Any
+
+from celery import Celery, signals
+from django.db import close_old_connections
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "datta.settings")
+
+TICK_SECONDS = 2
+
+app = Celery("datta")
+app.config_from_object("django.conf:settings", namespace="CELERY")
+app.conf.update(
+    task_default_queue="control",
+    task_routes={
+        "monitor.fetch": {"queue": "fetch"},
+        "monitor.ingest": {"queue": "ingest"},
+        "search.*": {"queue": "ingest"},
+        "alerts.*": {"queue": "deliver"},
+    },
+    task_ignore_result=True,
+    task_publish_retry=False,
+    # A busy process must leave the next message to an idle one.
+    task_acks_late=True,
+    worker_prefetch_multiplier=1,
+    worker_enable_remote_control=False,
+    worker_max_memory_per_child=600_000,  # KiB: give back what one huge file took
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+    broker_transport_options={"socket_timeout": 10, "socket_connect_timeout": 3, "max_retries": 0},
+    beat_scheduler="django_celery_beat.schedulers:DatabaseScheduler",
+    beat_schedule={
+        "dispatch": {"task": "monitor.dispatch", "schedule": TICK_SECONDS, "options": {"expire_seconds": 10}},
+    },
+    CELERY_DB_REUSE_MAX=1_000_000,
+)
+app.set_default()
+app.autodiscover_tasks()
+
+
+@signals.setup_logging.connect
+def keep_djangos_logging(**_: Any) -> None:
+    """Having a receiver stops Celery from replacing it."""
+
+
+@signals.task_prerun.connect
+def drop_dead_connections(**_: Any) -> None:
+    close_old_connections()

@@ -1,0 +1,1 @@
+API_APPS = ["rest_framework"]

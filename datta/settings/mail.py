@@ -1,0 +1,3 @@
+from datta import config
+
+DEFAULT_FROM_EMAIL = config.load().email_from

@@ -1,0 +1,11 @@
+"""How bytes are kept in Postgres."""
+
+import zstandard
+
+
+def pack(data: bytes) -> bytes:
+    return zstandard.compress(data, level=1)
+
+
+def unpack(data: bytes | memoryview) -> bytes:
+    return zstandard.decompress(data)

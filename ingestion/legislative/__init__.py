@@ -1,0 +1,1 @@
+"""Legislators, parties, bodies, matters and votes, whichever house they came from."""

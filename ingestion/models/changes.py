@@ -1,0 +1,85 @@
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.utils.translation import gettext_lazy as _
+
+from ingestion.models.documents import Document, Snapshot, Version, never_deleted
+
+
+class Change(models.Model):
+    """A difference between what the source showed and the version then in force."""
+
+    class Kind(models.TextChoices):
+        NEW = "NEW", _("Novo")
+        MODIFIED = "MODIFIED", _("Alterado")
+        REMOVED = "REMOVED", _("Removido")
+        RESTORED = "RESTORED", _("Restabelecido")
+
+    class Status(models.TextChoices):
+        APPLIED = "APPLIED", _("Aplicada")
+        PENDING = "PENDING", _("Pendente")
+        REJECTED = "REJECTED", _("Rejeitada")
+        SUPERSEDED = "SUPERSEDED", _("Superada")
+
+    document = models.ForeignKey(Document, models.PROTECT, related_name="changes", verbose_name=_("documento"))
+    kind = models.CharField(_("tipo"), max_length=10, choices=Kind)
+    status = models.CharField(_("situação"), max_length=10, choices=Status)
+    # A first capture: it is in the history and the feed, and is news to no one.
+    baseline = models.BooleanField(_("captura inicial"), default=False)
+    url = models.TextField(_("endereço"))
+    detected_at = models.DateTimeField(_("detectada em"))
+    previously_seen_at = models.DateTimeField(_("estado anterior visto em"), null=True, blank=True)
+    # For a change that was not applied: when the source stopped showing it.
+    shown_until = models.DateTimeField(_("exibida pela fonte até"), null=True, blank=True)
+    doubt = models.TextField(_("por que pede um curador"), blank=True)
+
+    old_version = models.ForeignKey(Version, models.PROTECT, null=True, blank=True, related_name="+", db_index=False)
+    new_version = models.ForeignKey(Version, models.PROTECT, null=True, blank=True, related_name="changes")
+    snapshot = models.ForeignKey(Snapshot, models.PROTECT, null=True, blank=True, related_name="+", db_index=False)
+    summary = models.TextField(_("resumo"), blank=True)
+    provisions = models.JSONField(_("dispositivos"), default=list, blank=True)
+    links = models.JSONField(_("links"), default=list, blank=True)
+
+    decided_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL,
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="+",
+        db_index=False,
+        verbose_name=_("decidida por"),
+    )
+    decided_at = models.DateTimeField(_("decidida em"), null=True, blank=True)
+    reviewed_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL,
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="+",
+        db_index=False,
+        verbose_name=_("revisada por"),
+    )
+    reviewed_at = models.DateTimeField(_("revisada em"), null=True, blank=True)
+    review_note = models.TextField(_("nota da revisão"), blank=True)
+    feed_position = models.BigIntegerField(null=True, blank=True, unique=True)
+
+    class Meta:
+        verbose_name = _("mudança")
+        verbose_name_plural = _("mudanças")
+        ordering = ["-id"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["document"],
+                condition=Q(shown_until=None) & ~Q(status="APPLIED"),
+                name="one_unapplied_change_shown",
+            )
+        ]
+        indexes = [
+            models.Index(fields=["id"], condition=Q(status="PENDING"), name="change_pending"),
+            models.Index(fields=["id"], condition=Q(baseline=False, reviewed_at=None), name="change_to_review"),
+            models.Index(fields=["detected_at"], condition=Q(baseline=False), name="change_news"),
+        ]
+        triggers = [never_deleted()]
+
+    def __str__(self) -> str:
+        return self.summary or self.get_kind_display()

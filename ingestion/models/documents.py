@@ -1,0 +1,125 @@
+from datetime import datetime
+
+import pgtrigger
+from django.db import models
+from django.db.models import F, Q
+from django.utils.translation import gettext_lazy as _
+
+from ingestion.compression import unpack
+from ingestion.models.sources import Source
+
+
+def never_deleted() -> pgtrigger.Trigger:
+    return pgtrigger.Protect(name="never_deleted", operation=pgtrigger.Delete)
+
+
+class Document(models.Model):
+    source = models.ForeignKey(Source, models.PROTECT, related_name="documents", verbose_name=_("fonte"))
+    key = models.TextField(_("identidade"))
+    url = models.TextField(_("endereço"))
+    title = models.TextField(_("título"), blank=True)
+    listed = models.BooleanField(_("listado na fonte"), default=True)
+    verified_at = models.DateTimeField(_("verificado em"), null=True, blank=True)
+    # False from when its history or its reading changes until its passages have caught up.
+    indexed = models.BooleanField(default=False)
+
+    class Meta:
+        verbose_name = _("documento")
+        verbose_name_plural = _("documentos")
+        ordering = ["-id"]
+        constraints = [models.UniqueConstraint(fields=["source", "key"], name="document_key")]
+        indexes = [models.Index(fields=["id"], condition=Q(indexed=False), name="document_to_index")]
+
+    def __str__(self) -> str:
+        return self.title or self.url
+
+
+class Original(models.Model):
+    """Bytes as a source served them, compressed and addressed by their hash."""
+
+    sha256 = models.CharField(max_length=64, primary_key=True)
+    size = models.BigIntegerField(_("tamanho"))
+    packed = models.BinaryField()
+
+    class Meta:
+        triggers = [pgtrigger.Protect(name="immutable", operation=pgtrigger.Update | pgtrigger.Delete)]
+
+    def __str__(self) -> str:
+        return self.sha256
+
+    @property
+    def data(self) -> bytes:
+        return unpack(self.packed)
+
+
+class Snapshot(models.Model):
+    """One answer worth keeping, with what was read in it. The reading is a cache: see `ingestion.snapshots`."""
+
+    original = models.ForeignKey(Original, models.PROTECT, related_name="snapshots", db_index=False)
+    url = models.TextField(_("endereço"))
+    headers = models.JSONField(default=list)  # [name, value] pairs, as received
+    content_type = models.TextField(blank=True)
+    captured_at = models.DateTimeField(_("capturado em"))
+    metadata = models.JSONField(default=dict, blank=True)  # what the source states about it, such as validity dates
+
+    READING_FIELDS = ("reader", "title", "format", "charset", "unreadable", "fingerprint", "packed_reading")
+
+    reader = models.CharField(max_length=64)
+    title = models.TextField(_("título"), blank=True)
+    format = models.CharField(_("formato"), max_length=20)
+    charset = models.CharField(_("codificação"), max_length=40, blank=True)
+    unreadable = models.TextField(_("por que o texto não foi lido"), blank=True)
+    fingerprint = models.CharField(max_length=128)
+    packed_reading = models.BinaryField()
+
+    class Meta:
+        triggers = [never_deleted()]
+
+    def __str__(self) -> str:
+        return self.url
+
+
+class VersionQuerySet(models.QuerySet["Version"]):
+    def at(self, moment: datetime) -> "VersionQuerySet":
+        return self.filter(Q(valid_to__gt=moment) | Q(valid_to=None), valid_from__lte=moment)
+
+
+class Version(models.Model):
+    """A text that the source showed from `valid_from` until `valid_to`."""
+
+    document = models.ForeignKey(
+        Document, models.PROTECT, related_name="versions", db_index=False, verbose_name=_("documento")
+    )
+    number = models.PositiveIntegerField(_("número"))
+    snapshot = models.ForeignKey(Snapshot, models.PROTECT, related_name="versions", db_index=False)
+    in_force = models.BooleanField(_("vigente"), default=True)
+    valid_from = models.DateTimeField(_("vista desde"))
+    valid_to = models.DateTimeField(_("substituída em"), null=True, blank=True)
+    # Empty while the source still shows it: the document's `verified_at` is then the answer.
+    left_after = models.DateTimeField(null=True, blank=True)
+
+    objects = VersionQuerySet.as_manager()
+
+    class Meta:
+        verbose_name = _("versão")
+        verbose_name_plural = _("versões")
+        ordering = ["-valid_from", "-number"]
+        constraints = [
+            models.UniqueConstraint(fields=["document"], condition=Q(in_force=True), name="one_version_in_force"),
+            models.UniqueConstraint(
+                fields=["document", "number"], name="version_number", deferrable=models.Deferrable.DEFERRED
+            ),
+            models.CheckConstraint(
+                condition=Q(in_force=True, valid_to=None)
+                | Q(in_force=False, valid_to__isnull=False, valid_to__gte=F("valid_from")),
+                name="version_interval",
+            ),
+        ]
+        triggers = [never_deleted()]
+
+    def __str__(self) -> str:
+        return _("Versão %(number)d") % {"number": self.number}
+
+    @property
+    def last_seen_at(self) -> datetime:
+        return self.left_after or self.document.verified_at or self.valid_from

@@ -1,0 +1,62 @@
+import pgtrigger
+from django.db import models
+from django.db.models.functions import Lower
+from django.utils.translation import gettext_lazy as _
+
+from ingestion.reading.model import Rules
+
+
+class Context(models.Model):
+    """A subject that groups sources, such as "Setor elétrico"."""
+
+    name = models.CharField(_("nome"), max_length=200)
+
+    class Meta:
+        verbose_name = _("contexto")
+        verbose_name_plural = _("contextos")
+        ordering = ["name"]
+        constraints = [
+            models.UniqueConstraint(
+                Lower("name"), name="context_name", violation_error_message=_("Já existe um contexto com este nome.")
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Source(models.Model):
+    """Where documents belong and how they are read. A connection adds where and when to look."""
+
+    RULE_FIELDS = ("include_selector", "exclude_selector", "ignore_patterns", "charset")
+
+    name = models.CharField(_("nome"), max_length=200, blank=True)
+    context = models.ForeignKey(Context, models.PROTECT, related_name="sources", verbose_name=_("contexto"))
+    include_selector = models.CharField(
+        _("ler somente"), max_length=1000, blank=True, help_text=_("Seletor CSS do conteúdo. Raramente é preciso.")
+    )
+    exclude_selector = models.CharField(
+        _("não ler"), max_length=1000, blank=True, help_text=_("Seletor CSS das partes da página a descartar.")
+    )
+    ignore_patterns = models.TextField(
+        _("trechos a ignorar"), blank=True, help_text=_("Expressões regulares, uma por linha.")
+    )
+    charset = models.CharField(
+        _("codificação"), max_length=40, blank=True, help_text=_("Só se os acentos saírem errados. Ex.: windows-1252.")
+    )
+
+    class Meta:
+        verbose_name = _("fonte")
+        verbose_name_plural = _("fontes")
+        triggers = [pgtrigger.Protect(name="never_deleted", operation=pgtrigger.Delete)]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def rules(self) -> Rules:
+        return Rules(self.include_selector, self.exclude_selector, lines_of(self.ignore_patterns), self.charset)
+
+
+def lines_of(text: str) -> tuple[str, ...]:
+    return tuple(line.strip() for line in text.splitlines() if line.strip())

@@ -1,0 +1,1 @@
+"""Passages, and full-text search over them."""

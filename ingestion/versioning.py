@@ -1,0 +1,213 @@
+"""Turning what a source shows into versions and changes."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from django.utils.translation import gettext as _
+
+from ingestion.diff import compare
+from ingestion.models import Change, Document, Snapshot, Source, Version
+from ingestion.reading.model import Reading, Rules
+from ingestion.rows import update_rows
+from ingestion.snapshots import fingerprint_of, reading_of, save_snapshots
+
+
+@dataclass
+class Sighting:
+    """What a source showed for one document. No snapshot means that the document is gone."""
+
+    document_id: int
+    url: str
+    at: datetime
+    snapshot: Snapshot | None = None
+    reading: Reading | None = None
+    baseline: bool = False  # part of the source's first capture
+    hold: bool = False  # a change waits for a curator
+    doubt: str = ""  # why, when it is not the source's policy that says so
+
+    # Set by `record`:
+    change: Change | None = None
+    outdated: bool = False  # a later sighting had already been recorded
+
+
+@dataclass
+class History:
+    """Where one document stands."""
+
+    document: Document
+    latest: Version | None = None
+    unapplied: Change | None = None  # pending or rejected, and still shown by the source
+
+    @property
+    def in_force(self) -> Version | None:
+        return self.latest if self.latest and self.latest.in_force else None
+
+    @property
+    def accepted(self) -> Snapshot | None:
+        return self.in_force.snapshot if self.in_force else None
+
+    @property
+    def shown(self) -> Snapshot | None:
+        return self.unapplied.snapshot if self.unapplied else self.accepted
+
+
+def histories(document_ids: Collection[int], *, lock: bool = False) -> dict[int, History]:
+    documents = Document.objects.filter(pk__in=document_ids).order_by("id")
+    found = {
+        document.pk: History(document) for document in (documents.select_for_update(no_key=True) if lock else documents)
+    }
+    seen = [pk for pk, history in found.items() if history.document.verified_at]
+    versions = Version.objects.filter(document__in=seen).select_related("snapshot").defer("snapshot__packed_reading")
+    for version in versions.order_by("document_id", "-number").distinct("document_id"):
+        found[version.document_id].latest = version
+    unapplied = Change.objects.filter(document__in=seen, shown_until=None).exclude(status=Change.Status.APPLIED)
+    for change in unapplied.select_related("snapshot").defer("provisions", "links", "snapshot__packed_reading"):
+        found[change.document_id].unapplied = change
+    return found
+
+
+def document_ids(source: Source, urls_by_key: Mapping[str, str]) -> dict[str, int]:
+    """The source's documents with these keys, created where missing."""
+    fresh = [Document(source_id=source.pk, key=key, url=urls_by_key[key]) for key in sorted(urls_by_key)]
+    Document.objects.bulk_create(fresh, ignore_conflicts=True)
+    return dict(Document.objects.filter(source_id=source.pk, key__in=urls_by_key).values_list("key", "id"))
+
+
+def shows_the_same(known: Snapshot | None, reading: Reading | None, rules: Rules) -> bool:
+    if known is None or reading is None:
+        return known is None and reading is None
+    return fingerprint_of(known, rules) == reading.fingerprint or not compare(reading_of(known, rules), reading).changed
+
+
+def record(source: Source, sightings: Sequence[Sighting]) -> None:
+    """Store what the sightings change, in the caller's transaction, and note the result on each."""
+    rules = source.rules
+    for batch in _one_per_document(sightings):
+        known = histories([sighting.document_id for sighting in batch], lock=True)
+        writes = Writes()
+        for sighting in batch:
+            _consider(sighting, known[sighting.document_id], rules, writes)
+        writes.save()
+
+
+def describe(change: Change, old: Reading | None, new: Reading | None) -> None:
+    difference = compare(old, new)
+    described = difference.as_json()
+    change.provisions, change.links = described["provisions"], described["links"]
+    if change.kind == Change.Kind.RESTORED and not difference.changed:
+        change.summary = _("Documento de volta, com o mesmo texto")
+    else:
+        change.summary = difference.summary
+
+
+@dataclass
+class Writes:
+    """Rows to save together, so that a batch of documents costs a handful of statements."""
+
+    snapshots: list[Snapshot] = field(default_factory=list)
+    documents: list[Document] = field(default_factory=list)
+    old_versions: list[Version] = field(default_factory=list)
+    new_versions: list[Version] = field(default_factory=list)
+    old_changes: list[Change] = field(default_factory=list)
+    new_changes: list[Change] = field(default_factory=list)
+
+    def apply(self, change: Change, history: History) -> None:
+        """Put a change in force as of when the source was first seen to show it."""
+        document = history.document
+        change.status = Change.Status.APPLIED
+        if previous := history.in_force:
+            previous.in_force, previous.valid_to = False, change.detected_at
+            self.old_versions.append(previous)
+        if change.snapshot:
+            number = history.latest.number + 1 if history.latest else 1
+            change.new_version = Version(
+                document=document, number=number, snapshot=change.snapshot, valid_from=change.detected_at
+            )
+            self.new_versions.append(change.new_version)
+            document.title, document.url = change.snapshot.title, change.url
+        document.indexed = False
+
+    def save(self) -> None:
+        save_snapshots(self.snapshots)
+        update_rows(self.old_versions, ["in_force", "valid_to", "left_after"])
+        Version.objects.bulk_create(self.new_versions)
+        update_rows(self.old_changes, ["status", "shown_until"])
+        Change.objects.bulk_create(self.new_changes)
+        update_rows(self.documents, ["title", "url", "verified_at", "indexed"])
+
+
+def _consider(sighting: Sighting, history: History, rules: Rules, writes: Writes) -> None:
+    document = history.document
+    previously_seen_at = document.verified_at
+    if previously_seen_at and sighting.at < previously_seen_at:
+        sighting.outdated = True
+        return
+    document.verified_at = sighting.at
+    writes.documents.append(document)
+    if shows_the_same(history.shown, sighting.reading, rules):
+        return
+    if history.unapplied:
+        _withdraw(history.unapplied, sighting.at, writes)
+        if shows_the_same(history.accepted, sighting.reading, rules):
+            _note_left(history, None, writes)
+            return
+    else:
+        _note_left(history, previously_seen_at, writes)
+    sighting.change = change = _new_change(sighting, history, previously_seen_at, rules)
+    if sighting.snapshot:
+        writes.snapshots.append(sighting.snapshot)
+        document.title = document.title or sighting.snapshot.title
+    writes.new_changes.append(change)
+    if change.baseline or not sighting.hold:
+        writes.apply(change, history)
+
+
+def _withdraw(change: Change, at: datetime, writes: Writes) -> None:
+    change.shown_until = at
+    if change.status == Change.Status.PENDING:
+        change.status = Change.Status.SUPERSEDED
+    writes.old_changes.append(change)
+
+
+def _note_left(history: History, last_seen_at: datetime | None, writes: Writes) -> None:
+    if version := history.in_force:
+        version.left_after = last_seen_at
+        writes.old_versions.append(version)
+
+
+def _new_change(sighting: Sighting, history: History, previously_seen_at: datetime | None, rules: Rules) -> Change:
+    change = Change(
+        document=history.document,
+        kind=_kind(sighting, history),
+        status=Change.Status.PENDING,
+        baseline=sighting.baseline and previously_seen_at is None and not sighting.doubt,
+        url=sighting.url,
+        detected_at=sighting.at,
+        previously_seen_at=previously_seen_at,
+        doubt=sighting.doubt,
+        old_version=history.latest,
+        snapshot=sighting.snapshot,
+    )
+    if change.baseline:
+        change.summary = _("Captura inicial")
+    else:
+        describe(change, reading_of(history.latest.snapshot, rules) if history.latest else None, sighting.reading)
+    return change
+
+
+def _kind(sighting: Sighting, history: History) -> Change.Kind:
+    if sighting.snapshot is None:
+        return Change.Kind.REMOVED
+    if history.in_force:
+        return Change.Kind.MODIFIED
+    return Change.Kind.RESTORED if history.latest else Change.Kind.NEW
+
+
+def _one_per_document(sightings: Sequence[Sighting]) -> Iterable[list[Sighting]]:
+    """Split into rounds, oldest first, because two addresses can lead to one document."""
+    waiting = sorted(sightings, key=lambda sighting: sighting.at)
+    while waiting:
+        batch: dict[int, Sighting] = {}
+        waiting = [sighting for sighting in waiting if batch.setdefault(sighting.document_id, sighting) is not sighting]
+        yield list(batch.values())

@@ -1,0 +1,5 @@
+"""One module per official API."""
+
+from monitor.collectors.protocol import Collector
+
+CONNECTORS: dict[str, Collector] = {}

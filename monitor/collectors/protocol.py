@@ -1,0 +1,93 @@
+"""What a way of collecting must provide. The engine does the rest: pacing, retries, versions, policy and alerts."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Protocol
+
+from ingestion.models import Change
+from ingestion.reading.model import Reading
+from monitor.models import Connection, Finding, Need, Problem, Run, Target
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """One URL to fetch. A run fetches each URL once, however often it is asked for."""
+
+    url: str  # normalised
+    role: str = ""  # comes back on the item's target, as does the hint
+    hint: Mapping[str, Any] = field(default_factory=dict)
+    need: Need = Need.NEEDED
+    always_read: bool = False  # hand it to `read` even when its bytes are the same as last time
+    baseline: bool = False  # its document is part of the first capture; kept from the URL's first request
+
+
+@dataclass(frozen=True)
+class Item:
+    """A successful answer."""
+
+    run: Run
+    target: Target
+    url: str  # after all redirects
+    permanent_url: str  # after permanent redirects only
+    headers: Sequence[tuple[str, str]]
+    content_type: str
+    body: bytes
+    fetched_at: datetime
+
+    @property
+    def connection(self) -> Connection:
+        return self.run.connection
+
+
+@dataclass(frozen=True)
+class Found:
+    """The item is a document, whose original is the item's body."""
+
+    key: str
+    reading: Reading  # from `ingestion.reading.read`, under the source's rules
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass
+class Harvest:
+    """What one item means."""
+
+    document: Found | None = None
+    links: list[Any] | None = None  # replaces the target's
+    requests: list[Request] = field(default_factory=list)  # fetched in this same run
+    findings: list[Finding] = field(default_factory=list)  # unsaved; for a reconciliation
+    errors: list[str] = field(default_factory=list)  # bad records: the check fails, and the rest is stored
+    # Stores anything else, in the transaction that finishes the job; returns the changes that it recorded.
+    load: Callable[[], Sequence[Change]] | None = None
+
+
+class CollectorError(Exception):
+    """An expected failure, such as an answer of an unknown shape. The message is for a curator."""
+
+    def __init__(self, message: str, problem: Problem = Problem.STRUCTURE) -> None:
+        super().__init__(message)
+        self.problem = problem
+
+
+class Collector(Protocol):
+    label: str
+    headers: Mapping[str, str]  # sent with each request
+    obeys_robots: bool
+    start_delay: int  # seconds after the scheduled time, for services that ask to be spared the round hour
+
+    def validate(self, connection: Connection) -> None:
+        """Raise ValidationError if the connection's options will not do; may fill in their defaults."""
+
+    def plan(self, run: Run) -> Sequence[Request]:
+        """Return the next wave of a sync or reconciliation; none ends it.
+
+        Called in a transaction, with no network, at the start and whenever all earlier requests have their checks
+        (unless a vital one failed). This is the place to move the connection's cursor, which the collector saves.
+        What it sets on `run` (`state`, `note`, `pages_skipped`, `list_emptied`, and `error`, which makes the
+        run partial) is saved for it.
+        Raising CollectorError fails the run.
+        """
+
+    def read(self, item: Item) -> Harvest:
+        """Say what an answer means, writing nothing. Raising CollectorError fails this URL alone."""

@@ -1,0 +1,116 @@
+"""What one fetched answer means, before anything is stored."""
+
+import logging
+import re
+from dataclasses import dataclass, field
+
+from django.db import InterfaceError, OperationalError
+from django.utils.translation import gettext as _
+
+from ingestion.compression import unpack
+from ingestion.models import Original, Snapshot
+from ingestion.reading import Reading, SelectorMissedError, impostor_reason, is_empty_shell
+from ingestion.snapshots import digest, fingerprint_of, new_snapshot, reading_of
+from ingestion.versioning import History
+from monitor.collectors import collector_for
+from monitor.collectors.protocol import CollectorError, Found, Harvest, Item
+from monitor.engine import verdicts
+from monitor.engine.leases import MOST_CRASHES
+from monitor.engine.verdicts import Verdict
+from monitor.models import Job, Problem
+
+logger = logging.getLogger(__name__)
+
+_WORD_WITH_DIGITS = re.compile(r"\b\w*\d\w*")
+
+
+@dataclass
+class Answer:
+    job: Job
+    harvest: Harvest = field(default_factory=Harvest)
+    snapshot: Snapshot | None = None  # of the harvest's document
+    impostor: str = ""  # why that does not look like the document
+    verdict: Verdict | None = None  # set when it could not be read
+    history: History | None = None  # of the target's document, when the answer was read
+
+    @property
+    def reading(self) -> Reading | None:
+        return self.harvest.document.reading if self.harvest.document else None
+
+    @property
+    def impostor_problem(self) -> Problem:
+        return Problem.EMPTY_SHELL if self.reading and is_empty_shell(self.reading) else Problem.IMPOSTOR
+
+    @property
+    def impostor_mark(self) -> str:
+        """The same for two copies of one error page, though each has its own request id and clock."""
+        return digest(_WORD_WITH_DIGITS.sub("", self.reading.text if self.reading else "").encode())
+
+
+def interpret(job: Job, history: History | None) -> Answer:
+    answer = Answer(job, history=history)
+    try:
+        if job.crashes >= MOST_CRASHES:
+            answer.verdict = verdicts.crashed(job)
+        elif not verdicts.is_missing(job):
+            _read(answer)
+    except CollectorError as error:
+        answer.verdict = verdicts.failed(job, error.problem, str(error))
+    except SelectorMissedError:
+        error_text = _("O seletor “%(css)s” não encontra nada na página.") % {
+            "css": job.run.connection.include_selector
+        }
+        answer.verdict = verdicts.failed(job, Problem.STRUCTURE, error_text)
+    except (OperationalError, InterfaceError):
+        raise
+    except Exception as error:
+        logger.exception("Reading %s failed", job.target.url, extra=job.run.log_context)
+        answer.verdict = verdicts.internal_error(job, error)
+    return answer
+
+
+def _read(answer: Answer) -> None:
+    job = answer.job
+    assert job.packed is not None and job.fetched_at is not None
+    item = Item(
+        run=job.run,
+        target=job.target,
+        url=job.final_url,
+        permanent_url=job.permanent_url,
+        headers=job.headers or (),
+        content_type=job.header("content-type"),
+        body=unpack(job.packed),
+        fetched_at=job.fetched_at,
+    )
+    harvest = collector_for(item.connection).read(item)
+    if found := harvest.document:
+        answer.impostor = _impostor(found.reading, answer.history, item)
+        answer.snapshot = _snapshot(found, item, Original(sha256=job.sha256, size=job.size, packed=job.packed))
+    # Nothing that an impostor says is believed: not its links, nor what it would load.
+    answer.harvest = Harvest(found) if answer.impostor else harvest
+
+
+def _impostor(reading: Reading, history: History | None, item: Item) -> str:
+    rules = item.connection.rules
+    baseline = None
+    if history and history.latest:
+        if fingerprint_of(history.latest.snapshot, rules) == reading.fingerprint:
+            return ""
+        baseline = reading_of(history.latest.snapshot, rules)
+    elif history and history.unapplied and history.unapplied.snapshot and not history.unapplied.doubt:
+        baseline = reading_of(history.unapplied.snapshot, rules)
+    return impostor_reason(reading, baseline, item.url) or ""
+
+
+def _snapshot(found: Found, item: Item, original: Original) -> Snapshot:
+    snapshot = new_snapshot(
+        original,
+        found.reading,
+        item.connection.rules,
+        url=item.url,
+        captured_at=item.fetched_at,
+        content_type=item.content_type,
+        headers=item.headers,
+    )
+    snapshot.metadata = dict(found.metadata)
+    return snapshot

@@ -1,0 +1,75 @@
+"""The ingest task: read the answers whose bytes changed, then store each batch in one transaction."""
+
+import logging
+import time
+from collections.abc import Sequence
+
+from django.db import InterfaceError, OperationalError
+
+from ingestion.versioning import histories
+from monitor.engine import verdicts
+from monitor.engine.answers import Answer, interpret
+from monitor.engine.leases import Lease
+from monitor.engine.planning import advance, enqueue
+from monitor.engine.reconciling import reconcile
+from monitor.engine.settling import settle
+from monitor.engine.storing import store
+from monitor.engine.waking import is_stopping, wake_stage
+from monitor.models import Job
+
+logger = logging.getLogger(__name__)
+
+BATCH_SIZE = 64
+BATCH_BYTES = 4 * 1024 * 1024
+BATCH_SECONDS = 1  # past this, what was read is stored and the rest is offered to other workers
+SHIFT_SECONDS = 10
+
+
+def ingest_due() -> None:
+    ends_at = time.monotonic() + SHIFT_SECONDS
+    with Lease(Job.Stage.INGEST) as lease:
+        while not is_stopping() and (jobs := lease.claim(BATCH_SIZE, per_host=BATCH_SIZE, most_bytes=BATCH_BYTES)):
+            _ingest(lease, jobs)
+            advance({job.run_id for job in jobs})
+            if time.monotonic() > ends_at:
+                wake_stage(Job.Stage.INGEST)
+                break
+
+
+def _ingest(lease: Lease, jobs: list[Job]) -> None:
+    if len(jobs) > 1 and (suspects := [job for job in jobs if job.crashes]):
+        lease.give_back(lease.held.exclude(pk=suspects[0].pk))
+        jobs = suspects
+    try:
+        _write(lease, _read(lease, jobs))
+    except (OperationalError, InterfaceError):
+        raise
+    except Exception as error:
+        logger.exception("Storing %d answers failed", len(jobs), extra=jobs[0].run.log_context)
+        if len(jobs) > 1:
+            lease.give_back(lease.held, blame=True)
+        else:
+            fresh = lease.load([jobs[0].pk])
+            _write(lease, [Answer(job, verdict=verdicts.internal_error(job, error)) for job in fresh])
+
+
+def _read(lease: Lease, jobs: Sequence[Job]) -> list[Answer]:
+    """The slow part, done outside any transaction."""
+    known = histories([job.target.document_id for job in jobs if job.target.document_id])
+    ends_at = time.monotonic() + BATCH_SECONDS
+    answers: list[Answer] = []
+    for job in sorted(jobs, key=lambda job: job.size):
+        if answers and time.monotonic() > ends_at:
+            lease.give_back(lease.held.exclude(pk__in=[answer.job.pk for answer in answers]))
+            break
+        answers.append(interpret(job, known.get(job.target.document_id or 0)))
+    return sorted(answers, key=lambda answer: answer.job.position)
+
+
+def _write(lease: Lease, answers: list[Answer]) -> None:
+    with lease.writing([answer.job for answer in answers]) as ours:
+        answers = [answer for answer in answers if answer.job.pk in ours]
+        enqueue((answer.job.run, answer.harvest.requests) for answer in answers)
+        compared = [reconcile(answer) for answer in answers if answer.job.run.is_reconciliation]
+        settle(compared)
+        store([answer for answer in answers if not answer.job.run.is_reconciliation])

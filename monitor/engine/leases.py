@@ -1,0 +1,126 @@
+"""A worker's hold on jobs. It writes for a job only while the job still names it as holder."""
+
+import logging
+import threading
+import uuid
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from types import TracebackType
+from typing import Self
+
+from django.conf import settings
+from django.db import Error, connection, transaction
+from django.db.models import F, QuerySet
+from django.db.models.functions import Now
+
+from monitor import heartbeat
+from monitor.engine.waking import wake_stage
+from monitor.models import Job, Run
+
+logger = logging.getLogger(__name__)
+
+MOST_CRASHES = 4
+RENEWALS_PER_LEASE = 4
+
+# A job whose worker died is a suspect. Suspects are taken one at a time, so that a poisonous one is blamed alone.
+_CLAIM = """
+WITH due AS (
+    SELECT id, host, size, crashes, priority, position FROM monitor_job
+    WHERE stage = %(stage)s AND holder IS NULL AND not_before <= now()
+        AND host <> ALL(%(busy_hosts)s::text[]) AND (crashes = 0 OR %(suspect)s)
+    ORDER BY priority, position, id LIMIT %(most)s FOR NO KEY UPDATE SKIP LOCKED
+), ranked AS (
+    SELECT id, crashes,
+        row_number() OVER (PARTITION BY host ORDER BY priority, position, id) AS of_host,
+        row_number() OVER (PARTITION BY crashes > 0 ORDER BY priority, position, id) AS of_its_kind,
+        sum(size) OVER (ORDER BY priority, position, id) - size AS bytes_before
+    FROM due
+)
+UPDATE monitor_job job SET holder = %(holder)s, lease_until = now() + %(lease)s FROM ranked
+WHERE job.id = ranked.id AND of_host <= %(per_host)s AND bytes_before <= %(most_bytes)s
+    AND (ranked.crashes = 0 OR of_its_kind = 1)
+RETURNING job.id
+"""
+
+
+class Lease:
+    """Keeps the jobs that it claims until they end, or until it is left."""
+
+    def __init__(self, stage: Job.Stage) -> None:
+        self.stage = stage
+        self.holder = uuid.uuid4()
+        self.length = timedelta(seconds=settings.DATTA_LEASE_SECONDS)
+        self._left = threading.Event()
+        self._claimed = False
+
+    def __enter__(self) -> Self:
+        heartbeat.beat(self.stage)
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        self._left.set()
+        if self._claimed:
+            with suppress(Error):  # without a database, the lease runs out by itself
+                self.give_back(self.held, blame=error is not None)
+
+    @property
+    def held(self) -> QuerySet[Job]:
+        return Job.objects.filter(holder=self.holder)
+
+    def claim(
+        self, most: int, *, per_host: int, most_bytes: int = 0, busy_hosts: Collection[str] = (), suspect: bool = True
+    ) -> list[Job]:
+        """Due jobs, manual checks first and sources in turns, with their targets, runs and connections."""
+        limits = {"most": most, "per_host": per_host, "most_bytes": most_bytes, "busy_hosts": list(busy_hosts)}
+        with connection.cursor() as cursor:
+            cursor.execute(
+                _CLAIM, limits | {"stage": self.stage, "suspect": suspect, "holder": self.holder, "lease": self.length}
+            )
+            ids = [job_id for (job_id,) in cursor.fetchall()]
+        if ids and not self._claimed:
+            self._claimed = True
+            threading.Thread(target=self._keep, daemon=True).start()
+        return self.load(ids)
+
+    def load(self, ids: Collection[int]) -> list[Job]:
+        found = self.held.filter(pk__in=ids).select_related("target").order_by("priority", "position", "id")
+        jobs = list(found.defer("target__links") if self.stage == Job.Stage.FETCH else found)
+        runs = Run.objects.select_related("connection").in_bulk({job.run_id for job in jobs})
+        for job in jobs:
+            job.run = runs[job.run_id]
+            job.target.remember_state()
+        return jobs
+
+    @contextmanager
+    def writing(self, jobs: Sequence[Job]) -> Iterator[set[int]]:
+        """A transaction, and the ids of the jobs that are still ours: nobody can take those before it ends."""
+        with transaction.atomic():
+            ours = self.held.filter(pk__in=[job.pk for job in jobs]).order_by("pk").select_for_update()
+            yield set(ours.values_list("pk", flat=True))
+
+    def give_back(self, jobs: QuerySet[Job], *, blame: bool = False) -> None:
+        wake_stage(self.stage, jobs.update(holder=None, lease_until=None, crashes=F("crashes") + int(blame)))
+
+    def _keep(self) -> None:
+        while not self._left.wait(self.length.total_seconds() / RENEWALS_PER_LEASE):
+            heartbeat.beat(self.stage)
+            try:
+                with transaction.atomic():
+                    unlocked(self.held).update(lease_until=Now() + self.length)
+            except Error as error:
+                logger.warning("Could not renew a lease: %s", error)
+                connection.close()
+        connection.close()
+
+
+@transaction.atomic
+def free_expired() -> None:
+    expired = unlocked(Job.objects.filter(holder__isnull=False, lease_until__lt=Now()))
+    if freed := expired.update(holder=None, lease_until=None, crashes=F("crashes") + 1):
+        logger.warning("Freed %d jobs whose worker went silent", freed)
+
+
+def unlocked(jobs: QuerySet[Job]) -> QuerySet[Job]:
+    """Leave out the jobs that are being written right now."""
+    return Job.objects.filter(pk__in=jobs.select_for_update(skip_locked=True, no_key=True).values("pk"))

@@ -1,0 +1,148 @@
+"""Storing a sync's answers. Version, change, outbox row and new validators commit together or not at all."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from audit import log
+from ingestion.models import Change, Document
+from ingestion.rows import update_rows
+from ingestion.versioning import Sighting, document_ids, record
+from monitor.engine import verdicts
+from monitor.engine.answers import Answer
+from monitor.engine.settling import settle
+from monitor.engine.verdicts import Verdict
+from monitor.models import Detection, Job, Monitoring, Outcome, Run
+
+MISSES_TO_REMOVE = 2
+IMPOSTOR_SYNCS_TO_ASK = 3
+
+
+def store(answers: Sequence[Answer]) -> None:
+    by_run: defaultdict[Run, list[Answer]] = defaultdict(list)
+    for answer in answers:
+        by_run[answer.job.run].append(answer)
+    notifying = Monitoring.objects.filter(
+        pk__in=[run.connection_id for run in by_run], change_policy=Monitoring.Policy.APENAS_NOTIFICAR
+    )
+    holding = set(notifying.values_list("pk", flat=True))
+    ended: list[Verdict] = []
+    detections: list[Detection] = []
+    for run in sorted(by_run, key=lambda run: run.pk):
+        for verdict, changes in _store_for(run, by_run[run], hold=run.connection_id in holding):
+            ended.append(verdict)
+            detections += [Detection(run=run, change=change, routed=change.baseline) for change in changes]
+    Detection.objects.bulk_create(detections)
+    save_links(answers)
+    settle(ended)
+    for detection in detections:
+        change, source_id = detection.change, detection.run.connection_id
+        if change.status == Change.Status.PENDING:
+            action = "SOURCE.CHANGE_DETECTED" if source_id in holding else "SOURCE.CHANGE_HELD"
+            log.record(action, None, source_id, change=change.pk, kind=change.kind, url=change.url)
+
+
+def save_links(answers: Sequence[Answer]) -> None:
+    changed = [answer for answer in answers if answer.harvest.links not in (None, answer.job.target.links)]
+    for answer in changed:
+        answer.job.target.links = answer.harvest.links
+    update_rows([answer.job.target for answer in changed], ["links"])
+
+
+def _store_for(run: Run, answers: list[Answer], *, hold: bool) -> list[tuple[Verdict, Sequence[Change]]]:
+    sighted = [answer for answer in answers if _is_a_sighting(answer)]
+    _attach_documents(run, sighted)
+    sightings = {answer.job.pk: _sighting(answer, hold=hold) for answer in sighted}
+    record(run.connection, list(sightings.values()))
+    results: list[tuple[Verdict, Sequence[Change]]] = []
+    for answer in answers:
+        sighting = sightings.get(answer.job.pk)
+        changes = [sighting.change] if sighting and sighting.change else []
+        changes += answer.harvest.load() if answer.harvest.load else ()
+        results.append((_verdict(answer, sighting, changes), changes))
+    return results
+
+
+def _is_a_sighting(answer: Answer) -> bool:
+    """Whether the answer is to be taken as what the source now shows. Keeps the counts that decide it."""
+    target = answer.job.target
+    if answer.verdict:
+        return False
+    if verdicts.is_missing(answer.job):
+        target.forget_validators()
+        if _has_other_addresses(answer.job):
+            target.document_id, target.worked = None, False
+        return bool(target.document_id) and target.misses + 1 >= MISSES_TO_REMOVE
+    if answer.impostor:
+        target.forget_validators()
+        target.impostor_syncs = target.impostor_syncs + 1 if target.impostor == answer.impostor_mark else 1
+        target.impostor = answer.impostor_mark
+        return target.impostor_syncs >= IMPOSTOR_SYNCS_TO_ASK
+    return answer.harvest.document is not None
+
+
+def _has_other_addresses(job: Job) -> bool:
+    target = job.target
+    return job.run.connection.targets.filter(document=target.document_id, misses=0).exclude(pk=target.pk).exists()
+
+
+def _attach_documents(run: Run, answers: Sequence[Answer]) -> None:
+    keys: dict[Job, str] = {}
+    for answer in answers:
+        found = answer.harvest.document
+        if found and not _keeps_its_document(answer, found.key):
+            keys[answer.job] = found.key
+    if keys:
+        ids = document_ids(run.connection, {key: job.permanent_url for job, key in keys.items()})
+        for job, key in keys.items():
+            job.target.document_id = ids[key]
+
+
+def _keeps_its_document(answer: Answer, key: str) -> bool:
+    """A document follows a permanent redirect, unless it is also checked at another address."""
+    if answer.history is None:
+        return False
+    document = answer.history.document
+    if answer.impostor or document.key == key:
+        return True
+    if _has_other_addresses(answer.job):
+        return False
+    if not Document.objects.filter(source_id=document.source_id, key=key).exists():
+        Document.objects.filter(pk=document.pk).update(key=key, url=answer.job.permanent_url)
+    return True
+
+
+def _sighting(answer: Answer, *, hold: bool) -> Sighting:
+    job = answer.job
+    assert job.target.document_id is not None and job.fetched_at is not None
+    return Sighting(
+        document_id=job.target.document_id,
+        url=job.target.url if answer.impostor or not answer.snapshot else job.permanent_url,
+        at=job.fetched_at,
+        snapshot=answer.snapshot,
+        reading=answer.reading,
+        baseline=job.target.baseline,
+        hold=hold or bool(answer.impostor),
+        doubt=answer.impostor,
+    )
+
+
+def _verdict(answer: Answer, sighting: Sighting | None, changes: Sequence[Change]) -> Verdict:
+    job = answer.job
+    if answer.verdict:
+        return answer.verdict
+    if answer.impostor:
+        # A link that never led anywhere else is merely broken once a curator has said so.
+        unapplied = answer.history.unapplied if answer.history else None
+        dismissed = unapplied is not None and unapplied.status == Change.Status.REJECTED
+        return verdicts.failed(job, answer.impostor_problem, answer.impostor, exists=not dismissed)
+    if answer.harvest.errors:
+        job.target.forget_validators()
+        return verdicts.partly_read(job, answer.harvest.errors)
+    outcome = Outcome(changes[0].kind) if changes else Outcome.UNCHANGED
+    if verdicts.is_missing(job):
+        missing = verdicts.not_found(job)
+        return verdicts.confirmed(missing, outcome) if sighting else missing
+    verdict = verdicts.verified(job, outcome)
+    if sighting and sighting.outdated:
+        job.target.forget_validators()
+    return verdict

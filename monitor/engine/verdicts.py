@@ -1,0 +1,100 @@
+"""How a job ends, and what that teaches about its URL."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from monitor.models import Job, Need, Outcome, Problem
+from monitor.models.runs import UNVERIFIED
+
+BLOCKS = (Problem.REFUSED, Problem.ROBOTS, Problem.IMPOSTOR)
+# A link that fails this way does work: it is DATTA that cannot read what it leads to.
+NOT_THE_LINKS_FAULT = (Problem.TOO_LARGE, Problem.CRASH, Problem.INTERNAL, Problem.EMPTY_SHELL, Problem.STRUCTURE)
+HOPELESS = (Problem.NOT_FOUND, Problem.ADDRESS, Problem.ROBOTS)
+LONGEST_ERROR = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    job: Job
+    outcome: Outcome
+    problem: str = ""
+    error: str = ""
+    partial: bool = False  # the rest of the answer was stored
+
+    @property
+    def aborts_run(self) -> bool:
+        return self.job.need == Need.VITAL and bool(self.error) and not self.partial
+
+    @property
+    def is_unverified(self) -> bool:
+        return self.outcome in UNVERIFIED
+
+
+def verified(job: Job, outcome: Outcome) -> Verdict:
+    """The answer is accounted for, so its validators may stand for it from now on."""
+    target = job.target
+    if not job.run.is_reconciliation:
+        target.worked, target.failures, target.misses, target.impostor, target.impostor_syncs = True, 0, 0, "", 0
+        if job.sha256:
+            target.sha256, target.final_url = job.sha256, job.final_url
+            target.etag, target.last_modified = job.header("etag"), job.header("last-modified")
+            # A page edited again within the second that it was fetched in would keep its date.
+            if not target.etag and target.last_modified == job.header("date"):
+                target.last_modified = ""
+    return Verdict(job, outcome)
+
+
+def failed(job: Job, problem: Problem, error: str, *, exists: bool = False) -> Verdict:
+    """`exists` says that the failure is no sign of a broken link."""
+    target = job.target
+    if not exists and _is_broken(job, problem):
+        outcome = Outcome.BROKEN
+    else:
+        outcome = Outcome.BLOCKED if problem in BLOCKS else Outcome.FAILED
+    if not job.run.is_reconciliation:
+        target.failures += 1
+        target.misses = target.misses + 1 if is_missing(job) else 0
+        if problem not in (Problem.IMPOSTOR, Problem.EMPTY_SHELL):
+            target.impostor, target.impostor_syncs = "", 0
+        if outcome == Outcome.BROKEN:
+            target.baseline = False  # if it ever works, that is news
+    return Verdict(job, outcome, problem, error[:LONGEST_ERROR].replace("\0", "").encode(errors="replace").decode())
+
+
+def crashed(job: Job) -> Verdict:
+    error = _("O processamento deste endereço foi interrompido %(count)d vezes seguidas.") % {"count": job.crashes}
+    return failed(job, Problem.CRASH, error)
+
+
+def internal_error(job: Job, error: Exception) -> Verdict:
+    return failed(job, Problem.INTERNAL, _("Erro interno (%(name)s). Veja o log.") % {"name": type(error).__name__})
+
+
+def not_found(job: Job) -> Verdict:
+    return failed(job, Problem.NOT_FOUND, _("Não encontrado (HTTP %(status)d).") % {"status": job.http_status})
+
+
+def confirmed(missing: Verdict, outcome: Outcome) -> Verdict:
+    """A document known to be gone is verified by its absence; a run still cannot do without its root."""
+    return replace(missing, outcome=outcome) if missing.aborts_run else Verdict(missing.job, outcome)
+
+
+def partly_read(job: Job, errors: Sequence[str]) -> Verdict:
+    text = ngettext("%d registro não pôde ser lido: ", "%d registros não puderam ser lidos: ", len(errors))
+    return replace(failed(job, Problem.STRUCTURE, text % len(errors) + "; ".join(errors)), partial=True)
+
+
+def is_missing(job: Job) -> bool:
+    return job.http_status in (404, 410)
+
+
+def _is_broken(job: Job, problem: Problem) -> bool:
+    """A link that never worked spoils nothing, though one that may only be down has a sync to show it."""
+    if job.target.worked or job.need == Need.VITAL or problem in NOT_THE_LINKS_FAULT:
+        return False
+    if job.need == Need.NEEDED:
+        return is_missing(job)
+    return problem in HOPELESS or job.target.failures > 0

@@ -1,0 +1,48 @@
+"""Signs of life from the scheduler and from each queue, kept in Redis until they go stale."""
+
+from contextlib import suppress
+
+from django.conf import settings
+from django.db import Error, connection
+from redis import RedisError
+
+from monitor.outside import redis_client
+
+KEY = "datta:heartbeat:{}"
+SCHEDULER = "scheduler"
+QUEUES = ("control", "fetch", "ingest", "deliver")
+BEATS_PER_TIMEOUT = 4
+
+
+def beat(part: str) -> None:
+    with suppress(RedisError):  # a beat that cannot be noted is rightly missed
+        redis_client().set(KEY.format(part), 1, px=int(settings.DATTA_HEARTBEAT_TIMEOUT * 1000))
+
+
+def queues_due() -> list[str]:
+    """The queues that have been quiet for long enough to be asked for a sign of life."""
+    fresh_ms = settings.DATTA_HEARTBEAT_TIMEOUT * 1000 * (1 - 1 / BEATS_PER_TIMEOUT)
+    pipeline = redis_client().pipeline(transaction=False)
+    for queue in QUEUES:
+        pipeline.pttl(KEY.format(queue))
+    return [queue for queue, left_ms in zip(QUEUES, pipeline.execute(), strict=True) if left_ms < fresh_ms]
+
+
+def status() -> dict[str, bool]:
+    """Whether each part is alive: "database", "redis", "scheduler" and "worker:QUEUE"."""
+    names = [SCHEDULER, *(f"worker:{queue}" for queue in QUEUES)]
+    try:
+        beats, redis = redis_client().mget([KEY.format(part) for part in (SCHEDULER, *QUEUES)]), True
+    except RedisError:
+        beats, redis = [None] * len(names), False
+    return {"database": _database_answers(), "redis": redis} | dict(zip(names, map(bool, beats), strict=True))
+
+
+def _database_answers() -> bool:
+    try:
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT 1")
+    except Error:
+        connection.close()
+        return False
+    return True

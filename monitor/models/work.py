@@ -1,0 +1,119 @@
+"""What the workers know of each URL, and the queue that they take URLs from."""
+
+from operator import attrgetter
+
+from django.db import models
+from django.db.models import Q
+from django.db.models.functions import Now
+
+from ingestion.models import Document
+from monitor.models.connections import Connection
+from monitor.models.runs import Run
+
+
+class Need(models.TextChoices):
+    """What it means for a run when a URL fails."""
+
+    VITAL = "VITAL"  # the run fails
+    NEEDED = "NEEDED"  # the run is partial, unless the URL never existed
+    LINK = "LINK"  # the run is partial, unless the URL never worked
+
+
+class Target(models.Model):
+    """One URL of a source, as remembered from sync to sync."""
+
+    NO_VALIDATORS = {"etag": "", "last_modified": "", "sha256": "", "final_url": ""}
+    STATE_FIELDS = (
+        *NO_VALIDATORS,
+        "document",
+        "baseline",
+        "worked",
+        "failures",
+        "misses",
+        "impostor",
+        "impostor_syncs",
+    )
+
+    connection = models.ForeignKey(Connection, models.PROTECT, related_name="targets", db_index=False)
+    url = models.TextField()
+    role = models.CharField(max_length=40, blank=True)  # the collector's own
+    hint = models.JSONField(default=dict)  # the collector's own
+    baseline = models.BooleanField(default=False)  # listed by the source's first capture
+    last_run_id = models.BigIntegerField(default=0)
+    document = models.ForeignKey(Document, models.PROTECT, null=True, related_name="targets")
+
+    etag = models.TextField(db_default="")
+    last_modified = models.TextField(db_default="")
+    sha256 = models.CharField(max_length=64, db_default="")
+    final_url = models.TextField(db_default="")  # where the redirects led, and so whose validators these are
+    links = models.JSONField(null=True)  # the collector's own; a 304 keeps them
+
+    worked = models.BooleanField(db_default=False)
+    failures = models.PositiveIntegerField(db_default=0)  # syncs running
+    misses = models.PositiveIntegerField(db_default=0)  # syncs running with 404 or 410
+    impostor = models.CharField(max_length=64, db_default="")  # marks the page last served in its place
+    impostor_syncs = models.PositiveIntegerField(db_default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["connection", "url"], name="target_url")]
+
+    def __str__(self) -> str:
+        return self.url
+
+    def forget_validators(self) -> None:
+        vars(self).update(self.NO_VALIDATORS)
+
+    def remember_state(self) -> None:
+        self._remembered = _state_of(self)
+
+    def has_new_state(self) -> bool:
+        return _state_of(self) != self._remembered
+
+
+_state_of = attrgetter(*("document_id" if name == "document" else name for name in Target.STATE_FIELDS))
+
+
+class Job(models.Model):
+    """One URL that a run has yet to finish. It is deleted in the transaction that writes its check."""
+
+    class Stage(models.TextChoices):
+        FETCH = "fetch"
+        INGEST = "ingest"
+
+    ANSWER_FIELDS = ("http_status", "final_url", "permanent_url", "headers", "sha256", "size", "packed", "fetched_at")
+
+    run = models.ForeignKey(Run, models.PROTECT, related_name="jobs")
+    target = models.ForeignKey(Target, models.PROTECT, related_name="+", db_index=False)
+    host = models.TextField()
+    need = models.CharField(max_length=10, choices=Need)
+    always_read = models.BooleanField()
+    priority = models.SmallIntegerField()
+    position = models.IntegerField()  # within its wave: ordering by it takes sources in turns
+
+    stage = models.CharField(max_length=10, choices=Stage, db_default=Stage.FETCH)
+    not_before = models.DateTimeField(db_default=Now())
+    holder = models.UUIDField(null=True)
+    lease_until = models.DateTimeField(null=True)
+    attempts = models.SmallIntegerField(db_default=0)
+    crashes = models.SmallIntegerField(db_default=0)
+
+    http_status = models.SmallIntegerField(null=True)
+    final_url = models.TextField(db_default="")
+    permanent_url = models.TextField(db_default="")
+    headers = models.JSONField(null=True)
+    sha256 = models.CharField(max_length=64, db_default="")
+    size = models.BigIntegerField(db_default=0)
+    packed = models.BinaryField(null=True)
+    fetched_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["stage", "priority", "position", "id"], condition=Q(holder=None), name="job_waiting"),
+            models.Index(fields=["holder"], condition=Q(holder__isnull=False), name="job_held"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.stage} {self.target_id}"
+
+    def header(self, name: str) -> str:
+        return next((value for key, value in self.headers or () if key.lower() == name), "")

@@ -1,0 +1,95 @@
+"""Reading and changing a source's schedule and policy."""
+
+import json
+from contextlib import suppress
+from datetime import datetime, time, timedelta
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils import timezone
+from redis import RedisError
+
+from audit import log
+from monitor.collectors import COLLECTORS
+from monitor.models import Connection, Monitoring, Run
+from monitor.outside import redis_client
+from monitor.schedule import ScheduleError
+
+CACHE_KEY = "datta:sources:monitoring:{}"
+CACHE_SECONDS = 300
+
+
+@transaction.atomic
+def update_monitoring(connection: Connection, actor: User | None, **values: Any) -> Monitoring:
+    """Set any of `Monitoring.SETTINGS`. Raises ValidationError."""
+    monitoring = Monitoring.objects.select_for_update(no_key=True).get(pk=connection.pk)
+    before, old_schedules = _settings_of(monitoring), _schedules(monitoring)
+    for name in Monitoring.SETTINGS:
+        setattr(monitoring, name, values.get(name, getattr(monitoring, name)))
+    check_monitoring(monitoring)
+    # Saving anything else must not put off a check that is already due.
+    if _schedules(monitoring) != old_schedules:
+        reschedule(monitoring)
+    monitoring.save()
+    transaction.on_commit(lambda: _cache(monitoring))
+    if (after := _settings_of(monitoring)) != before:
+        log.record("SOURCE.MONITORING_UPDATED", actor, connection.pk, before=before, after=after)
+    connection.monitoring = monitoring
+    return monitoring
+
+
+def check_monitoring(monitoring: Monitoring) -> None:
+    monitoring.clean_fields(exclude=[f.name for f in Monitoring._meta.fields if f.name not in Monitoring.SETTINGS])
+    try:
+        monitoring.schedule.check()
+    except ScheduleError as error:
+        raise ValidationError({error.field: str(error)}) from None
+    try:
+        if schedule := monitoring.reconciliation_schedule:
+            schedule.check()
+    except ScheduleError as error:
+        raise ValidationError({"reconciliation_cron": str(error)}) from None
+
+
+def reschedule(monitoring: Monitoring) -> None:
+    now = timezone.now()
+    monitoring.next_check_at = next_time(monitoring, Run.Kind.SYNC, now)
+    monitoring.next_reconciliation_at = next_time(monitoring, Run.Kind.RECONCILIATION, now)
+
+
+def next_time(monitoring: Monitoring, kind: Run.Kind, after: datetime) -> datetime | None:
+    connection = monitoring.connection
+    schedule = monitoring.schedule if kind == Run.Kind.SYNC else monitoring.reconciliation_schedule
+    if not monitoring.enabled or connection.archived_at or not schedule or not (moment := schedule.next_run(after)):
+        return None
+    collector = COLLECTORS.get((connection.strategy, connection.connector))
+    if collector and moment.minute == moment.second == 0:
+        later = moment + timedelta(seconds=collector.start_delay)
+        return later if schedule.allows(later) else moment
+    return moment
+
+
+def cached_settings(connection: Connection) -> dict[str, Any]:
+    """The schedule and policy, for display. The dispatcher reads the database."""
+    with suppress(RedisError):
+        if cached := redis_client().get(CACHE_KEY.format(connection.pk)):
+            return dict(json.loads(cached))
+    _cache(connection.monitoring, only_if_absent=True)
+    return _settings_of(connection.monitoring)
+
+
+def _cache(monitoring: Monitoring, *, only_if_absent: bool = False) -> None:
+    with suppress(RedisError):
+        value = json.dumps(_settings_of(monitoring))
+        redis_client().set(CACHE_KEY.format(monitoring.pk), value, ex=CACHE_SECONDS, nx=only_if_absent)
+
+
+def _settings_of(monitoring: Monitoring) -> dict[str, Any]:
+    values = {name: getattr(monitoring, name) for name in Monitoring.SETTINGS}
+    return {name: f"{value:%H:%M}" if isinstance(value, time) else value for name, value in values.items()}
+
+
+def _schedules(monitoring: Monitoring) -> tuple[object, ...]:
+    return monitoring.enabled, monitoring.schedule, monitoring.reconciliation_schedule

@@ -1,0 +1,1 @@
+"""Showing an auditor what was checked: coverage, evidence packages and verification."""

@@ -1,0 +1,1 @@
+"""The screens, endpoints and commands for searching and for looking back in time."""

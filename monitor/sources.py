@@ -1,0 +1,202 @@
+"""Registering, editing and archiving sources."""
+
+import base64
+import hashlib
+import json
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.db import IntegrityError, transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from audit import log
+from ingestion.identity import check_revision_pattern
+from ingestion.models import Context, Source
+from ingestion.reading import RulesError, check_rules
+from monitor.collectors import collector_for
+from monitor.collectors.protocol import CollectorError
+from monitor.engine.starting import start
+from monitor.models import Connection, Monitoring, Run, Target
+from monitor.monitoring import check_monitoring, reschedule
+from monitor.net.errors import FetchError
+from monitor.net.tls import check_extra_ca
+from monitor.net.urls import host_of, normalise_url
+from monitor.outside import address_guard
+
+# What a curator may set. `credential_headers` is accepted too, and never read back.
+FIELDS = (
+    *("type", "name", "url", "context", "strategy", "connector", "options", "max_depth", "max_pages"),
+    *("include_patterns", "exclude_patterns", "revision_pattern", "ignore_robots", "render_in_browser", "extra_ca"),
+    *Source.RULE_FIELDS,
+)
+# After a change to one of these, the same bytes may mean something else.
+READING_FIELDS = (*Source.RULE_FIELDS, "url", "strategy", "revision_pattern", "render_in_browser")
+COLLECTION_FIELDS = ("url", "strategy", "connector", "options")
+
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_HEADER_VALUE = re.compile(r"[ -~]+")
+_RESERVED_HEADERS = ("host", "content-length", "transfer-encoding", "connection", "accept-encoding", "range")
+
+
+def context_named(name: str) -> Context:
+    """Raises ValidationError."""
+    context = Context(name=" ".join(name.split()))
+    context.clean_fields()
+    return Context.objects.get_or_create(name__iexact=context.name, defaults={"name": context.name})[0]
+
+
+def ensure_source(
+    actor: User | None, *, monitoring: Mapping[str, Any] | None = None, **values: Any
+) -> tuple[Connection, bool]:
+    """Register a source and start its first sync, or return the one with its fingerprint. Raises ValidationError."""
+    connection = Connection(**values)
+    check_source(connection)
+    schedule = Monitoring(connection=connection, **(monitoring or {}))
+    check_monitoring(schedule)
+    with transaction.atomic():
+        created = _create(connection, schedule)
+        if not created:
+            connection = Connection.objects.get(fingerprint=connection.fingerprint)
+            set_archived(connection, actor, archived=False)
+        log.record("DISCOVERY.ENSURE_SOURCE", actor, connection.pk, created=created, source=_described(connection))
+    return connection, created
+
+
+@transaction.atomic
+def update_source(connection: Connection, actor: User | None, **values: Any) -> Connection:
+    """Raises ValidationError."""
+    connection = Connection.objects.select_for_update(no_key=True).get(pk=connection.pk)
+    before, old_host = _described(connection), host_of(connection.url)
+    for name, value in values.items():
+        setattr(connection, name, value)
+    check_source(connection)
+    if host_of(connection.url) != old_host and not values.get("credential_headers"):
+        connection.credential_headers = {}  # they were given for the other host
+    after = _described(connection)
+    changed = [
+        name for name in after if before[name] != after[name] or (name == "credentials" and _sets_secret(values))
+    ]
+    _forget_what_no_longer_holds(connection, changed)
+    try:
+        connection.save()
+    except IntegrityError:
+        raise ValidationError({"url": _("Já existe uma fonte com esta URL, estratégia e contexto.")}) from None
+    if changed:
+        edit = {side: {name: state[name] for name in changed} for side, state in (("before", before), ("after", after))}
+        log.record("SOURCE.UPDATED", actor, connection.pk, **edit)
+    return connection
+
+
+@transaction.atomic
+def set_archived(connection: Connection, actor: User | None, *, archived: bool) -> None:
+    """An archived source is no longer checked, and keeps its history."""
+    monitoring = Monitoring.objects.select_for_update(no_key=True).get(pk=connection.pk)
+    archived_at = timezone.now() if archived else None
+    if Connection.objects.filter(pk=connection.pk, archived_at__isnull=archived).update(archived_at=archived_at):
+        connection.archived_at, connection.monitoring = archived_at, monitoring
+        reschedule(monitoring)
+        monitoring.save()
+        log.record("SOURCE.ARCHIVED" if archived else "SOURCE.UNARCHIVED", actor, connection.pk)
+
+
+def check_source(connection: Connection) -> None:
+    """Normalise a connection in place, or raise ValidationError naming each field at fault."""
+    errors: dict[str, Any] = {}
+    try:
+        connection.clean_fields()
+    except ValidationError as error:
+        errors = error.message_dict
+    for field, check in _CHECKS.items():
+        try:
+            if field not in errors:
+                check(connection)
+        except ValidationError as error:
+            errors |= error.message_dict
+        except RulesError as error:
+            errors[error.field] = str(error)
+        except (FetchError, CollectorError, ValueError) as error:
+            errors[field] = str(error)
+    if errors:
+        raise ValidationError(errors)
+    connection.name = connection.name or connection.url.partition("://")[2].rstrip("/")[:200]
+    connection.fingerprint = _fingerprint(connection)
+
+
+def credential_headers(
+    username: str = "", password: str = "", headers: Mapping[str, str] | None = None
+) -> dict[str, str]:
+    """Basic authentication and free headers, as `Connection.credential_headers` takes them."""
+    found = dict(headers or {})
+    for name, value in found.items():
+        if not _HEADER_NAME.fullmatch(name) or name.lower() in _RESERVED_HEADERS or not _HEADER_VALUE.fullmatch(value):
+            raise ValidationError(_("Cabeçalho inválido: use um nome próprio e um valor sem acentos, em uma linha."))
+    if ":" in username:
+        raise ValidationError(_("O usuário da autenticação básica não pode conter dois-pontos."))
+    if username or password:
+        found["Authorization"] = "Basic " + base64.b64encode(f"{username}:{password}".encode()).decode()
+    return found
+
+
+def _check_url(connection: Connection) -> None:
+    connection.url = normalise_url(connection.url.strip())
+    address_guard().check_url(connection.url)
+
+
+def _check_max_pages(connection: Connection) -> None:
+    if connection.max_pages > settings.DATTA_MAX_PAGES_LIMIT:
+        raise ValueError(_("O máximo é de %(limit)d páginas por sync.") % {"limit": settings.DATTA_MAX_PAGES_LIMIT})
+
+
+_CHECKS: dict[str, Callable[[Connection], object]] = {
+    "url": _check_url,
+    "max_pages": _check_max_pages,
+    "connector": lambda connection: collector_for(connection).validate(connection),
+    "ignore_patterns": lambda connection: check_rules(connection.rules),
+    "revision_pattern": lambda connection: check_revision_pattern(connection.revision_pattern),
+    "extra_ca": lambda connection: connection.extra_ca and check_extra_ca(connection.extra_ca),
+}
+
+
+def _fingerprint(connection: Connection) -> str:
+    """One API serves many selections (cities, sections), so a connector's options tell its sources apart."""
+    parts = [connection.url, connection.strategy, connection.context_id, connection.connector]
+    selection = {name: value for name, value in connection.options.items() if name != "start_date"}
+    return hashlib.sha256(json.dumps([*parts, selection], sort_keys=True).encode()).hexdigest()
+
+
+def _create(connection: Connection, monitoring: Monitoring) -> bool:
+    try:
+        with transaction.atomic():
+            connection.save()
+    except IntegrityError:
+        return False
+    monitoring.connection = connection
+    reschedule(monitoring)
+    monitoring.save(force_insert=True)
+    start([Run(connection=connection, trigger=Run.Trigger.ON_CREATE)])
+    return True
+
+
+def _forget_what_no_longer_holds(connection: Connection, changed: list[str]) -> None:
+    if any(name in changed for name in COLLECTION_FIELDS):
+        if connection.runs.filter(status=Run.Status.RUNNING).exists():
+            raise ValidationError(_("Há uma verificação em andamento. Aguarde ou cancele-a para mudar o que coletar."))
+        connection.cursor, connection.trusts_validators = {}, True
+    if any(name in changed for name in READING_FIELDS):
+        connection.targets.update(**Target.NO_VALIDATORS)
+    if any(name in changed for name in Source.RULE_FIELDS):
+        connection.documents.update(indexed=False)
+
+
+def _sets_secret(values: Mapping[str, Any]) -> bool:
+    return bool(values.get("credential_headers"))
+
+
+def _described(connection: Connection) -> dict[str, Any]:
+    described = {name: connection.serializable_value(name) for name in FIELDS}
+    return described | {"credentials": bool(connection.encrypted_credentials)}
