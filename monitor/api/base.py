@@ -1,0 +1,79 @@
+"""What every endpoint is built on.
+
+Subclass a view below, and list viewsets with `routes`. Token or session login, pagination, filters
+(`filterset_class`), JSON parsing and error mapping come from the settings. Let a use case's
+ValidationError, RunRefusedError or PermissionDenied escape: `monitor.api.errors` answers it.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, cast
+
+from django import forms
+from django.contrib.auth.models import User
+from django.urls import URLPattern, URLResolver, include, path
+from django_filters import Filter
+from rest_framework import mixins, routers, serializers, views, viewsets
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from monitor.api.access import ADMIN
+from monitor.api.paging import Pagination
+from monitor.api.parsing import check_storable
+from monitor.users import MANAGE, VIEW
+
+__all__ = ["ADMIN", "PREFIX", "ApiView", "IdFilter", "Pagination", "ReadOnlyViewSet", "ViewSet", "routes"]
+
+PREFIX = "api/v1/"
+
+
+class ApiView(views.APIView):
+    """An extra action may override either permission: `@action(..., write_permission=RUN)`."""
+
+    read_permission = VIEW
+    write_permission = MANAGE
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        check_storable([kwargs, dict(request.query_params.lists())])
+
+    @property
+    def actor(self) -> User:
+        return cast(User, self.request.user)
+
+    def validated(self, serializer: type[serializers.Serializer[Any]], data: Any) -> dict[str, Any]:
+        """`data`, a body or a query, as the serializer reads it; otherwise 400."""
+        reader = serializer(data=data, context={"request": self.request})
+        reader.is_valid(raise_exception=True)
+        return dict(reader.validated_data)
+
+
+class ViewSet(ApiView, viewsets.GenericViewSet):  # type: ignore[type-arg]
+    """Add DRF's mixins for the actions wanted."""
+
+    lookup_value_regex = "[0-9]+"
+
+    def page_of(self, rows: Any, serializer: type[serializers.Serializer[Any]]) -> Response:
+        """One page of a queryset or sequence, as a list answer."""
+        page: Sequence[Any] | None = self.paginate_queryset(rows)
+        return self.get_paginated_response(serializer(page, many=True, context=self.get_serializer_context()).data)
+
+
+class ReadOnlyViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ViewSet):
+    pass
+
+
+class IdFilter(Filter):
+    """Filters by a related object's id without loading it; an unknown id matches nothing."""
+
+    field_class = forms.IntegerField
+
+    def __init__(self, field_name: str | None = None, **kwargs: Any) -> None:
+        super().__init__(field_name, min_value=0, max_value=2**63 - 1, **kwargs)
+
+
+def routes(viewsets_by_prefix: Mapping[str, type[ViewSet]]) -> URLPattern | URLResolver:
+    """`routes({"channels": ChannelViewSet})` serves api/v1/channels/, named api-channels-list and -detail."""
+    router = routers.SimpleRouter()
+    for prefix, viewset in viewsets_by_prefix.items():
+        router.register(prefix, viewset, basename=f"api-{prefix}")
+    return path(PREFIX, include(router.urls))
