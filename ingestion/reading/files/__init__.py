@@ -1,25 +1,21 @@
 """Read PDF, office, data and text files into blocks."""
 
-from ingestion.reading.files.limits import ReaderCrashedError
+from ingestion.reading.files.formats import check_readable, read_here
+from ingestion.reading.files.limits import MB, Job, ReaderCrashedError
 from ingestion.reading.files.sniffing import sniff
-from ingestion.reading.model import Block, Content, UnreadableError
+from ingestion.reading.model import Content
 
 __all__ = ["ReaderCrashedError", "read_file", "sniff"]
+
+# These cost in proportion to their size, so a small one is not worth a process.
+_HARMLESS_FORMATS = ("txt", "csv", "json", "xml")
 
 
 def read_file(data: bytes, format: str, charset: str = "") -> Content:
     """Read a file of the format that `sniff` named, or raise UnreadableError with the reason."""
-    if format == "pdf":
-        import pypdfium2
+    check_readable(data, format)
+    if format in _HARMLESS_FORMATS and len(data) < MB:
+        return read_here(data, format, Job(charset))
+    from ingestion.reading.files.isolation import read_apart
 
-        try:
-            text = "\n".join(page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(data))
-        except pypdfium2.PdfiumError as error:
-            raise UnreadableError("O arquivo PDF está danificado ou incompleto.") from error
-    elif format in ("txt", "csv", "xml", "json"):
-        from bs4 import UnicodeDammit
-
-        text = UnicodeDammit(data, user_encodings=[charset or "utf-8", "windows-1252"]).unicode_markup or ""
-    else:
-        raise UnreadableError("O formato do arquivo não é reconhecido.")
-    return Content([Block(" ".join(line.split())) for line in text.splitlines() if line.strip()])
+    return read_apart(data, format, charset)

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from itertools import islice
 
+SAMPLE_CHARACTERS = 8192
 _SAMPLE_ROWS = 60
 _HINT = re.compile(r"(?:\ufeff|ï»¿)?sep=([,;\t|])\r?\n")
 

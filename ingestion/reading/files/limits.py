@@ -1,6 +1,9 @@
 """How much a file may cost, and the words for refusing one."""
 
-from ingestion.reading.model import UnreadableError
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ingestion.reading.model import Block, UnreadableError
 
 MB = 1 << 20
 
@@ -8,6 +11,7 @@ MAX_FILE_BYTES = 256 * MB
 MAX_EXPANDED_BYTES = 512 * MB
 MAX_TEXT_CHARACTERS = 128 * MB
 MAX_BLOCKS = 2_000_000
+MAX_EXPANSION_RATIO = 200
 MAX_MEMBERS = 10_000
 MAX_ARCHIVE_DEPTH = 3
 MAX_NESTING = 200
@@ -35,9 +39,35 @@ def enforce(amount: int, limit: int, unit: str) -> None:
         raise LimitError(f"O arquivo passa do limite de {shown} {unit}.")
 
 
+def enforce_size(blocks: list[Block]) -> None:
+    enforce(len(blocks), MAX_BLOCKS, "parágrafos ou linhas")
+    enforce(sum(len(block.text) for block in blocks), MAX_TEXT_CHARACTERS, "MB de texto")
+
+
+def too_deep() -> LimitError:
+    return LimitError(f"O arquivo passa do limite de {MAX_NESTING} níveis de aninhamento.")
+
+
+def too_hungry() -> LimitError:
+    return LimitError(f"A leitura do arquivo passa do limite de {MEMORY_BYTES // MB} MB de memória.")
+
+
 def damaged(kind: str) -> UnreadableError:
     return UnreadableError(f"O arquivo {kind.upper()} está danificado ou incompleto.")
 
 
 def encrypted() -> UnreadableError:
     return UnreadableError("O arquivo está protegido por senha.")
+
+
+@dataclass
+class Job:
+    """One file being read, with what it has spent so far, the members of its archives included."""
+
+    charset: str = ""
+    progress: Callable[[], object] = lambda: None
+    depth: int = 0
+    expanded_bytes: int = 0
+    members: int = 0
+    ocr_pages: int = 0
+    lacks_ocr: bool = False

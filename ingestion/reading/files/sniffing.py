@@ -18,7 +18,11 @@ _FIRST_ELEMENT = re.compile(
     re.I | re.S,
 )
 _XML_DECLARATION = re.compile(_PADDING + rb"<\?xml\s")
-_SIGNATURE = re.compile(_PADDING + rb"(?:(?P<pdf>%PDF-)|(?P<rtf>\{\\rtf)|(?P<json>\{\s*[\"}]|\[\s*[\[\]{\"\dtfn-]))")
+_SIGNATURE = re.compile(
+    _PADDING + rb"(?:(?P<pdf>%PDF-)|(?P<rtf>\{\\rtf)"
+    rb'|(?P<json>(?=[\[{])(?:\[\s*)*+(?:\{\s*["}]|'
+    rb'(?:"[^"]*"|-?\d[\d.eE+-]*|true|false|null|)\s*(?:,|\]\s*(?:[,\]]|\Z)))))'
+)
 _LATE_PDF = re.compile(rb"%PDF-\d\.\d\s.{0,200}?\d+ \d+ obj", re.S)
 _PAGE_TAG = re.compile(rb"<(?:!doctype\s+html|html|head|body)[\s>]", re.I)
 _COMMON_TAG = re.compile(
@@ -27,7 +31,7 @@ _COMMON_TAG = re.compile(
 _BINARY = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _PAGE_ROOTS = frozenset(b"html head body div p".split())
 _FRAGMENT_ROOTS = frozenset(
-    b"a article aside b base big blockquote br button center code dl em embed font footer form frameset h1 h2 h3 h4 h5"  # noqa: SIM905
+    b"a article aside b base big blockquote br button center code dl em embed font footer form frameset h1 h2 h3 h4 h5"
     b" h6 header hr i iframe img input label li link main meta nav noscript ol pre s script section small span strike"
     b" strong style table tbody td title tr u ul".split()
 )
@@ -38,7 +42,7 @@ _OLE_STREAMS = {"WordDocument": "doc", "Workbook": "xls", "Book": "xls", "Encryp
 
 
 def sniff(data: bytes) -> str:
-    """Name the format: html, feed, pdf, docx, xlsx, xls, pptx, odt, ods, rtf, doc, csv, txt, xml, json, zip, unknown."""
+    """Name the format: "html", "feed", a key of `formats.READERS`, or "unknown"."""
     if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return _zip_format(data)
     if data.startswith(OLE):

@@ -1,0 +1,68 @@
+"""PDF: from positioned characters, drawn lines and scans back to paragraphs."""
+
+import pypdfium2
+import pypdfium2.raw as pdfium
+
+from ingestion.reading.files import limits
+from ingestion.reading.files.paragraphs import plain
+from ingestion.reading.files.pdf import ocr
+from ingestion.reading.files.pdf.annotations import read_annotations
+from ingestion.reading.files.pdf.furniture import Page
+from ingestion.reading.files.pdf.geometry import drawing_of, placed
+from ingestion.reading.files.pdf.layout import blocks_of
+from ingestion.reading.files.pdf.lines import Characters
+from ingestion.reading.files.pdf.tables import arrange
+from ingestion.reading.model import Content, UnreadableError
+
+# PDFium keeps every picture and font it has met until the document is closed.
+_PAGES_PER_OPENING = 200
+
+
+def read_pdf(data: bytes, job: limits.Job) -> Content:
+    document = _open(data)
+    limits.enforce(len(document), limits.MAX_PDF_PAGES, "páginas")
+    pages: list[Page] = []
+    for index in range(len(document)):
+        if index and not index % _PAGES_PER_OPENING:
+            document.close()
+            document = _open(data)
+        job.progress()
+        page = document[index]
+        pages.append(_read_page(page, job))
+        page.close()
+    job.progress()
+    blocks = blocks_of(pages)
+    if not any(page.items for page in pages):
+        raise UnreadableError(
+            "O PDF é digitalizado, e este servidor não tem o Tesseract com o idioma português para ler o texto."
+            if job.lacks_ocr
+            else "O PDF não contém texto legível."
+        )
+    return Content(blocks)
+
+
+def _open(data: bytes) -> pypdfium2.PdfDocument:
+    try:
+        return pypdfium2.PdfDocument(data)
+    except pypdfium2.PdfiumError as error:
+        if error.err_code in (pdfium.FPDF_ERR_PASSWORD, pdfium.FPDF_ERR_SECURITY):
+            raise limits.encrypted() from error
+        raise
+
+
+def _read_page(page: pypdfium2.PdfPage, job: limits.Job) -> Page:
+    text_page = page.get_textpage()
+    characters = Characters(text_page.raw)
+    box = placed(characters.upright, *page.get_bbox())
+    drawing = drawing_of(page.raw, characters.upright)
+    added = read_annotations(page.raw, characters.upright, drawing)
+    is_garbled = ocr.is_garbled(characters.text)
+    lines, askew = ([], []) if is_garbled else characters.lines(drawing)
+    items, askew = arrange(lines + added, askew, drawing)
+    result = Page(items, box[1], box[3], askew)
+    if is_garbled or ocr.is_scanned(lines, drawing, box):
+        scanned, digest = ocr.scan(page, box, job, keep_text=is_garbled)
+        place = sum(item.bottom <= scanned[0].top for item in items) if scanned else 0
+        items[place:place] = scanned
+        result.seal = plain(f"[Página com imagem não lida como texto: {digest}]") if digest else []
+    return result

@@ -1,0 +1,122 @@
+"""Take off a page what the layout put there: running headers and footers, page numbers, stamps and footnotes."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from ingestion.reading.files.pdf.tables import Item, Row
+from ingestion.reading.files.reflow import Line
+from ingestion.reading.model import Block
+
+_BAND = 0.22  # of the page's height, at each end
+_MOST_ITEMS = 10
+_NUMBER = re.compile(r"\d{1,18}")
+_PROVISION = re.compile(r"Art\.? ?\d|§|Parágrafo único|[IVXL]+ ?[-–] |[a-z]\) ")
+_PAGE_NUMBER = re.compile(
+    r"[-–— ]*(?:(?P<word>p[áa]g(?:ina|e)?|fls?|folha|p)\.?:? ?)?(?P<page>\d{1,5})(?: ?(?:/|de|of) ?(?P<total>\d{1,5}))?[-–— ]*",
+    re.I,
+)
+_PAGE_OF = re.compile(r"\bp[áa]g(?:ina|e)?\.?:? ?(\d{1,5})(?: ?(?:/|de|of) ?\d{1,5})?$", re.I)
+_NOTE_MARK = re.compile(r"(?:\d{1,3}|\*{1,3}|[¹²³⁴-⁹⁰]+) ?[^\W\d]")
+
+Key = tuple[object, ...]
+
+
+@dataclass
+class Page:
+    items: list[Item]
+    top: float
+    bottom: float
+    askew: list[Line] = field(default_factory=list)
+    seal: list[Block] = field(default_factory=list)  # stands for a scan whose words could not be read
+
+
+def strip_furniture(pages: list[Page]) -> None:
+    edges = [(_edge(page, is_top=True), _edge(page, is_top=False)) for page in pages]
+    seen: defaultdict[Key, set[int]] = defaultdict(set)
+    for index, page in enumerate(pages):
+        for side, items in enumerate((*edges[index], page.askew)):
+            for item in items[:_MOST_ITEMS]:
+                for key in _keys(item, side, index):
+                    seen[key].add(index)
+
+    def recurs(item: Item, side: int, index: int) -> bool:
+        return any(_is_running(seen[key], index, len(pages)) for key in _keys(item, side, index))
+
+    for index, page in enumerate(pages):
+        gone: set[int] = set()
+        for side, items in enumerate(edges[index]):
+            marks = [
+                recurs(item, side, index) or _is_page_number(item, page, index, len(pages))
+                for item in items[:_MOST_ITEMS]
+            ]
+            gone.update(map(id, _peeled(items, marks, page)))
+        page.items = [item for item in page.items if id(item) not in gone]
+        page.askew = [line for line in page.askew if not recurs(line, 2, index)]
+
+
+def _edge(page: Page, is_top: bool) -> list[Item]:
+    """The items from one edge inwards, as far as the first that lies outside the band."""
+    ordered = sorted(page.items, key=lambda item: item.top if is_top else -item.bottom)
+    reach = _BAND * (page.bottom - page.top)
+    inside = sum(item.bottom < page.top + reach if is_top else item.top > page.bottom - reach for item in ordered)
+    return ordered[:inside]
+
+
+def _keys(item: Item, side: int, index: int) -> list[Key]:
+    """What stays the same from page to page: all the text, or all but a number that advances with the pages."""
+    text = item.text.replace(" ", "")[:400]
+    if _PROVISION.match(item.text):
+        return []
+    keys: list[Key] = [(side, text)]
+    numbers = list(_NUMBER.finditer(item.text[:400]))
+    for number in numbers[:2] + numbers[2:][-4:]:
+        rest = item.text[: number.start()] + item.text[number.end() :]
+        keys.append((side, "".join(sorted(rest.split())), int(number[0]) - index))  # facing pages mirror the order
+    return keys
+
+
+def _is_running(pages: set[int], index: int, total: int) -> bool:
+    if len(pages) < 2:
+        return False
+    return len(pages) >= 0.5 * total or sum(index + step in pages for step in range(-4, 5)) >= 3
+
+
+def _is_page_number(item: Item, page: Page, index: int, total: int) -> bool:
+    """For numbers that cannot be seen to advance, as on a file's only page."""
+    margin = 0.1 * (page.bottom - page.top)
+    if isinstance(item, Row) or page.top + margin < (item.top + item.bottom) / 2 < page.bottom - margin:
+        return False
+    if found := _PAGE_NUMBER.fullmatch(item.text):
+        return bool(found["word"]) or (int(found["page"]) == index + 1 and int(found["total"] or total) == total)
+    return bool((found := _PAGE_OF.search(item.text)) and int(found[1]) == index + 1)
+
+
+def _peeled(edge: list[Item], marks: list[bool], page: Page) -> list[Item]:
+    """The marked items from the edge up to the last gap; text that runs on into the body is part of the body."""
+    count = marks.index(False) if False in marks else len(marks)
+    while count:
+        outer = {id(item) for item in edge[:count]}
+        last = edge[count - 1]
+        gaps = [max(item.top - last.bottom, last.top - item.bottom) for item in page.items if id(item) not in outer]
+        least = 1.5 if isinstance(last, Row) else 0.4 * last.height
+        if min(gaps, default=least) >= least or _PAGE_NUMBER.fullmatch(last.text):
+            break
+        count -= 1
+    return edge[:count]
+
+
+def take_footnotes(page: Page, body_height: float) -> list[Line]:
+    """Remove and return the small print, opened by a note's mark, that closes a page."""
+    small: list[Line] = []
+    for item in sorted(page.items, key=lambda item: -item.bottom):
+        if isinstance(item, Row) or item.height > 0.92 * body_height:
+            break
+        small.insert(0, item)
+    low = page.top + 0.6 * (page.bottom - page.top)
+    first = next((index for index, line in enumerate(small) if line.top > low and _NOTE_MARK.match(line.text)), None)
+    if first is None or len(small) == len(page.items):
+        return []
+    notes = {id(line) for line in small[first:]}
+    page.items = [item for item in page.items if id(item) not in notes]
+    return small[first:]

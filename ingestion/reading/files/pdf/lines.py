@@ -1,0 +1,168 @@
+"""From a page's characters to its lines."""
+
+import ctypes
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import compress, count, groupby, repeat
+from operator import itemgetter, sub
+from typing import Any
+
+import pypdfium2.raw as pdfium
+from pypdfium2 import PdfMatrix
+
+from ingestion.reading.files.pdf.geometry import Drawing, between
+from ingestion.reading.files.reflow import Line
+
+# PDFium ends a line with CR LF, or with a code of its own in place of a hyphen.
+_STRETCH = re.compile(r"[^\r\n\x02\s][^\r\n\x02]*\x02?|\x02")
+_SPELLING = {2: "-", 0xFFFE: "-", 0xFB00: "ff", 0xFB01: "fi", 0xFB02: "fl", 0xFB03: "ffi", 0xFB04: "ffl"}
+_NARROWEST_SPACE = 0.12  # of the line's height
+_STRIKE_BAND = (0.33, 0.68)  # from the top of the line: below an overline, above an underline
+_TURNS = (PdfMatrix(1, 0, 0, -1), PdfMatrix(0, -1, -1, 0), PdfMatrix(-1, 0, 0, 1), PdfMatrix(0, 1, 1, 0))
+
+
+def _unchecked(function: Any, *arguments: Any) -> Callable[..., int]:
+    """The same function taking plain addresses, so that `map` can call it for each character without Python code."""
+    return ctypes.cast(function, ctypes.CFUNCTYPE(ctypes.c_uint, ctypes.c_void_p, ctypes.c_int, *arguments))
+
+
+_get_unicode = _unchecked(pdfium.FPDFText_GetUnicode)
+_get_box = _unchecked(pdfium.FPDFText_GetLooseCharBox, ctypes.c_void_p)
+
+
+class Characters:
+    """A page's characters and their boxes, turned so that most of the text runs from left to right."""
+
+    def __init__(self, text_page: Any) -> None:
+        self._page = text_page
+        address = ctypes.cast(text_page, ctypes.c_void_p).value
+        indexes = range(max(pdfium.FPDFText_CountChars(text_page), 0))
+        codes = (ctypes.c_uint32 * len(indexes))(*map(_get_unicode, repeat(address), indexes))
+        self.text = bytes(codes).decode("utf-32-le", "replace")
+        boxes = (ctypes.c_float * (4 * len(indexes)))()
+        sum(map(_get_box, repeat(address), indexes, count(ctypes.addressof(boxes), 16)))
+        self._stretches = [
+            (match.start(), match.start() + len(match[0].rstrip())) for match in _STRETCH.finditer(self.text)
+        ]
+        self._turns = [self._turn(start) for start, _ in self._stretches]
+        weights: Counter[int] = Counter()
+        for (start, end), turn in zip(self._stretches, self._turns, strict=True):
+            weights[turn] += end - start
+        self.turn = max(range(4), key=weights.__getitem__)
+        self.upright = _TURNS[self.turn]
+        self._left, self._top, self._right, self._bottom = _turned(boxes, self.turn)
+
+    def _turn(self, index: int) -> int:
+        """Quarter turns clockwise, or -1 for slanted text. Slight angles are italics and skewed scans."""
+        matrix = pdfium.FS_MATRIX()
+        pdfium.FPDFText_GetMatrix(self._page, index, matrix)
+        quarters = math.atan2(-matrix.b, matrix.a) / (math.pi / 2)
+        return round(quarters) % 4 if abs(quarters - round(quarters)) < 0.15 else -1
+
+    def lines(self, drawing: Drawing) -> tuple[list[Line], list[Line]]:
+        """The lines in the order they were drawn, cut where they cross a rule; and, apart, text at other angles."""
+        lines: list[Line] = []
+        askew: list[Line] = []
+        for (start, end), turn in zip(self._stretches, self._turns, strict=True):
+            if turn == self.turn:
+                lines += [self._line(piece, drawing) for piece in self._pieces(start, end, drawing)]
+            else:
+                left, top = min(self._left[start:end]), min(self._top[start:end])
+                right, bottom = max(self._right[start:end]), max(self._bottom[start:end])
+                askew.append(Line(self.text[start:end].translate(_SPELLING), left, top, right, bottom))
+        return lines, askew
+
+    def _pieces(self, start: int, end: int, drawing: Drawing) -> Iterator[list[int]]:
+        """The visible characters of a stretch, in groups that stay on one line and in one cell."""
+        ink = list(compress(range(start, end), map(str.strip, self.text[start:end])))
+        left, top, bottom = self._left, self._top, self._bottom
+        middle = (top[start] + bottom[start]) / 2
+        walls = [
+            rule.at
+            for rule in between(drawing.vertical, left[start], self._right[end - 1])
+            if rule.start < middle < rule.end
+        ]
+        first = 0
+        if walls or not top[end - 1] < middle < bottom[end - 1]:
+            for place in range(1, len(ink)):
+                one, other = ink[place - 1], ink[place]
+                is_walled = any(left[one] + 0.5 < wall <= left[other] + 0.5 for wall in walls)
+                if is_walled or top[other] >= bottom[one] or bottom[other] <= top[one] or left[other] < left[one] - 20:
+                    yield ink[first:place]
+                    first = place
+        yield ink[first:]
+
+    def _line(self, ink: list[int], drawing: Drawing) -> Line:
+        start, end = ink[0], ink[-1] + 1
+        # The median ignores superscripts, symbols and drop capitals.
+        sample = ink[:: len(ink) // 5 + 1]
+        top = sorted(self._top[index] for index in sample)[len(sample) // 2]
+        bottom = sorted(self._bottom[index] for index in sample)[len(sample) // 2]
+        characters = list(self.text[start:end])
+        # PDFium misses the narrow spaces of a tightly justified line.
+        gaps = map(sub, self._left[start + 1 : end], self._right[start : end - 1])
+        for place in compress(count(), map((_NARROWEST_SPACE * (bottom - top)).__lt__, gaps)):
+            if self._is_word_gap(start + place, start, end):
+                characters[place] += " "
+        line = Line(_spelt("".join(characters)), self._left[start], top, self._right[end - 1], max(bottom, top + 1))
+        self._strike(line, characters, start, drawing)
+        return line
+
+    def _is_word_gap(self, index: int, start: int, end: int) -> bool:
+        """Whether a gap stands out from those beside it, unlike the gaps of letter-spaced text."""
+        if " " in self.text[index : index + 2]:
+            return False
+        gap = self._left[index + 1] - self._right[index]
+        others = [
+            self._left[each + 1] - self._right[each] for each in (index - 1, index + 1) if start <= each < end - 1
+        ]
+        return gap > 2.5 * max(others, default=0)
+
+    def _strike(self, line: Line, characters: list[str], start: int, drawing: Drawing) -> None:
+        low, high = (line.top + share * line.height for share in _STRIKE_BAND)
+        rules = [
+            rule for rule in between(drawing.horizontal, low, high) if rule.end > line.left and rule.start < line.right
+        ]
+        if not rules:
+            return
+        marks: list[bool] = []
+        for index, character in enumerate(characters, start):
+            middle = (self._left[index] + self._right[index]) / 2
+            marks.append(marks[-1] if character.isspace() else any(rule.start <= middle <= rule.end for rule in rules))
+        groups = groupby(zip(characters, marks, strict=True), itemgetter(1))
+        line.runs = [("".join(map(itemgetter(0), group)).translate(_SPELLING), mark) for mark, group in groups]
+
+
+def _spelt(text: str) -> str:
+    return " ".join(text.translate(_SPELLING).split())
+
+
+def _turned(boxes: Any, turn: int) -> list[list[float]]:
+    """Lefts, tops, rights and bottoms in upright coordinates, from PDFium's own, where y grows up the page."""
+    sides: list[list[float]] = [boxes[side::4] for side in range(4)]
+    signs = ((1, -1), (-1, -1), (-1, 1), (1, 1))[turn]
+    turned = [sides[(side + turn) % 4] for side in range(4)]
+    return [values if signs[side % 2] > 0 else [-value for value in values] for side, values in enumerate(turned)]
+
+
+def join_pieces(pieces: list[Line]) -> list[Line]:
+    """Put back together a line that a superscript, a tab or a change of font broke."""
+    lines: list[Line] = []
+    for piece in pieces:
+        last = lines[-1] if lines else None
+        if last is None or not _continues(last, piece):
+            lines.append(piece)
+            continue
+        space = " " if piece.left - last.right > _NARROWEST_SPACE * max(last.height, piece.height) else ""
+        main = max(last, piece, key=lambda line: len(line.text))
+        runs = [*(last.runs or [(last.text, False)]), (space, False), *(piece.runs or [(piece.text, False)])]
+        lines[-1] = Line(last.text + space + piece.text, last.left, main.top, piece.right, main.bottom)
+        lines[-1].runs = [run for run in runs if run[0]] if last.runs or piece.runs else ()
+    return lines
+
+
+def _continues(last: Line, piece: Line) -> bool:
+    overlap = min(last.bottom, piece.bottom) - max(last.top, piece.top)
+    return overlap > 0.5 * min(last.height, piece.height) and piece.left > last.right - last.height

@@ -1,0 +1,144 @@
+"""Gather the text of ruled tables into rows and cells, so that rewrapping inside a cell is no change."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from ingestion.reading.files.pdf.geometry import Box, Drawing, Rule
+from ingestion.reading.files.pdf.lines import join_pieces
+from ingestion.reading.files.reflow import Line
+
+_SLACK = 3
+_ARTICLE = re.compile(r"Art\. ?\d")
+_MOST_LINES_IN_CELL = 45
+
+
+@dataclass
+class Row:
+    top: float
+    bottom: float
+    cells: dict[float, list[Line]] = field(default_factory=dict)  # by left edge
+
+    @property
+    def text(self) -> str:
+        return " ".join(line.text for _, lines in sorted(self.cells.items()) for line in lines)
+
+
+Item = Line | Row
+
+
+def arrange(pieces: list[Line], askew: list[Line], drawing: Drawing) -> tuple[list[Item], list[Line]]:
+    """The page's lines and rows in reading order, and the turned text that belongs to no cell."""
+    cells = [_cell_around(piece, drawing) for piece in pieces + askew]
+    rows = _rows(zip(pieces + askew, cells, strict=True), drawing)
+    items: list[Item] = []
+    loose: list[Line] = []
+    placed: set[int] = set()
+    for index, (piece, cell) in enumerate(zip(pieces + askew, cells, strict=True)):
+        row = rows.get(cell) if cell else None
+        if row is None and index < len(pieces):
+            loose.append(piece)
+        elif row is not None and id(row) not in placed:
+            placed.add(id(row))
+            items += [*join_pieces(loose), row]
+            loose = []
+    strays = [piece for piece, cell in zip(askew, cells[len(pieces) :], strict=True) if cell not in rows]
+    return _rows_in_order(items + join_pieces(loose)), strays
+
+
+def _rows_in_order(items: list[Item]) -> list[Item]:
+    """Cells that span several rows are drawn out of turn."""
+    start = 0
+    for index, item in enumerate([*items, None]):
+        if not isinstance(item, Row):
+            items[start:index] = sorted(items[start:index], key=lambda row: row.top)
+            start = index + 1
+    return items
+
+
+def _cell_around(piece: Line, drawing: Drawing) -> Box | None:
+    x, y = (piece.left + piece.right) / 2, (piece.top + piece.bottom) / 2
+    sides = _nearest(drawing.vertical, x, y)
+    if not sides:
+        return None
+    left, right = sides
+    # Underlines and strikes stop short of the cell's sides. A row cut by the page may lack a border there.
+    place = bisect_left(drawing.horizontal, (y,))
+    borders = []
+    for indexes, end in (
+        (range(place - 1, -1, -1), max(left.start, right.start)),
+        (range(place, len(drawing.horizontal)), min(left.end, right.end)),
+    ):
+        rules = (drawing.horizontal[index] for index in indexes)
+        spanning = (rule.at for rule in rules if rule.start <= left.at + _SLACK and rule.end >= right.at - _SLACK)
+        borders.append(next((at for at in spanning if abs(at - y) > 2), end))
+    return left.at, max(borders[0], left.start, right.start), right.at, min(borders[1], left.end, right.end)
+
+
+def _nearest(rules: list[Rule], x: float, y: float) -> tuple[Rule, Rule] | None:
+    place = bisect_left(rules, (x,))
+    left = next((rules[index] for index in range(place - 1, -1, -1) if rules[index].start < y < rules[index].end), None)
+    right = next(
+        (rules[index] for index in range(place, len(rules)) if rules[index].start < y < rules[index].end), None
+    )
+    return (left, right) if left and right else None
+
+
+def _rows(pieces: Iterable[tuple[Line, Box | None]], drawing: Drawing) -> dict[Box | None, Row]:
+    contents: dict[Box, list[Line]] = {}
+    for piece, cell in pieces:
+        if cell:
+            contents.setdefault(cell, []).append(piece)
+    bands: list[list[Box]] = []
+    for cell in sorted(contents, key=lambda cell: cell[1]):
+        if not bands or cell[1] - bands[-1][0][1] > _SLACK:
+            bands.append([])
+        bands[-1].append(cell)
+    rows: dict[Box | None, Row] = {}
+    for band in bands:
+        row = Row(band[0][1], min(cell[3] for cell in band))
+        for cell in band:
+            row.cells.setdefault(cell[0], []).extend(join_pieces(contents[cell]))
+        if _is_tabular(row, drawing):
+            rows |= dict.fromkeys(band, row)
+    return rows
+
+
+def _is_tabular(row: Row, drawing: Drawing) -> bool:
+    """False for a frame around running text, or the rules between a gazette's columns."""
+    middle = (row.top + row.bottom) / 2
+    walls = {round(rule.at / 8) for rule in drawing.vertical if rule.start < middle < rule.end}
+    return len(walls) > 2 and not any(
+        len(lines) > _MOST_LINES_IN_CELL or (len(lines) > 8 and any(_ARTICLE.match(line.text) for line in lines))
+        for lines in row.cells.values()
+    )
+
+
+def continue_table(before: list[Item], page: list[Item], heading: str) -> None:
+    """Where a table runs on to a new page, drop its repeated heading and mend the row that the break cut."""
+    last = before[-1] if before else None
+    if not isinstance(last, Row):
+        return
+    if page and isinstance(page[0], Row) and page[0].text == heading:
+        del page[0]
+    first = page[0] if page else None
+    if not isinstance(first, Row) or not _is_remainder(last, first):
+        return
+    for left, lines in first.cells.items():
+        last.cells[min(last.cells, key=lambda edge: abs(edge - left))] += lines
+    del page[0]
+
+
+def _is_remainder(last: Row, first: Row) -> bool:
+    above = [
+        next((lines for edge, lines in last.cells.items() if abs(edge - left) < _SLACK), None) for left in first.cells
+    ]
+    if None in above:
+        return False
+    lacks_first_cell = min(first.cells) > min(last.cells) + _SLACK
+    runs_on = any(
+        lines[0].text[0].islower() and not lines[0].text[1:2] == ")" and upper and not upper[0].text[0].islower()
+        for upper, lines in zip(above, first.cells.values(), strict=True)
+    )
+    return runs_on or (lacks_first_cell and len(first.cells) == 1)
