@@ -2,6 +2,6 @@
 
 from ingestion.reading.structure.labels import normalise_article
 from ingestion.reading.structure.parser import parse_structure
-from ingestion.reading.structure.passages import Passage, passages
+from ingestion.reading.structure.passages import Passage, article_path, passages
 
-__all__ = ["Passage", "normalise_article", "parse_structure", "passages"]
+__all__ = ["Passage", "article_path", "normalise_article", "parse_structure", "passages"]

@@ -1,12 +1,82 @@
-"""The labels that open a provision, as publishers really type them."""
+"""The labels that open a provision, as publishers really type them (Lei Complementar 95/1998, art. 10)."""
 
 import re
+from functools import lru_cache
+from typing import NamedTuple
 
+# Levels. The first five are also depths within an article.
+ARTICLE, PARAGRAPH, INCISO, ALINEA, ITEM, PENALTY, SUBITEM, DIVISION, ANNEX = range(9)
+DIVISIONS = ("Parte", "Livro", "Título", "Subtítulo", "Capítulo", "Seção", "Subseção")
+SOLE = "único"
+
+_DASH = "[-–—‑−]"
+_ORDINAL = r"(?: ?\.? ?[º°ª˚ᵒ]|\.?o(?![a-zà-ú])| o(?![a-zà-ú]| [a-zà-ú]))?"
+# "-A" is a suffix in "Art. 46-A. Texto" and "Art. 46-A O texto", but a word in "Art. 46 -A renda".
+_SUFFIX = (
+    rf"(?:\.?{_DASH}[A-Z]{{1,2}}(?:-[A-Z])?(?![\w']| [a-zà-ú])|-[B-DF-NP-Z]\b"
+    rf"|\.? ?{_DASH}? ?[A-Z](?=\.(?!\w)| {_DASH} | \((?:Rev|VET|Vet)|$)| ?{_DASH} ?[B-DF-NP-Z](?= ))?"
+)
+_NUMBER = r"\d{1,2}\.\d{3}(?!\d)|\d \d(?=\.)|\d{1,4}(?!\d)"
+_ROMAN = "[IVXLC][IVXLCl]{0,8}"
+_SPELLED = ("primeir", "segund", "terceir", "quart", "quint", "sext", "sétim", "oitav", "non", "décim")
+_WORD = rf"(?i:[úu]nic|{'|'.join(_SPELLED)})[oaOA]\b"
+
+_SHAPES = (
+    rf"(?P<inciso>{_ROMAN}(?:-[A-Z](?= ?{_DASH}))?)(?: ?(?:{_DASH}+(?![A-Z][ .])|\))| {_DASH})",
+    rf"(?P<article>A(?:rt|RT)(?:igos?|IGOS?|s|S)?[ .]{{0,4}}(?:{_NUMBER}|{_WORD}){_ORDINAL}{_SUFFIX})",
+    r"\(?(?P<alinea>(?P<letter>[a-z])(?P=letter)?(?:[-.]\d{1,2}|-[A-Z])?) ?\)",
+    rf"(?P<paragraph>(?:§§?[ .]{{0,2}}|P(?i:ar[áa]grafo) )(?:\d{{1,3}}(?!\d)|{_WORD}){_ORDINAL}{_SUFFIX})"
+    r"(?![º°o]|, [a-zIVX]| (?:d[ao]s?|dest[ae]|e|ou) )",
+    r"(?P<penalty>Pena(?:lidade)?s?|PENA|Infração|Medidas? [Aa]dministrativas?)"
+    rf"(?: ?(?:{_DASH}|:)|(?= (?i:reclusão|detenção)))",
+    r"(?P<subitem>(?:[A-Z]|[1-9]\d?)(?:\.\d{1,2}|\.\d{3}(?=\.\d{1,2}\b))(?:\.\d{1,2}){0,8}(?:-?[A-Z](?=\.? ))?)"
+    rf'(?:\.?(?: ?{_DASH})? (?=[A-ZÀ-Ú(“"])|[).] |\.$)',
+    rf"(?P<item>\d{{1,3}})(?:[º°]? ?\)|\.(?![\d.])| {_DASH}(?= \D)|(?= [A-ZÀ-Ú]{{4}}))",
+    rf"(?P<bare_inciso>{_ROMAN}(?:-[A-Z]\b)?)(?:[.,](?= )|(?= [a-zà-ú(])|(?<=-[A-Z])(?= ))",
+    rf"(?P<bare_alinea>[a-z])(?:\.| {_DASH})(?= )",
+    r"(?=[A-Z])(?P<division>(?i:parte|livro|(?:sub)?t[íi]tulo|cap[íi]tulo|(?:sub)?sec?[çc][ãa]o) "
+    rf"(?:{_ROMAN}(?: ?-[A-Z](?!\w| [a-zà-ú]))?|\d{{1,2}}[ªº]?|{_WORD}|(?i:geral|especial|complementar|preliminar)))"
+    r"(?![\w,;]|\.\d| [a-zà-ú|])",
+    r"(?P<annex>A(?i:nexo|p[êe]ndice)(?: (?:[Nn][º°.]{1,2} ?)?"
+    rf"(?:(?:{_ROMAN}|\d{{1,3}}(?:\.\d{{1,2}})?|[A-Z](?! [A-ZÀ-Ú]{{3}}))(?:-[A-Z]\b)?|{_WORD}))?)"
+    rf"(?=\.?$| ?(?:{_DASH}|[:(])|\.? [A-ZÀ-Ú]| (?:d[ao]|à|ao) [A-Z].{{0,150}}[^.;]$)",
+)
+_LABEL = re.compile("|".join(_SHAPES))
 _TYPED_ARTICLE = re.compile(
-    r"(?:(adct)[\s,]*)?(?:art(?:igo)?\.?\s*)?(\d[\d.]{0,8}|[úu]nico)\s*[º°ª]?(?:o\b)?\.?"
-    r"(?:\s*[-–]?\s*([a-z]{1,2}(?:-[a-z])?))?\.?(?:[\s,]+(?:do\s+)?(adct))?",
+    rf"(?:(adct)[ ,]*)?(?:art(?:igo)?\.? ?)?(\d[\d.]{{0,8}}|[úu]nico) ?[º°ªo]?\.?"
+    rf"(?: ?{_DASH}? ?([a-z]{{1,2}}(?:-[a-z])?))?\.?(?:[ ,]+(?:do )?(adct))?",
     re.IGNORECASE,
 )
+
+
+class Label(NamedTuple):
+    """A label in its one canonical spelling."""
+
+    level: int
+    name: str  # as it appears in a path: "Art. 1.636-A", "§ 2º", "XVI"
+    number: int = 0  # of an article or item; a division's rank
+    article: str = ""  # of an article: "1636-A"
+    doubtful: bool = False  # could as well be the first words of a wrapped line
+
+
+def label_of(text: str) -> Label | None:
+    """Return the label that opens a paragraph, if any."""
+    found = _LABEL.match(text)
+    if found is None:
+        return None
+    group = found.lastgroup or ""
+    return _decode(group, found[group])
+
+
+def without_label(text: str) -> str:
+    """Return a paragraph's wording, which a renumbering leaves alone."""
+    found = _LABEL.match(text)
+    return text[found.end() :].lstrip(" .-–—:") if found else text
+
+
+def article_label(number: int, suffix: str = "") -> Label:
+    """Return the label of an article; `suffix` is like "-A"."""
+    return Label(ARTICLE, f"Art. {_ordinal(number)}{suffix}", number, f"{number}{suffix}")
 
 
 def normalise_article(text: str) -> str | None:
@@ -14,5 +84,52 @@ def normalise_article(text: str) -> str | None:
     typed = _TYPED_ARTICLE.fullmatch(" ".join(text.split()))
     if not typed:
         return None
-    number = str(int(typed[2].replace(".", ""))) if typed[2][0].isdigit() else "único"
+    number = str(int(typed[2].replace(".", ""))) if typed[2][0].isdigit() else SOLE
     return ("ADCT " if typed[1] or typed[4] else "") + number + (f"-{typed[3].upper()}" if typed[3] else "")
+
+
+@lru_cache(maxsize=16_384)
+def _decode(group: str, typed: str) -> Label:
+    doubtful = group.startswith("bare_")
+    match group.removeprefix("bare_"):
+        case "article":
+            number, suffix = _number_and_suffix(typed)
+            return article_label(number, suffix) if number else Label(ARTICLE, f"Art. {SOLE}", 1, SOLE)
+        case "paragraph":
+            number, suffix = _number_and_suffix(typed)
+            return Label(PARAGRAPH, f"§ {_ordinal(number)}{suffix}" if number else f"Parágrafo {SOLE}")
+        case "inciso":
+            return Label(INCISO, typed.replace("l", "I"), doubtful=doubtful)
+        case "alinea":
+            return Label(ALINEA, typed, doubtful=doubtful)
+        case "item":
+            return Label(ITEM, typed, int(typed), doubtful=True)
+        case "subitem":
+            return Label(SUBITEM, typed)
+        case "penalty":
+            return Label(PENALTY, typed.capitalize())
+    return _heading_label(typed, is_annex=group == "annex")
+
+
+def _heading_label(typed: str, *, is_annex: bool) -> Label:
+    word, _, number = typed.partition(" ")
+    number = re.sub(r"^[Nn][º°.]+| ", "", number)
+    number = number.replace("l", "I") if re.match(rf"{_ROMAN}\b|.\b", number) else number.capitalize()
+    number = number.replace("Unic", "Únic")
+    if is_annex:
+        return Label(ANNEX, f"{'Anexo' if word.lower() == 'anexo' else 'Apêndice'} {number}".strip())
+    rank = next(at for at, start in enumerate(("p", "l", "t", "subt", "c", "se", "subs")) if word.lower().startswith(start))
+    return Label(DIVISION, f"{DIVISIONS[rank]} {number}", rank)
+
+
+def _number_and_suffix(typed: str) -> tuple[int, str]:
+    """Read "Art. 1.636-A" as (1636, "-A"); a sole article or paragraph is number 0."""
+    digits = re.sub(r"\D", "", typed)
+    if not digits:
+        return next((at for at, stem in enumerate(_SPELLED, 1) if stem in typed.lower()), 0), ""
+    letters = re.findall("[A-Z]+", re.split(r"\d", typed)[-1])
+    return int(digits), "".join(f"-{letter}" for letter in letters)
+
+
+def _ordinal(number: int) -> str:
+    return f"{number}º" if number < 10 else f"{number:,}".replace(",", ".")

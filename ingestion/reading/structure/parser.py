@@ -1,27 +1,214 @@
-"""Give every block of a document its address."""
+"""Give every block of a document its address, by the conventions of legal drafting."""
 
-import re
 from collections.abc import Sequence
 
 from ingestion.reading.model import Block, Provision
+from ingestion.reading.structure import prose
+from ingestion.reading.structure.labels import (
+    ALINEA,
+    ANNEX,
+    ARTICLE,
+    DIVISION,
+    INCISO,
+    ITEM,
+    PARAGRAPH,
+    PENALTY,
+    Label,
+    article_label,
+)
+from ingestion.reading.structure.manuscript import Manuscript
+from ingestion.reading.structure.notes import is_note
+from ingestion.reading.structure.outline import Outline
+from ingestion.reading.structure.quotations import is_quoted, opens_quotation
+from ingestion.reading.structure.series import Series
+from ingestion.reading.structure.transcript import Transcript
 
-_LABEL = re.compile(r"Art\.? ?(\d[\d.]*)[º°o]?(-[A-Z])?|(§ ?\d+º?|Parágrafo único)|([IVXLC]+) ?[-–]|([a-z])\)")
+# The last article may run this many paragraphs up to the place and date.
+CLOSING_REACH = 40
+# After this many marginal titles, a short phrase is taken for one even if it ends in a full stop.
+TITLES_AS_HABIT = 5
 
 
 def parse_structure(blocks: Sequence[Block]) -> list[Provision]:
-    """Return the provisions of a document, in reading order."""
-    provisions = []
-    trail, article = ["Texto", "", "", ""], None
-    for text, in_force, heading in blocks:
-        label = _LABEL.match(text)
-        if label and label[1]:
-            number = int(label[1].replace(".", ""))
-            article = f"{number}{label[2] or ''}"
-            trail = [f"Art. {number}{'º' if number < 10 else ''}{label[2] or ''}", "", "", ""]
-        elif label and article and label.lastindex:
-            level = label.lastindex - 2
-            trail[level:] = [label[label.lastindex]] + [""] * (3 - level)
-        elif heading:
-            trail, article = [text[:120], "", "", ""], None
-        provisions.append(Provision(", ".join(filter(None, trail)), article, text, in_force))
-    return provisions
+    """Return the provisions of a document, in reading order. Every block's text is in one of them."""
+    return _Parser(Manuscript(blocks)).parse()
+
+
+class _Parser:
+    def __init__(self, manuscript: Manuscript) -> None:
+        self.manuscript = manuscript
+        self.transcript = Transcript()
+        self.outline = Outline(manuscript)
+        self.series = Series(self.transcript)
+        self.host = article_label(0)  # the latest article
+        self.article: str | None = None  # None while outside any article
+        self.trail: list[str] = []  # by depth, the path that a provision one level deeper extends
+        self.in_quotation = False
+        self.is_amending = False
+        self.titles = 0
+        self.penalised = ""  # the latest path whose list entries carry penalties of their own
+
+    def parse(self) -> list[Provision]:
+        add = self.transcript.add
+        for at, (block, label) in enumerate(zip(self.manuscript.blocks, self.manuscript.labels, strict=True)):
+            if label is not None and label.level == ARTICLE:
+                label = self._own_article(at, label)
+                if label is not None:
+                    add((self._open_article(label), self.article, block[0], block[1]))
+                    continue
+            if self.article is None:
+                self._outside(at, label)
+            elif label is not None and label.level <= ITEM and not (self.in_quotation or label.doubtful):
+                add((self._descend(label), self.article, block[0], block[1]))
+            else:
+                self._inside(at, label)
+        return self.transcript.finish()
+
+    def _own_article(self, at: int, label: Label) -> Label | None:
+        """Return the article that opens here, or None if its label is only quoted or cited."""
+        manuscript, host = self.manuscript, self.host
+        follows = label.number == host.number + 1
+        if self.article is not None:
+            before = manuscript.blocks[at - 1][0]
+            if (before[-1:] == ":" or not follows) and prose.introduces_wording(before):
+                is_rewording = label == host and not manuscript.blocks[at - 1].in_force
+                self.in_quotation = self.is_amending = not is_rewording
+            if self.is_amending and is_quoted(manuscript, at, label, host, is_open=self.in_quotation):
+                self.in_quotation = True
+                return None
+        if not follows:
+            return None if manuscript.is_citation(at) else label
+        # "Art. 5º-A ANEEL fará…" straight after art. 4º is art. 5º.
+        if label.article.endswith(("-A", "-O")) and f"{label.article[-1]}." not in manuscript.blocks[at].text[:16]:
+            return article_label(label.number)
+        return label
+
+    def _open_article(self, label: Label) -> str:
+        if self.article is None:
+            self.series.resume(label, self.host, self.outline.annex)
+        path = self.series.prefix + label.name
+        self.host, self.article = label, self.series.article_prefix + label.article
+        self.trail = [path] * (ITEM + 1)
+        self.in_quotation = self.is_amending = False
+        return path
+
+    def _descend(self, label: Label) -> str:
+        level = label.level
+        path = f"{self.trail[level - 1]}, {label.name}"
+        self.trail[level:] = [path] * (ITEM + 1 - level)
+        return path
+
+    def _inside(self, at: int, label: Label | None) -> None:
+        """Place a paragraph that follows a provision of an article and is not plainly the next one."""
+        text, in_force, _ = self.manuscript.blocks[at]
+        if opens_quotation(text):
+            self.in_quotation = self.is_amending = True
+        if self.in_quotation and not self._ends_unclosed_quotation(at, label):
+            self.in_quotation = not prose.closes_quotation(text)
+            self.transcript.extend(text, in_force)
+        elif label and label.level == PENALTY:
+            self.transcript.add((self._penalty_path(at, label), self.article, text, in_force))
+        elif label and label.level <= ITEM and self.manuscript.follows_finished(at):
+            self.transcript.add((self._descend(label), self.article, text, in_force))
+        elif self._is_heading(at, label):
+            self._leave(at, label)
+        elif is_note(text):
+            self.transcript.extend(text, in_force)
+        else:
+            self._unlabelled(at)
+
+    def _ends_unclosed_quotation(self, at: int, label: Label | None) -> bool:
+        manuscript = self.manuscript
+        if not (prose.is_closing(manuscript.blocks[at].text) or (label and label.level in (DIVISION, ANNEX))):
+            return False
+        closes = manuscript.next_where(at - 1, prose.closes_quotation)
+        if closes < min(manuscript.next_where(at, opens_quotation), manuscript.next_article(at, self.host.number + 1)):
+            return False
+        return self._is_last_article(at) or self._next_number(at) == self.host.number + 1
+
+    def _is_heading(self, at: int, label: Label | None) -> bool:
+        """Tell whether a division or annex starts here, rather than being named or quoted in the article."""
+        if label is None or label.level not in (DIVISION, ANNEX):
+            return False
+        manuscript = self.manuscript
+        if label.level == ANNEX:
+            return self._is_last_article(at) and not manuscript.is_listed_annex(at, label.name)
+        if prose.introduces_wording(manuscript.blocks[at - 1].text) and self._next_number(at) != self.host.number + 1:
+            self.in_quotation = self.is_amending = True
+            return False
+        ahead = manuscript.titled_label(at)
+        return bool(ahead and ahead.level in (ARTICLE, DIVISION)) or not manuscript.blocks[at].text.endswith((".", ";"))
+
+    def _unlabelled(self, at: int) -> None:
+        """Tell the rest of a provision from a marginal title, and from what follows the last article."""
+        manuscript = self.manuscript
+        text, in_force, heading = manuscript.blocks[at]
+        is_last = self._is_last_article(at)
+        is_apart = bool(heading) or manuscript.follows_finished(at)
+        is_title = bool(heading) or (is_apart and prose.is_title(text, full_stop=self.titles >= TITLES_AS_HABIT))
+        titled = manuscript.titled_label(at) if is_title else None
+        if is_last and prose.is_closing(text):
+            self.outline.close_act()
+            self._leave(at, None)
+        elif titled and titled.level in (PARAGRAPH, INCISO, ALINEA, PENALTY) and not titled.doubtful:
+            self.titles += 1
+            self.transcript.add((f"{self.trail[0]}, {prose.name_of(text)}", self.article, text, in_force))
+        elif heading or (titled and titled.level in (ARTICLE, DIVISION)):
+            self.titles += 1
+            self.outline.open(prose.name_of(text))
+            self._leave(at, None)
+        elif is_last and is_apart and self._is_past_the_act(at):
+            self.outline.close_act()
+            self._leave(at, None)
+        else:
+            self.transcript.extend(text, in_force)
+
+    def _is_past_the_act(self, at: int) -> bool:
+        """Tell whether a new paragraph after the last article is a signature or the rest of the page."""
+        blocks = self.manuscript.blocks
+        text, before = blocks[at].text, blocks[at - 1].text
+        if text[:1].islower() or before.endswith((":", ";")) or not blocks[at].in_force:
+            return False
+        if prose.CELL_BOUNDARY in text and prose.CELL_BOUNDARY in before:
+            return False
+        if any(label and label.level == PARAGRAPH for label in self.manuscript.labels[at : at + CLOSING_REACH]):
+            return prose.is_capitals(text)
+        closing = self.manuscript.next_where(at, prose.is_closing)
+        return prose.is_title(text) or closing >= min(at + CLOSING_REACH, len(blocks))
+
+    def _next_number(self, at: int) -> int:
+        return self.manuscript.article_number(self.manuscript.next_article(at))
+
+    def _is_last_article(self, at: int) -> bool:
+        number = self._next_number(at)
+        return number < self.host.number or number == 1
+
+    def _penalty_path(self, at: int, label: Label) -> str:
+        """A penalty after a list is for the whole list, unless its entries have one each."""
+        ahead = next((n for n in self.manuscript.labels[at + 1 : at + 5] if n and n.level != PENALTY), None)
+        if ahead and ahead.level in (INCISO, ALINEA):
+            self.penalised = self.trail[PARAGRAPH]
+        return f"{self.trail[ITEM if self.penalised == self.trail[PARAGRAPH] else PARAGRAPH]}, {label.name}"
+
+    def _leave(self, at: int, label: Label | None) -> None:
+        self.article = None
+        self.in_quotation = False
+        self.series.pause()
+        self._outside(at, label)
+
+    def _outside(self, at: int, label: Label | None) -> None:
+        text, in_force, _ = self.manuscript.blocks[at]
+        if label is None and self._completes_previous(at):
+            self.transcript.extend(text, in_force)
+        else:
+            self.transcript.add((self.outline.enter(at, label), None, text, in_force))
+
+    def _completes_previous(self, at: int) -> bool:
+        """Tell whether a paragraph is the name of the division above it, or a note to the heading or item above it."""
+        if at == 0 or self.transcript.last_article() is not None:
+            return False
+        text = self.manuscript.blocks[at].text
+        before, label = self.manuscript.blocks[at - 1].text, self.manuscript.labels[at - 1]
+        if label and label.level == DIVISION and len(before) <= len(label.name) + 2:
+            return prose.is_title(text, full_stop=True) or is_note(text)
+        return text[:1] == "(" and is_note(text)

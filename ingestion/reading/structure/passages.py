@@ -36,7 +36,7 @@ def passages(provisions: Iterable[Provision]) -> list[Passage]:
 
 def article_path(path: str) -> str:
     """Cut a provision's path after its article: "ADCT, Art. 76, § 1º" gives "ADCT, Art. 76"."""
-    end = path.find(",", path.rfind("Art. "))
+    end = path.find(",", max(path.find("Art. "), 0))
     return path if end < 0 else path[:end]
 
 

@@ -1,0 +1,123 @@
+"""A document's paragraphs with their labels, and what lies ahead of each."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+
+from ingestion.reading.model import Block
+from ingestion.reading.structure import prose
+from ingestion.reading.structure.labels import ANNEX, ARTICLE, SUBITEM, Label, label_of, without_label
+from ingestion.reading.structure.notes import is_note
+
+# A title, its second line and their notes stand this close to the provision that they name.
+TITLE_REACH = 6
+
+_RUN_IN_ARTICLE = re.compile(r"(?:(?<=[.;:)”\"])|(?<=[A-ZÀ-Ú]{3})) ?(?=Art\. ?(\d{1,4})[º°o]?(?:-[A-Z])?\.? [-–A-ZÀ-Ú(])")
+_CITATION = re.compile(r", ?(?:§|[a-zIVX])|(?:d[ao]s?|dest[ae]|c/c|e|ou|incisos?|caput) (?!\d+\W* \()|§")
+
+
+class Manuscript:
+    """The blocks of a document, with the questions that need a look ahead answered in bounded time."""
+
+    def __init__(self, blocks: Sequence[Block]) -> None:
+        self.blocks = _split_run_in_articles(blocks)
+        self.labels = [label_of(block[0]) for block in self.blocks]
+        self._positions: dict[Callable[[str], object], list[int]] = {}
+
+    @cached_property
+    def has_subitems(self) -> bool:
+        """Whether the document is numbered as technical norms are: 1.1, 1.1.2."""
+        return sum(label is not None and label.level == SUBITEM for label in self.labels) > 1
+
+    @cached_property
+    def _articles(self) -> list[int]:
+        return [at for at, label in enumerate(self.labels) if label and label.level == ARTICLE]
+
+    @cached_property
+    def _articles_by_number(self) -> dict[int, list[int]]:
+        found: dict[int, list[int]] = {}
+        for at in self._articles:
+            found.setdefault(self.article_number(at), []).append(at)
+        return found
+
+    @cached_property
+    def _last_annexes(self) -> dict[str, int]:
+        return {label.name: at for at, label in enumerate(self.labels) if label and label.level == ANNEX}
+
+    def article_number(self, at: int) -> int:
+        """Return the number of the article that opens at a position; 0 past the end."""
+        label = self.labels[at] if at < len(self.labels) else None
+        return label.number if label else 0
+
+    def next_article(self, at: int, number: int | None = None) -> int:
+        """Return the position of the next article, or of the next with this number; the end if there is none."""
+        return self._after(at, self._articles if number is None else self._articles_by_number.get(number, []))
+
+    def next_where(self, at: int, test: Callable[[str], object]) -> int:
+        """Return the position of the next paragraph that passes the test; the end if there is none."""
+        if test not in self._positions:
+            self._positions[test] = [at for at, block in enumerate(self.blocks) if test(block.text)]
+        return self._after(at, self._positions[test])
+
+    def titled_label(self, at: int) -> Label | None:
+        """Return the label of the provision to which the paragraph at this position could be a title."""
+        for ahead in range(at + 1, min(at + TITLE_REACH, len(self.blocks))):
+            text = self.blocks[ahead].text
+            if self.labels[ahead] or not (self.blocks[ahead].heading or prose.is_title(text) or is_note(text)):
+                return self.labels[ahead]
+        return None
+
+    def follows_finished(self, at: int) -> bool:
+        """Tell whether the paragraph before this position is complete. Struck fragments often are not."""
+        before = self.blocks[at - 1]
+        return at == 0 or before.in_force != self.blocks[at].in_force or prose.is_finished(before.text)
+
+    def is_citation(self, at: int) -> bool:
+        """Tell whether the article label at this position opens a reference, as in "Art. 5º da Lei nº 1"."""
+        return bool(_CITATION.match(without_label(self.blocks[at].text)))
+
+    def is_listed_annex(self, at: int, name: str) -> bool:
+        """Tell whether an annex is only named here, in a table of contents or a list of attachments."""
+        block = self.blocks[at]
+        if block.heading:
+            return False
+        neighbours = self.labels[max(at - 1, 0) : at] + self.labels[at + 1 : at + 2]
+        in_list = any(label and label.level == ANNEX for label in neighbours)
+        if self._last_annexes[name] > at and (in_list or not block.text[:5].isupper()):
+            return True
+        return "...." in block.text or (in_list and not block.text[:5].isupper())
+
+    def _after(self, at: int, positions: list[int]) -> int:
+        index = bisect_right(positions, at)
+        return positions[index] if index < len(positions) else len(self.blocks)
+
+
+def _split_run_in_articles(blocks: Sequence[Block]) -> Sequence[Block]:
+    """Give a paragraph of its own to an article that the publisher ran on from the one before."""
+    suspects = [at for at, block in enumerate(blocks) if "Art." in block[0] and block[0].rfind("Art.") > 2]
+    if not suspects:
+        return blocks
+    split: list[Block] = []
+    done = number = 0
+    for at in suspects:
+        labels = (label_of(blocks[back].text) for back in range(at, done - 1, -1))
+        number = next((label.number for label in labels if label and label.level == ARTICLE), number)
+        split += blocks[done:at]
+        text, start = blocks[at].text, 0
+        for end, number in _run_in_starts(text, number):  # noqa: B020 - the last number carries over
+            split.append(blocks[at]._replace(text=text[start:end].rstrip()))
+            start = end
+        split.append(blocks[at]._replace(text=text[start:]))
+        done = at + 1
+    return [*split, *blocks[done:]]
+
+
+def _run_in_starts(text: str, number: int) -> Iterator[tuple[int, int]]:
+    done = quotes = 0
+    for found in _RUN_IN_ARTICLE.finditer(text):
+        quotes += sum(text.count(mark, done, found.end()) for mark in '“”"')
+        if found.end() > done and quotes % 2 == 0 and int(found[1]) == number + 1:
+            number += 1
+            yield found.end(), number
+        done = found.end()

@@ -1,0 +1,85 @@
+"""Addresses for the text that lies outside any article: divisions, annexes, numbered items and headings."""
+
+from ingestion.reading.structure import prose
+from ingestion.reading.structure.labels import ALINEA, ANNEX, DIVISION, INCISO, ITEM, SUBITEM, Label
+from ingestion.reading.structure.manuscript import Manuscript
+
+PREAMBLE, TEXT, CLOSING = "Preâmbulo", "Texto", "Fecho"
+
+
+class Outline:
+    """Follows the headings of a document, and says under which of them a paragraph stands."""
+
+    def __init__(self, manuscript: Manuscript) -> None:
+        self._manuscript = manuscript
+        self.annex = ""
+        self.path = ""
+        self._divisions: list[Label] = []
+        self._item: list[Label] = []  # a numbered item, and the open entries of the lists under it
+        self._is_named = False  # by a division, an annex or the closing, under which capitals are mere text
+
+    def enter(self, at: int, label: Label | None) -> str:
+        """Take in the paragraph at a position and return its path."""
+        text, _, heading = self._manuscript.blocks[at]
+        if label and self._take_label(at, label):
+            return self.path
+        if heading or (not self._item and not self._is_named and prose.is_capitals(text)):
+            self.open(prose.name_of(text))
+        elif self._is_named and prose.epigraph(text) and not self.annex and not self._divisions:
+            self.start_act(prose.name_of(text))
+        elif not self.path:
+            has_articles = self._manuscript.next_article(at) < len(self._manuscript.blocks)
+            self.path = PREAMBLE if has_articles else TEXT
+        return self.path
+
+    def open(self, name: str, *, is_named: bool = False) -> None:
+        """Start a section."""
+        self.path = f"{self.annex}, {name}" if self.annex and name != self.annex else name
+        self._item = []
+        self._is_named = is_named
+
+    def start_act(self, name: str) -> None:
+        """Leave all that came before, as when a gazette goes on to its next act."""
+        self.annex = ""
+        self._divisions = []
+        self.open(name)
+
+    def close_act(self) -> None:
+        """Start the place, date and signatures."""
+        self._divisions = []
+        self.open(CLOSING, is_named=True)
+
+    def _take_label(self, at: int, label: Label) -> bool:
+        if label.level == DIVISION:
+            self._divisions = [*(outer for outer in self._divisions if outer.number < label.number), label]
+            self.open(", ".join(division.name for division in self._divisions), is_named=True)
+        elif label.level == ANNEX and not self._manuscript.is_listed_annex(at, label.name):
+            self.start_act(label.name)
+            self.annex, self._is_named = label.name, True
+        elif label.level == SUBITEM or (label.level == ITEM and self._is_top_item(at, label)):
+            self._set_item([label._replace(level=SUBITEM)])
+        elif self._item and label.level in (INCISO, ALINEA, ITEM):
+            if label.doubtful and not self._manuscript.follows_finished(at):
+                return False
+            levels = [entry.level for entry in self._item]
+            self._set_item([*self._item[: levels.index(label.level) if label.level in levels else None], label])
+        else:
+            return False
+        return True
+
+    def _is_top_item(self, at: int, label: Label) -> bool:
+        """Tell "2. Objetivo", a chapter of a norm, from "2." in a list."""
+        if not (self._manuscript.has_subitems or self.annex):
+            return False
+        if not self._item:
+            return True
+        ahead = self._manuscript.labels[at + 1 : at + 2]
+        if self._manuscript.blocks[at].heading or any(n and n.name.startswith(f"{label.name}.") for n in ahead):
+            return True
+        if self._item[-1].level == ITEM and self._item[-1].number + 1 == label.number:
+            return False
+        return self._item[0].name.partition(".")[0] == str(label.number - 1)
+
+    def _set_item(self, item: list[Label]) -> None:
+        self._item = item
+        self.path = ", ".join(filter(None, [self.annex, *(entry.name for entry in item)]))

@@ -1,0 +1,40 @@
+"""Tell the articles of an act from those of other laws that it quotes in order to amend them."""
+
+from ingestion.reading.structure import prose
+from ingestion.reading.structure.labels import Label, label_of
+from ingestion.reading.structure.manuscript import Manuscript
+
+# Vetoed and revoked articles are sometimes left out, so an act's own numbering may skip a few.
+LONGEST_SKIP = 10
+
+
+def opens_quotation(text: str) -> bool:
+    """Tell whether a paragraph starts with a quotation mark that its first words do not close."""
+    if not text or text[0] not in prose.OPENING_QUOTES:
+        return False
+    quoted = text[1:].lstrip()
+    return bool(label_of(quoted)) or prose.closes_quotation(text) or not any(mark in quoted for mark in "”\"»’'")
+
+
+def is_quoted(manuscript: Manuscript, at: int, label: Label, host: Label, *, is_open: bool) -> bool:
+    """Decide whether an article with no quotation mark, met inside the amending article `host`, is quoted.
+
+    Marks get lost and publishers quote several articles under one pair, so the numbering has the last word.
+    """
+    end = len(manuscript.blocks)
+    resumes = manuscript.next_article(at, host.number + 1)
+    if resumes < end and manuscript.next_where(at, _ends_act) < resumes:
+        resumes = end
+    closes = manuscript.next_where(at - 1, prose.closes_quotation)
+    is_enclosed = is_open and closes < manuscript.next_where(at, opens_quotation)
+    if label.number == host.number + 1:
+        return is_open and resumes < end and (is_enclosed or resumes <= manuscript.next_article(at, label.number + 1))
+    if label.number == host.number:
+        return is_enclosed or (is_open and label == host)
+    if is_enclosed or resumes < end:
+        return True
+    return is_open and not host.number < label.number <= host.number + LONGEST_SKIP
+
+
+def _ends_act(text: str) -> bool:
+    return prose.is_closing(text) or prose.epigraph(text) is not None

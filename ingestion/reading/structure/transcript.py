@@ -1,0 +1,43 @@
+"""The provisions found so far."""
+
+from collections import defaultdict
+from itertools import repeat
+
+from ingestion.reading.model import Provision
+
+Row = tuple[str, str | None, str, bool]  # the fields of a Provision
+
+
+class Transcript:
+    """Collects provisions, some of which run on over several paragraphs."""
+
+    def __init__(self) -> None:
+        self.rows: list[Row] = []
+        self.add = self.rows.append
+        self._sequels: defaultdict[int, list[str]] = defaultdict(list)
+
+    def extend(self, text: str, in_force: bool) -> None:
+        """Add a paragraph to the latest provision, keeping struck wording apart from that in force."""
+        path, article, _, was_in_force = self.rows[-1]
+        if in_force == was_in_force:
+            self._sequels[len(self.rows) - 1].append(text)
+        else:
+            self.add((path, article, text, in_force))
+
+    def last_article(self) -> str | None:
+        return self.rows[-1][1]
+
+    def texts(self, start: int) -> list[str]:
+        """Return the paragraphs collected from a row onwards."""
+        return [text for at in range(start, len(self.rows)) for text in (self.rows[at][2], *self._sequels.get(at, ()))]
+
+    def prefix_articles(self, prefix: str) -> None:
+        """Put a name before the path of every article collected so far."""
+        self.rows[:] = [(prefix + row[0], *row[1:]) if row[1] else row for row in self.rows]
+
+    def finish(self) -> list[Provision]:
+        for at, sequels in self._sequels.items():
+            path, article, text, in_force = self.rows[at]
+            self.rows[at] = (path, article, "\n".join([text, *sequels]), in_force)
+        # Provision._make, without its Python frame for each row.
+        return list(map(tuple.__new__, repeat(Provision), self.rows))
