@@ -1,0 +1,105 @@
+"""Who can be reached, and who wants to hear of what."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.utils.translation import gettext as _
+
+from monitor.alerts.models import Channel, Delivery, Incident, Subscription
+from monitor.models import Connection
+
+
+@dataclass(frozen=True)
+class Recipient:
+    """Two are equal when a message to either would land in the same place."""
+
+    lane: str
+    channel: Channel | None = field(default=None, compare=False)
+    user: User | None = field(default=None, compare=False)
+    address: str = field(default="", compare=False)
+
+    def delivery(self, kind: Delivery.Kind, **values: Any) -> Delivery:
+        return Delivery(
+            kind=kind,
+            lane=self.lane,
+            recipient=str(self.channel or self.user),
+            channel=self.channel,
+            user=self.user,
+            address=self.address,
+            **values,
+        )
+
+
+def of_channel(channel: Channel) -> list[Recipient]:
+    if channel.kind == Channel.Kind.EMAIL:
+        return [Recipient(address.lower(), channel, address=address) for address in channel.addresses]
+    return [Recipient(f"channel:{channel.pk}", channel)]
+
+
+def of_user(user: User) -> list[Recipient]:
+    return [Recipient(user.email.lower(), user=user, address=user.email)] if user.email else []
+
+
+def of_subscription(subscription: Subscription) -> list[Recipient]:
+    if subscription.channel:
+        return of_channel(subscription.channel)
+    return of_user(subscription.owner) if subscription.via == Subscription.Via.EMAIL else []
+
+
+def subscriptions() -> list[Subscription]:
+    return list(Subscription.objects.active().select_related("channel", "owner", "document").order_by("pk"))
+
+
+def covers(subscription: Subscription, source: Connection) -> bool:
+    return (
+        subscription.connection_id in (None, source.pk)
+        and subscription.context_id in (None, source.context_id)
+        and (subscription.document is None or subscription.document.source_id == source.pk)
+    )
+
+
+def concerns(subscription: Subscription, incident: Incident) -> bool:
+    if incident.connection and not covers(subscription, incident.connection):
+        return False
+    if incident.kind == Incident.Kind.UNSTABLE:  # it stands in for content alerts
+        return subscription.changes and subscription.document_id in (None, incident.state["document"])
+    if incident.kind == Incident.Kind.CHANNEL_FAILING:
+        narrowed = subscription.connection_id or subscription.context_id or subscription.document_id
+        return subscription.incidents and subscription.channel_id is not None and not narrowed
+    return subscription.incidents
+
+
+class Audience:
+    """Everyone who may be told of incidents, read once for a batch of them."""
+
+    def __init__(self) -> None:
+        self.subscriptions = subscriptions()
+        admins = User.objects.filter(is_superuser=True, is_active=True) if settings.DATTA_EMAIL_URL else ()
+        self.admins = [recipient for admin in admins for recipient in of_user(admin)]
+
+    def of(self, incident: Incident) -> list[Recipient]:
+        everyone = _recipients(wish for wish in self.subscriptions if concerns(wish, incident))
+        if incident.kind != Incident.Kind.UNSTABLE:
+            everyone += self.admins
+        failing = incident.state.get("lanes", ())
+        return [recipient for recipient in dict.fromkeys(everyone) if recipient.lane not in failing]
+
+
+def nobody_is_told() -> str:
+    """Why an incident would reach no one, or "" if it would reach someone."""
+    recipients = Audience().of(Incident(kind=Incident.Kind.MONITOR_DOWN))
+    if not recipients:
+        if settings.DATTA_EMAIL_URL:
+            return _("Nenhum administrador tem e-mail cadastrado e nenhum canal assina os incidentes.")
+        return _("Nenhum canal assina os incidentes e o envio de e-mail (DATTA_EMAIL_URL) não está configurado.")
+    failing = Incident.objects.filter(kind=Incident.Kind.CHANNEL_FAILING, resolved_at=None).values_list("state")
+    if {recipient.lane for recipient in recipients} <= {lane for (state,) in failing for lane in state["lanes"]}:
+        return _("Todos os canais que recebem incidentes estão falhando. Veja o registro de entregas.")
+    return ""
+
+
+def _recipients(wishes: Iterable[Subscription]) -> list[Recipient]:
+    return [recipient for wish in wishes for recipient in of_subscription(wish)]
