@@ -1,32 +1,42 @@
 """Compare two readings of a document."""
 
-from typing import TYPE_CHECKING
+from ingestion.diff.links import link_changes
+from ingestion.diff.model import Difference, Kind
+from ingestion.diff.provisions import provision_changes, whole_document
+from ingestion.diff.summary import count, shorten, summarise
+from ingestion.reading.model import Reading
 
-from ingestion.diff.alignment import gaps
-from ingestion.diff.model import Difference, Kind, LinkChange, ProvisionChange
-
-if TYPE_CHECKING:
-    from ingestion.reading import Reading
+UNCHANGED = Difference(changed=False, summary="Sem mudanças")
 
 
-def compare(old: "Reading | None", new: "Reading | None") -> Difference:
+def compare(old: Reading | None, new: Reading | None) -> Difference:
     """Say what changed; None stands for a document that did not exist, or no longer does."""
-    if old and new and (old.unreadable or new.unreadable):
-        changed = old.fingerprint != new.fingerprint
-        return Difference(changed, f"Arquivo alterado: {new.unreadable or old.unreadable}" if changed else "")
-    before, after = ([p for p in side.provisions if p.in_force] if side else [] for side in (old, new))
-    changes = []
-    for gap in gaps(before, after):
-        gone = before[gap.old]
-        for p in after[gap.new]:
-            was = next((q for q in gone if q.path == p.path), None)
-            if was:
-                gone.remove(was)
-            kind = Kind.MODIFIED if was else Kind.ADDED
-            changes.append(ProvisionChange(p.path, p.article, kind, was.text if was else "", p.text))
-        changes += [ProvisionChange(p.path, p.article, Kind.REMOVED, p.text, "") for p in gone]
-    was_linked, linked = ({link.url: link.text for link in side.links} if side else {} for side in (old, new))
-    links = [LinkChange(text, url, "") for url, text in was_linked.items() if url not in linked]
-    links += [LinkChange(text, "", url) for url, text in linked.items() if url not in was_linked]
-    summary = "Altera " + "; ".join(change.path for change in changes[:5]) if changes else "Sem mudanças no texto"
-    return Difference(bool(changes or links) or (old is None) != (new is None), summary, tuple(changes), tuple(links))
+    if old is None:
+        return UNCHANGED if new is None else _whole(new, Kind.ADDED)
+    if new is None:
+        return _whole(old, Kind.REMOVED)
+    if old.unreadable or new.unreadable:
+        return _by_bytes(old, new)
+    provisions = provision_changes(old.provisions, new.provisions)
+    links = link_changes(old.links, new.links, is_text_same=not provisions)
+    if not provisions and not links:
+        return UNCHANGED
+    return Difference(True, summarise(provisions, links), tuple(provisions), tuple(links))
+
+
+def _whole(reading: Reading, kind: Kind) -> Difference:
+    provisions = whole_document(reading.provisions, kind)
+    old, new = ([], reading.links) if kind is Kind.ADDED else (reading.links, [])
+    summary = "Documento novo" if kind is Kind.ADDED else "Documento removido"
+    if reading.unreadable:
+        summary += f", sem texto legível: {reading.unreadable}"
+    elif articles := {change.article for change in provisions if change.article}:
+        summary += f", com {count(len(articles), 'artigo')}"
+    return Difference(True, shorten(summary), tuple(provisions), tuple(link_changes(old, new, is_text_same=False)))
+
+
+def _by_bytes(old: Reading, new: Reading) -> Difference:
+    if old.fingerprint == new.fingerprint:
+        return UNCHANGED
+    side, reason = ("nova", new.unreadable) if new.unreadable else ("anterior", old.unreadable)
+    return Difference(True, shorten(f"O arquivo mudou, mas o texto da versão {side} não pôde ser lido: {reason}"))

@@ -3,10 +3,23 @@
 import re
 from typing import Literal, NamedTuple
 
-from ingestion.diff.alignment import gaps
+from ingestion.diff.alignment import Gap, gaps
+from ingestion.reading.structure.prose import CELL_BOUNDARY
+
+ROW_END = "\n"
 
 # A number keeps its separators, so that "1,5" is not "1, 5".
-_TOKEN = re.compile(r"\s*(?:\d+(?:[.,]\d+)*|[^\W\d]+|\S)\s*|\s+")
+_WORD = r"\d+(?:[.,]\d+)*|[ºª]|[^\W\dºª]+|\.{4,}|\S"
+_WORDS = re.compile(_WORD)
+_SPACED_WORDS = re.compile(rf"\s*(?:{_WORD})\s*")
+# The same sign, typed another way: 1º, 1°, 1<sup>o</sup>, nº, straight or curly quotes, any dash, leader dots.
+_SPELLINGS = (
+    (re.compile(r"°|o(?:(?<=\do)|(?<=\d o)(?= ?[A-ZÀ-Ú(.,-])|(?<=\b[nN]o)(?= ?\d+\.\d{3}))(?![^\W\d])"), "º"),
+    (re.compile("[“”]"), '"'),
+    (re.compile("[‘’]"), "'"),
+    (re.compile("[–—‑−]"), "-"),
+    (re.compile(r"\.\.\.\.+"), "...."),
+)
 
 
 class Segment(NamedTuple):
@@ -16,12 +29,21 @@ class Segment(NamedTuple):
     text: str
 
 
+def wording(text: str) -> list[str]:
+    """Return the words and signs of a text, without its spacing and paragraph breaks. The end of a table row counts."""
+    for typed, plain in _SPELLINGS:
+        text = typed.sub(plain, text)
+    if CELL_BOUNDARY not in text:
+        return _WORDS.findall(text)
+    return [word for line in text.split("\n") for word in _WORDS.findall(line) + [ROW_END] * (CELL_BOUNDARY in line)]
+
+
 def redline(old: str, new: str) -> list[Segment]:
     """Mark the words removed from `old` and added in `new`; unchanged words keep the spacing of `new`."""
-    before, after = _TOKEN.findall(old), _TOKEN.findall(new)
+    before, after = _SPACED_WORDS.findall(old.rstrip()), _SPACED_WORDS.findall(new.rstrip())
     segments = []
     done = 0
-    for gap in gaps([t.strip() for t in before], [t.strip() for t in after]):
+    for gap in _phrases(gaps([word.strip() for word in before], [word.strip() for word in after]), after):
         segments += [
             Segment("same", "".join(after[done : gap.new.start])),
             Segment("removed", "".join(before[gap.old])),
@@ -30,3 +52,19 @@ def redline(old: str, new: str) -> list[Segment]:
         done = gap.new.stop
     segments.append(Segment("same", "".join(after[done:])))
     return [segment for segment in segments if segment.text]
+
+
+def _phrases(found: list[Gap], words: list[str]) -> list[Gap]:
+    """Join changes that only a chance "de" or comma keeps apart: a rewritten phrase reads better whole."""
+    joined: list[Gap] = []
+    for gap in found:
+        while joined and _is_chance(words[joined[-1].new.stop : gap.new.start], joined[-1], gap):
+            last = joined.pop()
+            gap = Gap(slice(last.old.start, gap.old.stop), slice(last.new.start, gap.new.stop))
+        joined.append(gap)
+    return joined
+
+
+def _is_chance(kept: list[str], left: Gap, right: Gap) -> bool:
+    sizes = (max(side.stop - side.start for side in gap) for gap in (left, right))
+    return len(kept) <= min(3, *sizes) and len(text := "".join(kept)) <= 4 * len(kept) and "|" not in text

@@ -13,7 +13,9 @@ from ingestion.reading.structure.notes import is_note
 # A title, its second line and their notes stand this close to the provision that they name.
 TITLE_REACH = 6
 
-_RUN_IN_ARTICLE = re.compile(r"(?:(?<=[.;:)”\"])|(?<=[A-ZÀ-Ú]{3})) ?(?=Art\. ?(\d{1,4})[º°o]?(?:-[A-Z])?\.? [-–A-ZÀ-Ú(])")
+_RUN_IN_ARTICLE = re.compile(
+    r"(?:(?<=[.;:)”\"])|(?<=[A-ZÀ-Ú]{3})) ?(?=Art\. ?(\d{1,4})[º°o]?(?:-[A-Z])?\.? [-–A-ZÀ-Ú(])"
+)
 _CITATION = re.compile(r", ?(?:§|[a-zIVX])|(?:d[ao]s?|dest[ae]|c/c|e|ou|incisos?|caput) (?!\d+\W* \()|§")
 
 

@@ -1,0 +1,35 @@
+"""Changes to the targets of links and images."""
+
+from collections import defaultdict
+from itertools import zip_longest
+
+from ingestion.diff.model import LinkChange
+from ingestion.reading.model import Link
+
+
+def link_changes(old: list[Link], new: list[Link], *, is_text_same: bool) -> list[LinkChange]:
+    """Return the targets added, removed, or replaced under the same words."""
+    if old == new:
+        return []
+    before, after = _by_text(old), _by_text(new)
+    old_urls, new_urls = ({link.url for link in side} for side in (old, new))
+    changes = []
+    for text, is_image in after | before:
+        was, now = before.get((text, is_image), {}), after.get((text, is_image), {})
+        gone, come = [url for url in was if url not in now], [url for url in now if url not in was]
+        if is_text_same and not gone and not come:
+            # Rows that all say "Baixar" may have traded their files.
+            gone, come = list(was), list(now)
+        for old_url, new_url in zip_longest(gone, come, fillvalue=""):
+            # A target that is still there under other words is a change of text, not of link.
+            is_relabelled = (not new_url and old_url in new_urls) or (not old_url and new_url in old_urls)
+            if old_url != new_url and not is_relabelled:
+                changes.append(LinkChange(text, old_url, new_url, is_image))
+    return changes
+
+
+def _by_text(links: list[Link]) -> dict[tuple[str, bool], dict[str, None]]:
+    found: dict[tuple[str, bool], dict[str, None]] = defaultdict(dict)
+    for link in links:
+        found[link.text, link.is_image][link.url] = None
+    return found
