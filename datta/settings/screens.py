@@ -13,3 +13,10 @@ TEMPLATES = [
         },
     }
 ]
+
+UNFOLD = {
+    "SITE_TITLE": "DATTA",
+    "SITE_HEADER": "DATTA",
+    "SHOW_HISTORY": False,
+    "STYLES": ["/static/datta/datta.css"],
+}

@@ -1,0 +1,1 @@
+"""The screens of curators. Importing this package registers them."""
