@@ -64,9 +64,9 @@ def _cause_of_death(child: subprocess.CompletedProcess[bytes]) -> UnreadableErro
 
 def serve() -> None:
     """The child's whole life: the file on standard input, the answer on standard output."""
-    format, charset, parent, memory, stall_seconds = orjson.loads(sys.argv[1])
+    format, charset, parent, limits.MEMORY_BYTES, stall_seconds = orjson.loads(sys.argv[1])
     _die_with(parent)
-    for cap, size in ((resource.RLIMIT_AS, memory), (resource.RLIMIT_CORE, 0)):
+    for cap, size in ((resource.RLIMIT_AS, limits.MEMORY_BYTES), (resource.RLIMIT_CORE, 0)):
         with contextlib.suppress(ValueError, OSError):  # a tighter cap is already in place
             resource.setrlimit(cap, (size, size))
     # With no handler the alarm kills even a process that is stuck in native code.

@@ -1,5 +1,7 @@
 """Parse XML that may be hostile."""
 
+from typing import Any
+
 from lxml import etree
 
 from ingestion.reading.files import limits
@@ -22,7 +24,7 @@ def parse_xml(data: bytes, encoding: str | None = None) -> Element:
         if "Excessive depth" in str(error):
             raise limits.too_deep() from error
         raise
-    doctype = root.getroottree().docinfo.internalDTD  # type: ignore[attr-defined]
+    doctype: Any = root.getroottree().docinfo.internalDTD
     if doctype is not None and doctype.entities():
         raise refusal
     return root

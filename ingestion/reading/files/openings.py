@@ -18,8 +18,8 @@ _LIST_LABEL = re.compile(
 _CITING = re.compile(r"[,;)]|(?:d[aeo]s?|dest[ae]s?|dess[ae]s?|e|ou|a|ao|até|c/c|acima|abaixo|anterior)\b")
 _FINISHED = re.compile(r"(?:[.;:!?][”\"’')]*|[;,] ?(?:e|ou|e/ou),?|\((?:NR|AC)\))$")
 _UNFINISHED = re.compile(
-    r"(?:^|[ (])(?:[dn]?[ao]s?|de|em|aos?|às?|pel[ao]s?|com|para|por|conforme|e|ou|ver|vide|seus?|(?:sub)?ite(?:m|ns)"
-    r"|(?i:arts?\.|artigos?|incisos?|al[íi]neas?|(?:sub)?módulos?|n\.?[º°]\.?)|§§?)$"
+    r"(?:^|[ (])(?:[dn]?[ao]s?|de|em|aos?|às?|pel[ao]s?|com|para|por|conforme|e|ou|ver|vide|seus?"
+    r"|[dn]?es[st][ae]s?|(?:sub)?ite(?:m|ns)|(?i:arts?\.|artigos?|incisos?|al[íi]neas?|(?:sub)?módulos?|n\.?[º°]\.?)|§§?)$"
 )
 _CONJUNCTION = re.compile(r"[;,.] ?(?:e|ou)$")
 
@@ -43,7 +43,7 @@ def opens_provision(before: str, text: str) -> bool:
     if _LIST_LABEL.match(text):
         is_spelt_number = text[0] == "(" and before[-1:].isdigit()
         closes_bracket = text[0] != "(" and before.rfind("(") > before.rfind(")") and not is_finished(before)
-        dangles = is_unfinished(before) and not before.endswith((" e", " ou"))
+        dangles = is_unfinished(before) and before.rpartition(" ")[2] not in ("e", "ou")
         return not (is_spelt_number or closes_bracket or dangles)
     label = _SENTENCE_LABEL.match(text)
     if not label or is_unfinished(before):

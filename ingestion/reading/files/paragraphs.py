@@ -57,8 +57,8 @@ def _words(runs: list[Run]) -> str:
 
 
 def _is_ornament(text: str, before: str) -> bool:
-    """Typists strike the "o" of "1o" to draw an ordinal sign."""
-    return not text or ((text in _ORDINAL_SIGNS or text in "oa") and bool(_BEFORE_ORDINAL.search(before[-4:])))
+    """Typists strike the "o" of "1o" to draw an ordinal sign, and let a strike run over the next "§"."""
+    return text in ("", "§") or ((text in _ORDINAL_SIGNS or text in "oa") and bool(_BEFORE_ORDINAL.search(before[-4:])))
 
 
 def plain(text: str, heading: int = 0, *, in_force: bool = True) -> list[Block]:

@@ -3,16 +3,19 @@
 import csv
 import io
 import re
+from itertools import pairwise
 
 from ingestion.reading.decoding import decode
 from ingestion.reading.files import limits, paragraphs
 from ingestion.reading.files.delimited import SAMPLE_CHARACTERS, find_delimiter, without_hint
+from ingestion.reading.files.openings import is_unfinished
 from ingestion.reading.files.reflow import Line, Reflow
 from ingestion.reading.files.sniffing import wide_encoding
 from ingestion.reading.model import Block, Content
 
 _WIDEST_WRAP = 132
-_NARROWEST_WRAP = 60
+_USUAL_WRAP = 60
+_COLUMNS = re.compile(r"\S(?:\t| {4})\s*+\S")
 _LINE_END = re.compile(r"\r*\n|[\r\f]")
 
 
@@ -45,9 +48,11 @@ def _text_blocks(texts: list[str]) -> list[Block]:
         if (words := " ".join(text.split()))
     ]
     widths = sorted(line.right for line in lines)
-    margin = max(widths[len(widths) * 9 // 10] if widths else 0, _NARROWEST_WRAP)
+    is_wrapped = any(line.text[0].islower() and is_unfinished(above.text) for above, line in pairwise(lines))
+    margin = max(widths[len(widths) * 9 // 10] if widths else 0, 0 if is_wrapped else _USUAL_WRAP)
     if margin > _WIDEST_WRAP:
         margin = float("inf")  # each line is a whole paragraph
     for line in lines:
         line.margin = margin
+        line.stands_alone = bool(_COLUMNS.search(texts[int(line.top) // 2]))
     return Reflow([line.text for line in lines], leading=2).blocks(lines)

@@ -4,7 +4,7 @@ The words decide wherever they can, since they survive a new layout; the geometr
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -13,10 +13,12 @@ from ingestion.reading.files.openings import is_finished, is_labelled, is_unfini
 from ingestion.reading.files.paragraphs import Run, paragraph
 from ingestion.reading.model import Block
 
+_TELLING_LINES = 1000  # a layout that hyphenates cuts some familiar word within this many
 _HYPHENS = ("-", "\xad", "‐")
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 _LAST_WORD = re.compile(r"[^\W\d_]+$")
 _FIRST_WORD = re.compile(r"[^\W\d_]+")
+_AFTERTHOUGHT = re.compile(r"(?:e|ou)(?:$| \()|\((?:Reda[çc]|Revogad|Inclu[íi]d|Alterad|Acrescid|Renumerad|Vide)")
 _BOUND_PREFIX = re.compile(r"pré|pós|pró|vice|recém|além|aquém|grão|e")
 # Pronouns hang from verbs, whose endings tell "aplica-se" and "fazê-lo" from "análi-se" and "mode-lo".
 _COMPOUND = re.compile(
@@ -34,6 +36,7 @@ class Line:
     right: float
     bottom: float
     runs: Sequence[Run] = ()  # only when some of the text is struck
+    stands_alone: bool = False  # a row of a table without rules, or an entry in a table of contents
     margin: float = 0  # where a full line of its column ends
     column: int = 0  # counted through the whole document
 
@@ -44,6 +47,10 @@ class Line:
     @property
     def is_struck(self) -> bool:
         return bool(self.runs) and all(is_struck for _, is_struck in self.runs)
+
+    def rewrite(self, change: Callable[[str], str]) -> None:
+        self.text = " ".join(change(self.text).split())
+        self.runs = [(change(text), is_struck) for text, is_struck in self.runs]
 
 
 class Reflow:
@@ -69,29 +76,34 @@ class Reflow:
     def _paragraphs(self, lines: Sequence[Line]) -> Iterator[Sequence[Line]]:
         start = 0
         for index in range(1, len(lines)):
-            if self._breaks(lines[index - 1], lines[index], is_first=index - 1 == start):
+            before = " ".join([line.text[-200:] for line in lines[max(start, index - 2) : index]])
+            if self._breaks(before, lines[index - 1], lines[index], is_first=index - 1 == start):
                 yield lines[start:index]
                 start = index
         yield lines[start:]
 
-    def _breaks(self, above: Line, line: Line, is_first: bool) -> bool:
-        if opens_provision(above.text, line.text):
+    def _breaks(self, before: str, above: Line, line: Line, is_first: bool) -> bool:
+        """Whether `line` starts a paragraph, after the words `before`, which end with the line `above`."""
+        if opens_provision(before, line.text):
             return True
         size = max(above.height, line.height)
-        is_apart = above.column == line.column and line.bottom - above.bottom > max(self._leading, size) + 0.3 * size
+        is_below = above.column == line.column
+        is_apart = is_below and line.bottom - above.bottom > max(self._leading, size) + 0.3 * size
         is_short = _had_room(above, line)
-        if is_labelled(line.text) and is_apart and (is_short or is_finished(above.text)):
+        is_lower = line.text[0].islower()
+        if _AFTERTHOUGHT.match(line.text) and not is_apart:
+            return False
+        if is_unfinished(before) or _is_cut(before):
+            return is_apart and is_short and (not is_lower or is_labelled(line.text))
+        if above.stands_alone and not is_lower:
             return True
-        if is_unfinished(above.text) or _is_cut(above.text):
-            return is_apart and is_short and not line.text[0].islower()
-        if not is_finished(above.text):
-            if line.text[0].islower() or above.text[-1] == ",":
-                return is_short and (is_apart or (is_first and " " not in above.text and not is_labelled(above.text)))
-            return is_apart or (is_short and not _is_bare_label(above.text))
-        if is_apart or above.is_struck != line.is_struck:
-            return True
-        is_indented = not is_first and above.column == line.column and line.left - above.left > size
-        return (is_short and not _is_bare_label(above.text)) or (is_indented and not line.text[0].islower())
+        if is_finished(before):
+            is_indented = is_below and not is_first and not is_lower and line.left - above.left > size
+            is_ended = is_short and not _is_bare_label(before)
+            return is_apart or is_indented or is_ended or above.is_struck != line.is_struck
+        if is_lower or before[-1] == ",":
+            return is_short and (is_apart or (" " not in before and not is_labelled(before)))
+        return is_apart or (is_short and not _is_bare_label(before))
 
     def _line_end(self, run: str, text: str, following: str) -> str:
         if not _is_cut(text):
@@ -122,7 +134,9 @@ class Reflow:
     def _hyphenates(self) -> bool:
         """False when the words cut at line ends are known compounds: the layout then breaks only at real hyphens."""
         verdicts = [self._is_one_word(*halves) for halves in _cut_words(self._texts)]
-        return True in verdicts or verdicts.count(False) < 2
+        if len(self._texts) > _TELLING_LINES and True not in verdicts:
+            return False
+        return verdicts.count(False) < 2 + 2 * verdicts.count(True)
 
 
 def _cut_words(texts: Iterable[str]) -> Iterator[tuple[str, str]]:

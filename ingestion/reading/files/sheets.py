@@ -3,7 +3,7 @@
 import io
 from datetime import datetime, time
 
-from python_calamine import CalamineWorkbook, PasswordError
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError
 
 from ingestion.reading.files import limits
 from ingestion.reading.files.archives import Archive
@@ -23,9 +23,18 @@ def read_workbook(data: bytes, job: limits.Job) -> Content:
     for name in workbook.sheet_names:
         job.progress()
         blocks += plain(name, heading=1)
-        for cells in workbook.get_sheet_by_name(name).to_python():
+        for cells in _sheet(workbook, name).to_python():
             blocks += row(map(_written, cells))
     return Content(blocks)
+
+
+def _sheet(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return workbook.get_sheet_by_name(name, load_merged_cells=False)
+    except CalamineError as error:
+        if "Cell limit" in str(error):
+            raise limits.LimitError("A planilha passa do limite de 100 milhões de células.") from error
+        raise
 
 
 def _written(value: object) -> str:

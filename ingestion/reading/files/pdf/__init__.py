@@ -1,5 +1,7 @@
 """PDF: from positioned characters, drawn lines and scans back to paragraphs."""
 
+# mypy: disable-error-code="attr-defined, no-untyped-call"
+
 import pypdfium2
 import pypdfium2.raw as pdfium
 
@@ -10,7 +12,7 @@ from ingestion.reading.files.pdf.annotations import read_annotations
 from ingestion.reading.files.pdf.furniture import Page
 from ingestion.reading.files.pdf.geometry import drawing_of, placed
 from ingestion.reading.files.pdf.layout import blocks_of
-from ingestion.reading.files.pdf.lines import Characters
+from ingestion.reading.files.pdf.lines import characters_of
 from ingestion.reading.files.pdf.tables import arrange
 from ingestion.reading.model import Content, UnreadableError
 
@@ -51,8 +53,7 @@ def _open(data: bytes) -> pypdfium2.PdfDocument:
 
 
 def _read_page(page: pypdfium2.PdfPage, job: limits.Job) -> Page:
-    text_page = page.get_textpage()
-    characters = Characters(text_page.raw)
+    characters = characters_of(page)
     box = placed(characters.upright, *page.get_bbox())
     drawing = drawing_of(page.raw, characters.upright)
     added = read_annotations(page.raw, characters.upright, drawing)
@@ -60,8 +61,8 @@ def _read_page(page: pypdfium2.PdfPage, job: limits.Job) -> Page:
     lines, askew = ([], []) if is_garbled else characters.lines(drawing)
     items, askew = arrange(lines + added, askew, drawing)
     result = Page(items, box[1], box[3], askew)
-    if is_garbled or ocr.is_scanned(lines, drawing, box):
-        scanned, digest = ocr.scan(page, box, job, keep_text=is_garbled)
+    if share := 1 if is_garbled else ocr.pictured_share(lines, drawing, box):
+        scanned, digest = ocr.scan(page, box, share, job, keep_text=is_garbled)
         place = sum(item.bottom <= scanned[0].top for item in items) if scanned else 0
         items[place:place] = scanned
         result.seal = plain(f"[Página com imagem não lida como texto: {digest}]") if digest else []

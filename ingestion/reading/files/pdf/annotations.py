@@ -1,5 +1,7 @@
 """What was added over a finished page: strike-outs, typed text and filled-in fields."""
 
+# mypy: disable-error-code="attr-defined, no-untyped-call"
+
 import ctypes
 from typing import Any
 

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from ingestion.reading.files.pdf.tables import Item, Row
 from ingestion.reading.files.reflow import Line
@@ -13,10 +14,17 @@ _MOST_ITEMS = 10
 _NUMBER = re.compile(r"\d{1,18}")
 _PROVISION = re.compile(r"Art\.? ?\d|§|Parágrafo único|[IVXL]+ ?[-–] |[a-z]\) ")
 _PAGE_NUMBER = re.compile(
-    r"[-–— ]*(?:(?P<word>p[áa]g(?:ina|e)?|fls?|folha|p)\.?:? ?)?(?P<page>\d{1,5})(?: ?(?:/|de|of) ?(?P<total>\d{1,5}))?[-–— ]*",
+    r"[-–— ]*(?:(?P<word>p[áa]g(?:ina|e)?|fls?|folha|p)\.?:? ?)?"
+    r"(?P<page>\d{1,5})(?: ?(?:/|de|of) ?(?P<total>\d{1,5}))?[-–— ]*",
     re.I,
 )
 _PAGE_OF = re.compile(r"\bp[áa]g(?:ina|e)?\.?:? ?(\d{1,5})(?: ?(?:/|de|of) ?\d{1,5})?$", re.I)
+_CONTENTS = re.compile(
+    r"sum[áa]rio|[íi]ndice(?: geral| analítico)?|conteúdo|lista de (?:figuras|tabelas|quadros)", re.I
+)
+_CONTENTS_PAGE = re.compile(r"(?<![. ])(?: ?\.){4,}+ ?\d{1,4}$|^[. ]{4,}+\d{1,4}$")
+_BLANK = re.compile(r"_{3,}")
+_DOTS = re.compile(r"\.{5,}(?: \.{3,})*")
 _NOTE_MARK = re.compile(r"(?:\d{1,3}|\*{1,3}|[¹²³⁴-⁹⁰]+) ?[^\W\d]")
 
 Key = tuple[object, ...]
@@ -35,7 +43,7 @@ def strip_furniture(pages: list[Page]) -> None:
     edges = [(_edge(page, is_top=True), _edge(page, is_top=False)) for page in pages]
     seen: defaultdict[Key, set[int]] = defaultdict(set)
     for index, page in enumerate(pages):
-        for side, items in enumerate((*edges[index], page.askew)):
+        for side, items in enumerate([*edges[index], list[Item](page.askew)]):
             for item in items[:_MOST_ITEMS]:
                 for key in _keys(item, side, index):
                     seen[key].add(index)
@@ -43,14 +51,29 @@ def strip_furniture(pages: list[Page]) -> None:
     def recurs(item: Item, side: int, index: int) -> bool:
         return any(_is_running(seen[key], index, len(pages)) for key in _keys(item, side, index))
 
+    def running(index: int, side: int) -> list[Item]:
+        return list(
+            takewhile(
+                lambda item: recurs(item, side, index) or _is_page_number(item, pages[index], index, len(pages)),
+                edges[index][side],
+            )
+        )
+
+    suspects = {(index, side): running(index, side) for index in range(len(pages)) for side in (0, 1)}
+    # A header that stands clear of the body on some pages is a header too where the body crowds it.
+    proven = {
+        key
+        for (index, side), items in suspects.items()
+        for item in _standing_clear(items, pages[index])
+        for key in _keys(item, side, index)
+    }
     for index, page in enumerate(pages):
-        gone: set[int] = set()
-        for side, items in enumerate(edges[index]):
-            marks = [
-                recurs(item, side, index) or _is_page_number(item, page, index, len(pages))
-                for item in items[:_MOST_ITEMS]
-            ]
-            gone.update(map(id, _peeled(items, marks, page)))
+        gone = {
+            id(item)
+            for side in (0, 1)
+            for item in suspects[index, side]
+            if not proven.isdisjoint(_keys(item, side, index))
+        }
         page.items = [item for item in page.items if id(item) not in gone]
         page.askew = [line for line in page.askew if not recurs(line, 2, index)]
 
@@ -60,7 +83,7 @@ def _edge(page: Page, is_top: bool) -> list[Item]:
     ordered = sorted(page.items, key=lambda item: item.top if is_top else -item.bottom)
     reach = _BAND * (page.bottom - page.top)
     inside = sum(item.bottom < page.top + reach if is_top else item.top > page.bottom - reach for item in ordered)
-    return ordered[:inside]
+    return ordered[: min(inside, _MOST_ITEMS)]
 
 
 def _keys(item: Item, side: int, index: int) -> list[Key]:
@@ -92,18 +115,32 @@ def _is_page_number(item: Item, page: Page, index: int, total: int) -> bool:
     return bool((found := _PAGE_OF.search(item.text)) and int(found[1]) == index + 1)
 
 
-def _peeled(edge: list[Item], marks: list[bool], page: Page) -> list[Item]:
-    """The marked items from the edge up to the last gap; text that runs on into the body is part of the body."""
-    count = marks.index(False) if False in marks else len(marks)
+def _standing_clear(edge: list[Item], page: Page) -> list[Item]:
+    """The items from the edge up to the last gap; text that runs on into the body is part of the body."""
+    count = len(edge)
     while count:
         outer = {id(item) for item in edge[:count]}
         last = edge[count - 1]
         gaps = [max(item.top - last.bottom, last.top - item.bottom) for item in page.items if id(item) not in outer]
         least = 1.5 if isinstance(last, Row) else 0.4 * last.height
-        if min(gaps, default=least) >= least or _PAGE_NUMBER.fullmatch(last.text):
+        if min(gaps, default=0) >= least or _PAGE_NUMBER.fullmatch(last.text):
             break
         count -= 1
     return edge[:count]
+
+
+def strip_leaders(pages: list[Page]) -> None:
+    """Drop blanks to fill in and the page numbers of a table of contents; give every dotted line one length."""
+    patience = 0  # how many more lines may pass without a page number before the table of contents is over
+    for line in (item for page in pages for item in page.items if isinstance(item, Line)):
+        patience = 6 if _CONTENTS.fullmatch(line.text) else patience - 1
+        if patience > 0 and _CONTENTS_PAGE.search(line.text):
+            line.rewrite(lambda text: _CONTENTS_PAGE.sub("", text))
+            line.stands_alone, patience = True, 6
+        if "___" in line.text or "....." in line.text:
+            line.rewrite(lambda text: _DOTS.sub(".....", _BLANK.sub(" ", text)))
+    for page in pages:
+        page.items = [item for item in page.items if item.text]
 
 
 def take_footnotes(page: Page, body_height: float) -> list[Line]:

@@ -1,5 +1,7 @@
 """What is drawn on a page besides its text: straight lines and pictures."""
 
+# mypy: disable-error-code="attr-defined, no-untyped-call"
+
 import ctypes
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
@@ -92,7 +94,7 @@ def merged(rules: list[Rule]) -> list[Rule]:
     return sorted(whole)
 
 
-def _matrix(item: Any) -> PdfMatrix:
+def _matrix(item: Any) -> Any:
     matrix = pdfium.FS_MATRIX()
     pdfium.FPDFPageObj_GetMatrix(item, matrix)
     return PdfMatrix.from_raw(matrix)

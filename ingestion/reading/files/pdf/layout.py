@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import groupby, pairwise
 
 from ingestion.reading.files.paragraphs import plain, row_of_blocks, with_notes
-from ingestion.reading.files.pdf.furniture import Page, strip_furniture, take_footnotes
+from ingestion.reading.files.pdf.furniture import Page, strip_furniture, strip_leaders, take_footnotes
 from ingestion.reading.files.pdf.tables import Item, Row, continue_table
 from ingestion.reading.files.reflow import Line, Reflow
 from ingestion.reading.model import Block
@@ -14,6 +14,9 @@ _LONG_LINE = 30
 
 def blocks_of(pages: list[Page]) -> list[Block]:
     strip_furniture(pages)
+    strip_leaders(pages)
+    for page in pages:
+        page.items = _reading_order(page.items)
     lines = [item for page in pages for item in page.items if isinstance(item, Line)]
     height = _commonest([line.height for line in lines if len(line.text) > _LONG_LINE])
     notes = [take_footnotes(page, height) for page in pages]
@@ -26,10 +29,21 @@ def blocks_of(pages: list[Page]) -> list[Block]:
         if not is_row:
             body += reflow.blocks([item for item in stretch if isinstance(item, Line)])
         for row in (item for item in stretch if isinstance(item, Row)):
-            body += row_of_blocks([reflow.joined(cell) for _, cell in sorted(row.cells.items())])
+            body += row_of_blocks([reflow.joined(cell) for cell in row.columns()])
     extras = reflow.blocks([line for page_notes in notes for line in page_notes])
     extras += [block for page in pages for block in plain(" ".join(line.text for line in page.askew)) + page.seal]
     return with_notes(body, extras)
+
+
+def _reading_order(items: list[Item]) -> list[Item]:
+    """Top to bottom, wherever a floating box was drawn. Text set side by side is left in the order it was drawn."""
+    ordered = sorted(items, key=lambda item: item.top)
+    has_columns = any(
+        isinstance(above, Line) and isinstance(line, Line) and (line.left > above.right or line.right < above.left)
+        for above, line in pairwise(ordered)
+        if line.top < above.bottom
+    )
+    return items if has_columns else ordered
 
 
 def _texts(item: Item) -> list[str]:

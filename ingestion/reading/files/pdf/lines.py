@@ -1,17 +1,20 @@
 """From a page's characters to its lines."""
 
+# mypy: disable-error-code="attr-defined, no-untyped-call"
+
 import ctypes
 import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from itertools import compress, count, groupby, repeat
+from itertools import compress, count, groupby, pairwise, repeat
 from operator import itemgetter, sub
 from typing import Any
 
 import pypdfium2.raw as pdfium
-from pypdfium2 import PdfMatrix
+from pypdfium2 import PdfMatrix, PdfPage
 
+from ingestion.reading.files.openings import is_labelled
 from ingestion.reading.files.pdf.geometry import Drawing, between
 from ingestion.reading.files.reflow import Line
 
@@ -19,6 +22,7 @@ from ingestion.reading.files.reflow import Line
 _STRETCH = re.compile(r"[^\r\n\x02\s][^\r\n\x02]*\x02?|\x02")
 _SPELLING = {2: "-", 0xFFFE: "-", 0xFB00: "ff", 0xFB01: "fi", 0xFB02: "fl", 0xFB03: "ffi", 0xFB04: "ffl"}
 _NARROWEST_SPACE = 0.12  # of the line's height
+_COLUMN_GAP = 2.5
 _STRIKE_BAND = (0.33, 0.68)  # from the top of the line: below an overline, above an underline
 _TURNS = (PdfMatrix(1, 0, 0, -1), PdfMatrix(0, -1, -1, 0), PdfMatrix(-1, 0, 0, 1), PdfMatrix(0, 1, 1, 0))
 
@@ -32,13 +36,25 @@ _get_unicode = _unchecked(pdfium.FPDFText_GetUnicode)
 _get_box = _unchecked(pdfium.FPDFText_GetLooseCharBox, ctypes.c_void_p)
 
 
+def characters_of(page: PdfPage) -> "Characters":
+    characters = Characters(page)
+    rotation = -characters.turn % 4 * 90
+    if rotation == page.get_rotation():
+        return characters
+    shown = page.get_rotation()
+    page.set_rotation(rotation)  # PDFium orders the text as it is displayed
+    characters = Characters(page)
+    page.set_rotation(shown)
+    return characters
+
+
 class Characters:
     """A page's characters and their boxes, turned so that most of the text runs from left to right."""
 
-    def __init__(self, text_page: Any) -> None:
-        self._page = text_page
-        address = ctypes.cast(text_page, ctypes.c_void_p).value
-        indexes = range(max(pdfium.FPDFText_CountChars(text_page), 0))
+    def __init__(self, page: PdfPage) -> None:
+        self._page = page.get_textpage()
+        address = ctypes.cast(self._page.raw, ctypes.c_void_p).value
+        indexes = range(max(pdfium.FPDFText_CountChars(self._page), 0))
         codes = (ctypes.c_uint32 * len(indexes))(*map(_get_unicode, repeat(address), indexes))
         self.text = bytes(codes).decode("utf-32-le", "replace")
         boxes = (ctypes.c_float * (4 * len(indexes)))()
@@ -47,7 +63,7 @@ class Characters:
             (match.start(), match.start() + len(match[0].rstrip())) for match in _STRETCH.finditer(self.text)
         ]
         self._turns = [self._turn(start) for start, _ in self._stretches]
-        weights: Counter[int] = Counter()
+        weights = Counter({-page.get_rotation() // 90 % 4: 1})  # with no text, the page's own rotation decides
         for (start, end), turn in zip(self._stretches, self._turns, strict=True):
             weights[turn] += end - start
         self.turn = max(range(4), key=weights.__getitem__)
@@ -78,17 +94,12 @@ class Characters:
         """The visible characters of a stretch, in groups that stay on one line and in one cell."""
         ink = list(compress(range(start, end), map(str.strip, self.text[start:end])))
         left, top, bottom = self._left, self._top, self._bottom
-        middle = (top[start] + bottom[start]) / 2
-        walls = [
-            rule.at
-            for rule in between(drawing.vertical, left[start], self._right[end - 1])
-            if rule.start < middle < rule.end
-        ]
+        walls = between(drawing.vertical, min(left[start:end]), max(left[start:end]) + 0.5)
         first = 0
-        if walls or not top[end - 1] < middle < bottom[end - 1]:
-            for place in range(1, len(ink)):
-                one, other = ink[place - 1], ink[place]
-                is_walled = any(left[one] + 0.5 < wall <= left[other] + 0.5 for wall in walls)
+        if walls or not top[end - 1] < (top[start] + bottom[start]) / 2 < bottom[end - 1]:
+            for place, (one, other) in enumerate(pairwise(ink), 1):
+                crossed = between(walls, left[one] + 0.5, left[other] + 0.5)
+                is_walled = any(wall.start < (top[one] + bottom[one]) / 2 < wall.end for wall in crossed)
                 if is_walled or top[other] >= bottom[one] or bottom[other] <= top[one] or left[other] < left[one] - 20:
                     yield ink[first:place]
                     first = place
@@ -102,28 +113,31 @@ class Characters:
         bottom = sorted(self._bottom[index] for index in sample)[len(sample) // 2]
         characters = list(self.text[start:end])
         # PDFium misses the narrow spaces of a tightly justified line.
-        gaps = map(sub, self._left[start + 1 : end], self._right[start : end - 1])
+        gaps = list(map(sub, self._left[start + 1 : end], self._right[start : end - 1]))
         for place in compress(count(), map((_NARROWEST_SPACE * (bottom - top)).__lt__, gaps)):
-            if self._is_word_gap(start + place, start, end):
+            beside = gaps[max(place - 1, 0) : place] + gaps[place + 1 : place + 2]
+            if gaps[place] > 2.5 * max(beside, default=0):  # letter-spaced text has gaps throughout
                 characters[place] += " "
         line = Line(_spelt("".join(characters)), self._left[start], top, self._right[end - 1], max(bottom, top + 1))
+        line.stands_alone = max(gaps, default=0) > _COLUMN_GAP * line.height and self._has_columns(ink, line)
         self._strike(line, characters, start, drawing)
         return line
 
-    def _is_word_gap(self, index: int, start: int, end: int) -> bool:
-        """Whether a gap stands out from those beside it, unlike the gaps of letter-spaced text."""
-        if " " in self.text[index : index + 2]:
-            return False
-        gap = self._left[index + 1] - self._right[index]
-        others = [
-            self._left[each + 1] - self._right[each] for each in (index - 1, index + 1) if start <= each < end - 1
-        ]
-        return gap > 2.5 * max(others, default=0)
+    def _has_columns(self, ink: list[int], line: Line) -> bool:
+        """Whether one gap dwarfs the spaces, unlike those of a justified line or the tab after a label."""
+        gaps = sorted(self._left[other] - self._right[one] for one, other in pairwise(ink) if other - one > 1)
+        is_justified = len(gaps) > 1 and gaps[-1] - gaps[0] < line.height
+        return not is_justified and not is_labelled(line.text)
 
     def _strike(self, line: Line, characters: list[str], start: int, drawing: Drawing) -> None:
         low, high = (line.top + share * line.height for share in _STRIKE_BAND)
+        reach = 4 * line.height  # a rule that runs on far beyond both ends is a divider with a caption on it
         rules = [
-            rule for rule in between(drawing.horizontal, low, high) if rule.end > line.left and rule.start < line.right
+            rule
+            for rule in between(drawing.horizontal, low, high)
+            if rule.end > line.left
+            and rule.start < line.right
+            and (rule.start > line.left - reach or rule.end < line.right + reach)
         ]
         if not rules:
             return
@@ -159,6 +173,7 @@ def join_pieces(pieces: list[Line]) -> list[Line]:
         main = max(last, piece, key=lambda line: len(line.text))
         runs = [*(last.runs or [(last.text, False)]), (space, False), *(piece.runs or [(piece.text, False)])]
         lines[-1] = Line(last.text + space + piece.text, last.left, main.top, piece.right, main.bottom)
+        lines[-1].stands_alone = piece.left - last.right > _COLUMN_GAP * main.height and not is_labelled(last.text)
         lines[-1].runs = [run for run in runs if run[0]] if last.runs or piece.runs else ()
     return lines
 

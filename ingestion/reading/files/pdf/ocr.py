@@ -1,7 +1,10 @@
 """Read the pictures of text on a page, with Tesseract."""
 
+# mypy: disable-error-code="attr-defined, no-untyped-call"
+
 import hashlib
 import math
+import re
 from itertools import groupby
 from typing import NamedTuple
 
@@ -16,6 +19,9 @@ from ingestion.reading.files.reflow import Line
 _DPI = 250
 _MOST_PIXELS = 16_000_000
 _TRUSTED_CONFIDENCE = 75
+_WHOLE_PAGE = 0.4
+_MISREAD_NUMERAL = re.compile(r"^[IVXil|H]{1,6}(?= [-–—] )")
+_STROKES = str.maketrans({"i": "I", "l": "I", "|": "I", "H": "II"})
 _TESSERACT = ["tesseract", "stdin", "stdout", "-l", "por", "--dpi", str(_DPI), "-c", "tessedit_create_tsv=1"]
 
 
@@ -24,12 +30,13 @@ class Scan(NamedTuple):
     digest: str  # of the picture, when the lines cannot be trusted to show a change in it
 
 
-def is_scanned(lines: list[Line], drawing: Drawing, box: Box) -> bool:
-    """Whether the page seems to say things that its text does not: in pictures, or in letters drawn as shapes."""
-    characters = sum(len(line.text) for line in lines)
-    bare = sum(_area(picture) for picture in drawing.pictures if not _is_under_text(picture, lines))
-    share = bare / max(_area(box), 1)
-    return share > 0.5 or (characters < 400 and (share > 0.1 or drawing.shapes > 2000)) or (not lines and share > 0)
+def pictured_share(lines: list[Line], drawing: Drawing, box: Box) -> float:
+    """How much of the page may say what its text does not, in pictures or letters drawn as shapes; 0 if too little."""
+    is_sparse = sum(len(line.text) for line in lines) < 400
+    if (is_sparse and drawing.shapes > 2000) or (drawing.pictures and not lines):
+        return 1
+    share = sum(_area(each) for each in drawing.pictures if not _is_under_text(each, lines)) / max(_area(box), 1)
+    return share if share > (0.05 if is_sparse else _WHOLE_PAGE) else 0
 
 
 def is_garbled(text: str) -> bool:
@@ -48,7 +55,7 @@ def _is_under_text(picture: Box, lines: list[Line]) -> bool:
     return sum(top + edge < line.top < bottom - edge and line.left < right and line.right > left for line in lines) > 2
 
 
-def scan(page: pypdfium2.PdfPage, box: Box, job: limits.Job, keep_text: bool) -> Scan:
+def scan(page: pypdfium2.PdfPage, box: Box, share: float, job: limits.Job, keep_text: bool) -> Scan:
     if not keep_text:  # real text is read exactly elsewhere
         for item, kind, _ in objects(page.raw, pypdfium2.PdfMatrix()):
             if kind == pdfium.FPDF_PAGEOBJ_TEXT:
@@ -72,6 +79,8 @@ def scan(page: pypdfium2.PdfPage, box: Box, job: limits.Job, keep_text: bool) ->
     table = [row.split("\t") for row in done.stdout.decode(errors="replace").splitlines()[1:]]
     words = [row for row in table if len(row) == 12 and row[11].strip()]
     is_trusted = sum(float(word[10]) for word in words) > _TRUSTED_CONFIDENCE * len(words)
+    if not is_trusted and share <= _WHOLE_PAGE and sum(len(word[11]) > 3 for word in words) < 20:
+        return Scan([], "")  # an illustration, whose pixels differ each time the file is generated
     lines = [_line(list(group), box, scale) for _, group in groupby(words, lambda word: word[2:5])]
     return Scan(lines, "" if is_trusted else digest)
 
@@ -81,4 +90,5 @@ def _line(words: list[list[str]], box: Box, scale: float) -> Line:
     baseline = box[1] + sorted(map(sum, zip(tops, heights, strict=True)))[(len(words) - 1) // 2]
     size = max(sorted(heights)[len(words) * 3 // 4], 1)
     text = " ".join(word[11].strip() for word in words)
+    text = _MISREAD_NUMERAL.sub(lambda numeral: numeral[0].translate(_STROKES), text)
     return Line(text, box[0] + lefts[0], baseline - size, box[0] + lefts[-1] + widths[-1], baseline + size / 4)

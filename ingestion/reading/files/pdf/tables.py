@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from ingestion.reading.files.pdf.geometry import Box, Drawing, Rule
 from ingestion.reading.files.pdf.lines import join_pieces
@@ -18,11 +19,19 @@ _MOST_LINES_IN_CELL = 45
 class Row:
     top: float
     bottom: float
+    walls: list[float]
     cells: dict[float, list[Line]] = field(default_factory=dict)  # by left edge
 
     @property
     def text(self) -> str:
         return " ".join(line.text for _, lines in sorted(self.cells.items()) for line in lines)
+
+    def columns(self) -> list[list[Line]]:
+        """The cells from left to right, empty ones included: a mark that moves to another column is a change."""
+        columns: list[list[Line]] = [[] for _ in self.walls]
+        for left, lines in sorted(self.cells.items()):
+            columns[max(bisect_left(self.walls, left + 1) - 1, 0)] += lines
+        return columns
 
 
 Item = Line | Row
@@ -97,19 +106,24 @@ def _rows(pieces: Iterable[tuple[Line, Box | None]], drawing: Drawing) -> dict[B
         bands[-1].append(cell)
     rows: dict[Box | None, Row] = {}
     for band in bands:
-        row = Row(band[0][1], min(cell[3] for cell in band))
+        top, bottom = band[0][1], min(cell[3] for cell in band)
+        row = Row(top, bottom, _walls(drawing, (top + bottom) / 2))
         for cell in band:
             row.cells.setdefault(cell[0], []).extend(join_pieces(contents[cell]))
-        if _is_tabular(row, drawing):
+        if _is_tabular(row):
             rows |= dict.fromkeys(band, row)
     return rows
 
 
-def _is_tabular(row: Row, drawing: Drawing) -> bool:
+def _walls(drawing: Drawing, y: float) -> list[float]:
+    """Where rules cross this height, a double rule counting once."""
+    places = [rule.at for rule in drawing.vertical if rule.start < y < rule.end]
+    return places[:1] + [at for before, at in pairwise(places) if at - before > 2 * _SLACK]
+
+
+def _is_tabular(row: Row) -> bool:
     """False for a frame around running text, or the rules between a gazette's columns."""
-    middle = (row.top + row.bottom) / 2
-    walls = {round(rule.at / 8) for rule in drawing.vertical if rule.start < middle < rule.end}
-    return len(walls) > 2 and not any(
+    return len(row.walls) > 2 and not any(
         len(lines) > _MOST_LINES_IN_CELL or (len(lines) > 8 and any(_ARTICLE.match(line.text) for line in lines))
         for lines in row.cells.values()
     )
@@ -138,7 +152,7 @@ def _is_remainder(last: Row, first: Row) -> bool:
         return False
     lacks_first_cell = min(first.cells) > min(last.cells) + _SLACK
     runs_on = any(
-        lines[0].text[0].islower() and not lines[0].text[1:2] == ")" and upper and not upper[0].text[0].islower()
+        lines[0].text[0].islower() and lines[0].text[1:2] != ")" and upper and not upper[0].text[0].islower()
         for upper, lines in zip(above, first.cells.values(), strict=True)
     )
     return runs_on or (lacks_first_cell and len(first.cells) == 1)
