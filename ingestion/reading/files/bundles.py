@@ -3,7 +3,7 @@
 import gzip
 import hashlib
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ingestion.reading.files import limits
 from ingestion.reading.files.archives import Archive, charge
@@ -17,20 +17,25 @@ _DESKTOP_LITTER = frozenset({"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini"
 
 
 def read_bundle(data: bytes, job: limits.Job) -> Content:
-    """Each member under its name, in order of name, so that packing the same files again is no change."""
+    return Content(read_members(_members(data, job), job))
+
+
+def read_members(members: Iterable[tuple[str, bytes]], job: limits.Job) -> list[Block]:
+    """Each file under its name."""
     job.depth += 1
     try:
         limits.enforce(job.depth, limits.MAX_ARCHIVE_DEPTH, "arquivos compactados um dentro do outro")
         blocks: list[Block] = []
-        for name, member in _members(data, job):
+        for name, member in members:
             job.progress()
             blocks += plain(name, heading=1) + _member_blocks(member, job)
-        return Content(blocks)
+        return blocks
     finally:
         job.depth -= 1
 
 
 def _members(data: bytes, job: limits.Job) -> Iterator[tuple[str, bytes]]:
+    """In order of name, so that packing the same files again is no change."""
     if data.startswith(GZIP):
         expanded = bytearray()
         with gzip.open(io.BytesIO(data)) as stream:

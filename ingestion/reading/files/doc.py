@@ -4,6 +4,7 @@ import re
 
 from ingestion.reading.files import limits
 from ingestion.reading.files.isolation import run_tool
+from ingestion.reading.files.openings import is_labelled
 from ingestion.reading.files.paragraphs import plain, row
 from ingestion.reading.model import Block, Content, UnreadableError
 
@@ -18,6 +19,7 @@ def read_doc(data: bytes, job: limits.Job) -> Content:
         raise limits.damaged("doc")
     blocks: list[Block] = []
     for line in re.split(r"[\n\f]", done.stdout.decode(errors="replace")):
-        # catdoc ends each cell with a tab, the last of a row included; typists' tabs are only spacing.
-        blocks += row(line.split("\t")) if line.endswith("\t") and line.count("\t") > 1 else plain(line)
+        # catdoc parts cells with tabs; after a label or at the start of a line a tab is only spacing.
+        is_row = "\t" in line.strip() and not is_labelled(" ".join(line.split()))
+        blocks += row(line.split("\t")) if is_row else plain(line)
     return Content(blocks)

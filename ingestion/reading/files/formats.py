@@ -23,6 +23,8 @@ READERS = {
     "json": "records.read_json",
     "zip": "bundles.read_bundle",
 }
+# Read as empty, these would look the same whatever their pictures showed.
+_MAY_BE_ALL_PICTURES = ("docx", "odt", "pptx", "rtf")
 
 
 def check_readable(data: bytes, format: str) -> None:
@@ -44,5 +46,7 @@ def read_here(data: bytes, format: str, job: limits.Job) -> Content:
         raise limits.too_deep() from error
     except Exception as error:  # each library has its own ways of tripping over a broken file
         raise limits.damaged(format) from error
+    if not content.blocks and format in _MAY_BE_ALL_PICTURES:
+        raise UnreadableError("O arquivo não contém texto legível.")
     limits.enforce_size(content.blocks)
     return content

@@ -5,6 +5,7 @@ A fresh interpreter rather than a fork: workers have threads, and multiprocessin
 
 import contextlib
 import ctypes
+import gc
 import logging
 import os
 import resource
@@ -72,6 +73,7 @@ def serve() -> None:
     # With no handler the alarm kills even a process that is stuck in native code.
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGALRM])
+    gc.set_threshold(100_000)  # readers build many objects and few cycles
     job = limits.Job(charset, progress=partial(signal.alarm, stall_seconds))
     job.progress()
     sys.stdout.buffer.write(_answer(sys.stdin.buffer.read(), format, job))

@@ -78,7 +78,8 @@ def _markup_format(data: bytes) -> str:
         return "feed"
     if _XML_DECLARATION.match(data):
         return "xml"
-    if root in _FRAGMENT_ROOTS or _PAGE_TAG.search(head) or _COMMON_TAG.search(head):
+    encloses_all = b"-" not in root and data[-200:].rstrip().endswith(first[1] + b">")
+    if root in _FRAGMENT_ROOTS or _PAGE_TAG.search(head) or (_COMMON_TAG.search(head) and not encloses_all):
         return "html"
     return "pdf" if _LATE_PDF.search(head) else "xml"
 

@@ -66,6 +66,11 @@ def test_word_tables_boxes_and_notes_count_once():
     assert shown(docx(body, footnotes=notes)) == ["Texto", "Na caixa", "Tarifa | | 1,25", "#Notas", "Ao pé"]
 
 
+def test_a_document_of_pictures_alone_is_not_read_as_empty():
+    with pytest.raises(UnreadableError, match="não contém texto"):
+        shown(docx(paragraph("<w:r><w:drawing/></w:r>")))
+
+
 def test_a_manual_line_break_splits_only_before_a_provision():
     body = paragraph(
         run("Art. 1º Vale o"), "<w:r><w:br/></w:r>", run("prazo:"), "<w:r><w:br/></w:r>", run("I - geral.")

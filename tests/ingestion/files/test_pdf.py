@@ -1,4 +1,5 @@
 import csv
+import io
 import re
 import shutil
 
@@ -161,6 +162,13 @@ def test_a_letterhead_under_the_text_is_not_a_scan(monkeypatch):
     monkeypatch.setenv("PATH", "")
     articles = [f"Art. {number}º Texto." for number in range(1, 6)]
     assert shown(pdf(WHOLE_PAGE + column(articles, y=600), picture=scan_of("Timbre"))) == articles
+
+
+def test_attached_files_count():
+    document, saved = pypdfium2.PdfDocument(pdf(column(["Capa"]))), io.BytesIO()
+    document.new_attachment("anexo.csv").set_data(b"a;b\n1;2")
+    document.save(saved)
+    assert shown(saved.getvalue()) == ["Capa", "#anexo.csv", "a | b", "1 | 2"]
 
 
 def test_bad_pdfs_say_why(monkeypatch):

@@ -26,7 +26,11 @@ SAMPLES = {
         "<html><p>é".encode("utf-16-be"),
     ],
     "feed": [SITEMAP, gzip.compress(SITEMAP), b"<sitemapindex/>", b"<!-- x --><rss><channel>", b"<a:feed xmlns:a='x'>"],
-    "xml": [b"<?xml version='1.0'?><article/>", b"<xml><Texto><![CDATA[<p>a</p>]]></Texto></xml>", b"<feedback/>"],
+    "xml": [
+        b"<?xml version='1.0'?><article/>",
+        b"<xml><Texto><![CDATA[<p>a</p>]]></Texto></xml>",
+        b"<feedback><p>a</p></feedback>",
+    ],
     "json": [
         b'{"html": "<html><body>"}',
         b"\xef\xbb\xbf[\n  1,\n  2\n]",

@@ -2,6 +2,8 @@
 
 # mypy: disable-error-code="attr-defined, no-untyped-call"
 
+from collections.abc import Iterator
+
 import pypdfium2
 import pypdfium2.raw as pdfium
 
@@ -14,7 +16,7 @@ from ingestion.reading.files.pdf.geometry import drawing_of, placed
 from ingestion.reading.files.pdf.layout import blocks_of
 from ingestion.reading.files.pdf.lines import characters_of
 from ingestion.reading.files.pdf.tables import arrange
-from ingestion.reading.model import Content, UnreadableError
+from ingestion.reading.model import Block, Content, UnreadableError
 
 # PDFium keeps every picture and font it has met until the document is closed.
 _PAGES_PER_OPENING = 200
@@ -40,7 +42,25 @@ def read_pdf(data: bytes, job: limits.Job) -> Content:
             if job.lacks_ocr
             else "O PDF não contém texto legível."
         )
-    return Content(blocks)
+    return Content(blocks + _attached(document, len(data), job))
+
+
+def _attached(document: pypdfium2.PdfDocument, size: int, job: limits.Job) -> list[Block]:
+    """Files carried inside the PDF: the pages of a portfolio are only its cover."""
+    count = document.count_attachments()
+    if not count:
+        return []
+    from ingestion.reading.files.archives import charge
+    from ingestion.reading.files.bundles import read_members
+
+    def members() -> Iterator[tuple[str, bytes]]:
+        for attachment in map(document.get_attachment, range(count)):
+            content = bytes(attachment.get_data())
+            charge(job, size, len(content))
+            yield attachment.get_name(), content
+
+    limits.enforce(count, limits.MAX_MEMBERS, "arquivos internos")
+    return read_members(members(), job)
 
 
 def _open(data: bytes) -> pypdfium2.PdfDocument:
