@@ -7,13 +7,14 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from ingestion.diff import Difference, Kind, LinkChange, ProvisionChange, Segment, compare, redline
 from ingestion.reading import Reading, read
 
 SAME, CHANGED, TROUBLE = 0, 1, 2
 CONTEXT_CHARS = 160
+LINKS_SHOWN = 50
 
 BOLD, DIM, RED, GREEN, YELLOW, CYAN = "1", "2", "31", "32", "33", "36"
 KINDS = {
@@ -32,6 +33,12 @@ class TroubleError(Exception):
     """The command cannot answer; the message says why."""
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        # The library's own message is in English.
+        raise TroubleError(f"argumentos inválidos. Uso: {self.format_usage().partition(': ')[2]}")
+
+
 def extract(argv: list[str]) -> int:
     """Show what DATTA reads in a file."""
     parser = _parser("extract", "Mostra o que o DATTA lê em um arquivo.")
@@ -48,7 +55,7 @@ def diff(argv: list[str]) -> int:
 
 
 def _parser(name: str, description: str) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog=f"datta {name}", description=description, add_help=False)
+    parser = _Parser(prog=f"datta {name}", description=description, add_help=False)
     parser.add_argument("-h", "--help", action="help", help="mostra esta ajuda")
     parser.add_argument("--url", default="", help="endereço contra o qual os links relativos são resolvidos")
     parser.add_argument("--json", action="store_true", help="responde em JSON")
@@ -56,9 +63,8 @@ def _parser(name: str, description: str) -> argparse.ArgumentParser:
 
 
 def _run(command: Callable[[argparse.Namespace], int], parser: argparse.ArgumentParser, argv: list[str]) -> int:
-    arguments = parser.parse_args(argv)
     try:
-        return command(arguments)
+        return command(parser.parse_args(argv))
     except TroubleError as error:
         print(f"{parser.prog}: {_safe(' '.join(str(error).split()))}", file=sys.stderr)
         return TROUBLE
@@ -129,14 +135,17 @@ def _difference_lines(difference: Difference) -> Iterator[str]:
     for change in difference.provisions:
         yield "\n" + _change_title(change)
         yield _indent("".join(map(_segment, redline(change.old, change.new))))
-    for link in difference.links:
+    for link in difference.links[:LINKS_SHOWN]:
         yield from _link_lines(link)
+    if len(difference.links) > LINKS_SHOWN:
+        yield _paint(f"\nMostrados {LINKS_SHOWN} de {len(difference.links)} links; --json traz todos.", DIM)
 
 
 def _change_title(change: ProvisionChange) -> str:
     word, colour = KINDS[change.kind]
     if change.old_path:
-        word = "mudou de lugar" if change.old_path == change.path else f"{word} (era {change.old_path})"
+        word = "mudou de lugar" if change.has_only_moved else word
+        word += f" (era {change.old_path})" if change.old_path != change.path else ""
     parts = [_paint(change.path, BOLD), _paint(word, colour)]
     return " · ".join([*parts, _paint(change.amended_by, DIM)] if change.amended_by else parts)
 

@@ -1,9 +1,10 @@
 """Compare two readings of a document."""
 
-from ingestion.diff.links import link_changes
-from ingestion.diff.model import Difference, Kind
+from ingestion.diff.links import link_changes, split_replaced_entries
+from ingestion.diff.model import Difference, Kind, ProvisionChange
 from ingestion.diff.provisions import provision_changes, whole_document
 from ingestion.diff.summary import count, shorten, summarise
+from ingestion.diff.words import differs_in_word_breaks
 from ingestion.reading.model import Reading
 
 UNCHANGED = Difference(changed=False, summary="Sem mudanças")
@@ -18,10 +19,17 @@ def compare(old: Reading | None, new: Reading | None) -> Difference:
     if old.unreadable or new.unreadable:
         return _by_bytes(old, new)
     provisions = provision_changes(old.provisions, new.provisions)
+    if "pdf" in (old.format, new.format):
+        provisions = [change for change in provisions if not _is_typesetting(change)]
     links = link_changes(old.links, new.links, is_text_same=not provisions)
     if not provisions and not links:
         return UNCHANGED
+    provisions = split_replaced_entries(provisions, links)
     return Difference(True, summarise(provisions, links), tuple(provisions), tuple(links))
+
+
+def _is_typesetting(change: ProvisionChange) -> bool:
+    return change.kind is Kind.MODIFIED and differs_in_word_breaks(change.old, change.new)
 
 
 def _whole(reading: Reading, kind: Kind) -> Difference:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from itertools import zip_longest
 
-from ingestion.diff.model import LinkChange
+from ingestion.diff.model import Kind, LinkChange, ProvisionChange
 from ingestion.reading.model import Link
 
 
@@ -26,6 +26,22 @@ def link_changes(old: list[Link], new: list[Link], *, is_text_same: bool) -> lis
             if old_url != new_url and not is_relabelled:
                 changes.append(LinkChange(text, old_url, new_url, is_image))
     return changes
+
+
+def split_replaced_entries(changes: list[ProvisionChange], links: list[LinkChange]) -> list[ProvisionChange]:
+    """On an index page, an entry that opens with another link is another entry, however alike the two read."""
+    lost = tuple(link.text for link in links if link.text and not link.new)
+    gained = tuple(link.text for link in links if link.text and not link.old)
+    split = []
+    for change in changes:
+        if not change.article and change.old.startswith(lost) and change.new.startswith(gained):
+            split += [
+                ProvisionChange(change.path, None, Kind.REMOVED, change.old, ""),
+                ProvisionChange(change.path, None, Kind.ADDED, "", change.new),
+            ]
+        else:
+            split.append(change)
+    return split
 
 
 def _by_text(links: list[Link]) -> dict[tuple[str, bool], dict[str, None]]:

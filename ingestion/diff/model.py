@@ -26,6 +26,11 @@ class ProvisionChange(NamedTuple):
     amended_by: str | None = None
     old_path: str | None = None  # set when the provision changed its number or place
 
+    @property
+    def has_only_moved(self) -> bool:
+        """Whether the provision is somewhere else with the very same label and wording."""
+        return self.kind is Kind.RENUMBERED and (self.old_path == self.path or self.old == self.new)
+
 
 class LinkChange(NamedTuple):
     """A link or image whose target differs; the side on which it does not exist is empty."""

@@ -26,13 +26,14 @@ _PLACES = {TEXT: "", PREAMBLE: " no preâmbulo", CLOSING: " no fecho"}
 
 def summarise(changes: Sequence[ProvisionChange], links: Sequence[LinkChange]) -> str:
     """Say what changed, naming as much as fits in SUMMARY_CHARS."""
+    if any(change.article for change in changes):
+        links = ()  # an amendment brings links to the amending act, which are no news
     entries = _entries(changes, links)
     listed = set(entries.values())
     by_kind: dict[Kind | None, list[ProvisionChange]] = {kind: [] for kind in _VERBS}
     for change in changes:
         if change not in listed:
-            has_moved = change.kind is Kind.RENUMBERED and change.old_path == change.path
-            by_kind[None if has_moved else change.kind].append(change)
+            by_kind[None if change.has_only_moved else change.kind].append(change)
     other_links = [link for link in links if link not in entries]
     for most in (8, 4, 2, 1):
         clauses = [f"{_VERBS[kind]} {_object(some, most)}" for kind, some in by_kind.items() if some]
@@ -105,7 +106,9 @@ def _object(changes: list[ProvisionChange], most: int) -> str:
             passages.append(change.path)
     parts = _articles(list(in_articles), most, is_whole=is_whole)
     if named:
-        parts.append(_series(list(named), min(most, 4)))
+        shown = list(named)[: min(most, 4)]
+        rest = len(named) - len(shown)
+        parts += shown + [f"mais {count(rest, 'item', 'itens')}"] * bool(rest)
     if passages:
         place = _PLACES.get(passages[0], f" em {_quote(passages[0])}") if len(set(passages)) == 1 else ""
         parts.append(count(len(passages), "trecho") + place)

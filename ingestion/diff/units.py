@@ -14,6 +14,9 @@ from ingestion.reading.structure.labels import label_of, without_label
 from ingestion.reading.structure.notes import notes_in, revokes, without_notes
 from ingestion.reading.structure.prose import CELL_BOUNDARY
 
+# Joining copies the text so far, so it stops short of costing quadratic time.
+_JOINED_CHARS = 20_000
+
 
 @dataclass(eq=False)
 class Unit:
@@ -49,7 +52,8 @@ class Unit:
     @cached_property
     def is_revoked(self) -> bool:
         """Whether all that is left is the word that it was revoked."""
-        return revokes(self.enacted) or (not self.enacted.strip(" ;,e") and any(map(revokes, self.notes)))
+        is_empty = sum(map(str.isalnum, self.enacted)) <= 2  # a stray letter that the strike missed, or "; ou"
+        return any(map(revokes, self.notes)) if is_empty else revokes(self.enacted)
 
 
 def differing_units(old: list[Provision], new: list[Provision]) -> tuple[list[Unit], list[Unit]]:
@@ -75,15 +79,13 @@ def differing_units(old: list[Provision], new: list[Provision]) -> tuple[list[Un
 def _in_force(provisions: list[Provision]) -> list[Provision]:
     """Return the text in force, with the pieces that struck wording cut a provision into put back together."""
     whole: list[Provision] = []
-    is_cut = False
     for provision in provisions:
         if not provision.in_force:
-            is_cut = True
-        elif is_cut and whole and provision.article and provision.path == whole[-1].path:
+            continue
+        if provision.article and whole and provision.path == whole[-1].path and len(whole[-1].text) < _JOINED_CHARS:
             whole[-1] = provision._replace(text=f"{whole[-1].text}\n{provision.text}")
         else:
             whole.append(provision)
-            is_cut = False
     return whole
 
 

@@ -9,16 +9,19 @@ from ingestion.reading.structure.prose import CELL_BOUNDARY
 ROW_END = "\n"
 
 # A number keeps its separators, so that "1,5" is not "1, 5".
-_WORD = r"\d+(?:[.,]\d+)*|[ºª]|[^\W\dºª]+|\.{4,}|\S"
+_WORD = r"\d+(?:[.,]\d+)*|[ºª]|[^\W\d_ºª]+|\.{4,}|_+|\S"
 _WORDS = re.compile(_WORD)
 _SPACED_WORDS = re.compile(rf"\s*(?:{_WORD})\s*")
-# The same sign, typed another way: 1º, 1°, 1<sup>o</sup>, nº, straight or curly quotes, any dash, leader dots.
+_WORD_BREAK = re.compile(r"(?<=[^\W\d]) (?:- )?(?=[^\W\d])")
+# The same sign, typed another way: 1º, 1°, 1<sup>o</sup>, nº, straight or curly quotes, any dash, leader dots,
+# and the blanks of a form, which may as well be drawn lines.
 _SPELLINGS = (
     (re.compile(r"°|o(?:(?<=\do)|(?<=\d o)(?= ?[A-ZÀ-Ú(.,-])|(?<=\b[nN]o)(?= ?\d+\.\d{3}))(?![^\W\d])"), "º"),
     (re.compile("[“”]"), '"'),
     (re.compile("[‘’]"), "'"),
     (re.compile("[–—‑−]"), "-"),
     (re.compile(r"\.\.\.\.+"), "...."),
+    (re.compile("___+"), " "),
 )
 
 
@@ -36,6 +39,12 @@ def wording(text: str) -> list[str]:
     if CELL_BOUNDARY not in text:
         return _WORDS.findall(text)
     return [word for line in text.split("\n") for word in _WORDS.findall(line) + [ROW_END] * (CELL_BOUNDARY in line)]
+
+
+def differs_in_word_breaks(old: str, new: str) -> bool:
+    """Tell whether two texts differ only by spaces and hyphens between letters, which a PDF does not record."""
+    was, now = (_WORD_BREAK.sub("", " ".join(wording(text))) for text in (old, new))
+    return was == now
 
 
 def redline(old: str, new: str) -> list[Segment]:

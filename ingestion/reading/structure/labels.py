@@ -22,16 +22,18 @@ _SPELLED = ("primeir", "segund", "terceir", "quart", "quint", "sext", "sétim", 
 _WORD = rf"(?i:[úu]nic|{'|'.join(_SPELLED)})[oaOA]\b"
 
 _SHAPES = (
-    rf"(?P<inciso>{_ROMAN}(?:-[A-Z](?= ?{_DASH}))?)(?: ?(?:{_DASH}+(?![A-Z][ .])|\))| {_DASH})",
-    rf"(?P<article>A(?:rt|RT)(?:igos?|IGOS?|s|S)?[ .]{{0,4}}(?:{_NUMBER}|{_WORD}){_ORDINAL}{_SUFFIX})",
-    r"\(?(?P<alinea>(?P<letter>[a-z])(?P=letter)?(?:[-.]\d{1,2}|-[A-Z])?) ?\)",
+    rf"(?P<inciso>{_ROMAN}(?:{_DASH}[A-Z](?= ?{_DASH}))?)(?: ?(?:{_DASH}+(?![A-Z][ .])|\))| {_DASH})",
+    # A publisher's strike sometimes leaves out the "A".
+    rf"(?P<article>(?:Art|ART|rt(?=\.))(?:igos?|IGOS?|s|S)?[ .]{{0,4}}(?:{_NUMBER}|{_WORD}){_ORDINAL}{_SUFFIX})",
+    r"(?:\(|[IVX]{1,4}\.)?(?P<alinea>(?P<letter>[a-z])(?P=letter)?(?:[-.]\d{1,2}|-[A-Z])?) ?\)",
     rf"(?P<paragraph>(?:§§?[ .]{{0,2}}|P(?i:ar[áa]grafo) )(?:\d{{1,3}}(?!\d)|{_WORD}){_ORDINAL}{_SUFFIX})"
     r"(?![º°o]|, [a-zIVX]| (?:d[ao]s?|dest[ae]|e|ou) )",
     r"(?P<penalty>Pena(?:lidade)?s?|PENA|Infração|Medidas? [Aa]dministrativas?)"
     rf"(?: ?(?:{_DASH}|:)|(?= (?i:reclusão|detenção)))",
     r"(?P<subitem>(?:[A-Z]|[1-9]\d?)(?:\.\d{1,2}|\.\d{3}(?=\.\d{1,2}\b))(?:\.\d{1,2}){0,8}(?:-?[A-Z](?=\.? ))?)"
     rf'(?:\.?(?: ?{_DASH})? (?=[A-ZÀ-Ú(“"])|[).] |\.$)',
-    rf"(?P<item>\d{{1,3}})(?:[º°]? ?\)|\.(?![\d.])| {_DASH}(?= \D)|(?= [A-ZÀ-Ú]{{4}}))",
+    r"(?P<bare_paragraph>\d[º°])(?= [A-ZÀ-Ú][a-zà-ú ])",
+    rf"\(?(?P<item>\d{{1,3}})(?:[º°]? ?\)|\.(?![\d.])| {_DASH}(?= \D)|(?= [A-ZÀ-Ú]{{4}}))",
     rf"(?P<bare_inciso>{_ROMAN}(?:-[A-Z]\b)?)(?:[.,](?= )|(?= [a-zà-ú(])|(?<=-[A-Z])(?= ))",
     rf"(?P<bare_alinea>[a-z])(?:\.| {_DASH})(?= )",
     r"(?=[A-Z])(?P<division>(?i:parte|livro|(?:sub)?t[íi]tulo|cap[íi]tulo|(?:sub)?sec?[çc][ãa]o) "
@@ -97,9 +99,11 @@ def _decode(group: str, typed: str) -> Label:
             return article_label(number, suffix) if number else Label(ARTICLE, f"Art. {SOLE}", 1, SOLE)
         case "paragraph":
             number, suffix = _number_and_suffix(typed)
-            return Label(PARAGRAPH, f"§ {_ordinal(number)}{suffix}" if number else f"Parágrafo {SOLE}")
+            return Label(
+                PARAGRAPH, f"§ {_ordinal(number)}{suffix}" if number else f"Parágrafo {SOLE}", doubtful=doubtful
+            )
         case "inciso":
-            return Label(INCISO, typed.replace("l", "I"), doubtful=doubtful)
+            return Label(INCISO, re.sub(_DASH, "-", typed.replace("l", "I")), doubtful=doubtful)
         case "alinea":
             return Label(ALINEA, typed, doubtful=doubtful)
         case "item":

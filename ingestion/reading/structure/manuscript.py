@@ -7,8 +7,8 @@ from functools import cached_property
 
 from ingestion.reading.model import Block
 from ingestion.reading.structure import prose
-from ingestion.reading.structure.labels import ANNEX, ARTICLE, SUBITEM, Label, label_of, without_label
-from ingestion.reading.structure.notes import is_note
+from ingestion.reading.structure.labels import ANNEX, ARTICLE, DIVISION, SUBITEM, Label, label_of, without_label
+from ingestion.reading.structure.notes import is_note, without_notes
 
 # A title, its second line and their notes stand this close to the provision that they name.
 TITLE_REACH = 6
@@ -73,7 +73,41 @@ class Manuscript:
     def follows_finished(self, at: int) -> bool:
         """Tell whether the paragraph before this position is complete. Struck fragments often are not."""
         before = self.blocks[at - 1]
-        return at == 0 or before.in_force != self.blocks[at].in_force or prose.is_finished(before.text)
+        if at == 0 or before.in_force != self.blocks[at].in_force:
+            return True
+        return prose.is_finished(before.text) and bool(without_label(before.text))
+
+    def starts_entry(self, at: int, label: Label) -> bool:
+        """Tell whether a label opens a provision here, rather than a line wrapped from the paragraph before."""
+        if not label.doubtful or self.follows_finished(at):
+            return True
+        return label.number == 1 and without_label(self.blocks[at].text)[:1].isupper()
+
+    def names_division(self, at: int) -> bool:
+        """Tell whether a paragraph is the name, or a line in capitals of the name, of the division above it."""
+        text = self.blocks[at].text
+        in_capitals = text.isupper() or prose.is_capitals(text)
+        for back in range(at - 1, max(at - TITLE_REACH, -1), -1):
+            before, label = self.blocks[back].text, self.labels[back]
+            if label:
+                if label.level != DIVISION or len(text) > 2 * prose.TITLE_CHARS or prose.CELL_BOUNDARY in text:
+                    return False
+                return in_capitals or (prose.is_title(text) and not without_label(without_notes(before)))
+            if not ((in_capitals and before.isupper()) or is_note(before)):
+                break
+        return False
+
+    def ends_series(self, at: int, number: int) -> bool:
+        """Tell whether no article after this position goes on from article `number`."""
+        ahead = self.next_article(at)
+        skip = self.article_number(ahead) - number
+        if skip < 0 or self.article_number(ahead) == 1:
+            return True
+        return skip > 1 and (not self.is_in_series(at, number) or self.next_where(at - 1, prose.is_closing) < ahead)
+
+    def is_in_series(self, at: int, number: int) -> bool:
+        """Tell the article of an act from one that a page merely transcribes: an act starts at art. 1º."""
+        return self.next_article(-1, 1) <= at or self.next_article(-1, number - 1) <= at
 
     def is_citation(self, at: int) -> bool:
         """Tell whether the article label at this position opens a reference, as in "Art. 5º da Lei nº 1"."""
@@ -107,19 +141,19 @@ def _split_run_in_articles(blocks: Sequence[Block]) -> Sequence[Block]:
         number = next((label.number for label in labels if label and label.level == ARTICLE), number)
         split += blocks[done:at]
         text, start = blocks[at].text, 0
-        for end, number in _run_in_starts(text, number):  # noqa: B020 - the last number carries over
+        for end in _run_in_starts(text, number):
             split.append(blocks[at]._replace(text=text[start:end].rstrip()))
-            start = end
+            start, number = end, number + 1
         split.append(blocks[at]._replace(text=text[start:]))
         done = at + 1
     return [*split, *blocks[done:]]
 
 
-def _run_in_starts(text: str, number: int) -> Iterator[tuple[int, int]]:
+def _run_in_starts(text: str, number: int) -> Iterator[int]:
     done = quotes = 0
     for found in _RUN_IN_ARTICLE.finditer(text):
         quotes += sum(text.count(mark, done, found.end()) for mark in '“”"')
         if found.end() > done and quotes % 2 == 0 and int(found[1]) == number + 1:
             number += 1
-            yield found.end(), number
+            yield found.end()
         done = found.end()

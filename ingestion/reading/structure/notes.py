@@ -21,7 +21,8 @@ _NOTE = re.compile(
     # Between brackets, which publishers sometimes forget to close.
     rf"[(\[] ?(?:(?:{_REMARK}|NR|AC|revogad[oa]s?)\.? ?[)\]]|(?:"
     rf"vide\b|ver (?:também|{_ACT})|(?:declarad|regulamentad|prorrogad)[oa]s? (?:inconstitucional|pel)"
-    rf"|(?:vigência|eficácia|execução) (?:encerrada|suspensa)|[^()\n]{{0,60}}?\bvetad[oa]s? pel[ao]"
+    rf"|(?:vigência|eficácia|execução) (?:encerrada|suspensa)|com vigência suspensa"
+    rf"|[^()\n]{{0,60}}?\bvetad[oa]s? pel[ao]"
     rf"|[^()\n]{{0,60}}?\b(?:{_AMENDED})\b(?:[^()\n]{{0,60}}?{_BY})?,? {_ACT}"
     rf"){_INSIDE}(?:[)\]]|$))"
     # On a line of its own, as state assemblies and tax authorities write them.

@@ -5,6 +5,8 @@ from ingestion.reading.structure.labels import ALINEA, ANNEX, DIVISION, INCISO, 
 from ingestion.reading.structure.manuscript import Manuscript
 
 PREAMBLE, TEXT, CLOSING = "Preâmbulo", "Texto", "Fecho"
+# What comes before art. 1º is a preamble only when it is no longer than this.
+PREAMBLE_BLOCKS = 100
 
 
 class Outline:
@@ -16,20 +18,21 @@ class Outline:
         self.path = ""
         self._divisions: list[Label] = []
         self._item: list[Label] = []  # a numbered item, and the open entries of the lists under it
-        self._is_named = False  # by a division, an annex or the closing, under which capitals are mere text
+        self._is_named = False  # in a preamble, division, annex or closing, capitals are mere text
 
     def enter(self, at: int, label: Label | None) -> str:
         """Take in the paragraph at a position and return its path."""
         text, _, heading = self._manuscript.blocks[at]
         if label and self._take_label(at, label):
             return self.path
-        if heading or (not self._item and not self._is_named and prose.is_capitals(text)):
-            self.open(prose.name_of(text))
-        elif self._is_named and prose.epigraph(text) and not self.annex and not self._divisions:
+        if not self.path:
+            first = self._manuscript.next_article(-1)
+            self._is_named = first < PREAMBLE_BLOCKS and self._manuscript.article_number(first) == 1
+            self.path = PREAMBLE if self._is_named else TEXT
+        if self.path.endswith(CLOSING) and prose.epigraph(text):
             self.start_act(prose.name_of(text))
-        elif not self.path:
-            has_articles = self._manuscript.next_article(at) < len(self._manuscript.blocks)
-            self.path = PREAMBLE if has_articles else TEXT
+        elif text and (heading or (not self._item and not self._is_named and prose.is_capitals(text))):
+            self.open(prose.name_of(text))
         return self.path
 
     def open(self, name: str, *, is_named: bool = False) -> None:
@@ -59,7 +62,7 @@ class Outline:
         elif label.level == SUBITEM or (label.level == ITEM and self._is_top_item(at, label)):
             self._set_item([label._replace(level=SUBITEM)])
         elif self._item and label.level in (INCISO, ALINEA, ITEM):
-            if label.doubtful and not self._manuscript.follows_finished(at):
+            if not self._manuscript.starts_entry(at, label):
                 return False
             levels = [entry.level for entry in self._item]
             self._set_item([*self._item[: levels.index(label.level) if label.level in levels else None], label])

@@ -25,7 +25,7 @@ from ingestion.reading.structure.transcript import Transcript
 
 # The last article may run this many paragraphs up to the place and date.
 CLOSING_REACH = 40
-# After this many marginal titles, a short phrase is taken for one even if it ends in a full stop.
+# After this many marginal titles, a phrase is taken for one despite a full stop too many or too few.
 TITLES_AS_HABIT = 5
 
 
@@ -71,8 +71,7 @@ class _Parser:
         if self.article is not None:
             before = manuscript.blocks[at - 1][0]
             if (before[-1:] == ":" or not follows) and prose.introduces_wording(before):
-                is_rewording = label == host and not manuscript.blocks[at - 1].in_force
-                self.in_quotation = self.is_amending = not is_rewording
+                self.in_quotation = self.is_amending = True
             if self.is_amending and is_quoted(manuscript, at, label, host, is_open=self.in_quotation):
                 self.in_quotation = True
                 return None
@@ -108,8 +107,13 @@ class _Parser:
             self.transcript.extend(text, in_force)
         elif label and label.level == PENALTY:
             self.transcript.add((self._penalty_path(at, label), self.article, text, in_force))
-        elif label and label.level <= ITEM and self.manuscript.follows_finished(at):
-            self.transcript.add((self._descend(label), self.article, text, in_force))
+        elif label and label.level <= ITEM and self.manuscript.starts_entry(at, label):
+            # Treaties number their paragraphs "1.", "2.", straight under the article.
+            is_paragraph = label.level == ITEM and (
+                self.trail[ALINEA] == self.trail[0] or self.trail[1][-2:] == f" {label.number - 1}"
+            )
+            path = self._descend(label._replace(level=PARAGRAPH) if is_paragraph else label)
+            self.transcript.add((path, self.article, text, in_force))
         elif self._is_heading(at, label):
             self._leave(at, label)
         elif is_note(text):
@@ -132,7 +136,8 @@ class _Parser:
             return False
         manuscript = self.manuscript
         if label.level == ANNEX:
-            return self._is_last_article(at) and not manuscript.is_listed_annex(at, label.name)
+            goes_on = not self._is_last_article(at) and self._next_number(at) <= self.host.number + 1
+            return not goes_on and not manuscript.is_listed_annex(at, label.name)
         if prose.introduces_wording(manuscript.blocks[at - 1].text) and self._next_number(at) != self.host.number + 1:
             self.in_quotation = self.is_amending = True
             return False
@@ -145,7 +150,10 @@ class _Parser:
         text, in_force, heading = manuscript.blocks[at]
         is_last = self._is_last_article(at)
         is_apart = bool(heading) or manuscript.follows_finished(at)
-        is_title = bool(heading) or (is_apart and prose.is_title(text, full_stop=self.titles >= TITLES_AS_HABIT))
+        is_habit = self.titles >= TITLES_AS_HABIT
+        is_title = bool(heading and text) or (
+            (is_apart or is_habit) and prose.is_title(text, full_stop=is_habit and is_apart)
+        )
         titled = manuscript.titled_label(at) if is_title else None
         if is_last and prose.is_closing(text):
             self.outline.close_act()
@@ -153,8 +161,8 @@ class _Parser:
         elif titled and titled.level in (PARAGRAPH, INCISO, ALINEA, PENALTY) and not titled.doubtful:
             self.titles += 1
             self.transcript.add((f"{self.trail[0]}, {prose.name_of(text)}", self.article, text, in_force))
-        elif heading or (titled and titled.level in (ARTICLE, DIVISION)):
-            self.titles += 1
+        elif (heading and is_title and is_last) or (titled and titled.level in (ARTICLE, DIVISION)):
+            self.titles += not heading
             self.outline.open(prose.name_of(text))
             self._leave(at, None)
         elif is_last and is_apart and self._is_past_the_act(at):
@@ -167,21 +175,25 @@ class _Parser:
         """Tell whether a new paragraph after the last article is a signature or the rest of the page."""
         blocks = self.manuscript.blocks
         text, before = blocks[at].text, blocks[at - 1].text
-        if text[:1].islower() or before.endswith((":", ";")) or not blocks[at].in_force:
+        is_fragment = not blocks[at].in_force and any(block.in_force for block in blocks[at - 1 : at + 2])
+        if text[:1].islower() or before.endswith((":", ";")) or is_fragment:
             return False
         if prose.CELL_BOUNDARY in text and prose.CELL_BOUNDARY in before:
             return False
+        if prose.is_capitals(text):
+            return True
         if any(label and label.level == PARAGRAPH for label in self.manuscript.labels[at : at + CLOSING_REACH]):
-            return prose.is_capitals(text)
+            return False
+        if prose.is_title(text) or not self.manuscript.is_in_series(at, self.host.number):
+            return True
         closing = self.manuscript.next_where(at, prose.is_closing)
-        return prose.is_title(text) or closing >= min(at + CLOSING_REACH, len(blocks))
+        return not prose.is_sentence(text) and closing >= min(at + CLOSING_REACH, len(blocks))
 
     def _next_number(self, at: int) -> int:
         return self.manuscript.article_number(self.manuscript.next_article(at))
 
     def _is_last_article(self, at: int) -> bool:
-        number = self._next_number(at)
-        return number < self.host.number or number == 1
+        return self.manuscript.ends_series(at, self.host.number)
 
     def _penalty_path(self, at: int, label: Label) -> str:
         """A penalty after a list is for the whole list, unless its entries have one each."""
@@ -208,7 +220,4 @@ class _Parser:
         if at == 0 or self.transcript.last_article() is not None:
             return False
         text = self.manuscript.blocks[at].text
-        before, label = self.manuscript.blocks[at - 1].text, self.manuscript.labels[at - 1]
-        if label and label.level == DIVISION and len(before) <= len(label.name) + 2:
-            return prose.is_title(text, full_stop=True) or is_note(text)
-        return text[:1] == "(" and is_note(text)
+        return (text[:1] == "(" and is_note(text)) or self.manuscript.names_division(at)

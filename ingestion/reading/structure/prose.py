@@ -13,11 +13,10 @@ _TAIL_CHARS = 800
 
 _MONTH = "janeiro|fevereiro|mar[çc]o|abril|maio|junho|julho|agosto|setembro|outubro|novembro|dezembro"
 _CLOSING = re.compile(
-    rf"(?-i:[A-ZÀ-Ú])[^\d:;]{{2,120}}?(?:[,.] ?| em | aos )(?:em |aos? )?\d{{1,2}} ?[º°o]? (?:dias do mês )?de (?:{_MONTH})"
-    r" de \d\.?\d{3} ?(?:\.?$|[;,.-] ?\d| ?\.? (?-i:[A-Z]))"
-    r"|(?:pal[áa]cio|pa[çc]o|sala das sess|gabinete d[oa] (?:prefeit|govern)|(?:publique|registre|cumpra)-se\b"
-    r"|est[ae] (?:texto|conteúdo) não substitui)",
-    re.IGNORECASE,
+    r"[A-ZÀ-Ú][^\d:;]{2,120}+(?:(?<=[,.])|(?<=[,.] )|(?<= [Ee][Mm] )|(?<= aos )|(?<= ao ))"
+    rf"(?i:\d{{1,2}} ?[º°o]? (?:dias do mês )?de (?:{_MONTH}) de )\d\.?\d{{3}} ?(?:\.?$|[;,.–-] ?\d|\. [A-Z])"
+    r"|(?=[A-Z])(?i:pal[áa]cio |pa[çc]o |sala das sess|gabinete d[oa] (?:prefeit|govern)"
+    r"|(?:publique|registre|cumpra)-se\b|est[ae] (?:texto|conteúdo) não substitui)"
 )
 _EPIGRAPH = re.compile(
     r"(?:LEI|DECRETO|PORTARIA|RESOLUÇÃO|INSTRUÇÃO|MEDIDA PROVISÓRIA|EMENDA|ATO|DELIBERAÇÃO|CIRCULAR|PROVIMENTO"
@@ -27,6 +26,8 @@ _TRANSITIONAL = re.compile(r"(ato das )?disposi[çc](?:[õo]es|ão) (constitucio
 _AMENDS = re.compile(
     r"vigorar|viger|seguintes? (?:redaç|alteraç|art|dispositivo|acréscimo|modificaç)|acrescid|acrescent|redigid", re.I
 )
+_PUBLICATION = re.compile(r"ublicad[oa] (?:n[oa]|em|por)|D\.?O\.?[UE]\b|©|direitos reservados|[Cc]ookies")
+_CAPITAL_WORD = re.compile("[A-ZÀ-Ú]{4}")
 _FINISHED = re.compile(r"(?:[.;:!?…)][”\"’»]?|[;,] (?:e|ou|e/ou),?|[”\"])$")
 _QUOTE_END = re.compile(r"[”\"»’'][ .;,]{0,3}$")
 _NEW_WORDING = re.compile(r"\( ?(?:NR|AC) ?\)[^\w]{0,4}(?:$|\()")
@@ -43,14 +44,22 @@ def is_title(text: str, *, full_stop: bool = False) -> bool:
     if not text[:1].isupper() or CELL_BOUNDARY in text or len(text) > 4 * TITLE_CHARS:
         return False
     wording = without_notes(text)
-    if full_stop and wording.count(" ") < 6:
+    if full_stop:
         wording = wording.removesuffix(".")
     return 2 < len(wording) <= TITLE_CHARS and wording[-1] not in ".;:," and "=" not in wording and ".." not in wording
 
 
 def is_capitals(text: str) -> bool:
     """Tell whether a paragraph is a heading typed in capitals."""
-    return text[:4].isupper() and is_title(text, full_stop=True) and without_notes(text).isupper()
+    if not (text[:3].isupper() and is_title(text, full_stop=True)):
+        return False
+    wording = without_notes(text)
+    return wording == wording.upper() and bool(_CAPITAL_WORD.search(wording))
+
+
+def is_sentence(text: str) -> bool:
+    """Tell whether a paragraph reads as a sentence of an act, and not as a publisher's remark."""
+    return text[:1].isupper() and text.count(" ") >= 8 and is_finished(text) and not _PUBLICATION.search(text[:200])
 
 
 def is_closing(text: str) -> bool:

@@ -1,7 +1,7 @@
 """Tell the articles of an act from those of other laws that it quotes in order to amend them."""
 
 from ingestion.reading.structure import prose
-from ingestion.reading.structure.labels import Label, label_of
+from ingestion.reading.structure.labels import ANNEX, Label, label_of
 from ingestion.reading.structure.manuscript import Manuscript
 
 # Vetoed and revoked articles are sometimes left out, so an act's own numbering may skip a few.
@@ -37,4 +37,5 @@ def is_quoted(manuscript: Manuscript, at: int, label: Label, host: Label, *, is_
 
 
 def _ends_act(text: str) -> bool:
-    return prose.is_closing(text) or prose.epigraph(text) is not None
+    label = label_of(text)
+    return label.level == ANNEX if label else prose.is_closing(text) or prose.epigraph(text) is not None
