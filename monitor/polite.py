@@ -20,6 +20,9 @@ PATIENCE = 5.0
 # Giving up in the middle of a chain of redirects would start it again for ever.
 PATIENCE_MIDWAY = 120.0
 MOST_ROBOTS_BYTES = 5 * 1024 * 1024
+MOST_REFUSALS = 6
+
+_refusing_hosts: set[str] = set()  # not worth waiting for, however short their pauses
 
 
 class DisallowedError(FetchError):
@@ -62,6 +65,7 @@ class PoliteClient:
         def before_hop(hop: str) -> None:
             delay = self._crawl_delay(hop) if self.obeys_robots and not robots_file else 0.0
             host, patience = host_of(hop), PATIENCE_MIDWAY + delay if hops else self.patience
+            patience = 0.0 if host in _refusing_hosts and not hops else patience
             hops.append((host, self.pace.wait(host, min_interval=delay, patience=patience)))
 
         response = self.client.request(
@@ -88,7 +92,11 @@ class PoliteClient:
     def _heed(self, response: Response, host: str, refusals: int) -> None:
         if asks_to_wait(response):
             self.pace.pause(host, response.retry_after or settings.DATTA_RETRY_DELAY * 2 ** min(refusals, 5))
-        elif refusals:
+            if refusals + 1 >= MOST_REFUSALS:
+                _refusing_hosts.add(host)
+            return
+        _refusing_hosts.discard(host)
+        if refusals:
             self.pace.forgive(host)
 
 

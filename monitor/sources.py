@@ -158,7 +158,7 @@ _CHECKS: dict[str, Callable[[Connection], object]] = {
     "connector": lambda connection: collector_for(connection).validate(connection),
     "ignore_patterns": lambda connection: check_rules(connection.rules),
     "revision_pattern": lambda connection: check_revision_pattern(connection.revision_pattern),
-    "extra_ca": lambda connection: connection.extra_ca and check_extra_ca(connection.extra_ca),
+    "extra_ca": lambda connection: check_extra_ca(connection.extra_ca) if connection.extra_ca else None,
 }
 
 

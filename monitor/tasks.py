@@ -19,7 +19,7 @@ def dispatch() -> None:
     heartbeat.beat("control")
     tick()
     for queue in heartbeat.queues_due():
-        sign_of_life.apply_async([queue], queue=queue, expires=CALL_LIFETIME)
+        sign_of_life.apply_async((queue,), queue=queue, expires=CALL_LIFETIME)
     ticked.send_robust(None)
 
 

@@ -43,8 +43,7 @@ class Answer:
 
     @property
     def impostor_mark(self) -> str:
-        """The same for two copies of one error page, though each has its own request id and clock."""
-        return digest(_WORD_WITH_DIGITS.sub("", self.reading.text if self.reading else "").encode())
+        return _mark(self.reading) if self.reading else ""
 
 
 def interpret(job: Job, history: History | None) -> Answer:
@@ -71,7 +70,8 @@ def interpret(job: Job, history: History | None) -> Answer:
 
 def _read(answer: Answer) -> None:
     job = answer.job
-    assert job.packed is not None and job.fetched_at is not None
+    assert job.packed is not None
+    assert job.fetched_at is not None
     item = Item(
         run=job.run,
         target=job.target,
@@ -99,7 +99,14 @@ def _impostor(reading: Reading, history: History | None, item: Item) -> str:
         baseline = reading_of(history.latest.snapshot, rules)
     elif history and history.unapplied and history.unapplied.snapshot and not history.unapplied.doubt:
         baseline = reading_of(history.unapplied.snapshot, rules)
-    return impostor_reason(reading, baseline, item.url) or ""
+    reason = impostor_reason(reading, baseline, item.url)
+    approved = reason and baseline and baseline.format == reading.format and _mark(baseline) == _mark(reading)
+    return reason if reason and not approved else ""
+
+
+def _mark(reading: Reading) -> str:
+    """The same for two copies of one error page, though each has its own request id and clock."""
+    return digest(_WORD_WITH_DIGITS.sub("", reading.text).encode())
 
 
 def _snapshot(found: Found, item: Item, original: Original) -> Snapshot:

@@ -18,13 +18,12 @@ from monitor.engine.verdicts import Verdict
 from monitor.models import Job, Outcome, Problem
 from monitor.net import errors
 from monitor.net.messages import Response
-from monitor.polite import DisallowedError, PoliteClient, asks_to_wait
+from monitor.polite import MOST_REFUSALS, DisallowedError, PoliteClient, asks_to_wait
 from monitor.secrets import WrongSecretError
 
 logger = logging.getLogger(__name__)
 
 MOST_ATTEMPTS = 3
-MOST_REFUSALS = 6
 LONGEST_PAUSE = 15 * 60
 
 PROBLEMS: dict[type[Exception], Problem] = {

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from types import TracebackType
-from typing import Self
+from typing import Any, Self
 
 from django.conf import settings
 from django.db import Error, connection, transaction
@@ -72,11 +72,10 @@ class Lease:
         self, most: int, *, per_host: int, most_bytes: int = 0, busy_hosts: Collection[str] = (), suspect: bool = True
     ) -> list[Job]:
         """Due jobs, manual checks first and sources in turns, with their targets, runs and connections."""
-        limits = {"most": most, "per_host": per_host, "most_bytes": most_bytes, "busy_hosts": list(busy_hosts)}
+        values: dict[str, Any] = {"most": most, "per_host": per_host, "most_bytes": most_bytes, "suspect": suspect}
+        values |= {"busy_hosts": list(busy_hosts), "stage": self.stage, "holder": self.holder, "lease": self.length}
         with connection.cursor() as cursor:
-            cursor.execute(
-                _CLAIM, limits | {"stage": self.stage, "suspect": suspect, "holder": self.holder, "lease": self.length}
-            )
+            cursor.execute(_CLAIM, values)
             ids = [job_id for (job_id,) in cursor.fetchall()]
         if ids and not self._claimed:
             self._claimed = True

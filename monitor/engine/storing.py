@@ -76,7 +76,7 @@ def _is_a_sighting(answer: Answer) -> bool:
         target.forget_validators()
         target.impostor_syncs = target.impostor_syncs + 1 if target.impostor == answer.impostor_mark else 1
         target.impostor = answer.impostor_mark
-        return target.impostor_syncs >= IMPOSTOR_SYNCS_TO_ASK
+        return target.impostor_syncs == IMPOSTOR_SYNCS_TO_ASK
     return answer.harvest.document is not None
 
 
@@ -113,7 +113,8 @@ def _keeps_its_document(answer: Answer, key: str) -> bool:
 
 def _sighting(answer: Answer, *, hold: bool) -> Sighting:
     job = answer.job
-    assert job.target.document_id is not None and job.fetched_at is not None
+    assert job.target.document_id is not None
+    assert job.fetched_at is not None
     return Sighting(
         document_id=job.target.document_id,
         url=job.target.url if answer.impostor or not answer.snapshot else job.permanent_url,

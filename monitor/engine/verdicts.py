@@ -9,9 +9,9 @@ from django.utils.translation import ngettext
 from monitor.models import Job, Need, Outcome, Problem
 from monitor.models.runs import UNVERIFIED
 
-BLOCKS = (Problem.REFUSED, Problem.ROBOTS, Problem.IMPOSTOR)
+BLOCKS = (Problem.REFUSED, Problem.ROBOTS, Problem.IMPOSTOR, Problem.EMPTY_SHELL)
 # A link that fails this way does work: it is DATTA that cannot read what it leads to.
-NOT_THE_LINKS_FAULT = (Problem.TOO_LARGE, Problem.CRASH, Problem.INTERNAL, Problem.EMPTY_SHELL, Problem.STRUCTURE)
+NOT_THE_LINKS_FAULT = (Problem.TOO_LARGE, Problem.CRASH, Problem.INTERNAL, Problem.STRUCTURE)
 HOPELESS = (Problem.NOT_FOUND, Problem.ADDRESS, Problem.ROBOTS)
 LONGEST_ERROR = 1000
 

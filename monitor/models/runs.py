@@ -1,5 +1,7 @@
 """The permanent record of what was checked, and with what result."""
 
+from typing import ClassVar
+
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
@@ -130,7 +132,7 @@ class SyncManager(models.Manager["Sync"]):
 
 
 class Sync(Run):
-    objects = SyncManager()
+    objects: ClassVar[SyncManager] = SyncManager()
 
     class Meta:
         proxy = True
@@ -144,7 +146,7 @@ class ReconciliationManager(models.Manager["Reconciliation"]):
 
 
 class Reconciliation(Run):
-    objects = ReconciliationManager()
+    objects: ClassVar[ReconciliationManager] = ReconciliationManager()
 
     class Meta:
         proxy = True

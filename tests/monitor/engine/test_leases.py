@@ -1,0 +1,67 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from ingestion.models import Version
+from monitor.engine import ingesting
+from monitor.engine.dispatch import tick
+from monitor.engine.fetching import fetch_due
+from monitor.engine.leases import MOST_CRASHES, Lease
+from monitor.engine.starting import request_run
+from monitor.models import Job
+from monitor.sources import context_named, ensure_source
+from tests.support.engine import add_source, index, law, outcomes, work
+
+pytestmark = pytest.mark.usefixtures("transactional_db")
+
+
+def expire_leases():
+    Job.objects.exclude(holder=None).update(lease_until=timezone.now() - timedelta(seconds=1))
+    tick()
+
+
+def claim(lease, most=10):
+    return lease.claim(most, per_host=most, most_bytes=10**9)
+
+
+def test_worker_whose_lease_was_taken_cannot_write(origin):
+    source = add_source(origin.serve("/", law()))
+    origin.serve("/", law(1))
+    run = request_run(source, None)
+    fetch_due()
+    with Lease(Job.Stage.INGEST) as frozen:
+        answers = ingesting._read(frozen, claim(frozen))
+        expire_leases()
+        ingesting._write(frozen, answers)
+        assert Version.objects.count() == 1
+    work()
+    assert (outcomes(run), Version.objects.count()) == ({"/": "MODIFIED"}, 2)
+
+
+def test_url_that_keeps_killing_its_worker_is_given_up_alone(origin):
+    for path in ("/veneno", "/a", "/b"):
+        origin.serve(path, law())
+    source = add_source(origin.serve("/", index("/veneno", "/a", "/b")))
+    for path in ("/veneno", "/a", "/b"):
+        origin.serve(path, law(1))
+    run = request_run(source, None)
+    fetch_due()
+    taken = []
+    for _ in range(MOST_CRASHES):
+        with Lease(Job.Stage.INGEST) as dying:
+            taken.append(len(claim(dying)))
+            expire_leases()
+    work()
+    assert taken == [3, 1, 1, 1]
+    assert outcomes(run) == {"/": "UNCHANGED", "/veneno": "FAILED", "/a": "MODIFIED", "/b": "MODIFIED"}
+    assert run.checks.get(outcome="FAILED").problem == "CRASH"
+
+
+def test_manual_check_goes_before_the_others(origin):
+    known = add_source(origin.serve("/lei", law()))
+    for number in range(3):
+        ensure_source(None, url=origin.url(f"/{number}"), context=context_named("Testes"))
+    manual = request_run(known, None)
+    with Lease(Job.Stage.FETCH) as lease:
+        assert claim(lease, most=1)[0].run == manual
