@@ -95,7 +95,7 @@ class Reflow:
             return False
         if is_unfinished(before) or _is_cut(before):
             return is_apart and is_short and (not is_lower or is_labelled(line.text))
-        if above.stands_alone and not is_lower:
+        if (above.stands_alone and not is_lower) or _is_title_edge(before, line):
             return True
         if is_finished(before):
             is_indented = is_below and not is_first and not is_lower and line.left - above.left > size
@@ -157,6 +157,16 @@ def _halves(text: str, following: str) -> tuple[str, str] | None:
 
 def _is_cut(text: str) -> bool:
     return text.endswith(_HYPHENS) and text[-2:-1].isalnum()
+
+
+def _is_title_edge(before: str, line: Line) -> bool:
+    """Whether a title in capitals ends here, or a short one with no punctuation follows a finished paragraph."""
+    if not line.text[0].isupper() or _is_bare_label(before):
+        return False
+    if before.isupper() and len(before) > 20 and before[-1].isalnum():
+        return line.text[1:2].islower()
+    is_title = line.text[-1].isalpha() and line.margin - line.right > 0.6 * (line.right - line.left)
+    return is_title and before[-1] in ".:)" and not is_unfinished(line.text)
 
 
 def _is_bare_label(text: str) -> bool:

@@ -116,6 +116,11 @@ def test_content_that_only_resembles_a_header_is_kept():
     assert re.findall(r"Tarifa \d+", " ".join(shown(pdf(*pages)))) == ["Tarifa 10", "Tarifa 25", "Tarifa 70"]
 
 
+def test_acts_printed_one_to_a_page_keep_their_titles():
+    titles = [f"PORTARIA Nº {number}, DE 3 DE MAIO" for number in (11, 12, 13)]
+    assert shown(pdf(*(text(60, 780, title) + text(60, 500, "Nomeia servidor.") for title in titles)))[::2] == titles
+
+
 def test_a_footnote_does_not_interrupt_its_paragraph():
     first = column(["Art. 1º O prazo para a entrega do relatório é de"]) + text(60, 90, "1 Ver o manual.", size=7)
     assert shown(pdf(first, column(["sessenta dias corridos, contados do pedido."]))) == [

@@ -11,7 +11,10 @@ from ingestion.reading.model import Block
 
 _BAND = 0.22  # of the page's height, at each end
 _MOST_ITEMS = 10
-_NUMBER = re.compile(r"\d{1,18}")
+# Acts and annexes printed one to a page advance with the pages too.
+_NUMBER = re.compile(
+    r"(?P<of>\b(?:n[.º°o]+|anexo|tabela|quadro|figura|cap[íi]tulo|item|lote) ?(?:\d\.)?)?\d{1,18}", re.I
+)
 _PROVISION = re.compile(r"Art\.? ?\d|§|Parágrafo único|[IVXL]+ ?[-–] |[a-z]\) ")
 _PAGE_NUMBER = re.compile(
     r"[-–— ]*(?:(?P<word>p[áa]g(?:ina|e)?|fls?|folha|p)\.?:? ?)?"
@@ -92,7 +95,7 @@ def _keys(item: Item, side: int, index: int) -> list[Key]:
     if _PROVISION.match(item.text):
         return []
     keys: list[Key] = [(side, text)]
-    numbers = list(_NUMBER.finditer(item.text[:400]))
+    numbers = [number for number in _NUMBER.finditer(item.text[:400]) if not number["of"]]
     for number in numbers[:2] + numbers[2:][-4:]:
         rest = item.text[: number.start()] + item.text[number.end() :]
         keys.append((side, "".join(sorted(rest.split())), int(number[0]) - index))  # facing pages mirror the order
@@ -132,6 +135,7 @@ def _standing_clear(edge: list[Item], page: Page) -> list[Item]:
 def strip_leaders(pages: list[Page]) -> None:
     """Drop blanks to fill in and the page numbers of a table of contents; give every dotted line one length."""
     patience = 0  # how many more lines may pass without a page number before the table of contents is over
+    above = ""
     for line in (item for page in pages for item in page.items if isinstance(item, Line)):
         patience = 6 if _CONTENTS.fullmatch(line.text) else patience - 1
         if patience > 0 and _CONTENTS_PAGE.search(line.text):
@@ -139,6 +143,9 @@ def strip_leaders(pages: list[Page]) -> None:
             line.stands_alone, patience = True, 6
         if "___" in line.text or "....." in line.text:
             line.rewrite(lambda text: _DOTS.sub(".....", _BLANK.sub(" ", text)))
+        if above.endswith(".....") and line.text.startswith("."):
+            line.rewrite(lambda text: text.lstrip(". "))
+        above = line.text or above
     for page in pages:
         page.items = [item for item in page.items if item.text]
 

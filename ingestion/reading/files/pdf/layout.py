@@ -10,6 +10,7 @@ from ingestion.reading.files.reflow import Line, Reflow
 from ingestion.reading.model import Block
 
 _LONG_LINE = 30
+_UNSEEN_MARGIN = 100
 
 
 def blocks_of(pages: list[Page]) -> list[Block]:
@@ -76,6 +77,8 @@ def _set_margins(pages: list[list[Line]]) -> None:
     """Tell each line which column it is in, and where that column ends."""
     columns = [_columns(lines) for lines in pages if lines]
     usual = _margin([line for page in columns if len(page) == 1 for line in page[0]])
+    if not any(line.text[0].islower() for lines in pages for line in lines):
+        usual += _UNSEEN_MARGIN  # nothing wraps, so even the longest lines may have stopped short
     number = 0
     for page in columns:
         for column in page:
