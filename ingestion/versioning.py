@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from django.dispatch import Signal
 from django.utils.translation import gettext as _
 
 from ingestion.diff import compare
@@ -11,6 +12,8 @@ from ingestion.models import Change, Document, Snapshot, Source, Version
 from ingestion.reading.model import Reading, Rules
 from ingestion.rows import update_rows
 from ingestion.snapshots import fingerprint_of, reading_of, save_snapshots
+
+changes_applied = Signal()  # sent with `changes`, in the transaction that puts them in force
 
 
 @dataclass
@@ -111,6 +114,7 @@ class Writes:
     new_versions: list[Version] = field(default_factory=list)
     old_changes: list[Change] = field(default_factory=list)
     new_changes: list[Change] = field(default_factory=list)
+    applied: list[Change] = field(default_factory=list)
 
     def apply(self, change: Change, history: History) -> None:
         """Put a change in force as of when the source was first seen to show it."""
@@ -127,6 +131,7 @@ class Writes:
             self.new_versions.append(change.new_version)
             document.title, document.url = change.snapshot.title, change.url
         document.indexed = False
+        self.applied.append(change)
 
     def save(self) -> None:
         save_snapshots(self.snapshots)
@@ -135,6 +140,8 @@ class Writes:
         update_rows(self.old_changes, ["status", "shown_until"])
         Change.objects.bulk_create(self.new_changes)
         update_rows(self.documents, ["title", "url", "verified_at", "indexed"])
+        if self.applied:
+            changes_applied.send(Change, changes=self.applied)
 
 
 def _consider(sighting: Sighting, history: History, rules: Rules, writes: Writes) -> None:
