@@ -8,20 +8,31 @@ ValidationError, RunRefusedError or PermissionDenied escape: `monitor.api.errors
 from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
-from django import forms
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 from django.urls import URLPattern, URLResolver, include, path
-from django_filters import Filter
 from rest_framework import mixins, routers, serializers, views, viewsets
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from monitor.api.access import ADMIN
+from monitor.api.filters import FlagFilter, IdFilter, MomentFilter
 from monitor.api.paging import Pagination
-from monitor.api.parsing import check_storable
+from monitor.api.parsing import check_length_stated, check_storable
 from monitor.users import MANAGE, VIEW
 
-__all__ = ["ADMIN", "PREFIX", "ApiView", "IdFilter", "Pagination", "ReadOnlyViewSet", "ViewSet", "routes"]
+__all__ = [
+    "ADMIN",
+    "PREFIX",
+    "ApiView",
+    "FlagFilter",
+    "IdFilter",
+    "MomentFilter",
+    "Pagination",
+    "ReadOnlyViewSet",
+    "ViewSet",
+    "routes",
+]
 
 PREFIX = "api/v1/"
 
@@ -34,15 +45,18 @@ class ApiView(views.APIView):
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
+        check_length_stated(request)
         check_storable([kwargs, dict(request.query_params.lists())])
 
     @property
     def actor(self) -> User:
         return cast(User, self.request.user)
 
-    def validated(self, serializer: type[serializers.Serializer[Any]], data: Any) -> dict[str, Any]:
+    def validated(
+        self, serializer: type[serializers.Serializer[Any]], data: Any, *, partial: bool = False
+    ) -> dict[str, Any]:
         """`data`, a body or a query, as the serializer reads it; otherwise 400."""
-        reader = serializer(data=data, context={"request": self.request})
+        reader = serializer(data=data, partial=partial, context={"request": self.request})
         reader.is_valid(raise_exception=True)
         return dict(reader.validated_data)
 
@@ -52,6 +66,10 @@ class ViewSet(ApiView, viewsets.GenericViewSet):  # type: ignore[type-arg]
 
     lookup_value_regex = "[0-9]+"
 
+    def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        """Filters narrow lists; they do not hide an object that is asked for by its id."""
+        return queryset if self.detail else super().filter_queryset(queryset)
+
     def page_of(self, rows: Any, serializer: type[serializers.Serializer[Any]]) -> Response:
         """One page of a queryset or sequence, as a list answer."""
         page: Sequence[Any] | None = self.paginate_queryset(rows)
@@ -60,15 +78,6 @@ class ViewSet(ApiView, viewsets.GenericViewSet):  # type: ignore[type-arg]
 
 class ReadOnlyViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ViewSet):
     pass
-
-
-class IdFilter(Filter):
-    """Filters by a related object's id without loading it; an unknown id matches nothing."""
-
-    field_class = forms.IntegerField
-
-    def __init__(self, field_name: str | None = None, **kwargs: Any) -> None:
-        super().__init__(field_name, min_value=0, max_value=2**63 - 1, **kwargs)
 
 
 def routes(viewsets_by_prefix: Mapping[str, type[ViewSet]]) -> URLPattern | URLResolver:

@@ -7,6 +7,7 @@ import orjson
 from django.conf import settings
 from django.utils.translation import gettext as _
 from rest_framework import exceptions, parsers, status
+from rest_framework.request import Request
 
 MAX_DEPTH = 16
 
@@ -17,6 +18,10 @@ class BodyTooLargeError(exceptions.APIException):
     def __init__(self) -> None:
         limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20
         super().__init__(_("O corpo da requisição passa do limite de %(limit)d MiB.") % {"limit": limit})
+
+
+class LengthRequiredError(exceptions.APIException):
+    status_code = status.HTTP_411_LENGTH_REQUIRED
 
 
 class JSONObjectParser(parsers.BaseParser):
@@ -39,6 +44,12 @@ class JSONObjectParser(parsers.BaseParser):
             raise exceptions.ParseError(_("O corpo deve ser um objeto JSON, entre chaves."))
         check_storable(data)
         return data
+
+
+def check_length_stated(request: Request) -> None:
+    """Django reads a chunked body as an empty one, which would make an edit seem to succeed."""
+    if "Transfer-Encoding" in request.headers and not request.headers.get("Content-Length"):
+        raise LengthRequiredError(_("Informe o tamanho do corpo no cabeçalho Content-Length."))
 
 
 def check_storable(value: object, depth: int = 0) -> None:
