@@ -5,3 +5,11 @@ from django.utils.translation import gettext_lazy as _
 class AlertsConfig(AppConfig):
     name = "monitor.alerts"
     verbose_name = _("Alertas")
+
+    def ready(self) -> None:
+        from monitor.alerts import calls
+        from monitor.engine.closing import runs_closed
+        from monitor.engine.waking import ticked
+
+        runs_closed.connect(calls.call)
+        ticked.connect(calls.call_if_needed)

@@ -35,7 +35,8 @@ class Recipient:
 
 def of_channel(channel: Channel) -> list[Recipient]:
     if channel.kind == Channel.Kind.EMAIL:
-        return [Recipient(address.lower(), channel, address=address) for address in channel.addresses]
+        server = f"channel:{channel.pk}:" if channel.has_own_server else ""
+        return [Recipient(server + address.lower(), channel, address=address) for address in channel.addresses]
     return [Recipient(f"channel:{channel.pk}", channel)]
 
 
@@ -84,13 +85,17 @@ class Audience:
         everyone = _recipients(wish for wish in self.subscriptions if concerns(wish, incident))
         if incident.kind != Incident.Kind.UNSTABLE:
             everyone += self.admins
-        failing = incident.state.get("lanes", ())
+        failing = incident.state.get("lanes", ())  # of a channel that cannot deliver
         return [recipient for recipient in dict.fromkeys(everyone) if recipient.lane not in failing]
 
 
 def nobody_is_told() -> str:
     """Why an incident would reach no one, or "" if it would reach someone."""
     recipients = Audience().of(Incident(kind=Incident.Kind.MONITOR_DOWN))
+    if recipients and not settings.DATTA_EMAIL_URL:
+        recipients = [recipient for recipient in recipients if not _needs_default_server(recipient)]
+        if not recipients:
+            return _("Os incidentes só iriam por e-mail, mas o envio (DATTA_EMAIL_URL) não está configurado.")
     if not recipients:
         if settings.DATTA_EMAIL_URL:
             return _("Nenhum administrador tem e-mail cadastrado e nenhum canal assina os incidentes.")
@@ -99,6 +104,10 @@ def nobody_is_told() -> str:
     if {recipient.lane for recipient in recipients} <= {lane for (state,) in failing for lane in state["lanes"]}:
         return _("Todos os canais que recebem incidentes estão falhando. Veja o registro de entregas.")
     return ""
+
+
+def _needs_default_server(recipient: Recipient) -> bool:
+    return bool(recipient.address) and not (recipient.channel and recipient.channel.has_own_server)
 
 
 def _recipients(wishes: Iterable[Subscription]) -> list[Recipient]:

@@ -1,3 +1,17 @@
-from django.urls import URLPattern, URLResolver
+from django.urls import URLPattern, URLResolver, path
 
-urlpatterns: list[URLPattern | URLResolver] = []
+from monitor.alerts import feeds
+from monitor.alerts.api import views
+from monitor.api.base import routes
+
+urlpatterns: list[URLPattern | URLResolver] = [
+    routes(
+        {
+            "channels": views.ChannelViewSet,
+            "subscriptions": views.SubscriptionViewSet,
+            "incidents": views.IncidentViewSet,
+            "deliveries": views.DeliveryViewSet,
+        }
+    ),
+    path("feeds/<int:pk>/<slug:token>.atom", feeds.feed, name="alerts-feed"),
+]

@@ -26,6 +26,7 @@ class Channel(models.Model):
     encrypted_secret = models.TextField(blank=True, editable=False)
     # Apart from the URL, so that routing never depends on decrypting anything.
     addresses = models.JSONField(_("destinatários"), default=list, editable=False)
+    has_own_server = models.BooleanField(default=False, editable=False)
     created_at = models.DateTimeField(_("criado em"), auto_now_add=True)
 
     class Meta:

@@ -3,6 +3,7 @@
 from uuid import uuid4
 
 from django.conf import settings
+from django.contrib.auth.models import User
 from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Now
@@ -67,6 +68,10 @@ class Delivery(models.Model):
 
     def __str__(self) -> str:
         return f"{self.get_kind_display()} · {self.recipient}"
+
+    def address_for(self, user: User) -> str:
+        """A channel's addresses are for admins to see."""
+        return self.address if user.is_superuser or user.pk == self.user_id else ""
 
 
 class DeliveryItem(models.Model):

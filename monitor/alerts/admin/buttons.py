@@ -1,0 +1,43 @@
+"""Buttons on an object's page, each a POST to an address of its own."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import URLPattern, path
+from django.views.decorators.http import require_POST
+
+from monitor.admin.base import ReadOnlyAdmin, admin_page
+
+
+class WithButtons(ReadOnlyAdmin):
+    """Each name in `buttons` is a method that takes the request and the object; its URL is named MODEL_NAME."""
+
+    buttons: tuple[str, ...] = ()
+
+    def get_urls(self) -> list[URLPattern]:
+        prefix = f"alerts_{self.opts.model_name}"
+        own = [path(f"<int:pk>/{name}/", self._view_of(name), name=f"{prefix}_{name}") for name in self.buttons]
+        return [*own, *super().get_urls()]
+
+    def visible(self, request: HttpRequest, pk: object) -> Any:
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        if (found := self.get_object(request, str(pk))) is None:
+            raise Http404
+        return found
+
+    def _view_of(self, name: str) -> Callable[..., Any]:
+        @admin_page()
+        @require_POST
+        def view(request: HttpRequest, pk: int) -> HttpResponse:
+            try:
+                getattr(self, name)(request, self.visible(request, pk))
+            except ValidationError as error:
+                messages.error(request, " ".join(error.messages))
+            return redirect(f"admin:alerts_{self.opts.model_name}_change", pk)
+
+        return view

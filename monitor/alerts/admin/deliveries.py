@@ -1,0 +1,55 @@
+from typing import Any
+
+from django.contrib import admin, messages
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+
+from monitor.admin.base import page, paginate, user_of
+from monitor.alerts import subscriptions
+from monitor.alerts.admin.buttons import WithButtons
+from monitor.alerts.models import Delivery
+from monitor.templatetags.screens import badge
+
+
+def status_badge(delivery: Delivery) -> str:
+    if delivery.status == Delivery.Status.PENDING and delivery.error:
+        return badge(_("Tentando de novo"), "bad")
+    return badge(delivery.get_status_display(), "good" if delivery.status == Delivery.Status.SENT else delivery.status)
+
+
+@admin.register(Delivery)
+class DeliveryAdmin(WithButtons):
+    list_display = ["created_at", "kind", "recipient", "situation", "attempts", "error"]
+    list_filter = ["status", "kind", "channel"]
+    actions = None
+    buttons = ("retry", "cancel")
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Delivery]:
+        return subscriptions.deliveries_of(user_of(request))
+
+    @admin.display(description=_("situação"), ordering="status")
+    def situation(self, delivery: Delivery) -> str:
+        return status_badge(delivery)
+
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
+        delivery, user = self.visible(request, object_id), user_of(request)
+        changes = delivery.changes.select_related("document").defer("provisions", "links").order_by("pk")
+        context = {
+            "delivery": delivery,
+            "status": status_badge(delivery),
+            "address": delivery.address_for(user),
+            "changes": paginate(request, changes, 50),
+            "may_handle": subscriptions.may_handle(user, delivery) and delivery.kind != Delivery.Kind.TEST,
+        }
+        crumbs = [(_("Entregas"), reverse("admin:alerts_delivery_changelist"))]
+        return page(request, "alerts/delivery.html", str(delivery), context, crumbs=crumbs)
+
+    def retry(self, request: HttpRequest, delivery: Delivery) -> None:
+        subscriptions.retry_delivery(delivery, user_of(request))
+        messages.success(request, _("A entrega será tentada agora."))
+
+    def cancel(self, request: HttpRequest, delivery: Delivery) -> None:
+        subscriptions.cancel_delivery(delivery, user_of(request))
+        messages.success(request, _("Entrega cancelada."))

@@ -1,0 +1,161 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.shortcuts import redirect
+from django.utils.translation import gettext_lazy as _
+from unfold.widgets import UnfoldAdminSelectWidget, UnfoldAdminTextareaWidget, UnfoldAdminTextInputWidget
+
+from ingestion.models.sources import lines_of
+from monitor.admin.base import user_of
+from monitor.alerts import subscriptions
+from monitor.alerts.admin.buttons import WithButtons
+from monitor.alerts.models import Channel, Subscription
+from monitor.users import MANAGE
+
+Via = Subscription.Via
+
+
+class TermsField(forms.CharField):
+    """A list of terms, typed with `separator` between them."""
+
+    def __init__(self, separator: str, **options: Any) -> None:
+        super().__init__(required=False, **options)
+        self.separator = separator
+
+    def prepare_value(self, value: Any) -> Any:
+        return self.separator.join(value) if isinstance(value, list) else value
+
+    def clean(self, value: Any) -> list[str]:
+        return list(lines_of(super().clean(value).replace(self.separator.strip(" "), "\n")))
+
+
+class SubscriptionForm(forms.ModelForm):  # type: ignore[type-arg]
+    """One list offers the user's own e-mail, the feed and each shared channel."""
+
+    actor: User
+
+    receive = forms.ChoiceField(label=_("Receber por"), widget=UnfoldAdminSelectWidget)
+    articles = TermsField(
+        ", ",
+        label=_("Artigos"),
+        widget=UnfoldAdminTextInputWidget,
+        help_text=_("Separados por vírgula. Ex.: 5, 300-A, ADCT 76."),
+    )
+    keywords = TermsField(
+        "\n",
+        label=_("Palavras e expressões"),
+        widget=UnfoldAdminTextareaWidget(attrs={"rows": 4}),
+        help_text=_(
+            "Uma por linha; basta uma delas no texto que mudou. Acentos e maiúsculas não contam. "
+            "Para acompanhar uma proposição, escreva o número dela, como PL 8/2025."
+        ),
+    )
+
+    class Meta:
+        model = Subscription
+        fields = [
+            "frequency",
+            "changes",
+            "incidents",
+            "enabled",
+            "context",
+            "connection",
+            "document",
+            "articles",
+            "keywords",
+        ]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if not self.instance.pk:
+            self.instance.owner, self.instance.via = (
+                self.actor,
+                subscriptions.default_via(self.actor, has_channel=False),
+            )
+        email = self.instance.owner.email or _("sua conta não tem")
+        choices = [(Via.EMAIL.value, f"{_('E-mail')} ({email})"), (Via.FEED.value, Via.FEED.label)]
+        if self.actor.has_perm(MANAGE):
+            choices += [(str(channel.pk), f"{_('Canal')}: {channel}") for channel in Channel.objects.order_by("name")]
+        self.fields["receive"].choices = choices  # type: ignore[attr-defined]
+        self.initial.setdefault("receive", self.instance.channel_id or self.instance.via)
+
+    def clean_receive(self) -> str:
+        chosen: str = self.cleaned_data["receive"]
+        self.instance.via, self.instance.channel_id = (Via.CHANNEL, int(chosen)) if chosen.isdigit() else (chosen, None)
+        return chosen
+
+    def full_clean(self) -> None:
+        super().full_clean()
+        if self.is_valid():
+            try:
+                subscriptions.check_subscription(self.instance, self.actor)
+            except ValidationError as error:
+                for name, errors in error.message_dict.items():
+                    self.add_error(name if name in self.fields else "receive", errors)
+
+
+@admin.register(Subscription)
+class SubscriptionAdmin(WithButtons):
+    """The add page is filled in by its query string: `?connection=`, `?document=`, `?articles=`, `?keywords=`."""
+
+    form = SubscriptionForm
+    fieldsets = [
+        (None, {"fields": ["receive", "frequency", "changes", "incidents", "enabled"]}),
+        (
+            _("Filtros (em branco, tudo)"),
+            {"fields": ["context", "connection", "document", "articles", "keywords"]},
+        ),
+    ]
+    raw_id_fields = ["connection", "document"]
+    list_display = ["subject", "destination", "frequency", "enabled"]
+    list_filter = ["via", "enabled"]
+    list_select_related = ["owner", "channel", "context", "connection", "document"]
+    actions = None
+    buttons = ("issue_feed", "revoke_feed")
+    change_form_outer_before_template = "alerts/feed_panel.html"
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Subscription]:
+        return subscriptions.subscriptions_of(user_of(request))
+
+    def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> type[SubscriptionForm]:
+        form: type[SubscriptionForm] = super().get_form(request, *args, **kwargs)  # a new class each time
+        form.actor = user_of(request)
+        return form
+
+    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return self.has_view_permission(request)
+
+    has_change_permission = has_delete_permission = has_add_permission
+
+    @admin.display(description=_("acompanha"))
+    def subject(self, subscription: Subscription) -> str:
+        return str(subscription)
+
+    @admin.display(description=_("destino"))
+    def destination(self, subscription: Subscription) -> str:
+        way = _("E-mail") if subscription.via == Via.EMAIL else _("Feed")
+        return str(subscription.channel or f"{way} · {subscription.owner}")
+
+    def save_model(self, request: HttpRequest, obj: Subscription, form: Any, change: bool) -> None:
+        subscriptions.save_subscription(obj, user_of(request))
+
+    def response_add(self, request: HttpRequest, obj: Subscription, post_url_continue: str | None = None) -> Any:
+        if obj.feed_key:  # its address is on its page
+            return redirect("admin:alerts_subscription_change", obj.pk)
+        return super().response_add(request, obj, post_url_continue)
+
+    def delete_model(self, request: HttpRequest, obj: Subscription) -> None:
+        subscriptions.delete_subscription(obj, user_of(request))
+
+    def issue_feed(self, request: HttpRequest, subscription: Subscription) -> None:
+        subscriptions.set_feed(subscription, user_of(request), enabled=True)
+        messages.success(request, _("O feed tem um endereço novo."))
+
+    def revoke_feed(self, request: HttpRequest, subscription: Subscription) -> None:
+        subscriptions.set_feed(subscription, user_of(request), enabled=False)
+        messages.success(request, _("O endereço do feed deixou de valer."))

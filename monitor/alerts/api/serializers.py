@@ -1,0 +1,74 @@
+from typing import Any
+
+from django.utils.translation import gettext as _
+from rest_framework import serializers
+
+from monitor.alerts.models import Channel, Delivery, Incident, Subscription
+
+
+class ChannelSerializer(serializers.ModelSerializer[Channel]):
+    """Um destino compartilhado. O endereço e o segredo nunca são devolvidos."""
+
+    url = serializers.CharField(write_only=True)
+    secret = serializers.CharField(write_only=True, required=False, allow_blank=True)
+
+    class Meta:
+        model = Channel
+        fields = ["id", "name", "kind", "url", "secret", "created_at"]
+
+    def validate_kind(self, kind: str) -> str:
+        if isinstance(self.instance, Channel) and kind != self.instance.kind:
+            raise serializers.ValidationError(_("O tipo de um canal não muda. Crie outro canal."))
+        return kind
+
+
+class CreatedChannelSerializer(ChannelSerializer):
+    secret = serializers.CharField(required=False, help_text="O segredo de assinatura gerado, mostrado só esta vez.")
+
+
+class SubscriptionSerializer(serializers.ModelSerializer[Subscription]):
+    """Sem filtros, recebe todas as mudanças e incidentes, a cada sync."""
+
+    owner = serializers.CharField(source="owner.username", read_only=True)
+    articles = serializers.ListField(child=serializers.CharField(), required=False, max_length=1000)
+    keywords = serializers.ListField(child=serializers.CharField(), required=False, max_length=1000)
+    feed_url = serializers.CharField(read_only=True)
+
+    class Meta:
+        model = Subscription
+        fields = [
+            *("id", "owner", "via", "channel", "context", "connection", "document", "articles", "keywords"),
+            *("frequency", "changes", "incidents", "enabled", "feed_url", "created_at"),
+        ]
+
+
+class IncidentSerializer(serializers.ModelSerializer[Incident]):
+    """Um motivo para não confiar no silêncio. Está aberto enquanto `resolved_at` for nulo."""
+
+    class Meta:
+        model = Incident
+        fields = [
+            *("id", "kind", "connection", "title", "detail", "advice", "run", "change"),
+            *("opened_at", "resolved_at", "reminders"),
+        ]
+
+
+class DeliverySerializer(serializers.ModelSerializer[Delivery]):
+    """Uma mensagem para um destinatário."""
+
+    changes = serializers.SerializerMethodField()
+    address = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Delivery
+        fields = [
+            *("id", "message_id", "kind", "recipient", "channel", "address", "incident", "changes", "status"),
+            *("attempts", "error", "created_at", "next_attempt_at", "sent_at"),
+        ]
+
+    def get_changes(self, delivery: Delivery) -> list[int]:
+        return [item.change_id for item in delivery.items.all()]
+
+    def get_address(self, delivery: Delivery) -> str:
+        user: Any = self.context["request"].user
+        return delivery.address_for(user)

@@ -1,0 +1,70 @@
+"""Each subscription as an Atom feed, behind its secret address."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import islice
+
+from django.db.models import Q
+from django.http import Http404, HttpRequest, HttpResponse
+from django.template.loader import render_to_string
+from django.utils.crypto import constant_time_compare
+from django.utils.feedgenerator import Atom1Feed
+from django.views.decorators.cache import cache_control
+from django.views.decorators.http import require_safe
+
+from monitor.alerts import letters, reach
+from monitor.alerts.models import Delivery, Incident, Subscription
+from monitor.users import VIEW
+
+MOST_CHANGES = 200
+CHANGES_WITH_WORDING = 20
+MOST_INCIDENTS = 50
+EXCERPTS = 20
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+Entry = tuple[datetime, str, letters.Story]
+
+
+@require_safe
+@cache_control(private=True, max_age=60)
+def feed(request: HttpRequest, pk: int, token: str) -> HttpResponse:
+    subscription = Subscription.objects.filter(pk=pk, enabled=True).exclude(feed_key="").first()
+    if not (
+        subscription and constant_time_compare(token, subscription.feed_token) and subscription.owner.has_perm(VIEW)
+    ):
+        raise Http404
+    page = letters.address_of("admin:alerts_subscription_change", pk)
+    atom = Atom1Feed(_xml(f"DATTA · {subscription}"), page, "", author_name="DATTA", feed_url=subscription.feed_url)
+    entries = sorted([*_changes(subscription), *_incidents(subscription)], key=lambda entry: entry[0], reverse=True)
+    for moment, suffix, story in entries:
+        html = render_to_string("alerts/story.html", {"story": story})
+        url = story.links[0][1]
+        atom.add_item(_xml(story.title), url, _xml(html), unique_id=url + suffix, pubdate=moment, updateddate=moment)
+    return HttpResponse(atom.writeString("utf-8"), content_type=atom.content_type)
+
+
+def _changes(subscription: Subscription) -> Iterator[Entry]:
+    entries = subscription.entries.select_related("change__document__source").order_by("-change")
+    for position, entry in enumerate(entries.defer("change__provisions", "change__links")[:MOST_CHANGES]):
+        story = letters.change_story(entry.change, entry.matches, EXCERPTS if position < CHANGES_WITH_WORDING else 0)
+        story.title = f"{story.title}: {entry.change.summary}"
+        yield entry.change.detected_at, "", story
+
+
+def _incidents(subscription: Subscription) -> Iterator[Entry]:
+    recent = Incident.objects.filter(Q(resolved_at=None) | Q(resolved_at__gte=subscription.created_at))
+    source_id = subscription.document.source_id if subscription.document else subscription.connection_id
+    if source_id:
+        recent = recent.filter(Q(connection=source_id) | Q(connection=None))
+    if subscription.context_id:
+        recent = recent.filter(Q(connection__context=subscription.context_id) | Q(connection=None))
+    candidates = recent.select_related("connection")[: 10 * MOST_INCIDENTS]
+    for incident in islice((each for each in candidates if reach.concerns(subscription, each)), MOST_INCIDENTS):
+        yield incident.opened_at, "", letters.incident_story(incident, Delivery.Kind.OPENED)
+        if incident.resolved_at:
+            yield incident.resolved_at, "#resolved", letters.incident_story(incident, Delivery.Kind.RESOLVED)
+
+
+def _xml(text: str) -> str:
+    return _NOT_XML.sub(" ", text)

@@ -1,0 +1,1 @@
+"""Noticing that silence cannot be trusted, saying so once, and saying when it can again."""

@@ -1,0 +1,90 @@
+"""Trouble that no run reports: it shows only as time passes."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+from django.db.models import DurationField, Exists, ExpressionWrapper, F, OuterRef, Q, Value
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from ingestion.models import Change
+from monitor.alerts.incidents import wording
+from monitor.alerts.incidents.ledger import Ledger, ledger
+from monitor.alerts.models import Delivery, Incident
+from monitor.models import Monitoring, Run
+
+Kind = Incident.Kind
+
+OVERDUE_AFTER = timedelta(minutes=30)
+LONGEST_RUN = timedelta(hours=6)
+ATTEMPTS_TO_REPORT = 5
+RECIPIENTS_SHOWN = 5
+
+
+def sweep() -> None:
+    with ledger() as book:
+        for incident in book.load(connection__archived_at__isnull=False):
+            book.resolve(incident.topic, tell=False)
+        book.load(kind=Kind.OVERDUE)  # resolved by the next run to end
+        for overdue in _overdue(book.now):
+            book.report(overdue)
+        _keep_only(book, Kind.SILENT, list(_silent(book.now)))
+        for incident in book.load(remind_at__lte=book.now):
+            book.remind(incident)
+
+
+def review_channels() -> None:
+    with ledger() as book:
+        _keep_only(book, Kind.CHANNEL_FAILING, list(_failing_channels()))
+
+
+def when(moment: datetime) -> str:
+    return f"{timezone.localtime(moment):%d/%m/%Y %H:%M}"
+
+
+def _keep_only(book: Ledger, kind: Incident.Kind, troubles: list[Incident]) -> None:
+    topics = {trouble.topic for trouble in troubles}
+    for incident in book.load(kind=kind):
+        if incident.topic not in topics:
+            book.resolve(incident.topic)
+    for trouble in troubles:
+        book.report(trouble)
+
+
+def _overdue(now: datetime) -> Iterator[Incident]:
+    """A free source is started by the next tick, or else the watchdog speaks: only a busy one can be late."""
+    late = Q(connection__monitoring__next_check_at__lt=now - OVERDUE_AFTER, started_at__lt=now - OVERDUE_AFTER)
+    running = Run.objects.filter(status=Run.Status.RUNNING, connection__archived_at=None).defer("state")
+    for run in running.filter(late | Q(started_at__lt=now - LONGEST_RUN)).select_related("connection"):
+        detail = _("A verificação iniciada em %(start)s ainda não terminou, e a seguinte não pode começar.")
+        topic = f"overdue:{run.connection_id}"
+        yield wording.about(run.connection, topic, Kind.OVERDUE, detail % {"start": when(run.started_at)}, run=run)
+
+
+def _silent(now: datetime) -> Iterator[Incident]:
+    allowed = ExpressionWrapper(F("max_silence_days") * timedelta(days=1), DurationField())
+    watched = Monitoring.objects.filter(max_silence_days__isnull=False, enabled=True, connection__archived_at=None)
+    news = Change.objects.filter(document__source=OuterRef("pk"), detected_at__gt=OuterRef("since"), doubt="")
+    silent = watched.annotate(since=Value(now) - allowed).filter(~Exists(news), connection__created_at__lt=F("since"))
+    for monitoring in silent.select_related("connection"):
+        detail = _("Nada de novo foi publicado nos últimos %(days)d dia(s).") % {"days": monitoring.max_silence_days}
+        yield wording.about(monitoring.connection, f"silence:{monitoring.pk}", Kind.SILENT, detail)
+
+
+def _failing_channels() -> Iterator[Incident]:
+    stuck = Delivery.objects.filter(status=Delivery.Status.PENDING, attempts__gte=ATTEMPTS_TO_REPORT).exclude(error="")
+    by_channel: defaultdict[int | None, list[Delivery]] = defaultdict(list)
+    for delivery in stuck.order_by("lane", "pk").distinct("lane").select_related("channel"):
+        by_channel[delivery.channel_id].append(delivery)
+    for channel_id, deliveries in by_channel.items():
+        name = deliveries[0].channel or _("e-mail dos usuários")
+        lines = [f"{delivery.recipient}: {delivery.error}" for delivery in deliveries[:RECIPIENTS_SHOWN]]
+        yield Incident(
+            topic=f"channel:{channel_id or 'users'}",
+            kind=Kind.CHANNEL_FAILING,
+            title=f"{Kind.CHANNEL_FAILING.label}: {name}",
+            detail="\n".join(dict.fromkeys(lines)),
+            advice=str(wording.BY_KIND[Kind.CHANNEL_FAILING]),
+            state={"lanes": [delivery.lane for delivery in deliveries]},
+        )

@@ -1,0 +1,149 @@
+"""Turning the detections of closed runs into deliveries, exactly once."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from ingestion.models import Change
+from monitor.alerts import reach
+from monitor.alerts.incidents import unstable
+from monitor.alerts.incidents.ledger import ledger
+from monitor.alerts.matching import ChangedText, Matches, union
+from monitor.alerts.models import Delivery, DeliveryItem, FeedEntry, Subscription
+from monitor.alerts.reach import Recipient
+from monitor.models import Detection, Run
+
+RUNS_PER_BATCH = 100
+DIGEST_HOUR = 8
+
+
+class Interest(NamedTuple):
+    subscription: Subscription
+    run_id: int
+    change_id: int
+    matches: Matches
+
+
+class Envelope(NamedTuple):
+    """What goes in one message: a sync's changes, or all those before a digest's time."""
+
+    recipient: Recipient
+    run_id: int | None
+    due_at: datetime | None
+
+
+def unrouted() -> QuerySet[Detection]:
+    return Detection.objects.filter(routed=False).exclude(run__status=Run.Status.RUNNING)
+
+
+def route_closed_runs() -> bool:
+    """Route one batch, and say whether there may be more."""
+    run_ids = list(unrouted().order_by("run_id").values_list("run_id", flat=True).distinct()[:RUNS_PER_BATCH])
+    if not run_ids:
+        return False
+    detections = _load(unrouted().filter(run__in=run_ids))
+    news = [detection for detection in detections if not detection.change.doubt]
+    # Matching a gazette takes a while, so it is done before the transaction.
+    interests = _interests(news)
+    with ledger() as book:
+        ours = Detection.objects.filter(pk__in=[detection.pk for detection in detections], routed=False)
+        if ours.update(routed=True) != len(detections):
+            transaction.set_rollback(True)  # another worker got there first
+            return True
+        flips, overdue = unstable.sift(book, news)
+        _post(_owed(overdue) + [interest for interest in interests if interest.change_id not in flips])
+    return len(run_ids) == RUNS_PER_BATCH
+
+
+def route_settled_pages() -> None:
+    """Tell where each page that stopped flipping came to rest."""
+    with ledger() as book:
+        _post(_owed(unstable.settle(book)))
+
+
+def digest_time(frequency: str, now: datetime) -> datetime:
+    """The first one after `now`."""
+    moment = timezone.localtime(now).replace(hour=DIGEST_HOUR, minute=0, second=0, microsecond=0)
+    while moment <= now or (frequency == Subscription.Frequency.WEEKLY and moment.weekday() != 0):
+        moment += timedelta(days=1)
+    return moment
+
+
+def _load(detections: QuerySet[Detection]) -> list[Detection]:
+    whole = detections.select_related("run__connection", "change__document")
+    return list(whole.defer("change__provisions", "change__links", "run__state").order_by("pk"))
+
+
+def _owed(changes: Sequence[int]) -> list[Interest]:
+    return _interests(_load(Detection.objects.filter(pk__in=changes))) if changes else []
+
+
+def _interests(detections: Sequence[Detection]) -> list[Interest]:
+    by_source: defaultdict[int | None, list[Subscription]] = defaultdict(list)
+    for subscription in reach.subscriptions():
+        if subscription.changes:
+            by_source[subscription.connection_id].append(subscription)
+    interests = []
+    for detection in detections:
+        change: Change = detection.change
+        source, text = detection.run.connection, ChangedText(change)
+        for subscription in by_source[None] + by_source[source.pk]:
+            if reach.covers(subscription, source) and subscription.document_id in (None, change.document_id):
+                passes, matches = text.matches(subscription)
+                if passes:
+                    interests.append(Interest(subscription, detection.run_id, change.pk, matches))
+    return interests
+
+
+def _post(interests: Sequence[Interest]) -> None:
+    envelopes = _envelopes(interests)
+    deliveries = {envelope: _delivery(envelope) for envelope in envelopes}
+    Delivery.objects.bulk_create([delivery for delivery in deliveries.values() if delivery.pk is None])
+    items = [
+        DeliveryItem(delivery=deliveries[envelope], change_id=change_id, matches=_stored(matches))
+        for envelope, changes in envelopes.items()
+        for change_id, matches in changes.items()
+    ]
+    DeliveryItem.objects.bulk_create(items, batch_size=2000, ignore_conflicts=True)
+    entries = [
+        FeedEntry(subscription=interest.subscription, change_id=interest.change_id, matches=_stored(interest.matches))
+        for interest in interests
+        if interest.subscription.feed_key
+    ]
+    FeedEntry.objects.bulk_create(entries, batch_size=2000, ignore_conflicts=True)
+
+
+def _envelopes(interests: Sequence[Interest]) -> Mapping[Envelope, Mapping[int, Matches]]:
+    now = timezone.now()
+    times = {
+        str(frequency): digest_time(frequency, now)
+        for frequency in (Subscription.Frequency.DAILY, Subscription.Frequency.WEEKLY)
+    }
+    envelopes: defaultdict[Envelope, dict[int, Matches]] = defaultdict(dict)
+    for subscription, run_id, change_id, matches in interests:
+        due_at = times.get(subscription.frequency)
+        for recipient in reach.of_subscription(subscription):
+            changes = envelopes[Envelope(recipient, None if due_at else run_id, due_at)]
+            changes[change_id] = union(changes.get(change_id, set()), matches)
+    return envelopes
+
+
+def _delivery(envelope: Envelope) -> Delivery:
+    recipient, _run_id, due_at = envelope
+    if due_at is None:
+        return recipient.delivery(Delivery.Kind.CHANGES)
+    # Locked, so that nothing joins a digest that has begun to be sent.
+    gathering = Delivery.objects.select_for_update().filter(
+        lane=recipient.lane, kind=Delivery.Kind.DIGEST, status=Delivery.Status.PENDING, attempts=0
+    )
+    found = gathering.filter(next_attempt_at=due_at).first()
+    return found or recipient.delivery(Delivery.Kind.DIGEST, next_attempt_at=due_at)
+
+
+def _stored(matches: Matches) -> list[int] | None:
+    return None if matches is None else sorted(matches)

@@ -1,0 +1,84 @@
+"""The one loop that routes, assesses and sends."""
+
+import logging
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from django.conf import settings
+from django.db import InterfaceError, OperationalError
+from redis import RedisError
+
+from monitor.alerts.calls import SWEPT_KEY, call
+from monitor.alerts.courier import Courier
+from monitor.alerts.incidents.runs import assess_closed_runs
+from monitor.alerts.incidents.sweeps import review_channels, sweep
+from monitor.alerts.routing import route_closed_runs, route_settled_pages
+from monitor.engine.waking import is_stopping
+from monitor.outside import redis_client
+
+logger = logging.getLogger(__name__)
+
+SHIFT_KEY = "datta:alerts:shift"
+CALLED_KEY = "datta:alerts:called"
+SWEEP_SECONDS = 60
+SHIFT_SECONDS = 60
+POLL_SECONDS = 0.2
+
+
+def work() -> None:
+    """One process at a time does this, so that the tick always finds the other free.
+
+    The lock is only for that: two at once, after Redis is flushed, still route and claim each row once.
+    """
+    redis = redis_client()
+    lock = redis.lock(SHIFT_KEY, timeout=settings.DATTA_LEASE_SECONDS, blocking=False)
+    redis.set(CALLED_KEY, 1, ex=SWEEP_SECONDS)
+    if not lock.acquire():
+        return
+    try:
+        redis.delete(CALLED_KEY)
+        _shift(lock.reacquire)
+    finally:
+        with suppress(RedisError):
+            lock.release()
+    if redis.delete(CALLED_KEY):  # a call that found the lock taken may have come after the last look
+        call()
+
+
+def _shift(keep_lock: Callable[[], object]) -> None:
+    courier, overtime_at = Courier(), time.monotonic() + SHIFT_SECONDS
+    while not is_stopping() and (steps := _steps(keep_lock)):
+        more = [_isolated(step) for step in steps]
+        # Ending the shift outright would make everyone wait for whichever channel hangs.
+        courier.retries_failed_lanes = time.monotonic() < overtime_at
+        courier.dispatch()
+        if not courier.flights and not any(more):
+            return
+        courier.collect(POLL_SECONDS)
+    courier.takes_more = False
+    while courier.flights:
+        courier.collect(POLL_SECONDS)
+
+
+def _steps(keep_lock: Callable[[], object]) -> list[Callable[[], bool | None]]:
+    """None once the lock is lost."""
+    try:
+        keep_lock()
+        is_sweep_due = redis_client().set(SWEPT_KEY, 1, nx=True, ex=SWEEP_SECONDS)
+    except RedisError:
+        return []
+    if is_sweep_due:
+        return [route_closed_runs, assess_closed_runs, sweep, route_settled_pages, review_channels]
+    return [route_closed_runs, assess_closed_runs]
+
+
+def _isolated(step: Callable[[], bool | None]) -> bool:
+    """A fault in one step must not stop the others, least of all the sending."""
+    try:
+        return bool(step())
+    except (OperationalError, InterfaceError):
+        raise
+    except Exception:
+        logger.exception("%s failed", step.__name__)
+        return False

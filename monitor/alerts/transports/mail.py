@@ -1,0 +1,103 @@
+"""E-mail in HTML and plain text, through the installation's SMTP server or a channel's own."""
+
+import re
+import smtplib
+from contextlib import nullcontext, suppress
+from email.utils import parseaddr
+from urllib.parse import SplitResult, unquote, urlsplit
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.core.mail import EmailMultiAlternatives
+from django.core.mail.backends.smtp import EmailBackend
+from django.core.validators import validate_email
+from django.utils.translation import gettext as _
+
+from ingestion.diff.summary import shorten
+from monitor.alerts.rendering import as_html, as_text
+from monitor.alerts.transports.guarding import guarded
+from monitor.alerts.transports.protocol import TIMEOUT, Destination, Message, SendError
+from monitor.outside import address_guard
+
+PORTS = {"smtp": 25, "smtp+tls": 587, "smtps": 465}
+MOST_ADDRESSES = 100
+
+
+def has_own_server(url: str) -> bool:
+    return url.partition("://")[0].lower() in PORTS
+
+
+def addresses_in(url: str) -> list[str]:
+    """From `a@b`, `mailto:a@b,c@d` or `smtp://server?to=a@b,c@d`."""
+    if has_own_server(url):
+        listed = ",".join(re.findall(r"(?:^|&)to=([^&]*)", urlsplit(url).query))
+    else:
+        listed = re.sub(r"(?i)^mailto:/*", "", url)
+    return list({address.lower(): address for address in re.findall(r"[^,;\s]+", unquote(listed))}.values())
+
+
+def check(url: str) -> None:
+    try:
+        addresses = addresses_in(url)
+        for address in addresses or [""]:
+            validate_email(address)
+        if has_own_server(url):
+            server = urlsplit(url)
+            address_guard().check_url(f"http://{server.netloc.rpartition('@')[2]}")
+    except (ValidationError, ValueError):
+        raise SendError(
+            _("Informe e-mails separados por vírgula, como mailto:ana@example.org,rui@example.org.")
+        ) from None
+    if len(addresses) > MOST_ADDRESSES:
+        raise SendError(_("Um canal aceita até %(most)d e-mails.") % {"most": MOST_ADDRESSES})
+
+
+def send(destination: Destination, message: Message) -> None:
+    is_own = has_own_server(destination.url)
+    if not is_own and not settings.DATTA_EMAIL_URL:
+        raise SendError(_("O envio de e-mail não está configurado: o operador deve definir DATTA_EMAIL_URL."))
+    email = _email(destination.address, message)
+    # The installation's server is the operator's choice, and usually an internal one.
+    with guarded() if is_own else nullcontext():
+        _hand_over(email, urlsplit(destination.url if is_own else settings.DATTA_EMAIL_URL))
+
+
+def _email(address: str, message: Message) -> EmailMultiAlternatives:
+    letter = message.letter
+    assert letter is not None
+    domain = parseaddr(settings.DEFAULT_FROM_EMAIL)[1].rpartition("@")[2]
+    headers = {"Message-ID": f"<{message.id}@{domain}>", "Auto-Submitted": "auto-generated"}
+    email = EmailMultiAlternatives(f"[DATTA] {letter.subject}", as_text(letter), to=[address], headers=headers)
+    email.attach_alternative(as_html(letter), "text/html")
+    return email
+
+
+def _hand_over(email: EmailMultiAlternatives, server: SplitResult) -> None:
+    backend = EmailBackend(
+        host=server.hostname,
+        port=server.port or PORTS[server.scheme],
+        username=unquote(server.username or ""),
+        password=unquote(server.password or ""),
+        use_tls=server.scheme == "smtp+tls",
+        use_ssl=server.scheme == "smtps",
+        timeout=TIMEOUT,
+    )
+    try:
+        backend.open()
+        backend.send_messages([email])
+    except OSError as error:
+        raise SendError(_explain(error)) from None
+    finally:
+        with suppress(OSError):  # once the message is accepted, a rude goodbye is no failure
+            backend.close()
+
+
+def _explain(error: OSError) -> str:
+    if isinstance(error, smtplib.SMTPAuthenticationError):
+        return _("O servidor de e-mail recusou o usuário ou a senha.")
+    if isinstance(error, smtplib.SMTPRecipientsRefused):
+        code = next(iter(error.recipients.values()))[0]
+        return _("O servidor de e-mail recusou o destinatário (código %(code)d).") % {"code": code}
+    if isinstance(error, smtplib.SMTPResponseException):
+        return _("O servidor de e-mail recusou a mensagem (código %(code)d).") % {"code": error.smtp_code}
+    return _("A conexão com o servidor de e-mail falhou: %(reason)s") % {"reason": shorten(str(error), 200)}

@@ -1,0 +1,1 @@
+"""Watching the monitor from outside Celery, and telling people without its help."""
