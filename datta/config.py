@@ -116,8 +116,8 @@ def _variable(name: str, kind: Kind, default: object = "", *, secret: bool = Fal
 
 @dataclass(frozen=True)
 class Config:
-    home: Path = _variable("DATTA_HOME", _FOLDER, homes.default_home())
-    servers_dir: Path = _variable("DATTA_SERVERS_DIR", _FOLDER, homes.default_servers_dir())
+    home: Path = _variable("DATTA_HOME", _FOLDER, homes.default_home())  # noqa: RUF009
+    servers_dir: Path = _variable("DATTA_SERVERS_DIR", _FOLDER, homes.default_servers_dir())  # noqa: RUF009
     database_url: str = _variable("DATABASE_URL", _POSTGRES, secret=True)
     redis_url: str = _variable("REDIS_URL", _REDIS, secret=True)
     secret_key: str = _variable("DATTA_SECRET_KEY", _SECRET, secret=True)

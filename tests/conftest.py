@@ -1,9 +1,48 @@
+"""Every test runs against a throwaway home, whose Postgres and Valkey start when the first test asks for them."""
+
 import os
 from pathlib import Path
 
+import django
 import pytest
+import redis
 
+from datta import config
+from tests.support import services as throwaway
 from tests.support.origin import Origin
+from tests.support.stack import Stack
+
+_USES_SERVICES = {"db", "transactional_db", "live_server", "redis_client"}
+
+
+def pytest_configure(config):
+    home = throwaway.isolate_process()
+    config.add_cleanup(lambda: throwaway.discard(home))
+    django.setup()
+
+
+@pytest.fixture(scope="session")
+def services():
+    """The Config of this run, with its Postgres and Valkey running."""
+    with throwaway.running_services(config.load()) as settings:
+        yield settings
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(services):
+    """pytest-django asks for this just before it creates the test database."""
+
+
+@pytest.fixture(scope="session")
+def redis_client(services):
+    with redis.Redis.from_url(services.redis_url) as client:
+        yield client
+
+
+@pytest.fixture(autouse=True)
+def _empty_redis(request):
+    if _USES_SERVICES & set(request.fixturenames) or request.node.get_closest_marker("django_db"):
+        request.getfixturevalue("redis_client").flushall()
 
 
 @pytest.fixture(scope="session")
@@ -18,3 +57,10 @@ def shared():
 def origin():
     with Origin() as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def stack():
+    """One real `datta up` for the whole run. A test that stops or breaks things starts a Stack of its own."""
+    with Stack(DATTA_MANUAL_SYNCS_PER_HOUR="10000") as running:
+        yield running

@@ -1,0 +1,5 @@
+import sys
+
+from datta.cli import main
+
+sys.exit(main())

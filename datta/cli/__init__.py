@@ -1,0 +1,48 @@
+"""The `datta` program. Imports wait until a command needs them, so that the light commands start at once."""
+
+import os
+import sys
+from importlib import import_module
+
+from datta.errors import SetupError
+
+# Commands that run without Django: the module with a function of that name, and the line shown in the help.
+PLAIN_COMMANDS = {
+    "up": ("datta.cli.up", "Inicia tudo: banco de dados, Redis, site, agendador e workers."),
+    "extract": ("datta.cli.documents", "Mostra o que o DATTA lê em um arquivo."),
+    "diff": ("datta.cli.documents", "Mostra o que mudou entre dois arquivos."),
+}
+
+
+def main(argv: list[str] | None = None) -> int:
+    try:
+        return _dispatch(sys.argv[1:] if argv is None else argv)
+    except SetupError as error:
+        print(f"datta: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # `datta … | head`; without this, the last flush complains again
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+
+
+def _dispatch(argv: list[str]) -> int:
+    match argv:
+        case [] | ["-h" | "--help" | "help"]:
+            from datta.cli.overview import overview
+
+            print(overview())
+        case ["--version" | "version"]:
+            from importlib.metadata import version
+
+            print(f"datta {version('datta-monitor')}")
+        case ["help", name] if name in PLAIN_COMMANDS:
+            return _dispatch([name, "--help"])
+        case [name, *arguments] if name in PLAIN_COMMANDS:
+            return int(getattr(import_module(PLAIN_COMMANDS[name][0]), name)(arguments))
+        case _:
+            from datta.cli.management import manage
+
+            manage(argv)
+    return 0

@@ -1,0 +1,1 @@
+"""Everything behind `datta up`: the embedded Postgres and Valkey, and the processes around them. No Django here."""
