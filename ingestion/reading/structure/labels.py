@@ -24,7 +24,7 @@ _WORD = rf"(?i:[úu]nic|{'|'.join(_SPELLED)})[oaOA]\b"
 _SHAPES = (
     rf"(?P<inciso>{_ROMAN}(?:{_DASH}[A-Z](?= ?{_DASH}))?)(?: ?(?:{_DASH}+(?![A-Z][ .])|\))| {_DASH})",
     # A publisher's strike sometimes leaves out the "A".
-    rf"(?P<article>(?:Art|ART|rt(?=\.))(?:igos?|IGOS?|s|S)?[ .]{{0,4}}(?:{_NUMBER}|{_WORD}){_ORDINAL}{_SUFFIX})",
+    rf"(?P<article>(?:Art|ART|rt(?=\.))(?:igos?|IGOS?|s|S)?[ .º°]{{0,4}}(?:{_NUMBER}|{_WORD}){_ORDINAL}{_SUFFIX})",
     r"(?:\(|[IVX]{1,4}\.)?(?P<alinea>(?P<letter>[a-z])(?P=letter)?(?:[-.]\d{1,2}|-[A-Z])?) ?\)",
     rf"(?P<paragraph>(?:§§?[ .]{{0,2}}|P(?i:ar[áa]grafo) )(?:\d{{1,3}}(?!\d)|{_WORD}){_ORDINAL}{_SUFFIX})"
     r"(?![º°o]|, [a-zIVX]| (?:d[ao]s?|dest[ae]|e|ou) )",
@@ -32,6 +32,7 @@ _SHAPES = (
     rf"(?: ?(?:{_DASH}|:)|(?= (?i:reclusão|detenção)))",
     r"(?P<subitem>(?:[A-Z]|[1-9]\d?)(?:\.\d{1,2}|\.\d{3}(?=\.\d{1,2}\b))(?:\.\d{1,2}){0,8}(?:-?[A-Z](?=\.? ))?)"
     rf'(?:\.?(?: ?{_DASH})? (?=[A-ZÀ-Ú(“"])|[).] |\.$)',
+    rf"(?P<bare_article>art\. ?(?:{_NUMBER}){_ORDINAL}{_SUFFIX})(?=\.? (?:{_DASH} )?[A-ZÀ-Ú][a-zà-ú ])",
     r"(?P<bare_paragraph>\d[º°])(?= [A-ZÀ-Ú][a-zà-ú ])",
     rf"\(?(?P<item>\d{{1,3}})(?:[º°]? ?\)|\.(?![\d.])| {_DASH}(?= \D)|(?= [A-ZÀ-Ú]{{4}}))",
     rf"(?P<bare_inciso>{_ROMAN}(?:-[A-Z]\b)?)(?:[.,](?= )|(?= [a-zà-ú(])|(?<=-[A-Z])(?= ))",
@@ -43,7 +44,8 @@ _SHAPES = (
     rf"(?:(?:{_ROMAN}|\d{{1,3}}(?:\.\d{{1,2}})?|[A-Z](?! [A-ZÀ-Ú]{{3}}))(?:-[A-Z]\b)?|{_WORD}))?)"
     rf"(?=\.?$| ?(?:{_DASH}|[:(])|\.? [A-ZÀ-Ú]| (?:d[ao]|à|ao) [A-Z].{{0,150}}[^.;]$)",
 )
-_LABEL = re.compile("|".join(_SHAPES))
+# Some state assemblies star the provisions that were amended.
+_LABEL = re.compile(rf"(?:\*+ ?|\(\*\) ?)?(?:{'|'.join(_SHAPES)})")
 _TYPED_ARTICLE = re.compile(
     rf"(?:(adct)[ ,]*)?(?:art(?:igo)?\.? ?)?(\d[\d.]{{0,8}}|[úu]nico) ?[º°ªo]?\.?"
     rf"(?: ?{_DASH}? ?([a-z]{{1,2}}(?:-[a-z])?))?\.?(?:[ ,]+(?:do )?(adct))?",
@@ -96,7 +98,8 @@ def _decode(group: str, typed: str) -> Label:
     match group.removeprefix("bare_"):
         case "article":
             number, suffix = _number_and_suffix(typed)
-            return article_label(number, suffix) if number else Label(ARTICLE, f"Art. {SOLE}", 1, SOLE)
+            label = article_label(number, suffix) if number else Label(ARTICLE, f"Art. {SOLE}", 1, SOLE)
+            return label._replace(doubtful=doubtful)
         case "paragraph":
             number, suffix = _number_and_suffix(typed)
             return Label(

@@ -110,8 +110,9 @@ class Manuscript:
         return self.next_article(-1, 1) <= at or self.next_article(-1, number - 1) <= at
 
     def is_citation(self, at: int) -> bool:
-        """Tell whether the article label at this position opens a reference, as in "Art. 5º da Lei nº 1"."""
-        return bool(_CITATION.match(without_label(self.blocks[at].text)))
+        """Tell whether the article label at this position is a reference: "Art. 5º da Lei nº 1", or a table's cell."""
+        text = self.blocks[at].text
+        return prose.CELL_BOUNDARY in text[:60] or bool(_CITATION.match(without_label(text)))
 
     def is_listed_annex(self, at: int, name: str) -> bool:
         """Tell whether an annex is only named here, in a table of contents or a list of attachments."""

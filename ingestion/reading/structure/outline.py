@@ -33,6 +33,8 @@ class Outline:
             self.start_act(prose.name_of(text))
         elif text and (heading or (not self._item and not self._is_named and prose.is_capitals(text))):
             self.open(prose.name_of(text))
+        elif len(self._item) > 1 and text[:1].isupper() and self._manuscript.follows_finished(at):
+            return ", ".join(filter(None, [self.annex, self._item[0].name]))
         return self.path
 
     def open(self, name: str, *, is_named: bool = False) -> None:
@@ -59,7 +61,9 @@ class Outline:
         elif label.level == ANNEX and not self._manuscript.is_listed_annex(at, label.name):
             self.start_act(label.name)
             self.annex, self._is_named = label.name, True
-        elif label.level == SUBITEM or (label.level == ITEM and self._is_top_item(at, label)):
+        elif (label.level == SUBITEM and self._manuscript.has_subitems) or (
+            label.level == ITEM and self._is_top_item(at, label)
+        ):
             self._set_item([label._replace(level=SUBITEM)])
         elif self._item and label.level in (INCISO, ALINEA, ITEM):
             if not self._manuscript.starts_entry(at, label):

@@ -19,7 +19,7 @@ from ingestion.reading.structure.labels import (
 from ingestion.reading.structure.manuscript import Manuscript
 from ingestion.reading.structure.notes import is_note
 from ingestion.reading.structure.outline import Outline
-from ingestion.reading.structure.quotations import is_quoted, opens_quotation
+from ingestion.reading.structure.quotations import is_announced, is_quoted, opens_quotation
 from ingestion.reading.structure.series import Series
 from ingestion.reading.structure.transcript import Transcript
 
@@ -66,17 +66,16 @@ class _Parser:
 
     def _own_article(self, at: int, label: Label) -> Label | None:
         """Return the article that opens here, or None if its label is only quoted or cited."""
-        manuscript, host = self.manuscript, self.host
-        follows = label.number == host.number + 1
+        manuscript = self.manuscript
+        follows = label.number == self.host.number + 1
         if self.article is not None:
-            before = manuscript.blocks[at - 1][0]
-            if (before[-1:] == ":" or not follows) and prose.introduces_wording(before):
+            if (not follows or manuscript.blocks[at - 1][0][-1:] == ":") and is_announced(manuscript, at, label):
                 self.in_quotation = self.is_amending = True
-            if self.is_amending and is_quoted(manuscript, at, label, host, is_open=self.in_quotation):
+            if self.is_amending and is_quoted(manuscript, at, label, self.host, is_open=self.in_quotation):
                 self.in_quotation = True
                 return None
         if not follows:
-            return None if manuscript.is_citation(at) else label
+            return None if label.doubtful or manuscript.is_citation(at) else label
         # "Art. 5º-A ANEEL fará…" straight after art. 4º is art. 5º.
         if label.article.endswith(("-A", "-O")) and f"{label.article[-1]}." not in manuscript.blocks[at].text[:16]:
             return article_label(label.number)
@@ -108,18 +107,18 @@ class _Parser:
         elif label and label.level == PENALTY:
             self.transcript.add((self._penalty_path(at, label), self.article, text, in_force))
         elif label and label.level <= ITEM and self.manuscript.starts_entry(at, label):
-            # Treaties number their paragraphs "1.", "2.", straight under the article.
-            is_paragraph = label.level == ITEM and (
-                self.trail[ALINEA] == self.trail[0] or self.trail[1][-2:] == f" {label.number - 1}"
-            )
-            path = self._descend(label._replace(level=PARAGRAPH) if is_paragraph else label)
-            self.transcript.add((path, self.article, text, in_force))
+            self.transcript.add((self._descend(self._placed(label)), self.article, text, in_force))
         elif self._is_heading(at, label):
             self._leave(at, label)
         elif is_note(text):
             self.transcript.extend(text, in_force)
         else:
             self._unlabelled(at)
+
+    def _placed(self, label: Label) -> Label:
+        """Treaties number their paragraphs "1.", "2.", straight under the article."""
+        is_next = self.trail[ALINEA] == self.trail[ARTICLE] or self.trail[PARAGRAPH].endswith(f", {label.number - 1}")
+        return label._replace(level=PARAGRAPH) if label.level == ITEM and is_next else label
 
     def _ends_unclosed_quotation(self, at: int, label: Label | None) -> bool:
         manuscript = self.manuscript
@@ -146,30 +145,33 @@ class _Parser:
 
     def _unlabelled(self, at: int) -> None:
         """Tell the rest of a provision from a marginal title, and from what follows the last article."""
-        manuscript = self.manuscript
-        text, in_force, heading = manuscript.blocks[at]
+        text, in_force, heading = self.manuscript.blocks[at]
         is_last = self._is_last_article(at)
-        is_apart = bool(heading) or manuscript.follows_finished(at)
-        is_habit = self.titles >= TITLES_AS_HABIT
-        is_title = bool(heading and text) or (
-            (is_apart or is_habit) and prose.is_title(text, full_stop=is_habit and is_apart)
-        )
-        titled = manuscript.titled_label(at) if is_title else None
+        titled = self._titled_level(at)
         if is_last and prose.is_closing(text):
-            self.outline.close_act()
-            self._leave(at, None)
-        elif titled and titled.level in (PARAGRAPH, INCISO, ALINEA, PENALTY) and not titled.doubtful:
+            self._close(at)
+        elif titled in (PARAGRAPH, INCISO, ALINEA, PENALTY):
             self.titles += 1
             self.transcript.add((f"{self.trail[0]}, {prose.name_of(text)}", self.article, text, in_force))
-        elif (heading and is_title and is_last) or (titled and titled.level in (ARTICLE, DIVISION)):
+        elif titled in (ARTICLE, DIVISION) and not heading and self._next_number(at) == 1:
+            self._close(at)
+        elif titled in (ARTICLE, DIVISION) or (heading and text and is_last):
             self.titles += not heading
             self.outline.open(prose.name_of(text))
             self._leave(at, None)
-        elif is_last and is_apart and self._is_past_the_act(at):
-            self.outline.close_act()
-            self._leave(at, None)
+        elif is_last and self._is_past_the_act(at):
+            self._close(at)
         else:
             self.transcript.extend(text, in_force)
+
+    def _titled_level(self, at: int) -> int | None:
+        """Return the level of the provision that this paragraph is a title to, if it is one."""
+        text, _, heading = self.manuscript.blocks[at]
+        is_apart, is_habit = self.manuscript.follows_finished(at), self.titles >= TITLES_AS_HABIT
+        if (heading and text) or ((is_apart or is_habit) and prose.is_title(text, full_stop=is_habit and is_apart)):
+            label = self.manuscript.titled_label(at)
+            return label.level if label and not label.doubtful else None
+        return None
 
     def _is_past_the_act(self, at: int) -> bool:
         """Tell whether a new paragraph after the last article is a signature or the rest of the page."""
@@ -180,8 +182,11 @@ class _Parser:
             return False
         if prose.CELL_BOUNDARY in text and prose.CELL_BOUNDARY in before:
             return False
-        if prose.is_capitals(text):
+        is_apart = self.manuscript.follows_finished(at)
+        if prose.is_capitals(text) and (is_apart or " " in text):
             return True
+        if not is_apart:
+            return False
         if any(label and label.level == PARAGRAPH for label in self.manuscript.labels[at : at + CLOSING_REACH]):
             return False
         if prose.is_title(text) or not self.manuscript.is_in_series(at, self.host.number):
@@ -201,6 +206,10 @@ class _Parser:
         if ahead and ahead.level in (INCISO, ALINEA):
             self.penalised = self.trail[PARAGRAPH]
         return f"{self.trail[ITEM if self.penalised == self.trail[PARAGRAPH] else PARAGRAPH]}, {label.name}"
+
+    def _close(self, at: int) -> None:
+        self.outline.close_act()
+        self._leave(at, None)
 
     def _leave(self, at: int, label: Label | None) -> None:
         self.article = None

@@ -1,11 +1,14 @@
 """Tell the articles of an act from those of other laws that it quotes in order to amend them."""
 
+import re
+
 from ingestion.reading.structure import prose
-from ingestion.reading.structure.labels import ANNEX, Label, label_of
+from ingestion.reading.structure.labels import ANNEX, Label, label_of, without_label
 from ingestion.reading.structure.manuscript import Manuscript
 
 # Vetoed and revoked articles are sometimes left out, so an act's own numbering may skip a few.
 LONGEST_SKIP = 10
+_ELISION = re.compile(r"…|[(\[] ?(?:\.\.\.|…)")
 
 
 def opens_quotation(text: str) -> bool:
@@ -14,6 +17,14 @@ def opens_quotation(text: str) -> bool:
         return False
     quoted = text[1:].lstrip()
     return bool(label_of(quoted)) or prose.closes_quotation(text) or not any(mark in quoted for mark in "”\"»’'")
+
+
+def is_announced(manuscript: Manuscript, at: int, label: Label) -> bool:
+    """Tell whether an article with no quotation mark is presented as another law's: after a colon, or elided."""
+    before, block = manuscript.blocks[at - 1 : at + 1]
+    if prose.introduces_wording(before.text) or _ELISION.match(without_label(block.text[:40].replace("....", "…"))):
+        return True
+    return before.text.endswith(":") and before.in_force and label.number > 1
 
 
 def is_quoted(manuscript: Manuscript, at: int, label: Label, host: Label, *, is_open: bool) -> bool:

@@ -5,7 +5,7 @@ import textwrap
 import pytest
 
 from ingestion.diff import compare
-from ingestion.reading.model import Link, Reading
+from ingestion.reading import Link, Reading, read
 from tests.support.laws import invented_law, reading
 
 LAW = """
@@ -252,3 +252,23 @@ def test_any_edit_of_the_words_is_a_change(seed):
         for _ in range(rng.randint(0, 2)):
             new.insert(rng.randint(0, len(new)), line)
     assert compare(reading(old), reading(new)).changed == (old != new)
+
+
+def marked_up(lines, seed):
+    """The same paragraphs as another editor might save them."""
+    rng = random.Random(seed)
+    paragraph = rng.choice(["<p>{}</p>", "<div><span>{}</span></div>", "{}<br>", "<p align=justify>&nbsp;&nbsp;{}\n"])
+    inline = ["{}"] * 5 + ["<b>{}</b>", "<font size=2>{}</font>", "{}\n", "<a name=x></a>{}", "{}<!-- -->"]
+    body = "".join(
+        paragraph.format(" ".join(rng.choice(inline).format(word) for word in line.split())) for line in lines
+    )
+    return read(f"<html><body>{body}</body></html>".encode(rng.choice(["utf-8", "windows-1252"])))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_only_an_edit_shows_through_new_markup(seed):
+    paths, lines = zip(*invented_law(seed), strict=True)
+    assert not compare(marked_up(lines, seed), marked_up(lines, seed + 100)).changed
+    edited = [*lines[:9], f"{lines[9][:-1]} salvo exceção{lines[9][-1]}", *lines[10:]]
+    changes = compare(marked_up(lines, seed), marked_up(edited, seed + 100)).provisions
+    assert [change.path for change in changes] == [paths[9]]

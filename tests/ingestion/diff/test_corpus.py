@@ -6,6 +6,7 @@ import re
 from dataclasses import replace
 from functools import cache
 from itertools import groupby, pairwise
+from textwrap import wrap
 
 import pytest
 
@@ -91,3 +92,14 @@ def test_editing_any_one_provision_of_a_real_law_reports_exactly_that_one(shared
             changes = compare(old, replace(reading, provisions=parse_structure(edited))).provisions
             assert [(change.article, change.kind) for change in changes] == [(owners[at].article, "MODIFIED")], file
             assert changes[0].path.replace(" de nova ", " de ") == owners[at].path
+
+
+@pytest.mark.parametrize("name", ["cdc_2026-03-01.htm", "lgpd_2025-09-07.htm", "l13410_2017-06-27.htm"])
+def test_rewrapping_a_real_law_reports_nothing(shared, name):
+    reading = reading_of(shared / "corpus" / "planalto" / name)
+    lines = [
+        line
+        for paragraph in reading.text.split("\n")
+        for line in wrap(paragraph, 70, break_on_hyphens=False, break_long_words=False)
+    ]
+    assert not compare(reading, replace(reading, provisions=parse_structure(list(map(Block, lines))))).changed

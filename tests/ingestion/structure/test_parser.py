@@ -43,6 +43,9 @@ def articles(provisions):
         ("ARTIGO 7º - Fica criado.", "Art. 7º", "7"),
         ("Art. 20. 30 dias bastam.", "Art. 20", "20"),
         ("Arts. 15 a 18. (Revogados)", "Art. 15", "15"),
+        ("* Art. 8º Fica criado.", "Art. 8º", "8"),
+        ("Artº 9º - Fica criado.", "Art. 9º", "9"),
+        ("art. 1º Fica criado.", "Art. 1º", "1"),
         ("Artigo único. Fica criado.", "Art. único", "único"),
     ],
 )
@@ -113,6 +116,7 @@ def test_tables_and_formulas_stay_in_their_article():
         #Tabela 1
         Classe | Valor
         Rural | 10
+        Art. 9º | 20
         Art. 2º => Art. 2º O índice é:
         I = A / B
         Onde:
@@ -132,6 +136,7 @@ def test_tables_and_formulas_stay_in_their_article():
         ["“Art. 15. A aspa que fecha se perdeu."],
         ["Art. 15. Sem aspas.", "Art. 16. Também."],
         ["Art. 2º Sem aspas, e com o número do artigo seguinte."],
+        ["Art. 15. ........", "§ 2º Novo texto.", "Art. 30. (...)"],
         ["“Art. 9º Um.”", "Art. 30. Depois de fechadas as aspas."],
     ],
 )
@@ -144,6 +149,22 @@ def test_quoted_articles_belong_to_the_amending_one(quoted):
     ]
     provisions = parse_structure(blocks(lines))
     assert [(p.path, p.text) for p in provisions[1:]] == [("Art. 2º", lines[-2]), ("Art. 3º", lines[-1])]
+
+
+def test_an_article_transcribed_after_a_colon_is_quoted():
+    lines = ["Art. 1º Mudam:", "I - o art. 15 da Lei nº 9:", "Art. 15. Novo texto.", "Art. 2º Fim."]
+    assert articles(parse_structure(blocks(lines))) == ["1", "2"]
+
+
+def test_transitional_provisions_of_a_state_law_restart_the_numbering():
+    check("""
+        Art. 1º => Artigo 1.º - Fica criado.
+        Art. 2º => Artigo 2.º - Esta lei entra em vigor hoje.
+        Fecho => Disposições Transitórias
+        Disposições Transitórias, Art. 1º => Artigo 1.º - Os atuais servidores ficam.
+        Disposições Transitórias, Art. 1º, § 1º => § 1.º - Sem prejuízo.
+        Fecho => Palácio dos Bandeirantes, aos 3 de maio de 1990.
+    """)
 
 
 def test_an_amending_article_resumes_after_its_quotation():
@@ -255,7 +276,9 @@ def test_technical_norms_are_addressed_by_item():
         1.1.2.1 => 1.500 horas.
         2 => 2. REFERÊNCIAS
         Anexo I => ANEXO I
-        Anexo I, 1.1 => 1.1 As prensas.
+        Anexo I, 1.1 => 1.1 As prensas:
+        Anexo I, 1.1, a => a) mecânicas.
+        Anexo I, 1.1 => Todas levam placa.
     """)
     assert articles(provisions) == []
 
