@@ -1,0 +1,223 @@
+"""What every connector shares: its options, the order of a sync, and when the cursor may move.
+
+A sync is a series of waves: the opening requests, whatever earlier runs left owing, then one date window after
+another. A wave includes all that its answers ask for, so a request that leads to others needs `always_read`.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Any
+from urllib.parse import urlencode
+
+import orjson
+from django import forms
+from django.core.exceptions import ValidationError
+from django.db.models import Max
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from monitor.collectors.connectors.cursor import DAY, Cursor, Window, windows
+from monitor.collectors.protocol import CollectorError, Harvest, Item, Request
+from monitor.models import Connection, Outcome, Problem, Run
+from monitor.net.errors import FetchError
+from monitor.net.messages import Response
+from monitor.net.urls import normalise_url
+
+FIRST_LOAD_DAYS = 30
+EARLIEST_START = date(1900, 1, 1)
+MOST_STALLS = 3  # after this many syncs, what still fails is set aside as owed and the cursor moves on
+OPENING, OWED, WINDOW = "opening", "owed", "window"
+
+Get = Callable[[str], Response]
+
+
+class OptionsForm(forms.Form):
+    """Validates `Connection.options`. A field left out takes its `initial`."""
+
+    start_date = forms.DateField(
+        label=gettext_lazy("Coletar desde"),
+        required=False,
+        widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"),
+        help_text=gettext_lazy("Início da primeira carga. Em branco, 30 dias atrás."),
+    )
+
+    def clean_start_date(self) -> date:
+        today = timezone.localdate()
+        start: date = self.cleaned_data["start_date"] or today - FIRST_LOAD_DAYS * DAY
+        if not EARLIEST_START <= start <= today:
+            raise ValidationError(_("Use uma data entre 1900 e hoje."))
+        return start
+
+
+@dataclass(frozen=True, slots=True)
+class Probed:
+    """The result of one request made by `probe`."""
+
+    what: str
+    url: str
+    ok: bool
+    detail: str
+
+
+def probed(get: Get, what: str, url: str, describe: Callable[[Response], str]) -> Probed:
+    """`describe` says what a good answer holds, or raises CollectorError."""
+    try:
+        response = get(url)
+        if response.status != 200:
+            raise CollectorError(_("A fonte respondeu com HTTP %(status)d.") % {"status": response.status})
+        return Probed(what, url, True, describe(response))
+    except (CollectorError, FetchError) as error:
+        return Probed(what, url, False, str(error))
+
+
+def address(connection: Connection, path: str, **query: object) -> str:
+    """A path under the connection's base address. A list repeats its parameter."""
+    url = f"{connection.url.partition('?')[0].rstrip('/')}/{path}"
+    return normalise_url(f"{url}?{urlencode(query, doseq=True)}" if query else url)
+
+
+def today_of(run: Run) -> date:
+    return timezone.localdate(run.started_at, timezone.get_default_timezone())
+
+
+def start_date(connection: Connection) -> date:
+    return date.fromisoformat(connection.options["start_date"])
+
+
+def is_first_load(run: Run) -> bool:
+    """Whether what the present wave finds is news to no one."""
+    return bool(run.state.get("baseline"))
+
+
+class Connector(ABC):
+    label: str
+    default_url: str
+    options_form: type[forms.Form] = OptionsForm
+    headers: Mapping[str, str] = {"Accept": "application/json"}
+    obeys_robots = False  # an API is published for programs
+    start_delay = 0
+    window_days = 30  # 0 for a service without dates
+    overlap_days = 7
+    may_be_missing: Collection[str] = ()  # roles for which a 404 is noted and is no failure
+    cannot_wait: Collection[str] = ()  # roles whose URL means something else tomorrow, so is never owed
+
+    def opening_requests(self, run: Run) -> Sequence[Request]:
+        """What every sync asks for, such as whole lists."""
+        return ()
+
+    def window_requests(self, run: Run, window: Window) -> Sequence[Request]:
+        return ()
+
+    @abstractmethod
+    def reconciliation_requests(self, run: Run) -> Sequence[Request]: ...
+
+    @abstractmethod
+    def read(self, item: Item) -> Harvest: ...
+
+    @abstractmethod
+    def probe(self, connection: Connection, get: Get) -> Iterable[Probed]:
+        """Make a few requests, storing nothing, to see whether the service still answers as expected."""
+
+    def wave_ended(self, run: Run, cursor: Cursor, *, failed: bool) -> None:  # noqa: B027
+        """Called after each wave of a sync, whose kind is `run.state["wave"]`. The cursor is saved afterwards."""
+
+    def reconciliation_ended(self, run: Run) -> None:  # noqa: B027
+        """The place to add findings about the whole, and to say in `run.note` how much was checked."""
+
+    def validate(self, connection: Connection) -> None:
+        if not isinstance(connection.options, dict):
+            raise ValidationError({"options": _("As opções devem ser um objeto JSON.")})
+        known = self.options_form.base_fields
+        defaults = {name: field.initial for name, field in known.items() if field.initial is not None}
+        form = self.options_form(defaults | connection.options)
+        errors = [_("Opção desconhecida: %(name)s.") % {"name": name} for name in connection.options.keys() - known]
+        try:
+            errors += [f"{name}: {message}" for name, messages in form.errors.items() for message in messages]
+        except (AttributeError, TypeError):  # Django's fields expect text, and JSON holds more than that
+            errors.append(_("Uma das opções tem um tipo de valor inesperado."))
+        if errors:
+            raise ValidationError({"options": errors})
+        connection.options = orjson.loads(orjson.dumps(form.cleaned_data))
+
+    def plan(self, run: Run) -> Sequence[Request]:
+        if run.is_reconciliation:
+            return self._plan_reconciliation(run)
+        cursor = Cursor.locked(run.connection)
+        cursor.began = cursor.began or today_of(run).isoformat()
+        requests: Sequence[Request] | None = ()
+        while requests is not None and not requests:
+            if "wave" in run.state:
+                self._end_wave(run, cursor)
+            requests = self._next_wave(run, cursor)
+        if requests is None:
+            cursor.stalled = cursor.stalled + 1 if run.state.get("held") else 0
+            cursor.loaded = cursor.loaded or not cursor.stalled
+        cursor.save(run.connection)
+        return requests or ()
+
+    def _plan_reconciliation(self, run: Run) -> Sequence[Request]:
+        if "wave" not in run.state:
+            run.state["wave"] = OPENING
+            if requests := self.reconciliation_requests(run):
+                return requests
+        self._failures(run)
+        self.reconciliation_ended(run)
+        return ()
+
+    def _next_wave(self, run: Run, cursor: Cursor) -> Sequence[Request] | None:
+        state: dict[str, Any] = run.state
+        if "wave" not in state:
+            state.update(wave=OPENING, baseline=not cursor.loaded)
+            requests = self.opening_requests(run)
+        elif state["wave"] == OPENING:
+            state.update(wave=OWED, baseline=False)
+            return cursor.owed_requests()
+        elif window := self._next_window(run, cursor):
+            baseline = not cursor.loaded and window.start.isoformat() <= cursor.began
+            state.update(wave=WINDOW, reached=window.end.isoformat(), baseline=baseline)
+            requests = self.window_requests(run, window)
+        else:
+            return None
+        return [replace(request, baseline=True) for request in requests] if state["baseline"] else requests
+
+    def _next_window(self, run: Run, cursor: Cursor) -> Window | None:
+        if not self.window_days:
+            return None
+        today, start = today_of(run), start_date(run.connection)
+        if reached := run.state.get("reached"):
+            start = date.fromisoformat(reached) + DAY
+        elif cursor.through:
+            start = max(start, min(date.fromisoformat(cursor.through), today) - self.overlap_days * DAY)
+        return next(windows(start, today, self.window_days), None)
+
+    def _end_wave(self, run: Run, cursor: Cursor) -> None:
+        """Later windows are still collected after a failed one, but the cursor stays behind it."""
+        state, failed = run.state, self._failures(run)
+        is_patient = cursor.stalled < MOST_STALLS
+        if state["wave"] == OPENING:
+            state["held"] = bool(failed) and is_patient and not cursor.loaded
+            state["unopened"] = [request.url for request in failed]
+        elif state["wave"] == OWED:
+            cursor.owed = {url: rest for url, rest in cursor.owed.items() if url in state["unopened"]}
+            cursor.owe(request for request in failed if request.role not in self.cannot_wait)
+        elif failed and (is_patient or any(request.role in self.cannot_wait for request in failed)):
+            state["held"] = state["behind"] = True
+        elif not state.get("behind"):
+            cursor.owe(failed)
+            cursor.through = max(cursor.through, state["reached"])
+        self.wave_ended(run, cursor, failed=bool(failed))
+
+    def _failures(self, run: Run) -> list[Request]:
+        """The requests that failed since this was last asked."""
+        checks = run.checks.filter(pk__gt=run.state.get("last_check", 0))
+        bad = checks.exclude(problem="").exclude(problem=Problem.NOT_FOUND, target__role__in=self.may_be_missing)
+        failed = list(bad.select_related("target").defer("target__links"))
+        run.state["last_check"] = checks.aggregate(last=Max("pk"))["last"] or run.state.get("last_check", 0)
+        # To the engine an address that never worked is a broken link, which spoils nothing. An endpoint does.
+        if gone := next((check for check in failed if check.outcome == Outcome.BROKEN), None):
+            run.error = run.error or f"{gone.target.url}: {gone.error}"
+        targets = [check.target for check in failed]
+        return [Request(target.url, target.role, target.hint, baseline=target.baseline) for target in targets]
