@@ -7,17 +7,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from datta.cli import PLAIN_COMMANDS
-
-PACKAGES = [Path(__file__).parents[2] / name for name in ("datta", "monitor", "ingestion", "audit")]
-
-
-def management_commands() -> dict[str, Path]:
-    return {path.stem: path for package in PACKAGES for path in package.glob("**/management/commands/[!_]*.py")}
+from datta.packages import own_files
 
 
 def overview() -> str:
     summaries = {name: summary for name, (_, summary) in PLAIN_COMMANDS.items()}
-    summaries |= {name: next(_help_texts(path), "") for name, path in sorted(management_commands().items())}
+    commands = sorted(own_files("management/commands/[!_]*.py"), key=lambda path: path.stem)
+    summaries |= {path.stem: next(_help_texts(path), "") for path in commands}
     column = max(map(len, summaries)) + 4
     width = max(shutil.get_terminal_size().columns, 60)
     rows = [

@@ -3,10 +3,10 @@
 import fcntl
 import os
 import subprocess
-import sys
 from pathlib import Path
 
 from datta.errors import SetupError
+from datta.packages import python
 
 CHANNEL = "conda-forge"
 PACKAGES = ("postgresql 18.*", "valkey-server >=8")
@@ -29,7 +29,7 @@ def find(servers_dir: Path, name: str) -> Path:
                     _download(servers_dir)
         except OSError as error:
             raise SetupError(
-                f"Não foi possível gravar em {servers_dir} ({error.strerror}). Aponte DATTA_SERVERS_DIR para outra pasta."
+                f"Não foi possível gravar em {servers_dir} ({error.strerror}). Use outro DATTA_SERVERS_DIR."
             ) from error
     return program
 
@@ -47,7 +47,7 @@ def _download(servers_dir: Path) -> None:
     print("Baixando o PostgreSQL e o Valkey (só na primeira vez)…", flush=True)
     (servers_dir / _UNFINISHED).touch()
     # In a process of its own, so that the installer's threads and memory do not stay with the supervisor.
-    argv = [sys.executable, "-P", "-m", "datta.embedded.download", str(servers_dir)]
+    argv = python("datta.embedded.download", str(servers_dir))
     result = subprocess.run(argv, capture_output=True, text=True, umask=0o022, check=False)
     if result.returncode:
         cause = (result.stderr.strip().splitlines() or [f"código {result.returncode}"])[-1]

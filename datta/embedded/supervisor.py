@@ -31,7 +31,8 @@ class Program:
     user: pwd.struct_passwd | None = None
     descriptors: Sequence[int] = ()
     stdin: int = subprocess.DEVNULL
-    log: Path | None = None  # without one, the output is the supervisor's
+    stderr: int | None = None
+    log: Path | None = None  # takes both outputs; without one, they are the supervisor's
     drains: bool = False  # has work in hand to finish on SIGTERM
     before_start: Callable[[], None] | None = None  # runs once no earlier process of this role is alive
 
@@ -64,7 +65,7 @@ class Child:
                 extra_groups=[] if user else None,
                 stdin=program.stdin,
                 stdout=output,
-                stderr=output,
+                stderr=output or program.stderr,
                 pass_fds=[lock, *program.descriptors],
                 start_new_session=True,  # Ctrl-C reaches only the supervisor, which stops things in order
                 preexec_fn=lambda: pidfiles.record_own_pid(lock),

@@ -1,0 +1,52 @@
+"""Starts a Celery worker or beat in this process."""
+
+import gc
+import os
+import warnings
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from celery import bootsteps, signals
+from celery.exceptions import SecurityWarning
+from django.utils.translation import gettext as _
+
+from datta.celery import app
+
+_TOUCH_SECONDS = 10.0
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--alive-file", type=Path, help=_("arquivo atualizado enquanto o processo fala com o Redis, para health checks")
+    )
+
+
+def run(arguments: list[str], alive_file: Path | None) -> None:
+    os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would load every view into every worker
+    warnings.filterwarnings("ignore", category=SecurityWarning)  # its advice for root is an option that we lack
+    if alive_file:
+        _touch_while_connected(alive_file)
+    # Imported and frozen before the fork, the tasks stay in memory that the pool shares.
+    app.loader.import_default_modules()
+    gc.freeze()
+    app.start(["--quiet", *arguments])
+
+
+def _touch_while_connected(path: Path) -> None:
+    class Touch(bootsteps.StartStopStep):
+        """A worker's consumer starts its steps on connecting and stops them on losing the connection."""
+
+        requires = ("celery.worker.consumer.tasks:Tasks",)
+        entry: Any = None
+
+        def start(self, parent: Any) -> None:
+            path.touch()
+            self.entry = parent.timer.call_repeatedly(_TOUCH_SECONDS, path.touch)
+
+        def stop(self, parent: Any) -> None:
+            if self.entry:
+                self.entry.cancel()
+
+    app.steps["consumer"].add(Touch)
+    signals.after_task_publish.connect(lambda **_: path.touch(), weak=False)  # beat has no consumer

@@ -1,0 +1,25 @@
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.core.management import BaseCommand, call_command
+from django.db import connection
+from django.utils.translation import gettext as _
+
+from monitor.outside import redis_client
+from monitor.users import Role, create_user
+
+
+class Command(BaseCommand):
+    help = _("Cria ou atualiza as tabelas e, na primeira vez, o usuário admin.")
+    requires_system_checks = []
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        redis_client().ping()
+        with connection.cursor() as cursor:
+            # Machines that start together take turns. The lock ends with the connection.
+            cursor.execute("SELECT pg_advisory_lock(hashtext('datta prepare'))")
+        call_command("migrate", interactive=False, verbosity=options["verbosity"] - 1, skip_checks=True)
+        if not User.objects.exists():
+            user, password = create_user("admin", Role.ADMIN)
+            self.stdout.write(_("\nUsuário: %(name)s\nSenha: %(password)s") % {"name": user, "password": password})
+            self.stdout.write(_("A senha só aparece desta vez. Para trocá-la: datta changepassword admin"))

@@ -1,0 +1,49 @@
+import gc
+from typing import Any
+
+from django.core.management import BaseCommand, CommandParser
+from django.urls import get_resolver
+from django.utils.translation import gettext as _
+from gunicorn.app.base import BaseApplication
+
+from datta.cli.arguments import process_count
+from datta.config import DEFAULT_PORT
+
+
+class Server(BaseApplication):  # type: ignore[misc]
+    def __init__(self, **options: object) -> None:
+        self.options = options
+        super().__init__()
+
+    def load_config(self) -> None:
+        for name, value in self.options.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> object:
+        from datta.wsgi import application
+
+        # Imported and frozen before the fork, the views stay in memory that the processes share.
+        get_resolver().check()
+        gc.freeze()
+        return application
+
+
+class Command(BaseCommand):
+    help = _("Serve o site e a API.")
+    requires_system_checks = []
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--bind", default=f"127.0.0.1:{DEFAULT_PORT}", help=_("endereço (padrão: %(default)s)"))
+        parser.add_argument("--processes", type=process_count, default=1, help=_("processos, com 8 threads cada um"))
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        Server(
+            bind=options["bind"],
+            workers=options["processes"],
+            worker_class="gthread",
+            threads=8,
+            preload_app=True,
+            graceful_timeout=5,
+            loglevel="warning",
+            control_socket_disable=True,
+        ).run()

@@ -1,0 +1,38 @@
+import os
+import socket
+from typing import Any
+
+from django.core.management import BaseCommand, CommandParser
+from django.utils.translation import gettext as _
+
+from datta.cli import celery_process
+from datta.cli.arguments import default_process_count, process_count
+
+QUEUES = {"fetch": "fetch", "ingest": "ingest", "control": "control,deliver"}
+# Two, so that a slow delivery leaves one process to the scheduler's ticks.
+CONTROL_PROCESSES = 2
+
+
+class Command(BaseCommand):
+    help = _("Executa um worker: fetch baixa, ingest lê e compara, control agenda e entrega os alertas.")
+    requires_system_checks = []
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("role", choices=QUEUES)
+        parser.add_argument("--concurrency", type=process_count, metavar="N", help=_("número de processos"))
+        celery_process.add_arguments(parser)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        role = options["role"]
+        processes = options["concurrency"] or (CONTROL_PROCESSES if role == "control" else default_process_count())
+        arguments = [
+            "worker",
+            f"--queues={QUEUES[role]}",
+            f"--concurrency={processes}",
+            f"--hostname={role}-{os.getpid()}@{socket.gethostname()}",
+            "--pool=prefork",
+            "--without-gossip",
+            "--without-mingle",
+            "--without-heartbeat",
+        ]
+        celery_process.run(arguments, options["alive_file"])
