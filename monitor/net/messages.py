@@ -20,6 +20,7 @@ _HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 _HEADER_VALUE = re.compile(r"[\t\x20-\x7e\x80-\xff]*")
 _SECONDS = re.compile(r"[0-9]+(?:\.[0-9]+)?")
 _SET_BY_THE_CLIENT = {"host", "content-length", "transfer-encoding"}
+_SECRET_HEADERS = {"Authorization", "Cookie"}
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ class Request:
         self._aim_at(url)
         self.permanent_url = self._first_url = self.url
         self._headers = _by_title(headers)
-        self._secrets = {name: self._headers.pop(name) for name in ("Authorization", "Cookie") if name in self._headers}
+        self._secrets = {name: self._headers.pop(name) for name in _SECRET_HEADERS & self._headers.keys()}
         if credentials and _within(split_url(credentials.origin_url)[0], self.origin):
             self._secrets |= _by_title(credentials.headers)
         self._cookies: dict[tuple[str, str], tuple[str, bool]] = {}

@@ -33,7 +33,7 @@ class Reply(http.client.HTTPResponse):
         while self.status < 200:
             first_line = self.fp.readline(MAX_HEAD_BYTES)
             if not first_line:
-                raise http.client.RemoteDisconnected
+                raise http.client.RemoteDisconnected("no reply")
             match = _STATUS_LINE.match(first_line)
             if not match:
                 raise http.client.BadStatusLine("")
@@ -85,7 +85,7 @@ class Reply(http.client.HTTPResponse):
             raise _too_large(max_bytes)
         blocks = _capped(self._blocks(), max_bytes)
         for coding in reversed(self._codings()):
-            blocks = _capped(_inflated(blocks, coding), max_bytes)
+            blocks = _capped(_inflated(blocks, coding, may_be_absent=self.status >= 300), max_bytes)
         body = BytesIO()
         body.writelines(blocks)
         return body.getvalue()
@@ -114,7 +114,7 @@ def _capped(blocks: Iterator[bytes], max_bytes: int) -> Iterator[bytes]:
         yield block
 
 
-def _inflated(blocks: Iterator[bytes], coding: str) -> Iterator[bytes]:
+def _inflated(blocks: Iterator[bytes], coding: str, *, may_be_absent: bool) -> Iterator[bytes]:
     """Decompress a bounded block at a time. Unlike urllib3's decoder, refuse a stream that stops short."""
     inflater = None
     for block in blocks:
@@ -128,10 +128,10 @@ def _inflated(blocks: Iterator[bytes], coding: str) -> Iterator[bytes]:
                 break  # Padding after the end.
             yield inflater.decompress(block, _BLOCK)
             block = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
-    if inflater is not None:
+    if inflater:
         yield inflater.flush()
-        if not inflater.eof:
-            raise http.client.IncompleteRead(b"")
+    if not (inflater.eof if inflater else may_be_absent):
+        raise http.client.IncompleteRead(b"")
 
 
 def _too_large(max_bytes: int) -> TooLargeError:

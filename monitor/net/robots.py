@@ -5,12 +5,12 @@ from concurrent.futures import Future
 from contextlib import suppress
 from threading import Lock
 from time import monotonic, sleep
-from typing import cast
 
 from protego import Protego
 from redis import Redis
 from redis.exceptions import LockError
 
+from ingestion.reading.decoding import decode
 from monitor.net.errors import FetchError, RedirectError, RobotsUnavailableError
 from monitor.net.messages import Response
 from monitor.net.urls import Origin, split_url
@@ -124,7 +124,7 @@ class Robots:
         return text
 
     def _stored(self, kind: str, origin: Origin) -> str | None:
-        value = cast(bytes | str | None, self._redis.get(_key(kind, origin)))
+        value = self._redis.get(_key(kind, origin))
         return value.decode() if isinstance(value, bytes) else value
 
 
@@ -143,7 +143,7 @@ def _download(origin: Origin, fetch: Fetch) -> str:
     body = response.body
     if len(body) > MAX_PARSED_BYTES:
         body = body[:MAX_PARSED_BYTES].rpartition(b"\n")[0]  # Half a rule would forbid more than the whole.
-    text = body.decode("utf-8-sig", errors="replace")
+    text, _ = decode(body)
     return "" if response.status >= 300 or text.lstrip().startswith("<") else text
 
 
