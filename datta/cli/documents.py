@@ -96,11 +96,7 @@ def _read(file: Path, url: str) -> Reading:
 
 
 def _print(lines: Iterable[str]) -> None:
-    try:
-        print("\n".join(lines), flush=True)
-    except BrokenPipeError:
-        # `| head` has seen enough; keep the interpreter from flushing into the closed pipe on exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    print("\n".join(lines), flush=True)
 
 
 def _json(answer: dict[str, Any]) -> str:

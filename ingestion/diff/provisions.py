@@ -9,6 +9,8 @@ from ingestion.diff.units import Unit, differing_units
 from ingestion.reading.model import Provision
 from ingestion.reading.structure.notes import amending_act, notes_in, revokes
 
+_TAKES_ALONG = {(Kind.ADDED, Kind.ADDED), (Kind.REVOKED, Kind.REVOKED), (Kind.REVOKED, Kind.REMOVED)}
+
 
 def provision_changes(old: list[Provision], new: list[Provision]) -> list[ProvisionChange]:
     """Return the changes to the text in force, in reading order."""
@@ -109,11 +111,18 @@ def _act(notes: list[str]) -> str | None:
 
 
 def _inherit(changes: list[ProvisionChange]) -> list[ProvisionChange]:
-    """What is added or revoked takes its parts with it, though the publisher may write the note only once."""
-    whole = {change.path: change for change in changes if change.kind in (Kind.ADDED, Kind.REVOKED)}
-    for at, change in enumerate(changes) if whole else ():
-        parent = next((whole[path] for path in parent_paths(change.path) if path in whole), None)
-        if parent and (change.kind is parent.kind or (change.kind, parent.kind) == (Kind.REMOVED, Kind.REVOKED)):
-            changes[at] = change._replace(kind=parent.kind, amended_by=change.amended_by or parent.amended_by)
-            whole[change.path] = changes[at]
+    """What is added or revoked takes its parts with it, and the publisher may write the note on any one of them."""
+    heads: dict[str, int] = {}
+    families = defaultdict(list)
+    for at, change in enumerate(changes):
+        head = next((heads[path] for path in parent_paths(change.path) if path in heads), None)
+        if head is not None and (changes[head].kind, change.kind) in _TAKES_ALONG:
+            families[head].append(at)
+        elif change.kind in (Kind.ADDED, Kind.REVOKED):
+            heads[change.path] = at
+    for head, parts in families.items():
+        family = [head, *parts]
+        act = next(filter(None, (changes[at].amended_by for at in family)), None)
+        for at in family:
+            changes[at] = changes[at]._replace(kind=changes[head].kind, amended_by=changes[at].amended_by or act)
     return changes

@@ -8,12 +8,15 @@ from functools import cached_property
 from itertools import accumulate, chain, groupby
 
 from ingestion.diff.alignment import gaps
+from ingestion.diff.reflow import without_reflow
 from ingestion.diff.words import wording
 from ingestion.reading.model import Provision
 from ingestion.reading.structure.labels import label_of, without_label
 from ingestion.reading.structure.notes import notes_in, revokes, without_notes
 from ingestion.reading.structure.prose import CELL_BOUNDARY
 
+# This many words in a row are the same passage, wherever the paragraphs break.
+PASSAGE_WORDS = 8
 # Joining copies the text so far, so it stops short of costing quadratic time.
 _JOINED_CHARS = 20_000
 
@@ -59,9 +62,7 @@ class Unit:
 def differing_units(old: list[Provision], new: list[Provision]) -> tuple[list[Unit], list[Unit]]:
     """Return what is left of each side once the text in force that they share, however paragraphed, is set aside."""
     before, after = _in_force(old), _in_force(new)
-    stretches = gaps(_identities(before), _identities(after))
-    if stretches and _is_reflow(before, after, [gap.old for gap in stretches], [gap.new for gap in stretches]):
-        return [], []
+    stretches = without_reflow(before, after, gaps(_identities(before), _identities(after)))
     gone: list[Unit] = []
     come: list[Unit] = []
     for at, gap in enumerate(stretches):
@@ -94,16 +95,6 @@ def _identities(provisions: list[Provision]) -> list[object]:
     return [provision if provision.article else provision.text for provision in provisions]
 
 
-def _is_reflow(before: list[Provision], after: list[Provision], old: list[slice], new: list[slice]) -> bool:
-    """Tell whether the words are all the same, although a repeated paragraph may have lined up with the wrong one."""
-    sides = ((before, old), (after, new))
-    counts = [Counter(wording("\n".join(p.text for part in parts for p in side[part]))) for side, parts in sides]
-    if counts[0] != counts[1]:
-        return False
-    was, now = (wording("\n".join(p.text for p in side[parts[0].start : parts[-1].stop])) for side, parts in sides)
-    return was == now
-
-
 def _kindred(olds: list[Unit], news: list[Unit]) -> Iterator[tuple[list[Unit], list[Unit]]]:
     """Cut a stretch of differences into groups of paragraphs that share their words."""
     for gap in gaps(*([" ".join(unit.words) for unit in side] for side in (olds, news))):
@@ -122,24 +113,27 @@ def _alone(olds: list[Unit], news: list[Unit]) -> Iterator[tuple[list[Unit], lis
 
 
 def _links(olds: list[Unit], news: list[Unit]) -> list[tuple[int, int]]:
-    """Return, in order, the pairs of paragraphs in which most of the shorter one is found in the other."""
+    """Return, in order, the pairs of paragraphs that share a passage, or most of the shorter one's words."""
     was, now = _words(olds), _words(news)
     old_ends, new_ends = (list(accumulate(len(unit.words) for unit in side)) for side in (olds, news))
     shared: Counter[tuple[int, int]] = Counter()
+    certain = set()
     x = y = 0
     for old_gap, new_gap in [*gaps(was, now), (slice(len(was), 0), slice(len(now), 0))]:
+        is_passage = old_gap.start - x >= PASSAGE_WORDS or old_gap.start - x == len(was) == len(now)
         while x < old_gap.start:
             i, j = bisect_right(old_ends, x), bisect_right(new_ends, y)
             run = min(old_gap.start - x, old_ends[i] - x, new_ends[j] - y)
             shared[i, j] += run
+            if is_passage:
+                certain.add((i, j))
             x, y = x + run, y + run
         x, y = old_gap.stop, new_gap.stop
-    return [(i, j) for (i, j), count in shared.items() if _is_akin(count, len(olds[i].words), len(news[j].words))]
-
-
-def _is_akin(shared: int, *sizes: int) -> bool:
-    # Ten shared words are more than chance: a sentence that crossed from one paragraph to its neighbour.
-    return shared > 0.6 * min(sizes) or (shared >= 10 and shared > 0.3 * min(sizes))
+    return [
+        (i, j)
+        for (i, j), count in shared.items()
+        if (i, j) in certain or count > 0.6 * min(len(olds[i].words), len(news[j].words))
+    ]
 
 
 def _groups(links: list[tuple[int, int]]) -> list[list[int]]:

@@ -16,7 +16,7 @@ _WORD_BREAK = re.compile(r"(?<=[^\W\d]) (?:- )?(?=[^\W\d])")
 # The same sign, typed another way: 1º, 1°, 1<sup>o</sup>, nº, straight or curly quotes, any dash, leader dots,
 # and the blanks of a form, which may as well be drawn lines.
 _SPELLINGS = (
-    (re.compile(r"°|o(?:(?<=\do)|(?<=\d o)(?= ?[A-ZÀ-Ú(.,-])|(?<=\b[nN]o)(?= ?\d+\.\d{3}))(?![^\W\d])"), "º"),
+    (re.compile(r"°|o(?:(?<=\do)|(?<=\d\so)(?=\s?[A-ZÀ-Ú(.,-])|(?<=\b[nN]o)(?=\s?\d+\.\d{3}))(?![^\W\d])"), "º"),
     (re.compile("[“”]"), '"'),
     (re.compile("[‘’]"), "'"),
     (re.compile("[–—‑−]"), "-"),

@@ -4,7 +4,7 @@ import re
 
 _ACT = (
     r"(?:Lei|Decreto|Emenda|Medida|Resolução|Portaria|Instrução|Ato|Circular|Deliberação|Despacho|Provimento"
-    r"|Convênio|Ajuste|Norma|(?-i:[A-Z]{2,5}))\b"
+    r"|Convênio|Ajuste|Norma|(?-i:(?!DO)[A-Z]{2,5}))\b"
 )
 _REVOKED = r"revogad|suprimid|exclu[íi]d|extint"
 _AMENDED = (
@@ -34,7 +34,7 @@ _NOTE = re.compile(
 )
 _REVOCATION = re.compile(rf"^(?![(\[] ?(?:vide|ver)\b).{{0,40}}?(?:{_REVOKED}|vigência encerrada|sem eficácia)", re.I)
 _AMENDING_ACT = re.compile(
-    rf"^(?![(\[]? ?(?:vide|ver)\b).*?\b(?:{_AMENDED})\b.*?(?:{_BY}|(?<=[oa])),? "
+    rf"^(?![(\[]? ?(?:vide|ver)\b).*\b(?:{_AMENDED})\b.*?(?:{_BY}|(?<=[oa])),? "
     rf"(?P<act>{_ACT}[^\d,;()]{{0,60}}\d+(?:[./-]\d+)*(?:-[A-Z]\b)?"
     r"(?:,? de (?:\d{1,2}º? de \w+ de \d{4}|\d+º?(?:[./-]\d+)*))?)",
     re.IGNORECASE,
@@ -64,6 +64,6 @@ def revokes(note: str) -> bool:
 
 
 def amending_act(note: str) -> str | None:
-    """Return the act that a note names as the author of an amendment."""
+    """Return the latest act that a note names as the author of an amendment."""
     found = _AMENDING_ACT.match(note)
     return found["act"] if found else None

@@ -44,6 +44,8 @@ def is_title(text: str, *, full_stop: bool = False) -> bool:
     if not text[:1].isupper() or CELL_BOUNDARY in text or len(text) > 4 * TITLE_CHARS:
         return False
     wording = without_notes(text)
+    if wording.count(")") > wording.count("("):
+        return False
     if full_stop:
         wording = wording.removesuffix(".")
     return 2 < len(wording) <= TITLE_CHARS and wording[-1] not in ".;:," and "=" not in wording and ".." not in wording

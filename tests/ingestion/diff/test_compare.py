@@ -99,6 +99,14 @@ def test_an_older_note_is_not_taken_for_the_amending_act():
     assert compare(reading(old), reading(old.replace("5", "6"))).provisions[0].amended_by is None
 
 
+@pytest.mark.parametrize("line", range(3))
+def test_one_note_names_the_act_for_a_whole_new_paragraph(line):
+    added = ["§ 2º São atenuantes:", "I - a confissão;", "II - o reparo."]
+    added[line] += " (Parágrafo acrescido pela Lei nº 7, de 1/2/2003)"
+    changes = compare(reading(LAW), reading(amended("Art. 3º", "\n".join([*added, "Art. 3º"])))).provisions
+    assert [change.amended_by for change in changes] == ["Lei nº 7, de 1/2/2003"] * 3
+
+
 def test_a_moved_article_is_reported():
     lines = LAW.strip().splitlines()
     difference = compare(reading(lines), reading([*lines[:4], lines[6], *lines[4:6]]))

@@ -11,7 +11,7 @@ from textwrap import wrap
 import pytest
 
 from ingestion.diff import compare
-from ingestion.reading import Block, read
+from ingestion.reading import Block, Reading, read
 from ingestion.reading.structure import parse_structure
 
 
@@ -94,12 +94,14 @@ def test_editing_any_one_provision_of_a_real_law_reports_exactly_that_one(shared
             assert changes[0].path.replace(" de nova ", " de ") == owners[at].path
 
 
-@pytest.mark.parametrize("name", ["cdc_2026-03-01.htm", "lgpd_2025-09-07.htm", "l13410_2017-06-27.htm"])
-def test_rewrapping_a_real_law_reports_nothing(shared, name):
-    reading = reading_of(shared / "corpus" / "planalto" / name)
-    lines = [
-        line
-        for paragraph in reading.text.split("\n")
-        for line in wrap(paragraph, 70, break_on_hyphens=False, break_long_words=False)
-    ]
-    assert not compare(reading, replace(reading, provisions=parse_structure(list(map(Block, lines))))).changed
+@pytest.mark.parametrize("name", ["ldb-compilado_2026-02-24.htm", "lgpd_2025-09-07.htm", "l14300_2026-04-14.htm"])
+def test_only_an_edit_shows_through_the_rewrapping_of_a_real_law(shared, name):
+    def wrapped(text, width):
+        options = {"break_on_hyphens": False, "break_long_words": False}
+        lines = [line for paragraph in text.split("\n") for line in wrap(paragraph, width, **options)]
+        return Reading(provisions=parse_structure(list(map(Block, lines))))
+
+    text = reading_of(shared / "corpus" / "planalto" / name).text
+    assert not compare(wrapped(text, 80), wrapped(text, 67)).changed
+    edited = text.replace("Art. 3º ", "Art. 3º Salvo exceção, ", 1)
+    assert [change.path for change in compare(wrapped(text, 80), wrapped(edited, 67)).provisions] == ["Art. 3º"]

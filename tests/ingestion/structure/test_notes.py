@@ -20,6 +20,8 @@ from ingestion.reading.structure.notes import amending_act, is_note
         ("(Artigo acrescentado pelo art. 2º da Lei nº 21, de 14/7/2015.)", "Lei nº 21, de 14/7/2015"),
         ("- Artigo 5º com redação dada pela Lei nº 17.293, de 15/10/2020.", "Lei nº 17.293, de 15/10/2020"),
         ("Redação dada pela Resolução BCB nº 30, de 2020.", "Resolução BCB nº 30, de 2020"),
+        ("(Parágrafo único acrescido pela Lei nº 8, transformado em § 1º pela Lei nº 9)", "Lei nº 9"),
+        ("(Redação dada pela Lei nº 9, retificada no DOU de 1/2/2003)", "Lei nº 9"),
         ("(Vide Lei nº 8, de 1990, alterada pela Lei nº 9)", None),
         ("(Vide ADI 6.298) (Vigência) Produção de efeitos", None),
     ],
