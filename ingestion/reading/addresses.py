@@ -1,19 +1,24 @@
 """Link addresses made absolute and free of what differs between two visits."""
 
 import re
-from urllib.parse import urljoin, urlsplit, urlunsplit
+import string
+from urllib.parse import quote, urljoin, urlsplit, urlunsplit
 
 _VOLATILE_PARAMETER = re.compile(
     r"""utm_\w+ | [pm]t?[km]_(?:campaign|kwd|source|medium|content|cid) | (?:fb|g|d|ms|y|tw|tt)clid | [gw]braid | gad_source
     | mc_[ce]id | igshid | _ga | _gl | _hs(?:enc|mi) | mkt_tok | srsltid
-    | \w*sess(?:ion)?_?id\w* | session(?:_?(?:key|token))? | cfid | cftoken | p_auth | p_p_auth | _authenticator
+    | (?:php|j|asp\.net_|asp)sess(?:ion)?id\w* | cfid | cftoken | p_auth | p_p_auth | _authenticator
     | [\w-]*[cx]srf[\w-]* | _?(?:wp)?nonce | _token | authenticity_token | __requestverificationtoken
-    | infra_hash | _afr\w+ | _adf\.ctrl-state | jfwid | dswid | conversationid
-    | _ | _dc | no_?cache | cache_?bust(?:er)? | cb | rnd | rand(?:om)?""",
+    | _afr\w+ | _adf\.ctrl-state | jfwid | dswid | conversationid
+    | _ | _dc | no_?cache | cache_?bust(?:er)? | rnd | rand(?:om)?""",
     re.VERBOSE | re.IGNORECASE,
 )
 # These names can also identify a document, so the value has to look like a session.
-_SESSION_BY_VALUE = re.compile(r"(?:sid|sess|sessao)=(?=.*[a-z])[\w-]{6,}", re.IGNORECASE)
+_SESSION_BY_VALUE = re.compile(
+    r"(?:sid|sess(?:ion)?(?:_?(?:id|key|token))?)=(?:(?=\d*[a-z])(?=[a-z]*\d)[a-z\d]{6,}|[\w.%-]{16,})"
+    r"|(?:id_?)?sessao(?:_?id)?=(?=\d*[a-z])(?=[a-z]*\d)[a-z\d]{12,}",
+    re.IGNORECASE,
+)
 _SESSION_IN_PATH = re.compile(r";(?:jsessionid|phpsessid|sid)=[^/;]*|/\((?:[A-Z]\([\w-]{16,}\))+\)(?=/)", re.IGNORECASE)
 _TRACKING_FRAGMENT = re.compile(r"\.[\w.-]+$|:~:|utm_|xtor=")
 _BROKEN_ACROSS_LINES = re.compile(r"[\t\r\n]")
@@ -28,13 +33,15 @@ def clean_address(href: str, base: str = "") -> str:
         return ""
     if parts.scheme not in _WEB_SCHEMES:
         return ""
-    path = _SESSION_IN_PATH.sub("", parts.path).replace(" ", "%20")
-    query = "&".join(pair for pair in parts.query.split("&") if pair and not _is_volatile(pair)).replace(" ", "%20")
-    return urlunsplit((parts.scheme, parts.netloc.lower(), path, query, clean_fragment(parts.fragment)))
+    path = _SESSION_IN_PATH.sub("", parts.path)
+    query = "&".join(pair for pair in parts.query.split("&") if pair and not _is_volatile(pair))
+    fragment = "" if _TRACKING_FRAGMENT.match(parts.fragment) else parts.fragment
+    return urlunsplit((parts.scheme, parts.netloc.lower(), _escaped(path), _escaped(query), _escaped(fragment)))
 
 
-def clean_fragment(fragment: str) -> str:
-    return "" if _TRACKING_FRAGMENT.match(fragment) else fragment.strip()
+def _escaped(part: str) -> str:
+    """One spelling for spaces and accents, whether or not the page escaped them."""
+    return quote(part, safe=string.punctuation, errors="replace")
 
 
 def _is_volatile(pair: str) -> bool:

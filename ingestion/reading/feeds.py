@@ -16,7 +16,9 @@ MAX_EXPANDED_BYTES = 64 * 2**20  # the sitemap protocol allows 50 MB
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
-_CDATA_OR_BARE_AMPERSAND = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x\w+);)", re.DOTALL)
+_CDATA_OR_BARE_AMPERSAND = re.compile(
+    r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x\w+);)", re.DOTALL
+)
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 

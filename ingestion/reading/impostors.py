@@ -1,9 +1,164 @@
-from ingestion.reading.model import Reading
+"""Tells a document from what a server sends in its place with status 200: a firewall, login or error page."""
+
+import re
+from dataclasses import dataclass
+
+from ingestion.reading.model import ASKS_PASSWORD, CHALLENGES, SCRIPTED, TRACES_REQUEST, Reading
+from ingestion.reading.wording import ACT_STATUS, names_document, names_file
+
+NOTICE_CHARACTERS = 1500  # error pages are short
+COLLAPSE_CHARACTERS = 400  # a page that loses less than this may simply have been rewritten
+
+# Servers word their errors in these formats; a PDF or a spreadsheet is always a document.
+_ERROR_FORMATS = ("html", "txt", "json", "xml", "feed")
+_WORD = re.compile(r"\w{4,}")
+_STATUS_LINE = re.compile(
+    r"\W*(?:(?:http|erro?r?|status|c[óo]digo)\W+){1,2}[45][0-2]\d\b.{0,60}|[45][0-2]\d(?:\W+[^\W\d]+){0,5}\W*"
+    r"|\W*(?:acesso (?:negado|bloqueado)|access denied|forbidden|(?:p[áa]gina n[ãa]o encontrada|(?:page )?not found))\W*",
+    re.IGNORECASE,
+)
+# Breaks the tie when one short page replaces another, which shape alone cannot.
+_TROUBLE = re.compile(
+    r"manuten[çc]|maintenance|indispon[íi]v|unavailable|fora do ar|bloquead|blocked|negad[oa]|denied|rejeitad|rejected"
+    r"|n[ãa]o (?:foi )?(?:encontrad|localizad)|n[ãa]o existe|not found|\berro\b|\berror\b|tente novamente|try again|expirou",
+    re.IGNORECASE,
+)
+_ACT_NUMBER = re.compile(r"n[º°o.]+ ?\d|\d\.\d{3}|\d/\d")
+
+_HINT = "Pode ser uma página de bloqueio, de manutenção ou de erro."
+
+
+@dataclass(frozen=True)
+class _Outline:
+    lines: list[str]  # struck ones too: a law wholly revoked is still that law
+    size: int
+    has_articles: bool
+    documents: int
+    links: int
+
+    @classmethod
+    def of(cls, reading: Reading) -> "_Outline":
+        lines = [provision.text for provision in reading.provisions]
+        links = [link for link in reading.links if not link.is_image]
+        return cls(
+            lines=lines,
+            size=sum(map(len, lines)),
+            has_articles=_has_articles(reading),
+            documents=sum(names_file(link.url) or names_document(link.text) for link in links),
+            links=len(links),
+        )
 
 
 def is_empty_shell(reading: Reading) -> bool:
-    return reading.format == "html" and not (reading.provisions or reading.links or reading.unreadable)
+    """Whether a page shows nothing, or next to nothing until its scripts run."""
+    if reading.format != "html" or reading.unreadable or len(reading.provisions) > 3 or _has_articles(reading):
+        return False
+    words = [word for provision in reading.provisions for word in provision.text.split()]
+    if SCRIPTED not in reading.traits:
+        return not any(map(str.isalnum, "".join(words))) and not reading.links
+    if any(not link.is_image for link in reading.links):
+        return False
+    text = " ".join(words).lower()
+    is_placeholder = len(words) <= 25 and ("javascript" in text or (len(words) <= 8 and text.endswith(("...", "…"))))
+    return is_placeholder or (len(words) <= 2 and not any(map(str.isdigit, text)) and not reading.links) or not words
 
 
 def impostor_reason(new: Reading, baseline: Reading | None, url: str) -> str | None:
-    return "A página veio vazia." if is_empty_shell(new) else None
+    """Say why `new` cannot be the document at `url`, or None when it may be."""
+    if baseline and new.fingerprint == baseline.fingerprint:
+        return None
+    if new.reader_crashed and baseline and not baseline.unreadable:
+        return new.unreadable
+    if new.format not in _ERROR_FORMATS or _has_articles(new):
+        return None
+    if new.unreadable:
+        was_whole = baseline and not baseline.unreadable and baseline.format in ("html", "feed")
+        return new.unreadable if was_whole else None
+    page = _Outline.of(new)
+    reason = _by_nature(new, page)
+    if baseline is None:
+        return reason or _instead_of_named_file(new, page, url)
+    before = _Outline.of(baseline)
+    if reason:
+        return None if reason == _by_nature(baseline, before) else reason
+    return _against_baseline(new, page, baseline, before)
+
+
+def _has_articles(reading: Reading) -> bool:
+    return any(provision.article for provision in reading.provisions)
+
+
+def _by_nature(reading: Reading, page: _Outline) -> str | None:
+    if is_empty_shell(reading):
+        if SCRIPTED in reading.traits:
+            return "A página veio sem conteúdo: ela só mostra algo depois de executar JavaScript."
+        return "A página veio vazia."
+    if page.size > NOTICE_CHARACTERS or page.documents > 1 or reading.format not in ("html", "txt"):
+        return None
+    if ASKS_PASSWORD in reading.traits and page.size < NOTICE_CHARACTERS // 2 and not page.documents:
+        return "A página pede login e senha em vez de mostrar o conteúdo."
+    if any(map(_STATUS_LINE.fullmatch, [*re.split(" [|—–] ", reading.title), *page.lines[:1]])):
+        return "O servidor respondeu com uma página de erro."
+    if TRACES_REQUEST in reading.traits:
+        return "A página traz apenas um aviso e o código da requisição, como fazem os firewalls."
+    return None
+
+
+def _instead_of_named_file(new: Reading, page: _Outline, url: str) -> str | None:
+    path = url.partition("?")[0].partition("#")[0]
+    expects_binary = names_file("." + path.rpartition(".")[2]) and "/" not in path.rpartition(".")[2]
+    if new.format == "html" and expects_binary and page.size < NOTICE_CHARACTERS and not page.documents:
+        return f"O endereço indica um arquivo, mas veio uma página sem o conteúdo dele. {_HINT}"
+    return None
+
+
+def _against_baseline(new: Reading, page: _Outline, baseline: Reading, before: _Outline) -> str | None:
+    old_lines, new_lines = set(before.lines), set(page.lines)
+    lost = [line for line in before.lines if line not in new_lines]
+    gained = [line for line in page.lines if line not in old_lines]
+    lost_size, gained_size = sum(map(len, lost)), sum(map(len, gained))
+    lost_words, gained_words = _vocabulary(lost), _vocabulary(gained)
+    is_reworded = len(lost_words & gained_words) * 2 > len(lost_words) and gained_size * 2 > lost_size
+    if is_reworded or any(ACT_STATUS.search(line) and _ACT_NUMBER.search(line) for line in gained[:5]):
+        return None
+    if new.format != baseline.format and _is_other_format_an_error(new, page, baseline):
+        kind = "uma página" if new.format == "html" else "uma mensagem"
+        return f"Veio {kind} no lugar do conteúdo anterior ({baseline.format.upper()}). {_HINT}"
+    if before.has_articles and not page.has_articles:
+        return f"Todos os artigos sumiram de uma vez. {_HINT}"
+    if lost_size * 2 < before.size or (
+        page.documents and page.documents * 4 >= min(page.links, 4 * before.documents) > 0
+    ):
+        return None  # most of it stands, or it is still a list of documents
+    if (new.traits - baseline.traits) & {ASKS_PASSWORD, CHALLENGES} and page.size < 2 * NOTICE_CHARACTERS:
+        return "O conteúdo deu lugar a um pedido de login ou de verificação."
+    keeps_heading = page.lines[:1] == before.lines[:1]
+    reports_trouble = any(map(_TROUBLE.search, [new.title, *gained[:20]])) and not any(map(_TROUBLE.search, lost[:20]))
+    has_collapsed = (
+        lost_size >= COLLAPSE_CHARACTERS * (2 if keeps_heading else 1)
+        and gained_size * 4 < lost_size
+        and lost_size > before.size * (0.6 if gained else 0.9)
+    )
+    lost_its_links = before.documents * 2 > len(before.lines) - 1 and before.documents and not page.links
+    is_unrelated = _share_no_word(new.title, baseline.title) and len(lost_words & gained_words) * 10 <= len(lost_words)
+    is_short = gained_size < NOTICE_CHARACTERS
+    if is_short and (has_collapsed or reports_trouble or (lost_its_links and not keeps_heading)):
+        return f"O conteúdo sumiu e restou apenas um aviso curto. {_HINT}"
+    if is_unrelated and lost_size >= COLLAPSE_CHARACTERS:
+        return f"Veio outra página, sem nada em comum com a anterior. {_HINT}"
+    return None
+
+
+def _is_other_format_an_error(new: Reading, page: _Outline, baseline: Reading) -> bool:
+    if new.format == "html":
+        return baseline.format != "txt" or page.size < NOTICE_CHARACTERS
+    return page.size < COLLAPSE_CHARACTERS and not (new.format == "txt" and baseline.format == "csv" and page.lines[1:])
+
+
+def _vocabulary(lines: list[str]) -> set[str]:
+    return set(_WORD.findall(" ".join(lines)[:200_000].lower()))
+
+
+def _share_no_word(title: str, other: str) -> bool:
+    words, other_words = _vocabulary([title]), _vocabulary([other])
+    return bool(words and other_words) and words.isdisjoint(other_words)

@@ -9,6 +9,7 @@ import orjson
 SCRIPTED = "scripted"
 ASKS_PASSWORD = "asks-password"
 CHALLENGES = "challenges"  # holds a captcha, or reloads itself
+TRACES_REQUEST = "traces-request"  # a bare notice with the identifier of the blocked request
 
 
 class Block(NamedTuple):
@@ -69,6 +70,7 @@ class Reading:
     links: list[Link] = field(default_factory=list)
     fingerprint: str = ""
     traits: frozenset[str] = frozenset()
+    reader_crashed: bool = False  # unreadable this time; another try may succeed
 
     @property
     def text(self) -> str:

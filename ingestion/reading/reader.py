@@ -7,7 +7,7 @@ from dataclasses import astuple
 import orjson
 
 from ingestion.reading.feeds import gunzip_feed, read_feed
-from ingestion.reading.files import read_file, sniff
+from ingestion.reading.files import ReaderCrashedError, read_file, sniff
 from ingestion.reading.html import read_html
 from ingestion.reading.model import Content, Reading, Rules, SelectorMissedError, UnreadableError
 from ingestion.reading.rules import without_ignored
@@ -31,11 +31,12 @@ def read(data: bytes, url: str = "", *, content_type: str = "", rules: Rules = N
     except (SelectorMissedError, MemoryError):
         raise
     except UnreadableError as error:
-        reason = str(error)
+        reason, crashed = str(error), isinstance(error, ReaderCrashedError)
     except Exception:
         logger.exception("Reading %s failed", url or "a file")
-        reason = "Erro inesperado ao ler o documento."
-    return Reading(format=file_format, unreadable=reason, fingerprint=hashlib.sha256(data).hexdigest())
+        reason, crashed = "Erro inesperado ao ler o documento.", True
+    fingerprint = hashlib.sha256(data).hexdigest()
+    return Reading(format=file_format, unreadable=reason, fingerprint=fingerprint, reader_crashed=crashed)
 
 
 def reader_signature(rules: Rules) -> str:

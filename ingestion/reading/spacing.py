@@ -1,8 +1,12 @@
 """One spelling for text that looks the same."""
 
+import re
 import unicodedata
 
-_SPACES = "\n\r\t\f\v\x1c\x1d\x1e\x1f\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
+_RUN_OF_SPACES = re.compile("  +")
+_SPACES = "\n\r\t\f\v\x1c\x1d\x1e\x1f\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
+    map(chr, range(0x2000, 0x200B))
+)
 _INVISIBLE = "\x00\xad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"
 # Pages converted from windows-1252 as if it were Latin-1 carry their dashes and quotes as control codes.
 _MISCONVERTED = {chr(code): bytes([code]).decode("windows-1252") for code in b"\x80\x85\x91\x92\x93\x94\x95\x96\x97"}
@@ -14,6 +18,8 @@ def tidy(text: str) -> str:
     for odd, plain in _REPLACEMENTS.items():
         if odd in text:
             text = text.replace(odd, plain)
-    while "  " in text:
-        text = text.replace("        ", " ").replace("  ", " ")
-    return unicodedata.normalize("NFC", text.strip())
+    return unicodedata.normalize("NFC", single_spaced(text).strip())
+
+
+def single_spaced(text: str) -> str:
+    return _RUN_OF_SPACES.sub(" ", text)

@@ -1,23 +1,67 @@
 """Web pages: from bytes to the paragraphs and links of the main content."""
 
+from typing import cast
+
 from lxml import etree
 
 from ingestion.reading.decoding import decode
-from ingestion.reading.html.blocks import blocks_of, text_of
-from ingestion.reading.html.links import base_of, links_of
+from ingestion.reading.html.blocks import blocks_of
+from ingestion.reading.html.chrome import drop_named_chrome
+from ingestion.reading.html.flattening import flatten
+from ingestion.reading.html.layout import drop_unnamed_chrome
+from ingestion.reading.html.links import links_of
+from ingestion.reading.html.marks import BREAK
+from ingestion.reading.html.page import Page
+from ingestion.reading.html.styling import mark_preformatted, mark_struck
+from ingestion.reading.html.traits import traits_of
 from ingestion.reading.html.tree import parse
-from ingestion.reading.model import Content, Rules
+from ingestion.reading.model import Content, Rules, SelectorMissedError
+from ingestion.reading.rules import compile_selector
+from ingestion.reading.spacing import single_spaced, tidy
 
 
 def read_html(data: bytes, url: str, content_type: str, rules: Rules) -> Content:
     markup, charset = decode(data, rules.charset, content_type)
     root = parse(markup)
-    title = " ".join((root.findtext(".//title") or "").split())
-    base = base_of(root, url)
-    etree.strip_elements(root, "script", "style", "title", "nav", "footer", "header", with_tail=False)
-    return Content(blocks_of(root), title, links_of(root, url, base), charset)
+    title = tidy(root.findtext(".//title") or "")
+    mark_struck(root, markup)
+    mark_preformatted(root)
+    page = Page(flatten(_selected(root, rules)))
+    whole_text = page.short_text(page.root)
+    is_chosen = bool(rules.include_selector.strip())
+    drop_named_chrome(page, keep_layout=is_chosen)
+    if not is_chosen:
+        drop_unnamed_chrome(page)
+    return Content(blocks_of(page), title, links_of(page, root, url), charset, traits_of(page, root, whole_text))
 
 
 def fragment_text(markup: str) -> str:
     """The words of a piece of HTML, on one line."""
-    return text_of(parse(markup))
+    return single_spaced("".join(flatten(parse(markup))[::2]).replace(BREAK, " ")).strip()
+
+
+def _selected(root: etree._Element, rules: Rules) -> etree._Element:
+    included = _matches(root, rules.include_selector)
+    if rules.include_selector.strip() and not included:
+        raise SelectorMissedError(f"O seletor “{rules.include_selector}” não encontrou nada na página.")
+    excluded = _matches(root, rules.exclude_selector)
+    hidden = set(excluded)
+    chosen = set(included)
+    outermost = [
+        element for element in included if not any(up in chosen or up in hidden for up in element.iterancestors())
+    ]
+    for element in excluded:
+        element.clear(keep_tail=True)
+    if not included or root in chosen:
+        return root
+    selection = etree.Element("div")
+    for element in outermost:
+        element.tail = None
+        for name in ("id", "class", "role"):  # the curator's choice is content, whatever it is called
+            element.attrib.pop(name, "")
+        etree.SubElement(selection, "div").append(element)
+    return selection
+
+
+def _matches(root: etree._Element, selector: str) -> list[etree._Element]:
+    return cast(list[etree._Element], compile_selector(selector)(root)) if selector.strip() else []

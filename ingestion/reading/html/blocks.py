@@ -1,14 +1,174 @@
-from lxml import etree
+"""What is left of a page, as paragraphs, headings and table rows, in force or struck."""
+
+import re
+from collections.abc import Iterator
+from itertools import accumulate, repeat
+
+from ingestion.reading.html.marks import BREAK, CELL, HEADING, STRUCK
+from ingestion.reading.html.page import Page, Region
+from ingestion.reading.html.stamps import erase_stamps
 from ingestion.reading.model import Block
-from ingestion.reading.spacing import tidy
+from ingestion.reading.spacing import single_spaced
+
+LONGEST_HEADING = 300  # beyond it, the tag was left open or is used for its looks
+MOST_LINES_IN_CELL = 8
+
+_ORDINAL_SIGN = re.compile(r" ?(?:[ºª°]s?|[oa]s?)\.? ?")
+_TAKES_ORDINAL = re.compile(r"(?:\d|\b[Nn]\.?) ?$")
+_WORD = re.compile(r"\w")
+_BLANK = " " + BREAK
 
 
-def text_of(root: etree._Element) -> str:
-    return tidy(etree.tostring(root, method="text", encoding="unicode"))
+def blocks_of(page: Page) -> list[Block]:
+    pieces = page.pieces.copy()
+    _mark_struck(page, pieces)
+    for region in page.regions:
+        if region.tag == "tr" and _is_data_row(page, region):
+            _join_cells(region, pieces)
+    lines = list(filter(None, map(str.strip, single_spaced("".join(_with_headings(page, pieces))).split(BREAK))))
+    levels = {at: int(line[1]) for at, line in enumerate(lines) if line[0] == HEADING}
+    for at in levels:
+        lines[at] = lines[at][2:].strip()
+    erase_stamps(lines)
+    blocks: list[Block] = []
+    done = 0
+    for at in [at for at, line in enumerate(lines) if STRUCK in line or CELL in line or at in levels]:
+        blocks += _plain(lines[done:at])
+        blocks += _marked(lines[at], levels.get(at, 0))
+        done = at + 1
+    blocks += _plain(lines[done:])
+    return blocks
 
 
-def blocks_of(root: etree._Element) -> list[Block]:
-    for element in root.iter("p", "div", "br", "li", "tr", "h1", "h2", "h3"):
-        element.text = "\ufdd0" + (element.text or "")
-        element.tail = "\ufdd0" + (element.tail or "")
-    return [Block(text) for line in text_of(root).split("\ufdd0") if (text := line.strip())]
+def _plain(lines: list[str]) -> Iterator[Block]:
+    # Block's own constructor is written in Python, and would be a fifth of the cost of reading a law.
+    return map(tuple.__new__, repeat(Block), zip(filter(None, lines), repeat(True), repeat(0)))
+
+
+def _marked(line: str, level: int) -> Iterator[Block]:
+    """The struck wording of a line, then what is in force."""
+    struck, live = [], []
+    for cell in line.split(CELL):
+        runs = _with_live_ordinals(cell.split(STRUCK))
+        struck.append(" ".join("".join(_struck_runs(runs)).split()))
+        live.append(" ".join("".join(runs[::2]).split()))
+    has_struck = any(map(_WORD.search, struck))
+    if has_struck:
+        yield Block(_row(struck), in_force=False, heading=level)
+    if any(map(_WORD.search, live)) or (any(live) and not has_struck):
+        yield Block(_row(live), heading=level)
+
+
+def _row(cells: list[str]) -> str:
+    while not cells[-1]:
+        cells.pop()
+    return single_spaced(" | ".join(cells)).strip()
+
+
+def _struck_runs(runs: list[str]) -> Iterator[str]:
+    """Runs alternate between live and struck. Spacing and punctuation left unstruck inside struck wording go with it."""
+    for at in range(1, len(runs), 2):
+        gap = runs[at - 1] if at > 1 else ""
+        yield (" " if _WORD.search(gap) else gap) + runs[at]
+
+
+def _with_live_ordinals(runs: list[str]) -> list[str]:
+    """Typists strike the "o" of "1º" to draw its underline; and may leave it unstruck amid struck words."""
+    merged = runs[:1]
+    for struck, live in zip(runs[1::2], runs[2::2], strict=True):
+        if len(merged) > 1 and (not merged[-1] or _is_ordinal(merged[-2], merged[-1])):
+            gap = merged.pop()
+            merged[-1:] = [merged[-1] + gap + struck, live]
+        else:
+            merged += [struck, live]
+    runs = merged[:1]
+    for struck, live in zip(merged[1::2], merged[2::2], strict=True):
+        if not struck.strip() or _is_ordinal(runs[-1], struck):
+            runs[-1] += struck + live
+        else:
+            runs += [struck, live]
+    return runs
+
+
+def _is_ordinal(before: str, sign: str) -> bool:
+    return bool(_ORDINAL_SIGN.fullmatch(sign) and (sign.strip()[0] in "ºª°" or _TAKES_ORDINAL.search(before[-4:])))
+
+
+def _mark_struck(page: Page, pieces: list[str]) -> None:
+    if not page.strikes:
+        return
+    steps = [0] * (len(pieces) + 1)
+    reached = 0
+    for start, end in sorted(page.strikes, key=lambda strike: strike[0]):
+        if end is None:  # a tag left open strikes one paragraph, so that it cannot hide the rest of a law
+            end = reached = max(reached, start)
+            while end < len(pieces) and BREAK not in pieces[end].lstrip(_BLANK if end == start else ""):
+                end = reached = end + 1
+            if end < len(pieces) and STRUCK not in pieces[end]:
+                pieces[end] = _struck_opening(pieces[end], skip_blank=end == start)
+        steps[start] += 1
+        steps[end] -= 1
+    for at, depth in enumerate(accumulate(steps[:-1])):
+        if depth and pieces[at]:
+            lines = pieces[at].replace(STRUCK, "").split(BREAK)
+            pieces[at] = BREAK.join([f"{STRUCK}{line}{STRUCK}" if line.strip() else line for line in lines])
+
+
+def _struck_opening(piece: str, *, skip_blank: bool) -> str:
+    text = piece.lstrip(_BLANK) if skip_blank else piece
+    line, _, rest = text.partition(BREAK)
+    return f"{piece[: len(piece) - len(text)]}{STRUCK}{line}{STRUCK}{BREAK}{rest}"
+
+
+def _is_data_row(page: Page, row: Region) -> bool:
+    """A row of values, as opposed to a table used to place things on the screen."""
+    table = row.parent
+    cells = [cell for cell in row.children if cell.tag in ("td", "th")]
+    if len(cells) < 2 or not table or table.role == "presentation" or not page.size(row).characters:
+        return False
+    is_lone = len(table.children) == 1
+    texts = [page.short_text(cell, 100 if is_lone else 3000) for cell in cells]
+    if is_lone and sum(map(bool, texts)) < 2:
+        return False
+    for cell, text in zip(cells, texts, strict=True):
+        size = page.size(cell)
+        is_alone = size.characters == page.size(row).characters
+        most_lines = 1 if is_lone or size.provisions else MOST_LINES_IN_CELL
+        if (size.characters and not text) or text.count("\n") >= most_lines or _holds_blocks(cell):
+            return False
+        if is_alone and (size.provisions or size.characters > 100):
+            return False
+    return True
+
+
+def _holds_blocks(cell: Region) -> bool:
+    return any(child.tag == "table" or 0 < child.heading_level <= 2 or _holds_table(child) for child in cell.children)
+
+
+def _holds_table(region: Region) -> bool:
+    inside = region.children.copy()
+    while inside:
+        child = inside.pop()
+        if child.tag in ("table", "tr"):
+            return True
+        inside += child.children
+    return False
+
+
+def _join_cells(row: Region, pieces: list[str]) -> None:
+    pieces[row.start : row.end] = [piece.replace(BREAK, " ") for piece in pieces[row.start : row.end]]
+    for cell in [cell for cell in row.children if cell.tag in ("td", "th")][1:]:
+        pieces[cell.start] = CELL + pieces[cell.start]
+
+
+def _with_headings(page: Page, pieces: list[str]) -> list[str]:
+    done = 0
+    for region in page.regions:
+        level = region.heading_level
+        is_own_line = level and region.start >= done and pieces[region.start - 1].endswith(BREAK)
+        if is_own_line and 0 < page.size(region).characters <= LONGEST_HEADING:
+            lines = "".join(pieces[region.start : region.end]).split(BREAK)
+            pieces[region.start : region.end] = [""] * (region.end - region.start)
+            pieces[region.start] = BREAK.join([f"{HEADING}{level}{line}" for line in lines if line.strip()])
+            done = region.end
+    return pieces

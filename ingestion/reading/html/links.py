@@ -1,12 +1,64 @@
+"""The links, images and frames left in a page's content."""
+
+import hashlib
+import re
+
 from lxml import etree
+
 from ingestion.reading.addresses import clean_address
+from ingestion.reading.html.page import Page, Target
 from ingestion.reading.model import Link
 
+_REFRESH = re.compile(r"""\s*[\d.]*\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
+_OPENED_BY_SCRIPT = re.compile(
+    r"""javascript:[^'"]*['"]((?:https?://|/)[^'"]+|[^'"]+\.(?:pdf|html?|docx?))['"]""", re.I
+)
+_NOT_A_DOCUMENT = re.compile(
+    r"//(?:[\w-]+\.)*(?:facebook\.com/(?:share|dialog|plugins|tr\b)|(?:twitter|x)\.com/(?:share|intent|home)"
+    r"|linkedin\.com/(?:share|sharing)|whatsapp\.com/send|wa\.me/\?|(?:t|telegram)\.me/share|pinterest\.com/pin/create"
+    r"|addtoany\.com|addthis\.com|googletagmanager\.com|google-analytics\.com|doubleclick\.net|google\.com/recaptcha)"
+    r"|/cdn-cgi/|/_Incapsula_Resource"
+)
+_IMAGE_CACHE_BUSTER = re.compile(r"\?(?:(?:t|ts|time|timestamp|r)=)?(?:\d{10,13}|0\.\d+)$")
 
-def base_of(root: etree._Element, url: str) -> str:
-    return url
+
+def links_of(page: Page, root: etree._Element, url: str) -> list[Link]:
+    base = next((clean_address(href, url) for tag in root.iter("base") if (href := tag.get("href"))), "") or url
+    here = clean_address(url).partition("#")[0]
+    targets = [target for target in page.targets if not page.dropped[target.at]] + _redirects(root)
+    resolved: dict[str, str] = {}  # laws link to many articles of each of a few other laws
+    links = []
+    for target in targets:
+        href, _, fragment = _href(target).partition("#")
+        is_route = fragment.startswith(("/", "!"))
+        if target.is_image:
+            address = _image_address(target.href, base)
+        elif href or is_route:
+            if href not in resolved:
+                resolved[href] = clean_address(href, base)
+            address = resolved[href] if resolved[href] != here or is_route else ""
+            address += clean_address(f"#{fragment}") if fragment and (address or is_route) else ""
+        else:
+            continue
+        if address and not _NOT_A_DOCUMENT.search(address):
+            links.append(Link(target.text, address, target.is_image))
+    return list(dict.fromkeys(links))
 
 
-def links_of(root: etree._Element, url: str, base: str) -> list[Link]:
-    found = ((a, a.get("href", "#")) for a in root.iter("a"))
-    return [Link(" ".join("".join(a.itertext()).split()), to) for a, href in found if href[:1] != "#" and (to := clean_address(href, base))]
+def refreshes(root: etree._Element) -> list[str]:
+    return [meta.get("content", "") for meta in root.iter("meta") if meta.get("http-equiv", "").lower() == "refresh"]
+
+
+def _redirects(root: etree._Element) -> list[Target]:
+    return [Target(0, match[1].strip(), "") for match in map(_REFRESH.match, refreshes(root)) if match]
+
+
+def _href(target: Target) -> str:
+    opened = _OPENED_BY_SCRIPT.match(target.href)
+    return opened[1] if opened else target.href
+
+
+def _image_address(source: str, base: str) -> str:
+    if source.startswith("data:"):
+        return "data:sha256," + hashlib.sha256(source.replace(" ", "").encode()).hexdigest()[:32]
+    return source and clean_address(_IMAGE_CACHE_BUSTER.sub("", source), base)

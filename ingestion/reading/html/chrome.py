@@ -1,0 +1,155 @@
+"""Drops the parts of a page that their own markup names as chrome, unless what they hold says otherwise."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from ingestion.reading.html.marks import BREAK
+from ingestion.reading.html.names import Kind, kind_of
+from ingestion.reading.html.page import Page, Region, Size
+from ingestion.reading.html.shapes import is_pagination, site_links, speaks_of_the_act
+from ingestion.reading.wording import PROVISION_START
+
+_FRAME = (Kind.HEADER, Kind.FOOTER, Kind.SIDEBAR)
+_LANDMARKS = (Kind.MAIN, Kind.CONTENT, Kind.ARTICLE)
+# The most prose that a thing of each kind holds. With more, the name is a coincidence.
+_MOST_PROSE = {Kind.METER: 80, Kind.WIDGET: 400, Kind.BANNER: 1000, Kind.MENU: 1500, Kind.RELATED: 2500}
+_PROVISION = re.compile(PROVISION_START)
+
+
+@dataclass(slots=True)
+class _Suspect:
+    region: Region
+    kind: Kind
+    size: Size
+    own_prose: int  # outside the suspects inside it
+    around: "_Suspect | None"
+
+
+def kind_of_region(region: Region) -> Kind | None:
+    return kind_of(region.tag, region.id, region.classes, region.role, region.label)
+
+
+def drop_named_chrome(page: Page, *, keep_layout: bool = False) -> None:
+    suspects = _suspects(page)
+    if keep_layout:
+        suspects = [suspect for suspect in suspects if suspect.kind not in (*_FRAME, Kind.MENU)]
+    spared = _holding_the_content(page, suspects)
+    page.drop(suspect.region for suspect in suspects if suspect.region not in spared)
+
+
+def _suspects(page: Page) -> list[_Suspect]:
+    kinds = {region: kind for region in page.regions if (kind := kind_of_region(region))}
+    repeats = Counter((region.tag, region.classes) for region, kind in kinds.items() if kind in _FRAME)
+    needed = _around_content(page, kinds)
+    suspects: list[_Suspect] = []
+    open_suspects: list[_Suspect] = []
+    content_end = 0
+    for region, kind in kinds.items():
+        size = page.size(region)
+        if kind in _LANDMARKS or kind is Kind.PAGINATION:
+            # A wrapper called "main" that spans the whole page says nothing about what is inside it.
+            if kind in (Kind.MAIN, Kind.ARTICLE) or size.characters < page.size(page.root).characters:
+                content_end = max(content_end, region.end)
+            continue
+        in_content = region.start < content_end or (
+            bool(region.classes or not region.id) and repeats[region.tag, region.classes] > 2
+        )
+        if region in needed or size.provisions or not _looks_the_part(page, region, kind, size, in_content):
+            continue
+        while open_suspects and not open_suspects[-1].region.holds(region):
+            open_suspects.pop()
+        around = open_suspects[-1] if open_suspects else None
+        if around:
+            around.own_prose -= size.prose
+        suspects.append(_Suspect(region, kind, size, size.prose, around))
+        open_suspects.append(suspects[-1])
+    return suspects
+
+
+def _around_content(page: Page, kinds: dict[Region, Kind]) -> set[Region]:
+    """Whatever encloses the declared main content stays, by any name: its closing tag may just be missing."""
+    around: set[Region] = set()
+    half = page.size(page.root).prose / 2
+    for region, kind in kinds.items():
+        if kind is Kind.MAIN or (kind in _LANDMARKS and page.size(region).prose > half):
+            parent = region.parent
+            while parent and parent not in around:
+                around.add(parent)
+                parent = parent.parent
+    return around
+
+
+def _looks_the_part(page: Page, region: Region, kind: Kind, size: Size, in_content: bool) -> bool:
+    if size.prose > _MOST_PROSE.get(kind, size.prose) or (region.inline and _is_inside_sentence(page, region)):
+        return False
+    if kind in _FRAME:
+        return _is_frame(page, region, kind, size, in_content)
+    if kind is Kind.MENU:
+        lists_documents = size.documents * 2 > size.links and (in_content or size.files * 2 > size.links)
+        holds_prose = size.prose > max(size.linked, 100 if size.links else 30)
+        return not (lists_documents or holds_prose or is_pagination(page, region))
+    if kind in (Kind.RELATED, Kind.BANNER):
+        is_box = size.links > 0 or kind is Kind.BANNER
+        return is_box and not (size.files and kind is Kind.RELATED) and not speaks_of_the_act(page, region)
+    if kind is Kind.NOTICE and region.tag != "noscript":
+        return not in_content or size.prose < 500
+    if kind is Kind.METER:
+        return not (region.tag in ("td", "th") or (region.parent and region.parent.tag == "td" and region.inline))
+    return not (in_content and size.files and size.files == size.links)
+
+
+def _is_frame(page: Page, region: Region, kind: Kind, size: Size, in_content: bool) -> bool:
+    """The site's header, footer or sidebar, as opposed to those of an article, a card or a table."""
+    if region.inline or region.tag in ("tr", "th") or region.heading_level or is_pagination(page, region):
+        return False
+    if site_links(page, region) > 1 and size.is_mostly_links and not size.files:
+        return True
+    if speaks_of_the_act(page, region, title_counts=kind is Kind.HEADER):
+        return False
+    if kind is Kind.SIDEBAR:
+        return size.files * 2 <= size.links and (size.is_mostly_links or not in_content)
+    return not in_content
+
+
+def _is_inside_sentence(page: Page, region: Region) -> bool:
+    before = "".join(page.pieces[max(region.start - 40, 0) : region.start]).rpartition(BREAK)[2].strip()
+    after = "".join(page.pieces[region.end : region.end + 40]).partition(BREAK)[0].strip()
+    return (
+        len(before) + len(after) > 80 or bool(_PROVISION.match(before)) or before[-1:].islower() or after[:1].islower()
+    )
+
+
+def _holding_the_content(page: Page, suspects: list[_Suspect]) -> set[Region]:
+    """When little else would be left, the page's content is in one of the suspects."""
+    whole = page.size(page.root)
+    if whole.provisions:
+        return set()
+    outermost = [suspect.size for suspect in suspects if not suspect.around]
+    left = Size._make(total - sum(parts) for total, *parts in zip(whole, *outermost, strict=True))
+    mains = [region for region in page.regions if kind_of_region(region) in (Kind.MAIN, Kind.CONTENT)]
+    spared: set[Region] = set()
+    for suspect in suspects:
+        is_placed = not mains or any(main.holds(suspect.region) for main in mains[:20])
+        if is_placed and _outweighs(page, suspect, left):
+            enclosing: _Suspect | None = suspect
+            while enclosing and enclosing.region not in spared:
+                spared.add(enclosing.region)
+                enclosing = enclosing.around
+    return spared
+
+
+def _outweighs(page: Page, suspect: _Suspect, left: Size) -> bool:
+    kind, size, prose = suspect.kind, suspect.size, suspect.own_prose
+    if kind in (Kind.WIDGET, Kind.METER):
+        return False
+    if size.documents * 2 > size.links and not left.documents and left.prose < 300:
+        return kind is not Kind.BANNER or left.characters < 40
+    if kind is Kind.MENU:
+        return not left.links and left.prose < 40 and not site_links(page, suspect.region)
+    if kind in (Kind.NOTICE, Kind.FOOTER):
+        is_all_there_is = not left.characters and suspect.region.tag != "noscript"
+        return prose > (0 if is_all_there_is else max(600, 5 * left.characters)) and not left.documents
+    if kind in (Kind.BANNER, Kind.RELATED):
+        return prose > (max(200, 3 * left.characters) if left.characters else 0)
+    return prose > (max(60, left.characters) if left.characters else 0) and not (left.documents and prose < 300)

@@ -1,0 +1,61 @@
+"""The tree as one string, made in C. Only elements that can matter are described; plain paragraphs cost no Python."""
+
+import threading
+
+from lxml import etree
+
+from ingestion.reading.html.marks import BREAK, FIELD, TAG
+from ingestion.reading.html.tree import STRIKE_END, STRIKE_START
+from ingestion.reading.spacing import tidy
+
+OPEN, OPEN_INLINE, CLOSE, LINK, IMAGE, FRAME, INPUT, STRIKE, UNSTRIKE = "{(}aifq+-"
+
+_CONTAINERS = (
+    "div|section|article|main|header|footer|nav|aside|form|dialog|noscript|marquee|menu|center|details|figure|address"
+    "|fieldset|ul|ol|dl|table|tr|td|th|h1|h2|h3|h4|h5|h6"
+)
+_PARAGRAPHS = "p|li|dt|dd|blockquote|caption|figcaption|legend|summary|hgroup"
+_INLINE = "span|small|time|button"
+_UNSEEN = "script|style|title|template|svg|noframes|noembed|datalist"
+
+_NAMES = f"{FIELD}<value-of select=\"concat(@id, '{FIELD}', @class, '{FIELD}', @role, '{FIELD}', @aria-label)\"/>"
+_INSIDE = f"<apply-templates/>{TAG}{CLOSE}{TAG}"
+_BLOCK = f'{BREAK}{TAG}{OPEN}<value-of select="name()"/>{_NAMES}{TAG}{_INSIDE}{BREAK}'
+_SPAN = f'{TAG}{OPEN_INLINE}<value-of select="name()"/>{_NAMES}{TAG}{_INSIDE}'
+
+
+def _either(test: str, then: str, otherwise: str) -> str:
+    return f'<choose><when test="{test}">{then}</when><otherwise>{otherwise}</otherwise></choose>'
+
+
+def _token(kind: str, *values: str) -> str:
+    return TAG + kind + FIELD.join(f'<value-of select="{value}"/>' for value in values) + TAG
+
+
+_TEMPLATES = {
+    _UNSEEN: "",
+    _CONTAINERS: _BLOCK,
+    _PARAGRAPHS: _either("@class|@id|a[3]", _BLOCK, f"{BREAK}<apply-templates/>{BREAK}"),
+    _INLINE: _either("@class|@id", _SPAN, "<apply-templates/>"),
+    "br|hr": BREAK,
+    "option|optgroup": '<apply-templates select="*"/>',
+    "a|area": _either("@href", _token(LINK, "@href", "@class") + _INSIDE, "<apply-templates/>"),
+    "img": _token(IMAGE, "@data-src", "@src", "@alt", "@width", "concat(@id, ' ', @class)"),
+    "iframe|frame|embed|object": _token(FRAME, "@src|@data", "@title", "@width") + '<apply-templates select="*"/>',
+    "input": _token(INPUT, "@type"),
+    STRIKE_START: _token(STRIKE),
+    STRIKE_END: _token(UNSTRIKE),
+}
+_STYLESHEET = (
+    '<stylesheet version="1.0" xmlns="http://www.w3.org/1999/XSL/Transform"><output method="text" encoding="utf-8"/>'
+    + "".join(f'<template match="{match}">{body}</template>' for match, body in _TEMPLATES.items())
+    + "</stylesheet>"
+)
+_per_thread = threading.local()
+
+
+def flatten(root: etree._Element) -> list[str]:
+    """Text and tokens in turn, starting and ending with text. A token is its kind followed by its fields."""
+    if not hasattr(_per_thread, "transform"):
+        _per_thread.transform = etree.XSLT(etree.XML(_STYLESHEET), access_control=etree.XSLTAccessControl.DENY_ALL)
+    return tidy(str(_per_thread.transform(root))).split(TAG)

@@ -1,0 +1,201 @@
+"""Drops chrome that has no telling name, by its shape and by where it stands in relation to the content."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from ingestion.reading.html.chrome import kind_of_region
+from ingestion.reading.html.marks import BREAK
+from ingestion.reading.html.names import Kind
+from ingestion.reading.html.page import Page, Region, Size
+from ingestion.reading.html.shapes import is_pagination, links_home, site_links, speaks_of_the_act
+from ingestion.reading.html.stamps import is_clock
+from ingestion.reading.wording import ACT_TITLE
+
+SHORT = 250  # characters of prose: a slogan, an address, a banner
+
+_BOX_HEADING = re.compile(
+    r"(?:(?:leia|veja|confira) (?:tamb[ée]m|mais)|(?:\w+ )?(?:relacionad[oa]s?|mais (?:lid|acessad|vist)[oa]s)(?: d\w \w+)?"
+    r"|([úu]ltimas|outras|mais) not[íi]cias|voc[êe] (?:tamb[ée]m )?pode (?:gostar|se interessar).{0,12}|compartilh[ea].{0,20}"
+    r"|siga-nos.{0,20}|publicidade|related \w+|see also|read more|most (?:read|popular)|share(?: this)?)\W*",
+    re.IGNORECASE,
+)
+_COOKIE_CONSENT = re.compile(
+    r"\b(?:(?:utiliza|usa|uses?|usamos|utilizamos)\b.{0,30}cookies|cookies.{0,60}(?:experi[êe]n|navega))", re.IGNORECASE
+)
+_ACCEPTS = re.compile(
+    r"\b(?:aceit[aoe]|concord[ao]|entendi|ciente|prosseguir|continuar|ok\b|accept|agree)", re.IGNORECASE
+)
+_SITE_SIGNATURE = re.compile(
+    r"©|copyright|direitos reservados|rights reserved|desenvolvido p(?:or|el[ao])|powered by|voc[êe] est[áa] (?:aqui|em)",
+    re.IGNORECASE,
+)
+_WARNING_NAME = re.compile(r"alert|aviso|status|situacao|vigencia|warning", re.IGNORECASE)
+_DIGIT = re.compile(r"\d")
+
+
+def drop_unnamed_chrome(page: Page) -> None:
+    main = _declared_main(page)
+    if main:
+        page.drop(part for part, _ in _surroundings(page, main) if not _may_be_content(page, part, main))
+    page.drop(_boxes(page))
+    menus = list(_site_menus(page, main))
+    page.drop(menus)
+    if not main:
+        page.drop(_outskirts(page, menus))
+
+
+def _declared_main(page: Page) -> Region | None:
+    kinds = [(region, kind_of_region(region)) for region in page.regions if not region.inline]
+    mains = [region for region, kind in kinds if kind is Kind.MAIN and page.size(region).characters]
+    if mains:
+        return mains[0] if mains[0].holds(mains[-1]) else None
+    whole = page.size(page.root)
+    named = [region for region, kind in kinds if kind is Kind.CONTENT]
+    best = max(named, key=lambda region: _weight(page.size(region)), default=None)
+    if not best or _weight(page.size(best)) * 2 <= _weight(whole):
+        return None
+    # A wrapper around the site's header and menus too is not the main content, whatever it is called.
+    return best if page.size(best).characters < whole.characters or page.dropped.find(1, 0, best.start) >= 0 else None
+
+
+def _weight(size: Size) -> int:
+    """How much of a document a region seems to hold; menus weigh nothing."""
+    return size.prose + 50 * size.documents + 1000 * size.provisions
+
+
+def _surroundings(page: Page, region: Region) -> Iterator[tuple[Region, Size]]:
+    """The largest parts of the page that lie wholly outside the region."""
+    while region.parent:
+        for part in page.parts(region.parent):
+            if part is not region and not part.holds(region) and part.start < part.end:
+                size = page.size(part)
+                if size.characters or part.end - part.start > 1:
+                    yield part, size
+        region = region.parent
+
+
+def _may_be_content(page: Page, part: Region, main: Region) -> bool:
+    size = page.size(part)
+    inside = page.size(main)
+    most_prose = max(SHORT, inside.prose // 2) if kind_of_region(main) is Kind.MAIN else SHORT
+    lists_documents = size.documents * 2 > size.links and not inside.documents and inside.prose < 2 * SHORT
+    return size.prose > most_prose or lists_documents or _is_protected(page, part)
+
+
+def _is_protected(page: Page, part: Region) -> bool:
+    size = page.size(part)
+    if size.provisions or size.files * 2 > size.links or is_pagination(page, part):
+        return True
+    if part.tag == "table" and len(part.children) > 1 and not size.links:
+        return True
+    is_warning = bool(_WARNING_NAME.search(f"{part.id} {part.classes} {part.role}"))
+    return size.characters > 0 and (is_warning or speaks_of_the_act(page, part, title_counts=size.links < 2))
+
+
+def _boxes(page: Page) -> Iterator[Region]:
+    """Cookie notices, and lists of links under "Leia também" and the like."""
+    whole = page.size(page.root)
+    taken = len(page.pieces)
+    for region in reversed(page.regions):
+        size = page.size(region)
+        if region.inline or region.end > taken or size.provisions or size.characters == whole.characters:
+            continue
+        if 0 < size.prose < 700 and _is_cookie_notice(page.short_text(region)):
+            taken = region.start
+            yield region
+    for parent in (page.root, *page.regions):
+        if len(parent.children) and page.size(parent).links:
+            yield from _headed_boxes(page, parent, whole)
+
+
+def _is_cookie_notice(text: str) -> bool:
+    return "ookie" in text and text.count("\n") < 8 and bool(_COOKIE_CONSENT.search(text) and _ACCEPTS.search(text))
+
+
+def _headed_boxes(page: Page, parent: Region, whole: Size) -> Iterator[Region]:
+    parts = [part for part in page.parts(parent) if page.size(part).characters]
+    boxes = [(parent, parent)] + [(Region(first.start, second.end), first) for first, second in pairwise(parts)]
+    for box, opening in boxes:
+        size = page.size(box)
+        if not size.links or size.provisions or size.files or opening.tag == "h1":
+            continue
+        is_minor = (
+            whole.provisions or whole.prose - size.prose > max(size.prose, 100) or whole.documents > 3 * size.links
+        )
+        if is_minor and size.prose < (size.linked if opening is not parent else 3 * size.linked) + 30:
+            heading = page.short_text(opening).partition("\n")[0]
+            if _BOX_HEADING.fullmatch(heading) and not speaks_of_the_act(page, box):
+                yield box
+
+
+def _site_menus(page: Page, main: Region | None) -> Iterator[Region]:
+    """The innermost groups of short links that lead where every site's menu does."""
+    whole = page.size(page.root)
+    taken = len(page.pieces)
+    for region in reversed(page.regions):
+        size = page.size(region)
+        if region.end > taken or not _is_menu_shaped(size) or size.characters == whole.characters:
+            continue
+        in_main = main is not None and main.holds(region)
+        if site_links(page, region) > 1 and (not in_main or links_home(page, region)):
+            taken = region.start
+            yield region
+
+
+def _is_menu_shaped(size: Size) -> bool:
+    return size.links > 1 and size.is_mostly_links and size.documents * 4 <= size.links and not size.provisions
+
+
+def _core(page: Page) -> Region:
+    """The innermost block that holds all the provisions, or most of the page's weight."""
+    core = page.root
+    whole = page.size(core)
+    while True:
+        for child in core.children:
+            size = page.size(child)
+            holds_most = size.provisions == whole.provisions and _weight(size) > 0.6 * _weight(whole)
+            if holds_most and not child.inline and child.tag not in ("p", "ul", "ol", "dl") and not _is_data(child):
+                core = child
+                break
+        else:
+            return core
+
+
+def _is_data(region: Region) -> bool:
+    return region.heading_level > 0 or (region.tag == "table" and len(region.children) > 4)
+
+
+def _outskirts(page: Page, menus: list[Region]) -> Iterator[Region]:
+    """Short parts around the core that carry a sign of chrome, or stand before the document's own title."""
+    core = _core(page)
+    is_law = page.size(core).provisions > 0
+    titled = _titled(page, core)
+    is_site = any(page.dropped)
+    for part, size in _surroundings(page, core):
+        if not size.characters or size.prose > SHORT or _is_protected(page, part):
+            continue
+        text = page.short_text(part)
+        shares_with_menu = any(part.holds(menu) for menu in menus[:50])
+        is_before = titled is not None and part.end <= titled.start and bool(part.tag) and not part.heading_level
+        if (
+            is_clock(text)
+            or (_SITE_SIGNATURE.search(text) and part.tag)
+            or (_is_menu_shaped(size) and size.links > 2 and (is_law or is_before))
+            or (is_before and is_site and (is_law or not (size.documents or _DIGIT.search(text))))
+            or (shares_with_menu and not size.documents and (is_law or not _DIGIT.search(text)))
+        ):
+            yield part
+
+
+def _titled(page: Page, core: Region) -> Region | None:
+    """The innermost block, from the core outwards, that opens with a heading or with an act's title."""
+    headings = [region for region in page.regions if 0 < region.heading_level <= 3 and page.size(region).characters]
+    starts = {page.size(Region(0, heading.start)).characters for heading in headings}
+    region = core
+    while region.parent:
+        opening = "".join(piece[:200] for piece in page.pieces[region.start : region.start + 30]).lstrip(" " + BREAK)
+        if page.size(Region(0, region.start)).characters in starts or ACT_TITLE.match(opening):
+            return region
+        region = region.parent
+    return None

@@ -1,0 +1,106 @@
+"""What an element's tag, role, id and classes say that it is. A name is only a hint: `chrome` weighs the evidence."""
+
+import re
+from enum import Enum, auto
+from functools import lru_cache
+
+
+class Kind(Enum):
+    """In order of precedence, for an element with several names."""
+
+    MAIN = auto()  # declared as the main content
+    PAGINATION = auto()
+    NOTICE = auto()  # cookies, "enable JavaScript"
+    WIDGET = auto()  # share buttons, breadcrumbs, search boxes
+    METER = auto()  # clocks and counters
+    BANNER = auto()
+    RELATED = auto()
+    MENU = auto()
+    FOOTER = auto()
+    HEADER = auto()
+    SIDEBAR = auto()
+    CONTENT = auto()  # named like the main content
+    ARTICLE = auto()
+
+
+_BY_TAG = {
+    "main": Kind.MAIN,
+    "article": Kind.ARTICLE,
+    "nav": Kind.MENU,
+    "menu": Kind.MENU,
+    "header": Kind.HEADER,
+    "footer": Kind.FOOTER,
+    "aside": Kind.SIDEBAR,
+    "noscript": Kind.NOTICE,
+    "marquee": Kind.BANNER,
+}
+_BY_ROLE = {
+    "main": Kind.MAIN,
+    "navigation": Kind.MENU,
+    "menu": Kind.MENU,
+    "menubar": Kind.MENU,
+    "banner": Kind.HEADER,
+    "contentinfo": Kind.FOOTER,
+    "complementary": Kind.SIDEBAR,
+    "search": Kind.WIDGET,
+    "timer": Kind.METER,
+}
+# Matched against whole words of a name, once it is spelt in lower case with hyphens.
+_BY_WORDS = {
+    Kind.PAGINATION: r"pagina(?:tion|cao|tor|dor)|pager|paging|page-numbers|listing-bar|nav-links",
+    Kind.NOTICE: r"cookies?(?:bar|banner|consent|notice|law)?|consent|onetrust|lgpd-(?:banner|bar|barra|aviso|popup)"
+    r"|(?:banner|barra|aviso|popup)-lgpd",
+    Kind.WIDGET: r"shar(?:e|ing|edaddy|ethis)(?!-point)|compartilh(?:e|ar)|addthis|addtoany|^social|redes?-?socia(?:l|is)"
+    r"|social-(?:links?|icons?|media|like|buttons?|networks?)|bread-?(?:crumbs?|div)|migalhas?|skip|acc?essibili(?:ty|dade)"
+    r"|vlibras|back-to-top|voltar-topo|(?:re|h)?captcha|search-?(?:box|bar|form)|barra-(?:brasil|identidade|governo)"
+    r"|newsletter|document-actions|weather|previsao-tempo|chatbot|sr-only-focusable",
+    Kind.METER: r"clock|relogio|(?:hora|data|data-hora)-(?:atual|hoje|certa|servidor)|current-(?:date|time)|countdown"
+    r"|^(?:contador|counter|views|hits|acessos|visitas|visualizacoes)$|(?:post|page|entry|article)-?(?:views|hits)"
+    r"|(?:view|hit|visit|visitor)s?-?count(?:er)?|contador-(?:de-)?(?:acessos?|visitas?|visitantes?)",
+    Kind.BANNER: r"banners?|^ads?$|adsbygoogle|advert\w*|^publicidade$|carr?ou?ss?el|slider|slideshow|swiper|ticker|promo",
+    Kind.RELATED: r"related(?:posts)?|relacionad[oa]s|(?:leia|veja)-?(?:tambem|mais)|mais-(?:lid|acessad|vist)[oa]s"
+    r"|most-(?:read|popular|viewed)|(?:popular|recent)-(?:posts|entries)|ultimas-noticias|latest-news|tag-?cloud",
+    Kind.MENU: r"(?:main|sub|top|mega|side)?(?:menu|nav)(?:bar)?|navigation|navegacao|quick-?launch|acesso-rapido",
+    Kind.FOOTER: r"footer|rodape|copyright|colophon",
+    Kind.HEADER: r"header|cabecalho|masthead|topo|top-?bar|barra-superior|suite-?bar|ribbonrow",
+    Kind.SIDEBAR: r"side-?bar|(?:barra|coluna)-lateral|^lateral$|portal-column-(?:one|two)|widget-area",
+}
+_PATTERNS = {kind: re.compile(rf"(?<![^-])(?:{words})(?![^-])") for kind, words in _BY_WORDS.items()}
+_CONTENT_ID = re.compile(
+    r"(?:(?:div|page|site|area|portal-column)-)?(?:main|content|main-?content|conteudo|conteudo-principal|principal)"
+    r"(?:-area)?|delta-place-holder-main|primary"
+)
+_CONTENT_CLASS = re.compile(r"main-content|site-content|conteudo-principal|conteudo")
+# Names that tell a state or a subject ("has-sidebar", "tag-cookies"), and parts of components and documents.
+_NOT_A_ROLE = re.compile(
+    r"^(?:has|with|without|no|is|com|sem|category|categoria|tag|section|template|portaltype|after|below)-"
+    r"|(?<![^-])(?:notas?|notes?|footnotes?|mso|anexos?|ementa|artigo|ato|norma|lei|texto|dou|documento)(?![^-])"
+    r"|(?<![^-])(?:card|panel|modal|accordion|table|entry|post|article|item|list|grid|row|col|column|tab|box|portlet"
+    r"|section|content|category|doc|document|collection|tile|view)-?(?:header|footer)"
+)
+_WORD_BOUNDARY = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W\d_]+")
+_PAGINATION_LABEL = re.compile(r"pagina[tçc]|páginas|page navigation", re.IGNORECASE)
+
+
+@lru_cache(maxsize=8192)
+def kind_of(tag: str, identifier: str, classes: str, role: str, label: str) -> Kind | None:
+    kinds = {_BY_TAG.get(tag), _BY_ROLE.get(role.lower()), *map(_kind_of_name, [identifier, *classes.split()])}
+    if _CONTENT_ID.fullmatch(_hyphenated(identifier)) or any(map(_CONTENT_CLASS.fullmatch, classes.split())):
+        kinds.add(Kind.CONTENT)
+    if _PAGINATION_LABEL.search(label):
+        kinds.add(Kind.PAGINATION)
+    if tag == "header" or role == "banner":
+        kinds.discard(Kind.BANNER)
+    return next((kind for kind in Kind if kind in kinds), None)
+
+
+@lru_cache(maxsize=8192)
+def _kind_of_name(name: str) -> Kind | None:
+    words = _hyphenated(name)
+    if not words or _NOT_A_ROLE.search(words):
+        return None
+    return next((kind for kind, pattern in _PATTERNS.items() if pattern.search(words)), None)
+
+
+def _hyphenated(name: str) -> str:
+    return _WORD_BOUNDARY.sub("-", name[:200]).strip("-").lower()

@@ -1,0 +1,199 @@
+"""A page as a row of text pieces, with the ranges that its elements cover. Any range is measured in constant time."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import NamedTuple
+
+from ingestion.reading.html import flattening as tokens
+from ingestion.reading.html.marks import BREAK, FIELD
+from ingestion.reading.wording import PROVISION_START, names_document, names_file
+
+_PROVISION = re.compile(f"(?:^|{BREAK}) ?(?:{PROVISION_START})")
+_LONGEST_LABEL = 200  # a link with more text than this was left open by mistake
+_MOST_PIECES = 600
+
+
+@dataclass(slots=True, eq=False)
+class Region:
+    """The pieces from `start` up to `end`: an element, or with no tag the loose text between two elements."""
+
+    start: int
+    end: int = 0
+    tag: str = ""
+    id: str = ""
+    classes: str = ""
+    role: str = ""
+    label: str = ""
+    inline: bool = False
+    parent: "Region | None" = None
+    children: list["Region"] = field(default_factory=list)
+
+    def holds(self, other: "Region") -> bool:
+        return self.start <= other.start and other.end <= self.end
+
+    @property
+    def heading_level(self) -> int:
+        return int(self.tag[1]) if len(self.tag) == 2 and self.tag[1].isdigit() else 0
+
+
+class Target(NamedTuple):
+    """A link, image or frame, at the piece where it starts."""
+
+    at: int
+    href: str
+    text: str
+    is_image: bool = False
+
+
+class Size(NamedTuple):
+    prose: int  # characters outside links
+    linked: int  # characters inside links
+    provisions: int  # pieces that start a provision
+    links: int
+    documents: int  # links that seem to lead to a document rather than to a section of the site
+    files: int
+
+    @property
+    def characters(self) -> int:
+        return self.prose + self.linked
+
+    @property
+    def is_mostly_links(self) -> bool:
+        return self.links > 0 and self.linked >= 2 * self.prose
+
+
+class Page:
+    def __init__(self, stream: list[str]) -> None:
+        self.pieces = stream[::2]
+        self.root = Region(0, len(self.pieces), "html")
+        self.regions: list[Region] = []  # in document order, so each comes before those inside it
+        self.targets: list[Target] = []
+        self.passwords: list[int] = []
+        self.strikes: list[tuple[int, int | None]] = []  # no end when the tag was left open
+        self.dropped = bytearray(len(self.pieces))
+        self._in_link = bytearray(len(self.pieces))
+        self._follow(stream[1::2])
+        self._starts = [target.at for target in self.targets]
+        self._columns = self._measure()
+        self._totals = [list(accumulate(column, initial=0)) for column in self._columns]
+
+    def size(self, region: Region) -> Size:
+        """What the region still holds."""
+        start, end = region.start, region.end
+        return Size._make([total[end] - total[start] for total in self._totals])
+
+    def short_text(self, region: Region, limit: int = 1500) -> str:
+        """The region's lines, or "" when it is too long to be worth a look."""
+        if region.end - region.start > _MOST_PIECES or self.size(region).characters > limit:
+            return ""
+        lines = "".join(self.pieces[region.start : region.end]).split(BREAK)
+        return "\n".join([" ".join(words) for line in lines if (words := line.split())])
+
+    def links_in(self, region: Region, most: int = 300) -> list[Target]:
+        first = bisect_left(self._starts, region.start)
+        targets = self.targets[first : min(bisect_left(self._starts, region.end), first + most)]
+        return [target for target in targets if not target.is_image and not self.dropped[target.at]]
+
+    def drop(self, regions: Iterable[Region]) -> None:
+        done = 0
+        for region in sorted(regions, key=lambda region: region.start):
+            start, end = max(region.start, done), region.end
+            if start < end:
+                self.pieces[start:end] = [" " if region.inline else BREAK] * (end - start)
+                self.dropped[start:end] = b"\1" * (end - start)
+                for column in self._columns:
+                    column[start:end] = [0] * (end - start)
+                done = end
+        if done:
+            self._totals = [list(accumulate(column, initial=0)) for column in self._columns]
+            self.regions = [region for region in self.regions if not self.dropped[region.start]]
+
+    def parts(self, region: Region) -> Iterator[Region]:
+        """The blocks directly inside a region, and the loose text between them."""
+        at = region.start
+        for child in region.children:
+            if not child.inline:
+                yield Region(at, child.start, parent=region)
+                yield child
+                at = child.end
+        yield Region(at, region.end, parent=region)
+
+    def _follow(self, stream: list[str]) -> None:
+        current = self.root
+        open_strikes: list[int] = []
+        hrefs: list[str] = []
+        for at, token in enumerate(stream, 1):
+            kind, fields = token[0], token[1:].split(FIELD)
+            if kind == tokens.CLOSE:
+                current.end = at
+                if current.tag == "a":
+                    self._add_link(current, hrefs.pop())
+                elif current.tag in ("td", "th"):  # as in browsers, formatting never leaks out of a cell
+                    while open_strikes and open_strikes[-1] >= current.start:
+                        self.strikes.append((open_strikes.pop(), None))
+                current = current.parent or self.root
+            elif kind in (tokens.OPEN, tokens.OPEN_INLINE):
+                tag, identifier, classes, role, label = fields
+                current = self._enter(
+                    Region(at, 0, tag, identifier, classes, role, label, kind != tokens.OPEN, current)
+                )
+            elif kind == tokens.LINK:
+                hrefs.append(fields[0])
+                current = self._enter(Region(at, 0, "a", classes=fields[1], inline=True, parent=current))
+            elif kind == tokens.STRIKE:
+                open_strikes.append(at)
+            elif kind == tokens.UNSTRIKE:
+                if open_strikes:
+                    self.strikes.append((open_strikes.pop(), at))
+            else:
+                self._add_embedded(at, kind, fields)
+        self.strikes += [(start, None) for start in open_strikes]
+        self.targets.sort(key=lambda target: target.at)
+
+    def _enter(self, region: Region) -> Region:
+        if region.classes or region.id or not region.inline:
+            self.regions.append(region)
+            (region.parent or self.root).children.append(region)
+        return region
+
+    def _add_link(self, link: Region, href: str) -> None:
+        end = min(link.end, link.start + _MOST_PIECES)
+        label = " ".join("".join(self.pieces[link.start : end]).replace(BREAK, " ").split())
+        if len(label) <= _LONGEST_LABEL or not _PROVISION.search("".join(self.pieces[link.start : end])):
+            self._in_link[link.start : end] = b"\1" * (end - link.start)
+        if not label and self.targets and self.targets[-1].at >= link.start:
+            label = self.targets[-1].text
+        self.targets.append(Target(link.start, href.strip(), label[: 5 * _LONGEST_LABEL]))
+
+    def _add_embedded(self, at: int, kind: str, fields: list[str]) -> None:
+        if kind == tokens.IMAGE:
+            lazy_source, source, alternative, width, names = fields
+            if width not in ("0", "1") and "captcha" not in f"{names} {alternative} {source[:200]}".lower():
+                self.targets.append(Target(at, (lazy_source or source).strip(), alternative.strip(), is_image=True))
+        elif kind == tokens.FRAME:
+            source, title, width = fields
+            if width not in ("0", "1"):
+                self.targets.append(Target(at, source.strip(), title.strip()))
+        elif fields[0].strip().lower() == "password":
+            self.passwords.append(at)
+
+    def _measure(self) -> list[list[int]]:
+        """One column for each field of Size."""
+        columns = [[0] * len(self.pieces) for _ in Size._fields]
+        prose, linked, provisions, links, documents, files = columns
+        for at, piece in enumerate(self.pieces):
+            if length := len(piece.strip(" " + BREAK)):
+                if self._in_link[at]:
+                    linked[at] = length
+                else:
+                    prose[at] = length
+                    provisions[at] = bool(_PROVISION.search(piece))
+        for target in self.targets:
+            if not target.is_image:
+                links[target.at] += 1
+                files[target.at] += (is_file := names_file(target.href))
+                documents[target.at] += is_file or names_document(target.text)
+        return columns

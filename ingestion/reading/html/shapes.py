@@ -1,0 +1,42 @@
+"""Signs in what a region holds, whatever it is called."""
+
+import re
+
+from ingestion.reading.html.page import Page, Region
+from ingestion.reading.wording import ACT_STATUS, ACT_TITLE
+
+_HOME = r"in[íi]cio|home(?:page)?|p[áa]gina (?:inicial|principal)|principal"
+_HOME_LINK = re.compile(_HOME, re.IGNORECASE)
+_SITE_LINK = re.compile(
+    _HOME + r"|contatos?|fale conosco|ouvidoria|mapa do (?:site|portal)|acessibilidade|alto contraste|institucional"
+    r"|quem somos|sobre|not[íi]cias|imprensa|transpar[êe]ncia|acesso [àa] informa[çc][ãa]o|perguntas frequentes|ajuda"
+    r"|pesquisa|buscar?|entrar|login|webmail|intranet|(?:pol[íi]tica de )?privacidade|termos de uso|ir para .{1,20}"
+    r"|facebook|twitter|instagram|youtube|linkedin|whatsapp|about(?: us)?|contact(?: us)?|site ?map|search|news",
+    re.IGNORECASE,
+)
+_PAGE_LINK = re.compile(
+    r"\W*(?:(?:p[áa]g(?:ina|\.)? ?)?\d{1,4}|(?:pr[óo]xim[oa]|anterior|seguinte|[úu]ltim[oa]|primeir[oa]|next|prev)"
+    r"(?:s|es|ious)?(?: \d+)?(?: (?:p[áa]gina|page|itens|resultados))?)\W*|[«»‹›<>]+",
+    re.IGNORECASE,
+)
+
+
+def site_links(page: Page, region: Region) -> int:
+    """How many links go where every site's menu goes."""
+    return sum(link.href == "/" or bool(_SITE_LINK.fullmatch(link.text)) for link in page.links_in(region))
+
+
+def links_home(page: Page, region: Region) -> bool:
+    return any(_HOME_LINK.fullmatch(link.text) for link in page.links_in(region))
+
+
+def is_pagination(page: Page, region: Region) -> bool:
+    links = page.links_in(region)
+    return sum(bool(_PAGE_LINK.fullmatch(link.text)) for link in links) * 2 > len(links)
+
+
+def speaks_of_the_act(page: Page, region: Region, *, title_counts: bool = False) -> bool:
+    """Whether the region gives the act's status, annexes or title, which publishers put almost anywhere."""
+    labels = {link.text for link in page.links_in(region) if not link.text.lower().startswith(("anexo", "revogad"))}
+    lines = [line for line in page.short_text(region, 4000).split("\n") if line not in labels]
+    return any(ACT_STATUS.search(line) or (title_counts and ACT_TITLE.match(line)) for line in lines)

@@ -1,0 +1,134 @@
+"""Clocks, counters and a page's own "Atualizado em".
+
+A stamp is a stretch of a short line made only of the words below and of numbers. One other word, as in "Valor
+atualizado em 01/02/2026", makes it content.
+"""
+
+import re
+
+from ingestion.reading.html.marks import CELL
+from ingestion.reading.wording import ARTICLE_START, PROVISION_START
+
+LONGEST_LINE = 200
+MOST_UPDATE_STAMPS = 2  # more than these date the entries of a list, not the page
+
+_WEEKDAY = r"(?:segunda|ter[çc]a|quarta|quinta|sexta)(?:[- ]feira)?|s[áa]bado|domingo|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+_MONTH = (
+    r"jan(?:eiro|uary)?|fev(?:ereiro)?|feb(?:ruary)?|mar(?:[çc]o|ch)?|a[bp]r(?:il)?|maio?|may|ju[nl](?:ho|e|y)?"
+    r"|ago(?:sto)?|aug(?:ust)?|set(?:embro)?|sep(?:tember)?|out(?:ubro)?|oct(?:ober)?|nov(?:embro|ember)?"
+    r"|dez(?:embro)?|dec(?:ember)?"
+)
+_UNIT = (
+    r"(?:segundo|minuto|hora|dia|semana|ano|second|minute|hour|day|week|month|year)s?|m[êe]s(?:es)?|seg|min|ms|hs?|s"
+)
+_NUMBER = r"\d[\d:./,ºª°hmstz+-]*+(?:in)?"
+_LINKING = r"em|[àa]s?|os?|d[eoa]s?|n[oa]s?|e|é|s[ãa]o|h[áa]|atr[áa]s|on|at|of|the|is|ago|[ap]m|utc|gmt|brt"
+_MOMENT = rf"{_NUMBER}|{_WEEKDAY}|{_MONTH}|{_UNIT}|{_LINKING}|hoje|ontem|agora|hor[áa]rio|bras[íi]lia|oficial|local"
+_ABOUT_PAGE = (
+    r"[dn]?es[ts][ae]|this|[ao]|p[áa]gina|page|site|portal|conte[úu]do|documento|[úu]ltim[ao]|last|data|date|foi|was"
+    r"|pela|vez|automaticamente|e|hora|d[aeo]|informa[çc][õo]es"
+)
+_UPDATED = r"atualizad[ao]s?|atualiza[çc][ãa]o|modificad[ao]|modifica[çc][ãa]o|[úu]ltima (?:altera[çc][ãa]o|edi[çc][ãa]o em)|updated?|modified"
+_NOW = (
+    r"gerad[ao]|generated|impress[ao]|acessad[ao] em|acesso em|consultad[ao] em|consulta (?:realizada|efetuada|feita)"
+    r"|(?:p[áa]gina) (?:carregada|processada|renderizada|emitida|criada|servida|exibida)|hoje (?:é|e|s[ãa]o)|agora (?:s[ãa]o|é)"
+    r"|(?:hor[áa]rio|hora|data|data e hora|data/hora) (?:atual|certa|oficial|local|de hoje|de bras[íi]lia|do (?:servidor|sistema|acesso))"
+    r"|tempo de (?:processamento|gera[çc][ãa]o|carregamento|execu[çc][ãa]o da p[áa]gina)|sess[ãa]o expira|today is|current time"
+)
+_COUNTED = (
+    r"visitantes?|visitas|visualiza[çc](?:[ãa]o|[õo]es)|visualizad[ao]|acessos|acesso n[º°]|acessad[ao]|(?:vist|lid|baixad|visitad)[ao]"
+    r"|leituras|cliques|curtidas|compartilhamentos|coment[áa]rios|downloads|on-?line|views?|viewed|visitors?|visits|hits|comments"
+)
+_ABOUT_COUNT = (
+    r"voc[êe]|é|[oa]s?|noss[oa]|n[º°o.]*|n[úu]mero|total|contador|d[aeo]|[dn]?es[ts][ae]|p[áa]gina|site|portal|not[íi]cia"
+    r"|conte[úu]do|j[áa]|foi|teve|recebeu|temos|h[áa]|vezes|vez|usu[áa]rios?|pessoas?|leitores|hoje|agora|momento|[úu]nic[oa]s"
+    r"|at[ée]|mil|por|you|are|number|of|times|this|page|has|been|users"
+)
+_GAP = r"[\s:,.()#!–—-]++"
+
+
+def _words(*kinds: str) -> str:
+    return rf"(?:{'|'.join(kinds)})(?!\w)"
+
+
+def _stretch(before: str, key: str, after: str, tail: str = "") -> str:
+    """The key word among its usual company, as a whole line or between separators."""
+    return (
+        rf"(?:^|(?<=[|·•/(;])|(?<=[\d.,–—-] ))\s*(?:{before}{_GAP}){{0,8}}{key}(?:{_GAP}{after}){{0,24}}{tail}"
+        r"[.!)]*\s*(?=$|[|·•/;]|[–—-] |(?-i:[A-ZÚ][a-zú]+:| ?Publicad))"
+    )
+
+
+_INTEGER = r"\d[\d.,]*+[ºª°k]?"
+_COUNT_WORD = _words(_ABOUT_COUNT, _COUNTED, _INTEGER)
+_BY_SOMEONE = r"(?: por(?: (?-i:[A-ZÀ-Ú][^\W\d]+|d[aeo]s?)){1,5})?"
+_UPDATE_STAMP = re.compile(
+    _stretch(_words(_ABOUT_PAGE), _words(_UPDATED), _words(_MOMENT, "p[áa]gina|site|de[s]?t[ae]"), _BY_SOMEONE), re.I
+)
+_LIVE_STAMPS = (
+    re.compile(_stretch(_words(_ABOUT_PAGE), _words(_NOW), _words(_MOMENT, "servidor|automaticamente")), re.I),
+    re.compile(_stretch(_COUNT_WORD, _words(_COUNTED), _COUNT_WORD, r"(?: desde [\d/]{4,10})?"), re.I),
+    re.compile(_stretch("(?:publicad|postad)[ao]", rf"h[áa] \d+ {_words(_UNIT)}", "atr[áa]s"), re.I),
+)
+_KEY_WORD = re.compile(rf"\b(?:{_UPDATED}|{_NOW}|{_COUNTED}|h[áa] \d)", re.I)
+_ONLY_MOMENT = re.compile(rf"(?:{_words(_MOMENT)}[\s:,.()|–—-]*+){{1,24}}", re.I)
+_TICKING = re.compile(rf"\d:\d\d:\d\d|\b(?:{_WEEKDAY})\b.*\d{{4}}", re.I)
+_TIME_OF_DAY = re.compile(r"\d[:h]\d\d")
+_PLACE = re.compile(r"^(?:Bo[am] (?:dia|tarde|noite)[,!]|[A-ZÀ-Ú][^\W\d]+(?: [^\W\d]+){0,3}(?:[/-][A-Z]{2})?,) ")
+_DIGIT = re.compile(r"\d")
+_ARTICLE = re.compile(ARTICLE_START)
+_PROVISION = re.compile(PROVISION_START)
+_SEPARATORS = " |·•/;,–—-("
+
+
+def is_clock(text: str, sign: re.Pattern[str] = _TIME_OF_DAY) -> bool:
+    """Whether the text says only what time it is. A date alone never does: it may be the date of something."""
+    if len(text) > LONGEST_LINE or not (_TICKING.search(text) or sign.search(text)):
+        return False
+    return bool(_ONLY_MOMENT.fullmatch(text) or _ONLY_MOMENT.fullmatch(_PLACE.sub("", text)))
+
+
+def erase_stamps(lines: list[str]) -> None:
+    """Erase stamps in place. Nothing between the first article and the last is touched."""
+    numbers = range(len(lines))
+    first = next((at for at in numbers if _ARTICLE.match(lines[at])), len(lines))
+    last = next((at for at in reversed(numbers[first:]) if _ARTICLE.match(lines[at])), first)
+    loose = [at for at in (*numbers[:first], *numbers[last + 1 :]) if _stands_alone(lines, at)]
+    keyed = [at for at in loose if _KEY_WORD.search(lines[at])]
+    for at in keyed:
+        _join_value(lines, at)
+    updates = sum(_erased(lines[at], _UPDATE_STAMP) != lines[at] for at in keyed)
+    for at in keyed:
+        for stamp in (*_LIVE_STAMPS, _UPDATE_STAMP) if updates <= MOST_UPDATE_STAMPS else _LIVE_STAMPS:
+            lines[at] = _erased(lines[at], stamp)
+    clocks = [at for at in loose if is_clock(lines[at], _TICKING)]
+    edges = (0, 1, len(lines) - 1) if first == len(lines) else (*numbers[: min(first, 3)], *numbers[-3:])
+    if len(clocks) == 1 and clocks[0] in edges and len(lines) > 2:
+        lines[clocks[0]] = ""
+
+
+def _stands_alone(lines: list[str], at: int) -> bool:
+    line, previous = lines[at], lines[at - 1] if at else ""
+    if len(line) > LONGEST_LINE or CELL in line or _PROVISION.match(line):
+        return False
+    continues_sentence = line[:1].islower() or previous.endswith((":", ","))
+    return not (continues_sentence and (_PROVISION.match(previous) or previous.endswith(":")))
+
+
+def _join_value(lines: list[str], at: int) -> None:
+    """A stamp's label and its value may be two paragraphs."""
+    value = lines[at + 1] if at + 1 < len(lines) else ""
+    if _DIGIT.search(lines[at]) or len(value) > LONGEST_LINE or not _ONLY_MOMENT.fullmatch(value):
+        return
+    joined = f"{lines[at]} {value}"
+    if any(not _erased(joined, stamp) for stamp in (_UPDATE_STAMP, *_LIVE_STAMPS)):
+        lines[at : at + 2] = [joined, ""]
+
+
+def _erased(line: str, stamp: re.Pattern[str]) -> str:
+    rest = stamp.sub(lambda match: " " if _has_value(match[0]) else match[0], line)
+    return line if rest == line else " ".join(rest.split()).strip(_SEPARATORS)
+
+
+def _has_value(stretch: str) -> bool:
+    return bool(_DIGIT.search(stretch)) or stretch.strip(" .").endswith(("hoje", "ontem", "agora"))

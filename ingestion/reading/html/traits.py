@@ -1,0 +1,32 @@
+"""What a page's markup says about its nature, for telling documents from block and login pages."""
+
+import re
+
+from lxml import etree
+
+from ingestion.reading.html.links import refreshes
+from ingestion.reading.html.page import Page
+from ingestion.reading.model import ASKS_PASSWORD, CHALLENGES, SCRIPTED, TRACES_REQUEST
+
+_CHALLENGE = re.compile(r"captcha|challenge|turnstile", re.IGNORECASE)
+_REQUEST_TRACE = re.compile(
+    r"\b(?:(?:ray|support|incident|event|attack) id(?: is)?|reference|(?:id|c[óo]digo) d[eoa] "
+    r"(?:suporte|incidente|bloqueio))\W+(?=[a-z.-]*\d)[\da-f.-]{10,}",
+    re.IGNORECASE,
+)
+
+
+def traits_of(page: Page, root: etree._Element, whole_text: str) -> frozenset[str]:
+    """`whole_text` is that of a short page before its chrome was dropped."""
+    if page.size(page.root).provisions:
+        return frozenset()
+    scripts = list(root.iter("script"))
+    names = [script.get("src", "") for script in scripts] + [form.get("id", "") for form in root.iter("form")]
+    reloads = any("=" not in content for content in refreshes(root))
+    found = {
+        SCRIPTED: bool(scripts),
+        ASKS_PASSWORD: any(not page.dropped[at] for at in page.passwords),
+        CHALLENGES: reloads or any(map(_CHALLENGE.search, names)),
+        TRACES_REQUEST: len(page.targets) < 5 and bool(_REQUEST_TRACE.search(whole_text)),
+    }
+    return frozenset(trait for trait, is_present in found.items() if is_present)

@@ -1,0 +1,30 @@
+"""Quick signs of official content. They only ever protect text; the structure parser decides what a provision is."""
+
+import re
+
+ARTICLE_START = r"""["“]?(?:A(?:rt|RT)(?:igo|IGO)?\.? ?(?:\d|[úÚuU](?:nico|NICO))|Art\.? ?$)"""
+PROVISION_START = (
+    ARTICLE_START + r"|§ ?(?:\d|$)|Par[áa]grafo [úÚu]nico|[IVXL]{1,7} ?[-–—] |[a-z]\) |\d\d?(?:\.\d\d?)+\.? [A-ZÀ-Ú]"
+)
+_ACT = (
+    r"(?:lei|decreto|resolu[çc][ãa]o|portaria|instru[çc][ãa]o|medida provis[óo]ria|emenda|delibera[çc][ãa]o|edital"
+    r"|circular|despacho|ato|s[úu]mula|provimento|parecer|norma)\b"
+)
+ACT_TITLE = re.compile(rf"^{_ACT}.{{0,40}}?\bn\.? ?[º°o]?\.? ?\d", re.IGNORECASE | re.MULTILINE)
+ACT_STATUS = re.compile(
+    rf"(?:^\(?|\b(?:{_ACT}|texto|situa[çc][ãa]o|status|efic[áa]cia|vig[êe]ncia|consulta).{{0,50}}?\b)"
+    r"(?:revogad|revoga[çc][ãa]o|suspens[ao]|sem efeito|em vigor|vigente|inconstitucional|alterad[ao] pel|retificad)"
+    r"|^(?:anexo|ementa|vide)\b",
+    re.IGNORECASE | re.MULTILINE,
+)
+_FILE = re.compile(r"\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|csv|txt|zip|rar|7z)(?:$|[?#;&/])|@@download", re.IGNORECASE)
+_NUMBERED = re.compile(r"\d\d|n[º°] ?\d|[^\W\d]{3} \d|^anexo", re.IGNORECASE)
+
+
+def names_file(address: str) -> bool:
+    return bool(_FILE.search(address))
+
+
+def names_document(label: str) -> bool:
+    """Menus say "Leis" or "Fale conosco"; the entries of an index carry a number or a whole title."""
+    return len(label) > 45 or bool(_NUMBERED.search(label))
