@@ -41,7 +41,7 @@ class Variable:
         text = environ.get(self.name, "").strip() or self.default
         try:
             return self.kind.parse(text)
-        except ValueError:
+        except (ValueError, RuntimeError):  # the latter for a path under an unknown ~user
             shown = self.name if self.secret else f"{self.name}={text!r}"
             raise ConfigError(f"Valor inválido em {shown}: use {self.kind.expected}.") from None
 

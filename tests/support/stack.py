@@ -16,11 +16,22 @@ import requests
 
 from datta import config
 from datta import home as homes
+from datta.demo import launch as demo
 from datta.embedded import pidfiles
 from tests.support.services import environment
 from tests.support.waiting import wait_until
 
 DATTA = [sys.executable, "-m", "datta"]
+
+
+def living(processes):
+    """Those of the psutil processes that still run. A zombie only waits for its parent, or for init."""
+
+    def runs(process):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+
+    return list(filter(runs, processes))
 
 
 class Api:
@@ -31,7 +42,7 @@ class Api:
         self.session = requests.Session()
         self.session.trust_env = False
         # No keep-alive: a connection that the server has just closed for idleness would fail a test at random.
-        self.session.headers |= {"Authorization": f"Token {token}", "Connection": "close"}
+        self.session.headers.update({"Authorization": f"Token {token}", "Connection": "close"})
 
     def request(self, method, path, **options):
         return self.session.request(method, urljoin(self.root, path), timeout=60, **options)
@@ -70,7 +81,8 @@ class Stack:
         self._output = Path(self._folder.name, "output.log")
         self._options = ["--workers", str(workers), *options]
         self.home = Path(home or Path(self._folder.name, "home"))
-        self.env = environment(self.home, **settings)
+        self._up_env = environment(self.home, **settings)
+        self.env = demo.environment(self._up_env) if "--demo" in options else self._up_env
         self.port = 0
         self.process = None
 
@@ -98,7 +110,7 @@ class Stack:
         """Start, or start again on the same home and port, and wait until /healthz answers 200."""
         with self._output.open("w") as output:
             argv = [*DATTA, "up", "--port", str(self.port), *self._options]
-            self.process = subprocess.Popen(argv, env=self.env, stdout=output, stderr=output)
+            self.process = subprocess.Popen(argv, env=self._up_env, stdout=output, stderr=output)
         self.port = int(wait_until(self._announced, 180)[1])
         wait_until(self.healthy, 90, interval=0.25)
         return self
@@ -132,7 +144,7 @@ class Stack:
 
     def pid(self, role):
         """Roles: postgres, valkey, web, beat, fetch, ingest, control, watchdog and guardian."""
-        return pidfiles.read_pid(homes.run_dir(self.home) / f"{role}.pid")
+        return pidfiles.read_pid(homes.run_dir(Path(self.env["DATTA_HOME"])) / f"{role}.pid")
 
     def descendants(self, role=None):
         """The processes under a role (a worker's pool, say), or under `datta up` itself."""

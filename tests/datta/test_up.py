@@ -1,0 +1,40 @@
+import os
+import re
+import signal
+
+import requests
+
+from tests.support.stack import Stack, living
+from tests.support.waiting import wait_until
+
+
+def logs_in(stack, password):
+    with requests.Session() as browser:
+        browser.trust_env = False
+        form = browser.get(stack.url)
+        fields = {"username": "admin", "password": password, "csrfmiddlewaretoken": browser.cookies["csrftoken"]}
+        return browser.post(form.url, fields, allow_redirects=False).is_redirect
+
+
+def test_the_demo_shows_a_change_and_carries_on_after_a_crash():
+    with Stack("--demo") as stack:
+        assert logs_in(stack, re.search(r"Senha: (\S+)", stack.output)[1])
+        assert [path.name for path in stack.home.iterdir()] == ["demo"]
+
+        first_worker = stack.pid("ingest")
+        os.kill(first_worker, signal.SIGKILL)
+        changes = wait_until(lambda: stack.api.results("changes/", kind="MODIFIED"), 90, interval=0.5)
+        [provision] = changes[-1]["provisions"]
+        assert (provision["article"], provision["amended_by"]) == ("2", "Lei nº 201, de 2026")
+        assert stack.pid("ingest") != first_worker
+
+        stack.stop(signal.SIGKILL)
+        stack.start()
+        assert "Senha" not in stack.output
+        assert len(stack.api.results("connections/")) == 1
+        assert changes[-1] in stack.api.results("changes/")
+
+        processes = stack.descendants()
+        stack.stop(signal.SIGINT)
+        assert stack.process.returncode == 0
+        assert not living(processes)
