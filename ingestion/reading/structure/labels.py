@@ -126,7 +126,7 @@ def _heading_label(typed: str, *, is_annex: bool) -> Label:
     if is_annex:
         return Label(ANNEX, f"{'Anexo' if word.lower() == 'anexo' else 'Apêndice'} {number}".strip())
     rank = next(
-        at for at, start in enumerate(("p", "l", "t", "subt", "c", "se", "subs")) if word.lower().startswith(start)
+        at for at, start in enumerate(("p", "l", "t", "subt", "c", "se", "subs")) if word.casefold().startswith(start)
     )
     return Label(DIVISION, f"{DIVISIONS[rank]} {number}", rank)
 

@@ -45,9 +45,11 @@ def test_labelled_pairs(shared):
 
 def test_labelled_texts(shared):
     for row in rows(shared, "texts.tsv"):
+        if "SCANNED" in row["file"]:
+            continue  # OCR is slow, and the PDF tests read this file
         reading = reading_of(shared / "corpus" / row["file"])
-        if reading.unreadable and row["file"].endswith((".doc", "SCANNED.pdf")):
-            continue  # these need a converter or Tesseract, which are optional
+        if reading.unreadable and row["file"].endswith(".doc"):
+            continue  # the converter is optional
         text = letters(reading.text)
         assert letters(row["phrase"]) in text, row
         assert not row["revoked"] or letters(row["revoked"]) not in text, row
