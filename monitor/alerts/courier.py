@@ -81,9 +81,10 @@ class Courier:
         heads = due().filter(self._scope).exclude(lane__in=held).order_by("lane", "pk").distinct("lane")
         busy = Counter(flight.head.channel_id for flight in self.flights.values())
         for _pk, lane, channel_id in sorted(heads.values_list("pk", "lane", "channel_id")):
-            if busy[channel_id] < SENDS_PER_CHANNEL and lane not in self.flights and self._has_rested(lane):
-                busy[channel_id] += 1
+            is_wanted = self.retries_failed_lanes or lane not in self._failed_at
+            if is_wanted and busy[channel_id] < SENDS_PER_CHANNEL and lane not in self.flights:
                 self._start(lane)
+                busy[channel_id] += lane in self.flights
 
     def collect(self, seconds: float) -> None:
         """Record results for that long, or until nothing is in flight."""
@@ -99,11 +100,6 @@ class Courier:
         if self.flights and now - self._renewed_at > self._lease.total_seconds() / 4:
             pending().filter(holder=self._holder).update(next_attempt_at=Now() + self._lease)
             self._renewed_at = now
-
-    def _has_rested(self, lane: str) -> bool:
-        if lane not in self._failed_at:
-            return True
-        return self.retries_failed_lanes and time.monotonic() - self._failed_at[lane] > REST_AFTER_FAILURE
 
     def _start(self, lane: str) -> None:
         if not self.takes_more or not (deliveries := self._claim(lane)):
@@ -127,6 +123,8 @@ class Courier:
     @transaction.atomic
     def _claim(self, lane: str) -> list[Delivery]:
         waiting = due().filter(self._scope, lane=lane).select_for_update(skip_locked=True, of=["self"]).order_by("pk")
+        if lane in self._failed_at and time.monotonic() - self._failed_at[lane] < REST_AFTER_FAILURE:
+            waiting = waiting.filter(attempts=0)  # the fault may be one message's: the others get their chance
         deliveries = list(waiting.select_related("channel", "user")[:1])
         if deliveries and _may_be_grouped(deliveries[0]):
             notices = waiting.filter(incident__isnull=False)

@@ -20,8 +20,9 @@ _FILE_OPTION = re.compile(r"[?&;](?:template|\w*file|pgp\w*)=", re.IGNORECASE)
 _MENTION = re.compile(r"@(?=(?:everyone|here|channel|all|room)\b)|<(?=[@!#])", re.IGNORECASE)
 _JOINING = 16  # what a service puts between title and body
 
-# Its log quotes addresses and the services' answers.
-logging.getLogger("apprise").propagate = False
+# Their logs quote addresses and the services' answers.
+logging.getLogger("apprise").disabled = True
+logging.getLogger("urllib3").setLevel(logging.ERROR)
 
 
 def check(url: str) -> None:

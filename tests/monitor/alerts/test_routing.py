@@ -1,0 +1,214 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+import pytest
+from django.db import connection
+from django.db.models.functions import Now
+from django.utils import timezone
+
+from ingestion.models import Change, Document
+from monitor.alerts.models import Delivery, Incident
+from monitor.alerts.routing import route_closed_runs
+from monitor.models import Detection, Run
+from monitor.sources import context_named
+from monitor.users import create_user
+from tests.support import engine
+from tests.support.alerts import add_channel, deliver, subscribe, sync
+from tests.support.engine import add_source, index, law
+from tests.support.receivers import text_of
+
+
+def follow(name, **filters):
+    subscribe(add_channel("EMAIL", f"{name}@example.org"), **filters)
+
+
+def told(mailbox):
+    return sorted(message["To"].partition("@")[0] for message in mailbox.messages)
+
+
+def test_forty_changes_make_one_message_and_a_first_capture_none(hook, origin, mailbox):
+    follow("ana")
+    paths = [f"/leis/{number}" for number in range(100, 140)]
+    for path in paths:
+        origin.serve(path, law(title=f"Lei nº {path[-3:]}"))
+    source = add_source(origin.serve("/leis/", index(*paths)), max_pages=50)
+    deliver()
+    assert not Delivery.objects.exists()
+
+    for path in paths:
+        origin.serve(path, law(15, title=f"Lei nº {path[-3:]}"))
+    sync(source)
+    deliver()
+
+    [event], [message] = hook.events(), mailbox.messages
+    assert sorted(change["url"] for change in event["changes"]) == [origin.url(path) for path in paths]
+    assert [text_of(message).count(f"Lei nº {path[-3:]}\n".replace("\n", "\r\n")) for path in paths] == [1] * 40
+    assert "40 mudanças" in message["Subject"]
+
+
+def test_filters_narrow_the_alert_and_never_the_history(source, origin, mailbox):
+    other = add_source(origin.serve("/outra", law()), max_depth=0)
+    follow("unchanged-word", keywords=["tarifa"])
+    follow("changed-word", keywords=["RECLAMACOES"])
+    follow("old-wording", keywords=["30 dias"])
+    follow("its-article", articles=["art. 2º"])
+    follow("other-article", articles=["3"])
+    follow("word-of-other-article", articles=["2"], keywords=["tarifa"])
+    follow("its-source", connection=source)
+    follow("other-source", connection=other)
+    follow("its-context", context=source.context)
+    follow("other-context", context=context_named("Outro"))
+    follow("its-document", document=source.documents.get())
+    follow("other-document", document=other.documents.get())
+    follow("paused", enabled=False)
+    follow("incidents-only", changes=False)
+
+    origin.serve("/lei", law(15))
+    sync(source)
+
+    assert told(mailbox) == ["changed-word", "its-article", "its-context", "its-document", "its-source", "old-wording"]
+    assert source.documents.get().versions.count() == 2
+
+
+def test_two_subscriptions_of_one_person_make_one_message_with_both_matches(source, origin, mailbox):
+    ana, _ = create_user("ana", "viewer", email="Ana@example.org")
+    subscribe(owner=ana, articles=["2"])
+    follow("ana", keywords=["relatório"])
+    origin.serve("/lei", law(15).replace("anual", "mensal").replace("coletivo", "público"))
+    sync(source)
+
+    [message] = mailbox.messages
+    assert "15 dias" in text_of(message)
+    assert "relatório mensal" in text_of(message)
+    assert "transporte público" not in text_of(message)
+
+
+def test_a_new_document_shows_the_provisions_that_match(transactional_db, origin, mailbox):
+    follow("ana", keywords=["entra em vigor"])
+    follow("rui", keywords=["pedágio"])
+    origin.serve("/leis/1", law())
+    source = add_source(origin.serve("/leis/", index("/leis/1")))
+    origin.serve("/leis/2", law(title="Lei nº 2"))
+    origin.serve("/leis/", index("/leis/1", "/leis/2"))
+    sync(source)
+
+    [message] = mailbox.messages
+    assert "Art. 4º Esta Lei entra em vigor" in text_of(message)
+    assert "concessionária" not in text_of(message)
+
+
+def record_change(source, title, key, **values):
+    document = Document.objects.create(source=source, key=key, url=source.url, title=title)
+    change = Change.objects.create(
+        document=document, kind="MODIFIED", status="APPLIED", url=source.url, detected_at=timezone.now(), **values
+    )
+    Detection.objects.create(change=change, run=source.runs.first())
+    deliver()
+
+
+def test_a_bill_is_followed_by_its_number_or_subject(source, mailbox):
+    follow("number", keywords=["PL 8/2025"])
+    follow("subject", keywords=["saneamento"])
+    follow("other-bill", keywords=["PL 80/2025"])
+    field = {"path": "situação", "article": None, "kind": "MODIFIED", "old": "Na comissão", "new": "Aprovado"}
+    summary = "PL 8/2025: situação mudou de Na comissão para Aprovado"
+    record_change(source, "PL 8/2025 — Altera o marco do saneamento", "record:8", summary=summary, provisions=[field])
+
+    assert told(mailbox) == ["number", "subject"]
+    assert summary in text_of(mailbox.messages[0])
+
+
+def test_a_file_that_cannot_be_read_is_not_ruled_out_by_a_keyword(source, mailbox):
+    follow("ana", keywords=["tarifa"])
+    record_change(source, "Portaria", "scan.pdf", summary="O arquivo mudou, mas o texto não pôde ser lido")
+    assert told(mailbox) == ["ana"]
+
+
+def test_an_editorial_note_does_not_match_the_words_beside_it(source, mailbox):
+    follow("wording", keywords=["tarifa"])
+    follow("note", keywords=["ADI 12"])
+    note = {
+        "path": "Art. 1º",
+        "article": "1",
+        "kind": "ANNOTATED",
+        "old": "A tarifa.",
+        "new": "A tarifa. (Vide ADI 12)",
+    }
+    record_change(source, "Lei", "lei", summary="Anota o art. 1º", provisions=[note])
+    assert told(mailbox) == ["note"]
+
+
+def test_a_digest_gathers_syncs_until_its_time(source, origin, mailbox):
+    follow("ana", frequency="DAILY")
+    for days in (15, 10):
+        origin.serve("/lei", law(days))
+        sync(source)
+    assert mailbox.messages == []
+
+    Delivery.objects.update(next_attempt_at=Now())
+    deliver()
+    [message] = mailbox.messages
+    assert "Resumo: 2 mudanças" in message["Subject"]
+
+    origin.serve("/lei", law(5))
+    sync(source)
+    assert Delivery.objects.get(status="PENDING").changes.count() == 1
+
+
+def test_changes_wait_for_their_sync_and_racing_workers_route_them_once(source, hook, origin):
+    origin.serve("/lei", law(15))
+    run = engine.sync(source)
+    Run.objects.filter(pk=run.pk).update(status="RUNNING")
+    route_closed_runs()
+    assert not Delivery.objects.exists()
+    run.save()
+
+    def route(_):
+        route_closed_runs()
+        connection.close()
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(route, range(4)))
+    assert Delivery.objects.count() == 1
+
+
+def test_a_deactivated_user_is_told_nothing(source, origin, mailbox):
+    ana, _ = create_user("ana", "viewer", email="ana@example.org")
+    subscribe(owner=ana)
+    ana.is_active = False
+    ana.save()
+    origin.serve("/lei", law(15))
+    sync(source)
+    assert mailbox.messages == []
+
+
+def flip(source, origin, *days):
+    for each in days:
+        origin.serve("/lei", law(each))
+        sync(source)
+
+
+def test_a_flipping_page_gets_one_notice_and_a_third_text_is_news(source, hook, origin):
+    flip(source, origin, 15, 30, 15, 30, 15, 30)
+    assert hook.types() == ["changes", "changes", "incident.opened"]
+    assert hook.events()[-1]["incident"]["kind"] == "UNSTABLE"
+    assert source.documents.get().versions.count() == 7
+
+    flip(source, origin, 5)
+    assert hook.types()[3:] == ["changes"]
+    assert Incident.objects.get().resolved_at
+
+
+@pytest.mark.parametrize(("last", "owed"), [((), ["changes"]), ((30,), [])])
+def test_people_learn_where_a_flipping_page_came_to_rest(source, hook, origin, last, owed):
+    flip(source, origin, 15, 30, 15, *last)
+    Incident.objects.update(seen_at=Now() - timedelta(hours=2))
+    for _ in range(2):
+        sync(source)
+    assert Incident.objects.get().resolved_at is None
+
+    sync(source)
+    assert sorted(hook.types()[3:]) == [*owed, "incident.resolved"]
+    final = json.dumps([provision["new"] for provision in hook.events("changes")[-1]["changes"][0]["provisions"]])
+    assert f"{30 if last else 15} dias" in final

@@ -1,0 +1,126 @@
+import threading
+
+import pytest
+from django.db import connection
+
+from monitor import heartbeat
+from monitor.alerts.models import Incident
+from monitor.alerts.watchdog import watching
+from monitor.alerts.watchdog.watching import Watchdog
+from monitor.outside import redis_client
+from tests.support.waiting import wait_until
+
+PARTS = (heartbeat.SCHEDULER, *heartbeat.QUEUES)
+
+
+@pytest.fixture(autouse=True)
+def _quick(settings, tmp_path):
+    settings.DATTA_WATCHDOG_FILE = tmp_path / "recipients"
+    settings.DATTA_HEARTBEAT_TIMEOUT = 0.3
+
+
+def beating(*parts):
+    redis_client().delete(*(heartbeat.KEY.format(part) for part in PARTS))
+    redis_client().mset({heartbeat.KEY.format(part): 1 for part in parts or ["nothing"]})
+
+
+def watch(*watchdogs, until):
+    def one_round():
+        for watchdog in watchdogs:
+            watchdog.round()
+            watchdog.mind_the_database()
+            watchdog._courier.collect(5)
+        return until()
+
+    wait_until(one_round, timeout=20)
+
+
+def started():
+    """A watchdog that has seen everything alive."""
+    beating(*PARTS)
+    watchdog = Watchdog()
+    watchdog.round()
+    return watchdog
+
+
+def titles(hook, type):
+    return [event["incident"]["title"] for event in hook.events(type)]
+
+
+def test_two_watchdogs_report_each_stopped_part_once_and_then_its_recovery(hook):
+    watchdogs = started(), started()
+    beating(heartbeat.SCHEDULER)
+    watch(*watchdogs, until=hook.events)
+    beating()
+    watch(*watchdogs, until=lambda: len(hook.events()) == 2)
+    assert titles(hook, "incident.resolved") == []
+
+    beating(*PARTS)
+    watch(*watchdogs, until=lambda: len(hook.events()) == 4)
+    workers, scheduler = titles(hook, "incident.opened")
+    assert "worker" in workers
+    assert "beat" in scheduler
+    assert sorted(titles(hook, "incident.resolved")) == sorted([workers, scheduler])
+
+
+def test_it_alerts_without_redis(hook, settings, tmp_path):
+    watchdog, url = started(), settings.REDIS_URL
+    try:
+        settings.REDIS_URL = f"unix://{tmp_path}/stopped.sock"
+        redis_client.cache_clear()
+        watch(watchdog, until=hook.events)
+    finally:
+        settings.REDIS_URL = url
+        redis_client.cache_clear()
+    assert titles(hook, None) == ["O monitoramento parou: o Redis não responde"]
+
+
+def test_neither_start_up_nor_a_flush_of_redis_is_an_alarm(hook, settings):
+    beating()
+    starting, rounds = Watchdog(), iter(range(10, -1, -1))
+    watch(starting, until=lambda: not next(rounds))
+
+    settings.DATTA_HEARTBEAT_TIMEOUT = 60
+    running = started()
+    beating()
+    running.round()
+    assert list(running.down_since) == ["scheduler"]
+    assert not Incident.objects.exists()
+
+
+def test_it_alerts_without_the_database_even_if_started_during_the_outage(hook, monkeypatch, tmp_path, settings):
+    started()
+    assert hook.url not in settings.DATTA_WATCHDOG_FILE.read_text()
+    with monkeypatch.context() as outage:
+        outage.setattr(watching, "START_UP_SECONDS", 0)
+        connection.close()
+        outage.setitem(connection.settings_dict, "HOST", str(tmp_path))
+        outage.setitem(connection.settings_dict["OPTIONS"], "host", str(tmp_path))
+        watchdogs = Watchdog(), Watchdog()
+        watch(*watchdogs, until=hook.events)
+        watch(*watchdogs, until=lambda: True)
+    watch(*watchdogs, until=lambda: hook.events("incident.resolved"))
+    assert hook.types() == ["incident.opened", "incident.resolved"]
+    assert "Postgres" in Incident.objects.get().title
+
+
+def test_it_alerts_when_the_database_freezes(hook, monkeypatch):
+    watchdog, stop = started(), threading.Event()
+    monkeypatch.setattr(watching, "STUCK_SECONDS", 0.3)
+    monkeypatch.setattr(watchdog, "round", stop.wait)
+    thread = threading.Thread(target=watchdog.run, args=[stop])
+    thread.start()
+    try:
+        assert "Postgres" in wait_until(hook.events, timeout=20)[0]["incident"]["title"]
+    finally:
+        stop.set()
+        thread.join()
+
+
+def test_the_outside_ping_is_sent_only_while_all_is_well(transactional_db, origin, settings):
+    settings.DATTA_PING_URL = origin.serve("/ping", "ok")
+    beating(heartbeat.SCHEDULER)
+    Watchdog().round()
+    assert not origin.requests("/ping")
+    started()
+    assert len(origin.requests("/ping")) == 1
