@@ -46,7 +46,7 @@ def test_labelled_pairs(shared):
 def test_labelled_texts(shared):
     for row in rows(shared, "texts.tsv"):
         if "SCANNED" in row["file"]:
-            continue  # OCR is slow, and the PDF tests read this file
+            continue  # its OCR alone takes longer than all the other files
         reading = reading_of(shared / "corpus" / row["file"])
         if reading.unreadable and row["file"].endswith(".doc"):
             continue  # the converter is optional
