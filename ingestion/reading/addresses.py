@@ -5,8 +5,8 @@ import string
 from urllib.parse import quote, urljoin, urlsplit, urlunsplit
 
 _VOLATILE_PARAMETER = re.compile(
-    r"""utm_\w+ | [pm]t?[km]_(?:campaign|kwd|source|medium|content|cid) | (?:fb|g|d|ms|y|tw|tt)clid | [gw]braid | gad_source
-    | mc_[ce]id | igshid | _ga | _gl | _hs(?:enc|mi) | mkt_tok | srsltid
+    r"""utm_\w+ | [pm]t?[km]_(?:campaign|kwd|source|medium|content|cid) | (?:fb|g|d|ms|y|tw|tt)clid | [gw]braid
+    | gad_source | mc_[ce]id | igshid | _ga | _gl | _hs(?:enc|mi) | mkt_tok | srsltid
     | (?:php|j|asp\.net_|asp)sess(?:ion)?id\w* | cfid | cftoken | p_auth | p_p_auth | _authenticator
     | [\w-]*[cx]srf[\w-]* | _?(?:wp)?nonce | _token | authenticity_token | __requestverificationtoken
     | _afr\w+ | _adf\.ctrl-state | jfwid | dswid | conversationid

@@ -44,9 +44,9 @@ def read_feed(data: bytes, url: str, content_type: str, rules: Rules) -> Content
     root = _parse(text)
     if etree.QName(root).localname in ("urlset", "sitemapindex"):
         found = (clean_address(location.text, url) for location in root.iterfind("*/{*}loc") if location.text)
-        addresses = [address for address in dict.fromkeys(found) if address]
         # The order of a sitemap means nothing, and generators shuffle it.
-        blocks = [Block(address) for address in sorted(addresses)]
+        addresses = sorted(set(found) - {""})
+        blocks = [Block(address) for address in addresses]
         return Content(blocks, links=[Link(address, address) for address in addresses], charset=charset)
     content = Content([], _plain(root, "{*}title") or _plain(root, "{*}channel/{*}title"), charset=charset)
     for entry in root.iter("{*}item", "{*}entry"):

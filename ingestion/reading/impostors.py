@@ -13,14 +13,17 @@ COLLAPSE_CHARACTERS = 400  # a page that loses less than this may simply have be
 _ERROR_FORMATS = ("html", "txt", "json", "xml", "feed")
 _WORD = re.compile(r"\w{4,}")
 _STATUS_LINE = re.compile(
-    r"\W*(?:(?:http|erro?r?|status|c[óo]digo)\W+){1,2}[45][0-2]\d\b.{0,60}|[45][0-2]\d(?:\W+[^\W\d]+){0,5}\W*"
-    r"|\W*(?:acesso (?:negado|bloqueado)|access denied|forbidden|(?:p[áa]gina n[ãa]o encontrada|(?:page )?not found))\W*",
+    r"\W*(?:(?:http|erro?r?|status|c[óo]digo)\W+){1,2}[45][0-2]\d\b.{0,60}"
+    r"|(?:40[0-8]|410|429|50[0-4])(?: ?[-–:|]\D{0,60}| (?:not|forbidden|bad|service|internal|gateway|too|unauth)\D*)?"
+    r"|\W*(?:acesso (?:negado|bloqueado)|access denied|forbidden|(?:p[áa]gina n[ãa]o encontrada"
+    r"|(?:page )?not found))\W*",
     re.IGNORECASE,
 )
 # Breaks the tie when one short page replaces another, which shape alone cannot.
 _TROUBLE = re.compile(
     r"manuten[çc]|maintenance|indispon[íi]v|unavailable|fora do ar|bloquead|blocked|negad[oa]|denied|rejeitad|rejected"
-    r"|n[ãa]o (?:foi )?(?:encontrad|localizad)|n[ãa]o existe|not found|\berro\b|\berror\b|tente novamente|try again|expirou",
+    r"|n[ãa]o (?:foi )?(?:encontrad|localizad)|n[ãa]o existe|not found|\berro\b|\berror\b"
+    r"|tente novamente|try again|expirou",
     re.IGNORECASE,
 )
 _ACT_NUMBER = re.compile(r"n[º°o.]+ ?\d|\d\.\d{3}|\d/\d")
@@ -60,7 +63,8 @@ def is_empty_shell(reading: Reading) -> bool:
         return False
     text = " ".join(words).lower()
     is_placeholder = len(words) <= 25 and ("javascript" in text or (len(words) <= 8 and text.endswith(("...", "…"))))
-    return is_placeholder or (len(words) <= 2 and not any(map(str.isdigit, text)) and not reading.links) or not words
+    only_names_the_site = len(words) <= 4 and text in reading.title.lower() and not reading.links
+    return is_placeholder or only_names_the_site or not words
 
 
 def impostor_reason(new: Reading, baseline: Reading | None, url: str) -> str | None:

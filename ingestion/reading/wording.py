@@ -11,6 +11,7 @@ _ACT = (
     r"|circular|despacho|ato|s[úu]mula|provimento|parecer|norma)\b"
 )
 ACT_TITLE = re.compile(rf"^{_ACT}.{{0,40}}?\bn\.? ?[º°o]?\.? ?\d", re.IGNORECASE | re.MULTILINE)
+ACT_NAME = re.compile(rf"{_ACT}.{{0,30}}?\d", re.IGNORECASE)
 ACT_STATUS = re.compile(
     rf"(?:^\(?|\b(?:{_ACT}|texto|situa[çc][ãa]o|status|efic[áa]cia|vig[êe]ncia|consulta).{{0,50}}?\b)"
     r"(?:revogad|revoga[çc][ãa]o|suspens[ao]|sem efeito|em vigor|vigente|inconstitucional|alterad[ao] pel|retificad)"

@@ -66,7 +66,7 @@ def _row(cells: list[str]) -> str:
 
 
 def _struck_runs(runs: list[str]) -> Iterator[str]:
-    """Runs alternate between live and struck. Spacing and punctuation left unstruck inside struck wording go with it."""
+    """Runs alternate between live and struck. Punctuation left unstruck inside struck wording goes with it."""
     for at in range(1, len(runs), 2):
         gap = runs[at - 1] if at > 1 else ""
         yield (" " if _WORD.search(gap) else gap) + runs[at]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ingestion.reading.html.marks import BREAK
 from ingestion.reading.html.names import Kind, kind_of
 from ingestion.reading.html.page import Page, Region, Size
-from ingestion.reading.html.shapes import is_pagination, site_links, speaks_of_the_act
+from ingestion.reading.html.shapes import is_pagination, is_the_index, site_links, speaks_of_the_act
 from ingestion.reading.wording import PROVISION_START
 
 _FRAME = (Kind.HEADER, Kind.FOOTER, Kind.SIDEBAR)
@@ -127,29 +127,51 @@ def _holding_the_content(page: Page, suspects: list[_Suspect]) -> set[Region]:
         return set()
     outermost = [suspect.size for suspect in suspects if not suspect.around]
     left = Size._make(total - sum(parts) for total, *parts in zip(whole, *outermost, strict=True))
-    mains = [region for region in page.regions if kind_of_region(region) in (Kind.MAIN, Kind.CONTENT)]
+    mains = [region for region in page.regions if kind_of_region(region) in (Kind.MAIN, Kind.CONTENT)][:20]
+    candidates = [
+        suspect
+        for suspect in suspects
+        if suspect.kind not in (Kind.WIDGET, Kind.METER)
+        and (not mains or any(main.holds(suspect.region) for main in mains))
+    ]
+    holders = [suspect for suspect in candidates if _outweighs(page, suspect, left)]
+    if not holders and not left.documents and _is_only_titles(page, suspects, left):
+        holders = _last_resort(page, candidates, left)
     spared: set[Region] = set()
-    for suspect in suspects:
-        is_placed = not mains or any(main.holds(suspect.region) for main in mains[:20])
-        if is_placed and _outweighs(page, suspect, left):
-            enclosing: _Suspect | None = suspect
-            while enclosing and enclosing.region not in spared:
-                spared.add(enclosing.region)
-                enclosing = enclosing.around
+    enclosing: _Suspect | None
+    for enclosing in holders:
+        while enclosing and enclosing.region not in spared:
+            spared.add(enclosing.region)
+            enclosing = enclosing.around
     return spared
 
 
 def _outweighs(page: Page, suspect: _Suspect, left: Size) -> bool:
-    kind, size, prose = suspect.kind, suspect.size, suspect.own_prose
-    if kind in (Kind.WIDGET, Kind.METER):
+    kind, prose = suspect.kind, suspect.own_prose
+    if is_the_index(page, suspect.region, left):
+        return kind not in (Kind.BANNER, Kind.RELATED) or left.characters < 40
+    if kind is Kind.MENU or (left.documents and prose < 600):
         return False
-    if size.documents * 2 > size.links and not left.documents and left.prose < 300:
-        return kind is not Kind.BANNER or left.characters < 40
-    if kind is Kind.MENU:
-        return not left.links and left.prose < 40 and not site_links(page, suspect.region)
     if kind in (Kind.NOTICE, Kind.FOOTER):
-        is_all_there_is = not left.characters and suspect.region.tag != "noscript"
-        return prose > (0 if is_all_there_is else max(600, 5 * left.characters)) and not left.documents
+        return prose > max(600 if kind is Kind.NOTICE or left.characters > 20 else 200, 5 * left.characters)
     if kind in (Kind.BANNER, Kind.RELATED):
-        return prose > (max(200, 3 * left.characters) if left.characters else 0)
-    return prose > (max(60, left.characters) if left.characters else 0) and not (left.documents and prose < 300)
+        return prose > max(200, 3 * left.characters)
+    return prose > max(100, left.characters)
+
+
+def _is_only_titles(page: Page, suspects: list[_Suspect], left: Size) -> bool:
+    if left.prose > 100:
+        return False
+    headings = [region for region in page.regions if region.heading_level][:50]
+    kept = [region for region in headings if not any(suspect.region.holds(region) for suspect in suspects)]
+    return left.prose <= sum(page.size(region).prose for region in kept)
+
+
+def _last_resort(page: Page, candidates: list[_Suspect], left: Size) -> list[_Suspect]:
+    """A page must not read as empty, or as a bare title, while a list or a sentence of its own is thrown away."""
+    menus = [suspect for suspect in candidates if suspect.kind in (Kind.MENU, Kind.SIDEBAR) and suspect.size.links]
+    lists = [suspect for suspect in menus if not site_links(page, suspect.region)]
+    if lists and (not left.links or site_links(page, page.root) > 1):
+        return lists
+    texts = [suspect for suspect in candidates if suspect.region.tag != "noscript" and suspect.own_prose]
+    return [max(texts, key=lambda suspect: suspect.own_prose)] if texts and not left.characters else []

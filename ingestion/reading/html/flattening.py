@@ -52,6 +52,8 @@ _STYLESHEET = (
     + "</stylesheet>"
 )
 _per_thread = threading.local()
+# The deepest tree that libxml2 builds takes more nested templates than libxslt allows by default.
+etree.XSLT.set_global_max_depth(10_000)  # type: ignore[attr-defined]
 
 
 def flatten(root: etree._Element) -> list[str]:

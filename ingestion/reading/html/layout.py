@@ -8,15 +8,17 @@ from ingestion.reading.html.chrome import kind_of_region
 from ingestion.reading.html.marks import BREAK
 from ingestion.reading.html.names import Kind
 from ingestion.reading.html.page import Page, Region, Size
-from ingestion.reading.html.shapes import is_pagination, links_home, site_links, speaks_of_the_act
+from ingestion.reading.html.shapes import is_pagination, is_the_index, links_home, site_links, speaks_of_the_act
 from ingestion.reading.html.stamps import is_clock
 from ingestion.reading.wording import ACT_TITLE
 
 SHORT = 250  # characters of prose: a slogan, an address, a banner
 
 _BOX_HEADING = re.compile(
-    r"(?:(?:leia|veja|confira) (?:tamb[ée]m|mais)|(?:\w+ )?(?:relacionad[oa]s?|mais (?:lid|acessad|vist)[oa]s)(?: d\w \w+)?"
-    r"|([úu]ltimas|outras|mais) not[íi]cias|voc[êe] (?:tamb[ée]m )?pode (?:gostar|se interessar).{0,12}|compartilh[ea].{0,20}"
+    r"(?:(?:leia|veja|confira) (?:tamb[ée]m|mais)|(?:\w+ )?(?:relacionad[oa]s?|mais (?:lid|acessad"
+    r"|vist)[oa]s)(?: d\w \w+)?"
+    r"|([úu]ltimas|outras|mais) not[íi]cias|voc[êe] (?:tamb[ée]m )?pode (?:gostar"
+    r"|se interessar).{0,12}|compartilh[ea].{0,20}"
     r"|siga-nos.{0,20}|publicidade|related \w+|see also|read more|most (?:read|popular)|share(?: this)?)\W*",
     re.IGNORECASE,
 )
@@ -27,10 +29,11 @@ _ACCEPTS = re.compile(
     r"\b(?:aceit[aoe]|concord[ao]|entendi|ciente|prosseguir|continuar|ok\b|accept|agree)", re.IGNORECASE
 )
 _SITE_SIGNATURE = re.compile(
-    r"©|copyright|direitos reservados|rights reserved|desenvolvido p(?:or|el[ao])|powered by|voc[êe] est[áa] (?:aqui|em)",
+    r"©|copyright|direitos reservados|rights reserved|desenvolvido p(?:or|el[ao])|powered by"
+    r"|voc[êe] est[áa] (?:aqui|em)",
     re.IGNORECASE,
 )
-_WARNING_NAME = re.compile(r"alert|aviso|status|situacao|vigencia|warning", re.IGNORECASE)
+_WARNING_NAME = re.compile(r"ementa|alert|aviso|status|situacao|vigencia|warning", re.IGNORECASE)
 _DIGIT = re.compile(r"\d")
 
 
@@ -61,7 +64,7 @@ def _declared_main(page: Page) -> Region | None:
 
 def _weight(size: Size) -> int:
     """How much of a document a region seems to hold; menus weigh nothing."""
-    return size.prose + 50 * size.documents + 1000 * size.provisions
+    return size.prose + 80 * size.documents + 1000 * size.provisions
 
 
 def _surroundings(page: Page, region: Region) -> Iterator[tuple[Region, Size]]:
@@ -79,8 +82,7 @@ def _may_be_content(page: Page, part: Region, main: Region) -> bool:
     size = page.size(part)
     inside = page.size(main)
     most_prose = max(SHORT, inside.prose // 2) if kind_of_region(main) is Kind.MAIN else SHORT
-    lists_documents = size.documents * 2 > size.links and not inside.documents and inside.prose < 2 * SHORT
-    return size.prose > most_prose or lists_documents or _is_protected(page, part)
+    return part.tag == "h1" or size.prose > most_prose or is_the_index(page, part, inside) or _is_protected(page, part)
 
 
 def _is_protected(page: Page, part: Region) -> bool:
@@ -105,7 +107,7 @@ def _boxes(page: Page) -> Iterator[Region]:
             taken = region.start
             yield region
     for parent in (page.root, *page.regions):
-        if len(parent.children) and page.size(parent).links:
+        if not parent.inline and page.size(parent).links:
             yield from _headed_boxes(page, parent, whole)
 
 
@@ -170,27 +172,38 @@ def _outskirts(page: Page, menus: list[Region]) -> Iterator[Region]:
     """Short parts around the core that carry a sign of chrome, or stand before the document's own title."""
     core = _core(page)
     is_law = page.size(core).provisions > 0
-    titled = _titled(page, core)
+    opening = _opening(page, core)
     is_site = any(page.dropped)
     for part, size in _surroundings(page, core):
         if not size.characters or size.prose > SHORT or _is_protected(page, part):
             continue
         text = page.short_text(part)
-        shares_with_menu = any(part.holds(menu) for menu in menus[:50])
-        is_before = titled is not None and part.end <= titled.start and bool(part.tag) and not part.heading_level
+        is_block = bool(part.tag) and not part.heading_level
+        is_before = is_block and part.end <= opening
+        is_beside_menu = any(part.holds(menu) for menu in menus[:50])
+        says_little = is_law or not (size.documents or _DIGIT.search(text))
         if (
             is_clock(text)
-            or (_SITE_SIGNATURE.search(text) and part.tag)
+            or (is_block and _SITE_SIGNATURE.search(text))
             or (_is_menu_shaped(size) and size.links > 2 and (is_law or is_before))
-            or (is_before and is_site and (is_law or not (size.documents or _DIGIT.search(text))))
-            or (shares_with_menu and not size.documents and (is_law or not _DIGIT.search(text)))
+            or (says_little and (is_beside_menu or (is_before and is_site)))
         ):
             yield part
 
 
-def _titled(page: Page, core: Region) -> Region | None:
-    """The innermost block, from the core outwards, that opens with a heading or with an act's title."""
+def _opening(page: Page, core: Region) -> int:
+    """The piece where the document's title stands, or 0 when it has none."""
     headings = [region for region in page.regions if 0 < region.heading_level <= 3 and page.size(region).characters]
+    titled = _titled(page, core, headings)
+    if not titled:
+        return 0
+    # A heading between the site's last piece of chrome and the core is the title, and the core only a section.
+    after = page.dropped.rfind(1, 0, titled.start)
+    return min([titled.start, *(heading.start for heading in headings if heading.start > after)])
+
+
+def _titled(page: Page, core: Region, headings: list[Region]) -> Region | None:
+    """The innermost block, from the core outwards, that opens with a heading or with an act's title."""
     starts = {page.size(Region(0, heading.start)).characters for heading in headings}
     region = core
     while region.parent:

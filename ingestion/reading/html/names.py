@@ -50,14 +50,17 @@ _BY_WORDS = {
     Kind.PAGINATION: r"pagina(?:tion|cao|tor|dor)|pager|paging|page-numbers|listing-bar|nav-links",
     Kind.NOTICE: r"cookies?(?:bar|banner|consent|notice|law)?|consent|onetrust|lgpd-(?:banner|bar|barra|aviso|popup)"
     r"|(?:banner|barra|aviso|popup)-lgpd",
-    Kind.WIDGET: r"shar(?:e|ing|edaddy|ethis)(?!-point)|compartilh(?:e|ar)|addthis|addtoany|^social|redes?-?socia(?:l|is)"
-    r"|social-(?:links?|icons?|media|like|buttons?|networks?)|bread-?(?:crumbs?|div)|migalhas?|skip|acc?essibili(?:ty|dade)"
+    Kind.WIDGET: r"shar(?:e|ing|edaddy|ethis)(?!-point)|compartilh(?:e|ar)|addthis|addtoany|^social"
+    r"|redes?-?socia(?:l|is)"
+    r"|social-(?:links?|icons?|media|like|buttons?|networks?)|bread-?(?:crumbs?|div)|migalhas?|skip"
+    r"|acc?essibili(?:ty|dade)"
     r"|vlibras|back-to-top|voltar-topo|(?:re|h)?captcha|search-?(?:box|bar|form)|barra-(?:brasil|identidade|governo)"
     r"|newsletter|document-actions|weather|previsao-tempo|chatbot|sr-only-focusable",
     Kind.METER: r"clock|relogio|(?:hora|data|data-hora)-(?:atual|hoje|certa|servidor)|current-(?:date|time)|countdown"
     r"|^(?:contador|counter|views|hits|acessos|visitas|visualizacoes)$|(?:post|page|entry|article)-?(?:views|hits)"
     r"|(?:view|hit|visit|visitor)s?-?count(?:er)?|contador-(?:de-)?(?:acessos?|visitas?|visitantes?)",
-    Kind.BANNER: r"banners?|^ads?$|adsbygoogle|advert\w*|^publicidade$|carr?ou?ss?el|slider|slideshow|swiper|ticker|promo",
+    Kind.BANNER: r"banners?|^ads?$|adsbygoogle|advert\w*|^publicidade$|carr?ou?ss?el|slider"
+    r"|slideshow|swiper|ticker|promo",
     Kind.RELATED: r"related(?:posts)?|relacionad[oa]s|(?:leia|veja)-?(?:tambem|mais)|mais-(?:lid|acessad|vist)[oa]s"
     r"|most-(?:read|popular|viewed)|(?:popular|recent)-(?:posts|entries)|ultimas-noticias|latest-news|tag-?cloud",
     Kind.MENU: r"(?:main|sub|top|mega|side)?(?:menu|nav)(?:bar)?|navigation|navegacao|quick-?launch|acesso-rapido",

@@ -162,7 +162,9 @@ class Page:
     def _add_link(self, link: Region, href: str) -> None:
         end = min(link.end, link.start + _MOST_PIECES)
         label = " ".join("".join(self.pieces[link.start : end]).replace(BREAK, " ").split())
-        if len(label) <= _LONGEST_LABEL or not _PROVISION.search("".join(self.pieces[link.start : end])):
+        is_sentence = len(label) > _LONGEST_LABEL or (label.count(" ") > 1 and label.endswith((".", ";", ":")))
+        holds_provision = is_sentence and _PROVISION.search("".join(self.pieces[link.start : end]))
+        if not holds_provision and len(label) < 5 * _LONGEST_LABEL:
             self._in_link[link.start : end] = b"\1" * (end - link.start)
         if not label and self.targets and self.targets[-1].at >= link.start:
             label = self.targets[-1].text

@@ -2,8 +2,8 @@
 
 import re
 
-from ingestion.reading.html.page import Page, Region
-from ingestion.reading.wording import ACT_STATUS, ACT_TITLE
+from ingestion.reading.html.page import Page, Region, Size
+from ingestion.reading.wording import ACT_NAME, ACT_STATUS, ACT_TITLE
 
 _HOME = r"in[íi]cio|home(?:page)?|p[áa]gina (?:inicial|principal)|principal"
 _HOME_LINK = re.compile(_HOME, re.IGNORECASE)
@@ -21,6 +21,13 @@ _PAGE_LINK = re.compile(
 )
 
 
+_ACT_DETAIL = re.compile(
+    r"(?:publica|vig[êe]ncia|data d[aeo]|assinatura|prazo|situa[çc][ãa]o|autor|assunto|origem|fonte|D\.?O\.?[UEM]\b)"
+    r".{0,30}[:\d]|(?:disp[õo]e|altera|institui|estabelece|aprova|regulamenta|revoga|cria|autoriza|fixa) .{20}",
+    re.IGNORECASE,
+)
+
+
 def site_links(page: Page, region: Region) -> int:
     """How many links go where every site's menu goes."""
     return sum(link.href == "/" or bool(_SITE_LINK.fullmatch(link.text)) for link in page.links_in(region))
@@ -30,13 +37,26 @@ def links_home(page: Page, region: Region) -> bool:
     return any(_HOME_LINK.fullmatch(link.text) for link in page.links_in(region))
 
 
+def is_the_index(page: Page, region: Region, rest: Size) -> bool:
+    """Whether a list of documents is what the page is for, given how little the rest of it holds."""
+    size = page.size(region)
+    if size.documents * 2 <= size.links or rest.documents or rest.provisions:
+        return False
+    links = page.links_in(region)
+    lists_acts = sum(bool(ACT_NAME.match(link.text)) for link in links) * 2 > len(links)
+    return rest.prose < (600 if lists_acts else 100)
+
+
 def is_pagination(page: Page, region: Region) -> bool:
     links = page.links_in(region)
     return sum(bool(_PAGE_LINK.fullmatch(link.text)) for link in links) * 2 > len(links)
 
 
 def speaks_of_the_act(page: Page, region: Region, *, title_counts: bool = False) -> bool:
-    """Whether the region gives the act's status, annexes or title, which publishers put almost anywhere."""
+    """Whether the region gives the act's status, annexes, title or details, which publishers put almost anywhere."""
     labels = {link.text for link in page.links_in(region) if not link.text.lower().startswith(("anexo", "revogad"))}
     lines = [line for line in page.short_text(region, 4000).split("\n") if line not in labels]
-    return any(ACT_STATUS.search(line) or (title_counts and ACT_TITLE.match(line)) for line in lines)
+    return any(
+        ACT_STATUS.search(line) or (title_counts and (ACT_TITLE.match(line) or _ACT_DETAIL.match(line)))
+        for line in lines
+    )

@@ -12,7 +12,10 @@ from ingestion.reading.wording import ARTICLE_START, PROVISION_START
 LONGEST_LINE = 200
 MOST_UPDATE_STAMPS = 2  # more than these date the entries of a list, not the page
 
-_WEEKDAY = r"(?:segunda|ter[çc]a|quarta|quinta|sexta)(?:[- ]feira)?|s[áa]bado|domingo|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+_WEEKDAY = (
+    r"(?:segunda|ter[çc]a|quarta|quinta|sexta)(?:[- ]feira)?|s[áa]bado|domingo|(?:mon|tues"
+    r"|wednes|thurs|fri|satur|sun)day"
+)
 _MONTH = (
     r"jan(?:eiro|uary)?|fev(?:ereiro)?|feb(?:ruary)?|mar(?:[çc]o|ch)?|a[bp]r(?:il)?|maio?|may|ju[nl](?:ho|e|y)?"
     r"|ago(?:sto)?|aug(?:ust)?|set(?:embro)?|sep(?:tember)?|out(?:ubro)?|oct(?:ober)?|nov(?:embro|ember)?"
@@ -28,21 +31,31 @@ _ABOUT_PAGE = (
     r"[dn]?es[ts][ae]|this|[ao]|p[áa]gina|page|site|portal|conte[úu]do|documento|[úu]ltim[ao]|last|data|date|foi|was"
     r"|pela|vez|automaticamente|e|hora|d[aeo]|informa[çc][õo]es"
 )
-_UPDATED = r"atualizad[ao]s?|atualiza[çc][ãa]o|modificad[ao]|modifica[çc][ãa]o|[úu]ltima (?:altera[çc][ãa]o|edi[çc][ãa]o em)|updated?|modified"
+_UPDATED = (
+    r"atualizad[ao]s?|atualiza[çc][ãa]o|modificad[ao]|modifica[çc][ãa]o"
+    r"|[úu]ltima (?:altera[çc][ãa]o|edi[çc][ãa]o em)|updated?|modified"
+)
 _NOW = (
     r"gerad[ao]|generated|impress[ao]|acessad[ao] em|acesso em|consultad[ao] em|consulta (?:realizada|efetuada|feita)"
-    r"|(?:p[áa]gina) (?:carregada|processada|renderizada|emitida|criada|servida|exibida)|hoje (?:é|e|s[ãa]o)|agora (?:s[ãa]o|é)"
-    r"|(?:hor[áa]rio|hora|data|data e hora|data/hora) (?:atual|certa|oficial|local|de hoje|de bras[íi]lia|do (?:servidor|sistema|acesso))"
-    r"|tempo de (?:processamento|gera[çc][ãa]o|carregamento|execu[çc][ãa]o da p[áa]gina)|sess[ãa]o expira|today is|current time"
+    r"|(?:p[áa]gina) (?:carregada|processada|renderizada|emitida|criada|servida|exibida)|hoje (?:é"
+    r"|e|s[ãa]o)|agora (?:s[ãa]o|é)"
+    r"|(?:hor[áa]rio|hora|data|data e hora|data/hora) (?:atual|certa|oficial|local|de hoje"
+    r"|de bras[íi]lia|do (?:servidor|sistema|acesso))"
+    r"|tempo de (?:processamento|gera[çc][ãa]o|carregamento|execu[çc][ãa]o da p[áa]gina)"
+    r"|sess[ãa]o expira|today is|current time"
 )
 _COUNTED = (
-    r"visitantes?|visitas|visualiza[çc](?:[ãa]o|[õo]es)|visualizad[ao]|acessos|acesso n[º°]|acessad[ao]|(?:vist|lid|baixad|visitad)[ao]"
-    r"|leituras|cliques|curtidas|compartilhamentos|coment[áa]rios|downloads|on-?line|views?|viewed|visitors?|visits|hits|comments"
+    r"visitantes?|visitas|visualiza[çc](?:[ãa]o|[õo]es)|visualizad[ao]|acessos|acesso n[º°]"
+    r"|acessad[ao]|(?:vist|lid|baixad|visitad)[ao]"
+    r"|leituras|cliques|(?:lendo|vendo|visitando|navegando)|curtidas|compartilhamentos"
+    r"|coment[áa]rios|downloads|on-?line|views?|viewed|visitors?|visits|hits|comments"
 )
 _ABOUT_COUNT = (
-    r"voc[êe]|é|[oa]s?|noss[oa]|n[º°o.]*|n[úu]mero|total|contador|d[aeo]|[dn]?es[ts][ae]|p[áa]gina|site|portal|not[íi]cia"
-    r"|conte[úu]do|j[áa]|foi|teve|recebeu|temos|h[áa]|vezes|vez|usu[áa]rios?|pessoas?|leitores|hoje|agora|momento|[úu]nic[oa]s"
-    r"|at[ée]|mil|por|you|are|number|of|times|this|page|has|been|users"
+    r"voc[êe]|é|[oa]s?|noss[oa]|n[º°o.]*|n[úu]mero|total|contador|d[aeo]|[dn]?es[ts][ae]|p[áa]gina"
+    r"|site|portal|not[íi]cia"
+    r"|conte[úu]do|j[áa]|foi|teve|recebeu|temos|h[áa]|vezes|vez|usu[áa]rios?|pessoas?|leitores|hoje"
+    r"|agora|momento|[úu]nic[oa]s"
+    r"|at[ée] (?:agora|hoje|o momento)|est[ãa]o|mil|por|you|are|number|of|times|this|page|has|been|users"
 )
 _GAP = r"[\s:,.()#!–—-]++"
 
@@ -63,10 +76,19 @@ _INTEGER = r"\d[\d.,]*+[ºª°k]?"
 _COUNT_WORD = _words(_ABOUT_COUNT, _COUNTED, _INTEGER)
 _BY_SOMEONE = r"(?: por(?: (?-i:[A-ZÀ-Ú][^\W\d]+|d[aeo]s?)){1,5})?"
 _UPDATE_STAMP = re.compile(
-    _stretch(_words(_ABOUT_PAGE), _words(_UPDATED), _words(_MOMENT, "p[áa]gina|site|de[s]?t[ae]"), _BY_SOMEONE), re.I
+    _stretch(
+        _words(_ABOUT_PAGE),
+        _words(_UPDATED),
+        _words(_MOMENT, "p[áa]gina|site|dest[ae]|pela|[úu]ltima|vez"),
+        _BY_SOMEONE,
+    ),
+    re.I,
 )
 _LIVE_STAMPS = (
-    re.compile(_stretch(_words(_ABOUT_PAGE), _words(_NOW), _words(_MOMENT, "servidor|automaticamente")), re.I),
+    re.compile(
+        _stretch(_words(_ABOUT_PAGE), _words(_NOW), _words(_MOMENT, r"pelo|servidor(?: [a-z-]+\d+)?|automaticamente")),
+        re.I,
+    ),
     re.compile(_stretch(_COUNT_WORD, _words(_COUNTED), _COUNT_WORD, r"(?: desde [\d/]{4,10})?"), re.I),
     re.compile(_stretch("(?:publicad|postad)[ao]", rf"h[áa] \d+ {_words(_UNIT)}", "atr[áa]s"), re.I),
 )
@@ -75,6 +97,7 @@ _ONLY_MOMENT = re.compile(rf"(?:{_words(_MOMENT)}[\s:,.()|–—-]*+){{1,24}}", 
 _TICKING = re.compile(rf"\d:\d\d:\d\d|\b(?:{_WEEKDAY})\b.*\d{{4}}", re.I)
 _TIME_OF_DAY = re.compile(r"\d[:h]\d\d")
 _PLACE = re.compile(r"^(?:Bo[am] (?:dia|tarde|noite)[,!]|[A-ZÀ-Ú][^\W\d]+(?: [^\W\d]+){0,3}(?:[/-][A-Z]{2})?,) ")
+_NAMES_A_YEAR = re.compile(r"^\D*\b(?:de|em) (?:19|20)\d\d\W*$")  # "Atualização de 2025" is a title
 _DIGIT = re.compile(r"\d")
 _ARTICLE = re.compile(ARTICLE_START)
 _PROVISION = re.compile(PROVISION_START)
@@ -131,4 +154,6 @@ def _erased(line: str, stamp: re.Pattern[str]) -> str:
 
 
 def _has_value(stretch: str) -> bool:
+    if _NAMES_A_YEAR.search(stretch):
+        return False
     return bool(_DIGIT.search(stretch)) or stretch.strip(" .").endswith(("hoje", "ontem", "agora"))

@@ -14,7 +14,10 @@ _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|<!--|-->", re.DOTALL)
 _CLASS_SELECTOR = re.compile(r"([a-z0-9]*)\.([\w-]+)", re.IGNORECASE)
 # The stylesheet is not fetched, but these class names leave no doubt.
 _STRUCK_CLASSES = ("line-through", "text-decoration-line-through", "strikethrough", "tachado", "riscado")
-_HINTS = ("through", "THROUGH", "Through", "tachado", "riscado")
+_HINTS = ("hrough", "HROUGH", "tachado", "riscado")
+_HIDING_HINTS = ("display:none", "display: none", " hidden")
+_HIDES = re.compile(r"display:\s*none")
+_TOKEN = re.compile(r"\s*(?=\D*\d)[\w+/=-]{12,}\s*", re.ASCII)
 _STYLED = etree.XPath("descendant::*[@class or contains(@style, 'hrough') or contains(@style, 'HROUGH')]")
 
 
@@ -31,6 +34,15 @@ def mark_struck(root: etree._Element, markup: str) -> None:
             start.tail, element.text = printable(element.text or ""), None
             element.insert(0, start)
             etree.SubElement(element, STRIKE_END)
+
+
+def drop_hidden_tokens(root: etree._Element, markup: str) -> None:
+    """Hidden text is kept, since tabs and accordions hide content. A hidden string of random characters is not text."""
+    if any(hint in markup for hint in _HIDING_HINTS):
+        for element in root.iter("div", "span", "p"):
+            is_hidden = element.get("hidden") is not None or _HIDES.search(element.get("style", ""))
+            if is_hidden and not len(element) and _TOKEN.fullmatch(element.text or ""):
+                element.text = None
 
 
 def mark_preformatted(root: etree._Element) -> None:

@@ -29,7 +29,7 @@ _PLAIN_NAME = re.compile(r"[a-z][a-z0-9-]*")
 
 def parse(markup: str) -> etree._Element:
     """Return the root, or raise UnreadableError: never a tree with part of the text missing."""
-    if markup.count("<") > MAX_TAGS:
+    if len(markup) > MAX_TAGS and markup.count("<") > MAX_TAGS:
         raise UnreadableError(f"A página passa do limite de {MAX_TAGS // 10**6} milhões de marcações HTML.")
     data = _repaired(markup).encode(errors="replace")
     parser = _parser()

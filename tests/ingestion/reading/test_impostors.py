@@ -1,0 +1,125 @@
+"""Pages served with 200 in place of the document."""
+
+import pytest
+
+from ingestion.reading import Provision, Reading, impostor_reason, is_empty_shell, read
+
+URL = "https://portal.example/doc"
+SITE = """<html><head><title>Portal</title><script src="/a.js"></script></head><body>
+<header>Portal do Município</header>
+<nav><a href="/">Início</a><a href="/c">Contato</a></nav>
+<main>{}</main><footer>Rua das Flores, 1</footer></body></html>"""
+
+
+def html(body, title=""):
+    return read(f"<html><head><title>{title}</title></head><body>{body}</body></html>".encode(), URL)
+
+
+def site(body):
+    return read(SITE.format(body).encode(), URL)
+
+
+def articles(count, tag="span"):
+    return "".join(
+        f"<p><{tag}>Art. {n}º O órgão publicará o relatório {n} em trinta dias.</{tag}></p>"
+        for n in range(1, count + 1)
+    )
+
+
+def entries(numbers):
+    return "<h1>Editais</h1>" + "".join(f"<p><a href='/e/{n}'>Edital {n}/2026</a></p>" for n in numbers)
+
+
+PROSE = "<h1>Cadastro</h1>" + "".join(
+    f"<p>Na etapa {n}, o fornecedor entrega os documentos exigidos e aguarda a análise da comissão.</p>"
+    for n in range(12)
+)
+SHORT = "<h1>Atendimento</h1><p>O protocolo funciona das 8h às 17h.</p>"
+PDF = Reading(format="pdf", provisions=[Provision("Texto", None, "Tabela de tarifas")], fingerprint="1")
+SELF_EVIDENT = {
+    "empty": read(b""),
+    "blank": html(" "),
+    "empty main": site(""),
+    "shell": html("<div id='app'></div><noscript>Ative o JavaScript.</noscript><script src='m.js'></script>"),
+    "loading": html("<div id='app'>Carregando o sistema...</div><script src='m.js'></script>"),
+    "login": site("<form>Usuário <input name=u> Senha <input type=password> <a href='/r'>Esqueci</a></form>"),
+    "firewall": html("The requested URL was rejected.<br>Your support ID is: 1234567890123456789"),
+    "status": html("<h1>Erro 404</h1><p>Confira o endereço.</p>"),
+}
+NOTICES = {
+    "unknown wording": html("<h1>Já voltamos</h1><p>Estamos arrumando a casa para você.</p>", "Pausa"),
+    "in the site's chrome": site("<p>Ops! Nada por aqui.</p>"),
+    "foreign": html("<p>Wartungsarbeiten. Bitte versuchen Sie es später.</p>"),
+    "plain text": read(b"upstream connect timeout"),
+    "json": read(b'{"message": "quota"}'),
+}
+BASELINES = {"law": site(articles(3)), "prose": site(PROSE), "index": site(entries(range(3))), "file": PDF}
+
+
+@pytest.mark.parametrize("name", SELF_EVIDENT)
+def test_some_pages_are_impostors_even_at_first_capture(name):
+    assert impostor_reason(SELF_EVIDENT[name], None, URL)
+
+
+@pytest.mark.parametrize("baseline", BASELINES)
+@pytest.mark.parametrize("name", SELF_EVIDENT | NOTICES)
+def test_a_notice_in_place_of_a_document_is_an_impostor(name, baseline):
+    assert impostor_reason((SELF_EVIDENT | NOTICES)[name], BASELINES[baseline], URL)
+
+
+@pytest.mark.parametrize("name", SELF_EVIDENT | NOTICES)
+def test_a_page_accepted_as_the_baseline_is_no_impostor_of_itself(name):
+    page = (SELF_EVIDENT | NOTICES)[name]
+    assert impostor_reason(page, page, URL) is None
+
+
+def test_a_short_page_replaced_by_a_maintenance_notice():
+    assert impostor_reason(site("<p>Sistema em manutenção.</p>"), site(SHORT), URL)
+
+
+def test_a_home_page_in_place_of_a_law():
+    assert "artigos" in impostor_reason(site(PROSE + entries(range(30))), site(articles(3)), URL)
+
+
+def test_a_page_where_the_address_names_a_file():
+    assert impostor_reason(NOTICES["foreign"], None, "https://portal.example/a.PDF?x=1")
+    assert impostor_reason(NOTICES["foreign"], None, "https://portal.example/pdf/ver?f=a.pdf") is None
+    assert impostor_reason(site(articles(2)), None, "https://portal.example/a.pdf") is None
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (None, SHORT),
+        (None, "<p>Não há consultas abertas.</p>"),
+        (None, "<p>Tarifa: 4,50</p>"),
+        (None, "<p>Aberto</p>"),
+        (None, "<p>404 vagas abertas</p>"),
+        (None, "<h1>Manutenção programada</h1><p>A rede ficará indisponível no domingo.</p>"),
+        (None, "<a href='/l'>Leis</a>"),
+        (None, PROSE + "<form><input type=password></form>"),
+        (SHORT, "<h1>Plantão</h1><p>Durante o recesso, procure a sede.</p>"),
+        ("<p>Versão A</p>", "<p>Outro texto</p>"),
+        (articles(3), articles(9)),
+        (articles(9), articles(2)),
+        (articles(9), articles(9, "strike")),
+        (articles(9), "<p>Revogada pela Lei nº 20, de 2026.</p>"),
+        (articles(1), "<p>Art. 1º Fica extinta a taxa.</p>"),
+        (entries(range(40)), entries([77])),
+        (entries([1]), "<h1>Editais</h1><p>Nenhum edital aberto.</p>"),
+        (entries([1]), "<h1>Editais</h1><p>Nenhum edital foi encontrado.</p>"),
+        (PROSE, PROSE[: len(PROSE) // 3]),
+        (PROSE, PROSE.replace("fornecedor", "licitante")),
+        (PROSE, PROSE + "<p>Em caso de erro, tente novamente.</p>"),
+    ],
+)
+def test_real_pages_and_real_changes_are_not_impostors(before, after):
+    assert impostor_reason(site(after), before and site(before), URL) is None
+    assert not is_empty_shell(site(after))
+
+
+def test_real_block_pages_are_known_without_a_baseline_and_real_pages_pass(shared):
+    paths = list((shared / "corpus").glob("*/*.htm*"))
+    small = [path for path in paths if path.stat().st_size < 200_000]
+    flagged = {path for path in small if impostor_reason(read(path.read_bytes(), URL), None, URL)}
+    assert flagged == {path for path in paths if path.parent.name == "block-pages"} != set()
