@@ -1,6 +1,6 @@
 """Syncs and reconciliations, and what each one checked."""
 
-from django.db.models import Count, OuterRef, QuerySet, Subquery
+from django.db.models import Case, Count, IntegerField, OuterRef, QuerySet, Subquery, When
 from django.db.models.functions import Coalesce
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema
@@ -21,13 +21,22 @@ RUN_FIELDS = (
 
 
 def runs_of(model: type[Run]) -> QuerySet[Run]:
-    waiting = Job.objects.filter(run=OuterRef("pk")).values("run").annotate(count=Count("pk")).values("count")
-    runs = model.objects.select_related("triggered_by").defer("state")
-    return runs.annotate(pages_waiting=Coalesce(Subquery(waiting), 0))
+    """With their progress: a run's own totals are written only when it ends."""
+    checked = Case(
+        When(status=Run.Status.RUNNING, then=_count(Check)), default="pages_checked", output_field=IntegerField()
+    )
+    runs = model._default_manager.select_related("triggered_by").defer("state")
+    return runs.annotate(checked_so_far=checked, pages_waiting=_count(Job))
+
+
+def _count(model: type[Check | Job]) -> Coalesce:
+    rows = model.objects.filter(run=OuterRef("pk")).values("run")
+    return Coalesce(Subquery(rows.annotate(count=Count("*")).values("count")), 0)
 
 
 class RunSerializer(serializers.ModelSerializer[Run]):
     triggered_by = serializers.CharField(source="triggered_by.username", read_only=True, allow_null=True)
+    pages_checked = serializers.IntegerField(source="checked_so_far", read_only=True)
     pages_waiting = serializers.IntegerField(read_only=True)
 
 

@@ -1,4 +1,4 @@
-from django.urls import path, re_path
+from django.urls import include, path, re_path
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
 from monitor.api.audit import AuditEventViewSet
@@ -22,6 +22,7 @@ urlpatterns = [
             "audit-events": AuditEventViewSet,
         }
     ),
+    path("", include("monitor.web.urls")),
     path(PREFIX, RootView.as_view(), name="api-root"),
     path(f"{PREFIX}schema/", SpectacularJSONAPIView.as_view(), name="api-schema"),
     # The split view keeps its script out of the page, as the content security policy demands.

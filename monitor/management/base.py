@@ -1,0 +1,57 @@
+"""What the commands share: a refusal is a line in Portuguese, never a traceback."""
+
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
+from django.core.management.base import BaseCommand, CommandError
+from django.utils.translation import gettext as _
+
+from monitor.engine.starting import RunRefusedError
+
+
+class UseCaseCommand(BaseCommand):
+    requires_system_checks = []
+    suppressed_base_arguments = {
+        *("--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--no-color", "--force-color")
+    }
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        try:
+            _check_text(options)
+            return super().execute(*args, **options)
+        except ValidationError as error:
+            raise CommandError(printable(_described(error))) from error
+        except RunRefusedError as error:
+            raise CommandError(str(error)) from error
+
+    def say(self, text: str) -> None:
+        self.stdout.write(printable(text))
+
+
+def user_named(name: str) -> User:
+    if user := User.objects.filter(username=name).first():
+        return user
+    raise ValidationError(_("Não há usuário chamado “%(name)s”. Crie-o com `datta adduser`.") % {"name": name})
+
+
+def printable(text: str) -> str:
+    """Text from a source must not drive the terminal."""
+    return "".join(char if char.isprintable() or char == "\n" else " " for char in text)
+
+
+def _check_text(options: dict[str, Any]) -> None:
+    try:
+        for value in options.values():
+            "".join(map(str, value if isinstance(value, list) else [value])).encode()
+    except UnicodeEncodeError:
+        raise ValidationError(_("Os argumentos devem estar em UTF-8.")) from None
+
+
+def _described(error: ValidationError) -> str:
+    fields = error.message_dict if hasattr(error, "error_dict") else {NON_FIELD_ERRORS: error.messages}
+    return "\n".join(
+        message if field == NON_FIELD_ERRORS else f"{field}: {message}"
+        for field, messages in fields.items()
+        for message in messages
+    )

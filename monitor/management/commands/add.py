@@ -1,0 +1,88 @@
+import json
+from argparse import SUPPRESS, ArgumentTypeError
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+from django.db import models, transaction
+from django.utils.translation import gettext as _
+
+from monitor import sources
+from monitor.management.base import UseCaseCommand
+from monitor.models import Connection, Monitoring
+
+# Given as they are typed: the use case converts and checks them.
+PLAIN = (
+    *("name", "strategy", "connector", "max_depth", "max_pages"),
+    *("include_selector", "exclude_selector", "revision_pattern", "charset"),
+)
+REPEATABLE = ("include_patterns", "exclude_patterns", "ignore_patterns")
+SWITCHES = ("ignore_robots", "render_in_browser")
+
+
+class Command(UseCaseCommand):
+    help = _("Cadastra uma fonte e inicia a primeira verificação. Repetir o comando não a duplica.")
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("url", metavar="URL", help=_("URL raiz"))
+        parser.add_argument("--context", required=True, metavar="NOME", help=_("contexto; é criado se não existir"))
+        for name in PLAIN:
+            _add_field(parser, Connection, name)
+        for name in REPEATABLE:
+            _add_field(parser, Connection, name, action="append")
+        for name in SWITCHES:
+            _add_field(parser, Connection, name, action="store_true")
+        _add_field(parser, Connection, "options", type=_json_object, metavar="JSON")
+        _add_field(parser, Connection, "extra_ca", type=_file_text, metavar="ARQUIVO")
+        parser.add_argument(
+            "--headers", type=_file_text, metavar="ARQUIVO", help=_("credenciais: um “Nome: valor” por linha")
+        )
+        parser.add_argument(
+            "--disabled", dest="enabled", action="store_false", help=_("cadastra com o monitoramento desligado")
+        )
+        for name in Monitoring.SETTINGS:
+            if name != "enabled":
+                _add_field(parser, Monitoring, name)
+
+    def handle(self, **options: Any) -> None:
+        values = {name: options[name] for name in sources.FIELDS if name in options}
+        values |= {name: "\n".join(options[name]) for name in REPEATABLE if name in options}
+        values["credential_headers"] = sources.credential_headers(headers=_headers(options["headers"] or ""))
+        monitoring = {name: options[name] for name in Monitoring.SETTINGS if name in options}
+        with transaction.atomic():  # a refused source leaves no context behind
+            values["context"] = sources.context_named(options["context"])
+            connection, created = sources.ensure_source(None, monitoring=monitoring, **values)
+        message = (
+            _("Fonte %(id)d cadastrada: %(url)s\nAcompanhe a primeira verificação com: datta sync %(id)d --wait")
+            if created
+            else _("A fonte %(id)d já estava cadastrada, e mantém a sua configuração: %(url)s")
+        )
+        self.say(message % {"id": connection.pk, "url": connection.url})
+
+
+def _add_field(parser: CommandParser, model: type[models.Model], name: str, **how: Any) -> None:
+    field: Any = model._meta.get_field(name)
+    if field.choices:
+        how["choices"] = [value for value, _label in field.choices]
+    parser.add_argument(f"--{name.replace('_', '-')}", default=SUPPRESS, help=str(field.verbose_name), **how)
+
+
+def _headers(text: str) -> dict[str, str]:
+    pairs = (line.partition(":") for line in text.splitlines() if line.strip())
+    return {name.strip(): value.strip() for name, _colon, value in pairs}
+
+
+def _json_object(text: str) -> dict[str, Any]:
+    try:
+        if isinstance(found := json.loads(text), dict):
+            return found
+    except ValueError:
+        pass
+    raise ArgumentTypeError(_("use um objeto JSON, entre chaves"))
+
+
+def _file_text(name: str) -> str:
+    try:
+        return Path(name).read_text("utf-8-sig")
+    except (OSError, UnicodeError):
+        raise ArgumentTypeError(_("não foi possível ler %(name)s como texto em UTF-8") % {"name": name}) from None

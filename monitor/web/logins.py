@@ -1,0 +1,73 @@
+"""Password logins, audited and throttled. The audit log is the counter, so the limits hold with Redis down."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.contrib.auth.backends import ModelBackend
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.db import connection, transaction
+from django.http import HttpRequest
+from django.utils.crypto import salted_hmac
+from django.utils.translation import gettext as _
+
+from audit import log
+from audit.models import AuditEvent
+from monitor.web.visitors import address_of, recent_events
+
+LOGGED_IN = "USER.LOGGED_IN"
+FAILED = "USER.LOGIN_FAILED"
+
+MINUTES = 15
+FAILURES_PER_NAME_AND_ADDRESS = 5
+FAILURES_PER_ADDRESS = 30
+FAILURES_PER_NAME = 30
+
+
+class ThrottledBackend(ModelBackend):
+    def authenticate(
+        self, request: HttpRequest | None, username: str | None = None, password: str | None = None, **kwargs: Any
+    ) -> Any:
+        if request is None or username is None:
+            return super().authenticate(request, username, password, **kwargs)
+        address = address_of(request)
+        with transaction.atomic(), connection.cursor() as cursor:
+            # One guess at a time from an address, or a burst would all be counted too late.
+            cursor.execute("SELECT pg_advisory_xact_lock(hashtext('login'), hashtext(%s))", [address])
+            if _is_throttled(username, address):
+                raise _refusal(request)
+            if user := super().authenticate(request, username, password):
+                log.record(LOGGED_IN, user, address=address)
+            else:
+                # A name that is nobody's may be a password typed in the wrong box.
+                known = username if User.objects.filter(username=username).exists() else None
+                log.record(FAILED, None, user=known, name_digest=_digest(username), address=address)
+        return user
+
+
+def was_throttled(request: HttpRequest) -> bool:
+    return "datta.login_throttled" in request.META
+
+
+def _refusal(request: HttpRequest) -> ValidationError:
+    request.META["datta.login_throttled"] = True
+    message = _("Muitas tentativas de entrar sem sucesso. Aguarde %(minutes)d minutos e tente de novo.")
+    return ValidationError(message % {"minutes": MINUTES}, code="throttled")
+
+
+def _is_throttled(name: str, address: str) -> bool:
+    failures = recent_events(FAILED, timedelta(minutes=MINUTES))
+    for_name = failures.filter(details__name_digest=_digest(name))
+    logins_from_here = AuditEvent.objects.filter(action=LOGGED_IN, actor=name, details__address=address)
+    last_login = logins_from_here.values_list("pk", flat=True).first()
+    if for_name.filter(details__address=address, pk__gt=last_login or 0).count() >= FAILURES_PER_NAME_AND_ADDRESS:
+        return True
+    # The wider limits spare an address that the user has logged in from: strangers cannot lock them out of it.
+    return last_login is None and (
+        for_name.count() >= FAILURES_PER_NAME
+        or failures.filter(details__address=address).count() >= FAILURES_PER_ADDRESS
+    )
+
+
+def _digest(name: str) -> str:
+    return salted_hmac("login name", name, algorithm="sha256").hexdigest()[:24]

@@ -1,0 +1,110 @@
+"""Walks the URLconf itself, so a route added later is covered without anyone remembering to."""
+
+import re
+
+import pytest
+from django.apps import apps
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.urls import URLResolver, get_resolver, resolve
+from django.utils.regex_helper import normalize
+
+from audit.models import AuditEvent
+from ingestion.models import Change
+from tests.support.api import api_as, browser_as, march, registered, show
+from tests.support.engine import law
+
+UNSAFE = ("POST", "PUT", "PATCH", "DELETE")
+PUBLIC = {"healthz", "set_language", "admin:login"}
+# What anyone may do: to their own session, password, tokens and subscriptions.
+OWN_AFFAIRS = re.compile("subscription|logout|password_change|apitoken")
+ID = 4242
+
+
+def routes(patterns=None, prefix="/"):
+    """One address for each route, with every parameter filled in."""
+    for entry in get_resolver().url_patterns if patterns is None else patterns:
+        template, names = normalize(entry.pattern.regex.pattern)[0]
+        path = prefix + template % {name: "monitor" if name == "app_label" else ID for name in names}
+        if isinstance(entry, URLResolver):
+            yield from routes(entry.url_patterns, path)
+        else:
+            yield path
+
+
+def is_api(path):
+    return hasattr(resolve(path).func, "cls")
+
+
+@pytest.fixture
+def paths(db):
+    """A source, its sync, a document, a version and a pending change all have the id that the addresses name."""
+    tables = [
+        model._meta.db_table for app in ("ingestion", "monitor") for model in apps.get_app_config(app).get_models()
+    ]
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT setval(pg_get_serial_sequence(table_name, 'id'), %s - (table_name = 'ingestion_change')::int,"
+            " false) FROM information_schema.columns WHERE column_name = 'id' AND table_name = ANY(%s)",
+            [ID, tables],
+        )
+    source = registered()
+    show(source, law(30), march(1))
+    assert show(source, law(15), march(2), hold=True).pk == source.pk == ID
+    found = sorted(set(routes()))
+    assert {f"/api/v1/changes/{ID}/approve/", "/admin/login/", "/metrics"} <= set(found)
+    return found
+
+
+def test_nothing_answers_without_a_login(paths, client):
+    for path in paths:
+        name = resolve(path).view_name
+        for method in () if name in PUBLIC else ("GET", *UNSAFE):
+            response = client.generic(method, path)
+            if is_api(path):
+                assert response.status_code == 401, (method, path)
+            elif name == "alerts-feed":
+                assert response.status_code in (404, 405), (method, path)
+            else:
+                assert response.get("Location", "").startswith("/admin/login/?next="), (method, path)
+
+
+def test_a_viewer_changes_nothing_and_each_refusal_is_audited(paths):
+    api, browser = api_as("viewer"), browser_as("viewer")
+    refused = []
+    for path in paths:
+        name = resolve(path).view_name
+        for method in () if name in PUBLIC or OWN_AFFAIRS.search(name) else UNSAFE:
+            with CaptureQueriesContext(connection) as queries:
+                response = (api if is_api(path) else browser).generic(method, path)
+            written = re.findall(r'^\s*(?:INSERT INTO|UPDATE|DELETE FROM) "?(\w+)', _sql(queries), re.MULTILINE)
+            if response.status_code == 403:
+                refused.append((method, path))
+            assert written == (["audit_auditevent"] if response.status_code == 403 else []), (method, path)
+            assert response.status_code == 403 or not is_api(path), (method, path)
+    events = AuditEvent.objects.filter(action="ACCESS.DENIED", actor="viewer").order_by("pk")
+    assert [(event.details["method"], event.details["path"]) for event in events] == refused
+    assert Change.objects.get(pk=ID).status == "PENDING"
+
+
+def test_a_viewer_reads_the_api_and_a_curator_also_writes(paths):
+    viewer, curator = api_as("viewer"), api_as("curator")
+    for path in filter(is_api, paths):
+        if "/channels/" not in path and "/schema/" not in path:
+            assert viewer.get(path).status_code in (200, 400, 404, 405), path
+            assert curator.post(path).status_code in (200, 201, 202, 400, 404, 405, 409) or "/docs/" in path, path
+    assert curator.post("/api/v1/channels/").status_code == 403
+
+
+def test_a_user_with_no_role_reads_no_data(paths):
+    client = browser_as("viewer")
+    apps.get_model("auth.User").objects.get(username="viewer").groups.clear()
+    for path in paths:
+        if not resolve(path).view_name.endswith(("logout", "api-schema")):
+            response = client.get(path)
+            assert response.status_code < 500 or path == "/healthz", path
+            assert response.status_code != 200 or not re.search(rb"127\.0\.0\.1:9|Lei n", response.getvalue()), path
+
+
+def _sql(queries):
+    return "\n".join(query["sql"] for query in queries)

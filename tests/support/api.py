@@ -1,0 +1,57 @@
+"""Clients for the API and the pages, in the test's own process."""
+
+from datetime import UTC, datetime
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.test import Client
+from rest_framework.test import APIClient
+
+from ingestion import versioning
+from ingestion.reading import read
+from ingestion.snapshots import new_original, new_snapshot
+from monitor.sources import context_named, ensure_source
+from monitor.users import change_role, issue_token
+
+API = "/api/v1/"
+
+
+def user_as(role, name=None):
+    """With no password, which would take a third of a second to hash."""
+    user, _ = User.objects.get_or_create(username=name or role, is_staff=True)
+    change_role(user, role, None)
+    return user
+
+
+def api_as(role, name=None):
+    client = APIClient()
+    client.credentials(HTTP_AUTHORIZATION=f"Token {issue_token(user_as(role, name))}")
+    return client
+
+
+def browser_as(role):
+    client = Client()
+    client.force_login(user_as(role))
+    return client
+
+
+def registered(path="/lei", **values):
+    """A source that is never fetched: its first sync stays running."""
+    return ensure_source(None, url=f"http://127.0.0.1:9{path}", context=context_named("Testes"), **values)[0]
+
+
+def march(day, hour=12):
+    return datetime(2026, 3, day, hour, tzinfo=UTC)
+
+
+@transaction.atomic
+def show(connection, html, at, *, key="lei", hold=False):
+    """Record that the source showed a page (None: that it was gone). Returns the change, if any."""
+    url = f"http://127.0.0.1:9/{key}"
+    sighting = versioning.Sighting(versioning.document_ids(connection, {key: url})[key], url, at, hold=hold)
+    if html is not None:
+        sighting.reading = read(html.encode(), url)
+        original = new_original(html.encode())
+        sighting.snapshot = new_snapshot(original, sighting.reading, connection.rules, url=url, captured_at=at)
+    versioning.record(connection, [sighting])
+    return sighting.change
