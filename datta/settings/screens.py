@@ -1,3 +1,5 @@
+from django.templatetags.static import static
+
 SCREEN_APPS = ["unfold", "django.contrib.admin"]
 
 TEMPLATES = [
@@ -14,9 +16,17 @@ TEMPLATES = [
     }
 ]
 
+_BLUES = "#eff5fe #dbe8fc #bcd5fa #8fbaf5 #74a9f2 #4286e3 #1f5fbf #1a4f9f #1a4382 #1b3a6b #122546"
+_WEIGHTS = (50, *range(100, 1000, 100), 950)
+
 UNFOLD = {
     "SITE_TITLE": "DATTA",
     "SITE_HEADER": "DATTA",
+    "SITE_URL": None,
+    "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": lambda request: static("datta/mark.svg")}],
     "SHOW_HISTORY": False,
-    "STYLES": ["/static/datta/datta.css"],
+    "COLORS": {"primary": dict(zip(map(str, _WEIGHTS), _BLUES.split(), strict=True))},
+    "STYLES": [lambda request: static("datta/datta.css"), lambda request: static("datta/frame.css")],
+    "SCRIPTS": [lambda request: static("datta/datta.js")],
+    "DASHBOARD_CALLBACK": "monitor.admin.dashboard.dashboard",
 }

@@ -1,10 +1,13 @@
 """Small pieces that every page shares."""
 
+from datetime import datetime
 from typing import Any
 
 from django import template
 from django.core.paginator import Page
 from django.template import Context
+from django.utils import timezone
+from django.utils.formats import date_format
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
@@ -50,3 +53,43 @@ def address_with(context: Context, parameter: str, value: object) -> str:
     query = context["request"].GET.copy()
     query[parameter] = str(value)
     return f"?{query.urlencode()}"
+
+
+@register.filter
+def moment(value: datetime | None, pattern: str = "d/m/Y H:i") -> str:
+    """A date and time, in the current time zone."""
+    if not value:
+        return "—"
+    local = timezone.localtime(value)
+    return format_html(
+        '<time datetime="{}">{}</time>', local.isoformat(timespec="seconds"), date_format(local, pattern)
+    )
+
+
+@register.simple_tag
+def duration(start: datetime, end: datetime | None) -> str:
+    if end is None:
+        return "—"
+    minutes, seconds = divmod(round((end - start).total_seconds()), 60)
+    if minutes >= 60:
+        return f"{minutes // 60} h {minutes % 60} min"
+    return f"{minutes} min {seconds} s" if minutes else f"{seconds or '< 1'} s"
+
+
+@register.simple_tag
+def titled(title: object, detail: object = "") -> SafeString:
+    """A list's cell: a title with a quieter line under it."""
+    return format_html('<span class="dt-titled"><span>{}</span><small>{}</small></span>', title, detail)
+
+
+@register.simple_tag
+def url(name: str, *args: object, **kwargs: object) -> str:
+    """Until every area's pages exist."""
+    from django.urls import NoReverseMatch, reverse
+
+    try:
+        return reverse(name, args=args, kwargs=kwargs)
+    except NoReverseMatch:
+        if name.startswith(("research-", "proof-", "transfer-")):
+            return ""
+        raise

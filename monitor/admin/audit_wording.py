@@ -1,0 +1,144 @@
+"""An audit event's action and details, in words."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db.models import Field, Model
+from django.utils.translation import gettext_lazy as _
+
+from audit.models import AuditEvent
+from ingestion.models import Change, Context, Document, Source
+from monitor.admin.schedule_forms import schedule_in_words
+from monitor.alerts.models import Channel, Subscription
+from monitor.models import ApiToken, Connection, Monitoring, Run
+from monitor.users import Role
+
+LONGEST_VALUE = 600
+
+ACTIONS = {
+    "DISCOVERY.ENSURE_SOURCE": _("Fonte cadastrada"),
+    "SOURCE.PREVIEWED": _("Prévia de fonte"),
+    "SOURCE.UPDATED": _("Fonte editada"),
+    "SOURCE.MONITORING_UPDATED": _("Monitoramento alterado"),
+    "SOURCE.ARCHIVED": _("Fonte arquivada"),
+    "SOURCE.UNARCHIVED": _("Fonte desarquivada"),
+    "SOURCE.SYNC_REQUESTED": _("Verificação pedida"),
+    "SOURCE.RECONCILIATION_REQUESTED": _("Reconciliação pedida"),
+    "SOURCE.SYNC_CANCELLED": _("Verificação cancelada"),
+    "SOURCE.CHANGE_DETECTED": _("Mudança detectada"),
+    "CHANGE.APPROVED": _("Mudança aprovada"),
+    "CHANGE.REJECTED": _("Mudança rejeitada"),
+    "CHANGE.REVIEWED": _("Mudança revisada"),
+    "CONTEXT.CREATED": _("Contexto criado"),
+    "CONTEXT.RENAMED": _("Contexto renomeado"),
+    "ACCESS.DENIED": _("Acesso negado"),
+    "USER.CREATED": _("Usuário criado"),
+    "USER.UPDATED": _("Usuário editado"),
+    "USER.ROLE_CHANGED": _("Papel alterado"),
+    "USER.PASSWORD_RESET": _("Nova senha gerada"),
+    "TOKEN.ISSUED": _("Token emitido"),
+    "TOKEN.REVOKED": _("Token revogado"),
+    "CHANNEL.CREATED": _("Canal criado"),
+    "CHANNEL.UPDATED": _("Canal editado"),
+    "CHANNEL.DELETED": _("Canal excluído"),
+    "CHANNEL.TESTED": _("Canal testado"),
+    "DELIVERY.RETRIED": _("Entrega repetida"),
+    "DELIVERY.CANCELLED": _("Entrega cancelada"),
+}
+# A detail takes its label from here, or else from the model field of the same name.
+LABELS = {
+    "url": _("endereço"),
+    "note": _("nota"),
+    "user": _("usuário"),
+    "role": _("papel"),
+    "created": _("inédita"),
+    "credentials": _("tem credencial"),
+    "method": _("método"),
+    "path": _("página"),
+    "address": _("endereço IP"),
+    "run": _("execução"),
+    "change": _("mudança"),
+    "token": _("token"),
+    "recipient": _("destinatário"),
+    "delivered": _("entregue"),
+    "replaced": _("segredos trocados"),
+}
+MODELS: tuple[type[Model], ...] = (Connection, Monitoring, Subscription, Channel, Change, User)
+# Details that hold an id, shown as the thing's name.
+REFERENCES: dict[str, Any] = {
+    "context": Context.objects,
+    "connection": Source.objects,
+    "document": Document.objects,
+    "channel": Channel.objects,
+    "run": Run.objects,
+    "change": Change.objects.only("summary", "kind"),
+    "token": ApiToken.objects,
+}
+HIDDEN = ("subscription", "delivery")  # ids that the other details already describe
+
+_FIELDS: list["Field[Any, Any]"] = [field for model in reversed(MODELS) for field in model._meta.fields]
+_FIELD_LABELS = {field.name: field.verbose_name for field in _FIELDS}
+_CHOICES: dict[tuple[str, Any], Any] = {
+    **{(field.name, value): label for field in _FIELDS for value, label in field.flatchoices},
+    **{("role", value): label for value, label in Role.choices},
+}
+
+
+def action_of(event: AuditEvent) -> object:
+    return ACTIONS.get(event.action, event.action)
+
+
+def gist_of(event: AuditEvent) -> str:
+    """One line, with no query: what was edited, or what the event is about."""
+    details = event.details
+    if isinstance(details.get("after"), dict):
+        return ", ".join(str(_label(name)) for name in _edited(details))
+    return next((str(details[name]) for name in ("note", "user", "name", "url", "path") if details.get(name)), "")
+
+
+def edits_of(event: AuditEvent) -> list[tuple[object, str, str]]:
+    if "after" not in event.details:
+        return []
+    before, after = event.details.get("before"), event.details["after"]
+    if not isinstance(after, dict):
+        name = "role" if event.action == "USER.ROLE_CHANGED" else "name"
+        return [(_label(name), _value(name, before), _value(name, after))]
+    return [(_label(n), _value(n, (before or {}).get(n)), _value(n, after[n])) for n in _edited(event.details)]
+
+
+def facts_of(details: Mapping[str, Any]) -> Iterator[tuple[object, str]]:
+    for name, value in details.items():
+        if name in ("before", "after", *HIDDEN) or value in (None, "", [], {}):
+            continue
+        if isinstance(value, dict) and name != "options":
+            yield from facts_of(value)
+        else:
+            yield _label(name), _value(name, value)
+
+
+def _edited(details: Mapping[str, Any]) -> list[str]:
+    """A replaced credential reads the same before and after."""
+    before = details.get("before") or {}
+    return [name for name, value in details["after"].items() if before.get(name) != value or name == "credentials"]
+
+
+def _label(name: str) -> object:
+    return LABELS.get(name) or _FIELD_LABELS.get(name) or name.replace("_", " ")
+
+
+def _value(name: str, value: Any) -> str:
+    if isinstance(value, bool):
+        return str(_("Sim") if value else _("Não"))
+    if value in (None, "", [], {}):
+        return "—"
+    if isinstance(value, dict):
+        return "\n".join(f"{_label(key)}: {_value(key, item)}" for key, item in value.items())
+    if isinstance(value, list):
+        return ", ".join(_value(name, item) for item in value)
+    if isinstance(value, int) and name in REFERENCES:
+        return str(REFERENCES[name].filter(pk=value).first() or _("Não existe mais"))
+    if name.endswith("cron"):
+        return schedule_in_words(str(value))
+    text = str(_CHOICES.get((name, value), value))
+    return text if len(text) <= LONGEST_VALUE else f"{text[:LONGEST_VALUE]}…"

@@ -1,0 +1,186 @@
+"""Reviewing changes: the queue, the redline and the decisions."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.contrib.auth.models import User
+from django.db.models import Q, QuerySet
+from django.http import Http404, HttpRequest, HttpResponseBase
+from django.shortcuts import redirect
+from django.urls import URLPattern
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
+
+from ingestion import decisions
+from ingestion.models import Change
+from monitor.admin.base import page, require, user_of
+from monitor.admin.detail import DetailAdmin, address_of
+from monitor.admin.filters import ChoiceFilter, source_filter
+from monitor.admin.ignore_page import ignore_passage
+from monitor.admin.originals import download, snapshot_facts
+from monitor.admin.queries import TO_REVIEW, listed_changes
+from monitor.models import Detection
+from monitor.templatetags.screens import badge, moment, titled
+from monitor.users import MANAGE, VIEW
+
+MOST_AT_ONCE = 1000
+ACTS_SHOWN = 10
+
+Decision = Callable[[Change, User], None]
+
+
+class ReviewFilter(ChoiceFilter):
+    title = _("mostrar")
+    parameter_name = "show"
+    options = {
+        "": (_("Novidades"), Q(baseline=False)),
+        "to-review": (_("A revisar"), TO_REVIEW),
+        "reviewed": (_("Revisadas"), Q(reviewed_at__isnull=False)),
+        "baseline": (_("Capturas iniciais"), Q(baseline=True)),
+        "all": (_("Tudo"), Q()),
+    }
+
+
+class NoteForm(forms.Form):
+    note = forms.CharField(
+        label=_("Nota da revisão"),
+        required=False,
+        max_length=5000,
+        widget=forms.Textarea({"rows": 2, "placeholder": _("Opcional: o que esta mudança significa para nós")}),
+    )
+
+
+@admin.register(Change)
+class ChangeAdmin(DetailAdmin):
+    list_display = ("what", "source", "nature", "situation", "detected", "review")
+    list_filter = (source_filter("document__source"), ReviewFilter, "status", "kind", "document__source__context")
+    search_fields = ("document__title", "summary")
+    search_help_text = _("Buscar por documento ou resumo")
+    sortable_by = ("detected",)
+    actions = ("approve_selected", "reject_selected", "review_selected")
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Change]:
+        return listed_changes().select_related("reviewed_by")
+
+    def routes(self) -> list[URLPattern]:
+        return [
+            self.route("approve", self.approve, MANAGE),
+            self.route("reject", self.reject, MANAGE),
+            self.route("review", self.mark_reviewed, MANAGE),
+            self.route("ignore", ignore_passage, MANAGE, "GET", "POST"),
+            self.route("original", self.original, VIEW, "GET"),
+        ]
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponseBase:
+        if request.method == "POST":  # Django would quietly skip an action that the user may not run
+            require(request, MANAGE)
+        response: HttpResponseBase = super().changelist_view(request, extra_context)
+        return response
+
+    def detail(self, request: HttpRequest, instance: Change, form: NoteForm | None = None) -> HttpResponseBase:
+        change = instance
+        acts = list(dict.fromkeys(filter(None, (entry.get("amended_by") for entry in change.provisions))))
+        waiting = Change.objects.filter(TO_REVIEW).exclude(pk=change.pk).values_list("pk", flat=True)
+        may_ignore = change.kind == Change.Kind.MODIFIED and self.has_manage_permission(request)
+        context = {
+            "change": change,
+            "acts": acts[:ACTS_SHOWN],
+            "more_acts": len(acts[ACTS_SHOWN:]),
+            "snapshot": snapshot_facts(change.snapshot_id),
+            "sync_id": Detection.objects.filter(change=change).values_list("run", flat=True).first(),
+            "next_id": waiting.filter(pk__lt=change.pk).first() or waiting.first(),
+            "form": form or NoteForm(initial={"note": change.review_note}),
+            "ignore_url": address_of(change, "ignore") if may_ignore else "",
+        }
+        return page(request, "datta/changes/change.html", str(change.document), context)
+
+    def approve(self, request: HttpRequest, change: Change) -> HttpResponseBase:
+        return self._review(request, change, decisions.approve, _("Mudança aprovada."))
+
+    def reject(self, request: HttpRequest, change: Change) -> HttpResponseBase:
+        return self._review(request, change, decisions.reject, _("Mudança rejeitada. O acervo fica como estava."))
+
+    def mark_reviewed(self, request: HttpRequest, change: Change) -> HttpResponseBase:
+        return self._review(request, change, None, _("Mudança marcada como revisada."))
+
+    def original(self, request: HttpRequest, change: Change) -> HttpResponseBase:
+        if change.snapshot_id is None:
+            raise Http404
+        return download(change.snapshot_id)
+
+    @admin.action(description=_("Aprovar as selecionadas"), permissions=["manage"])
+    def approve_selected(self, request: HttpRequest, changes: QuerySet[Change]) -> None:
+        if done := self._each(request, changes, decisions.approve, Q(status=Change.Status.PENDING)):
+            messages.success(request, ngettext("%d mudança aprovada.", "%d mudanças aprovadas.", done) % done)
+
+    @admin.action(description=_("Rejeitar as selecionadas"), permissions=["manage"])
+    def reject_selected(self, request: HttpRequest, changes: QuerySet[Change]) -> None:
+        if done := self._each(request, changes, decisions.reject, Q(status=Change.Status.PENDING)):
+            messages.success(request, ngettext("%d mudança rejeitada.", "%d mudanças rejeitadas.", done) % done)
+
+    @admin.action(description=_("Marcar como revisadas"), permissions=["manage"])
+    def review_selected(self, request: HttpRequest, changes: QuerySet[Change]) -> None:
+        if done := self._each(request, changes, decisions.mark_reviewed, Q(reviewed_at=None)):
+            messages.success(request, ngettext("%d mudança revisada.", "%d mudanças revisadas.", done) % done)
+
+    def _review(self, request: HttpRequest, change: Change, decide: Decision | None, done: Any) -> HttpResponseBase:
+        form = NoteForm(request.POST)
+        if not form.is_valid():
+            return self.detail(request, change, form)
+        note = form.cleaned_data["note"]
+        try:
+            if decide:
+                decide(change, user_of(request))
+        except decisions.NotPendingError as refusal:
+            messages.error(request, str(refusal))
+            return self.detail(request, change, form)
+        if not decide or (note and note != change.review_note):
+            decisions.mark_reviewed(change, user_of(request), note)
+        messages.success(request, done)
+        return redirect(address_of(change))
+
+    def _each(self, request: HttpRequest, changes: QuerySet[Change], decide: Decision, eligible: Q) -> int:
+        if (selected := changes.count()) > MOST_AT_ONCE:
+            messages.error(request, _("Selecione no máximo %(most)d mudanças por vez.") % {"most": MOST_AT_ONCE})
+            return 0
+        done = 0
+        for change in changes.filter(eligible):
+            try:
+                decide(change, user_of(request))
+            except decisions.NotPendingError:
+                continue
+            done += 1
+        if left := selected - done:
+            text = ngettext(
+                "%d mudança ficou como estava, pois não esperava por isso.",
+                "%d mudanças ficaram como estavam, pois não esperavam por isso.",
+                left,
+            )
+            messages.warning(request, text % left)
+        return done
+
+    @admin.display(description=_("documento"))
+    def what(self, change: Change) -> str:
+        return titled(change.document, change.summary)
+
+    @admin.display(description=_("fonte"))
+    def source(self, change: Change) -> str:
+        return titled("", change.document.source.name)
+
+    @admin.display(description=_("tipo"))
+    def nature(self, change: Change) -> str:
+        return badge(change.get_kind_display(), change.kind)
+
+    @admin.display(description=_("situação"))
+    def situation(self, change: Change) -> str:
+        return badge(change.get_status_display(), change.status)
+
+    @admin.display(description=_("detectada em"), ordering="detected_at")
+    def detected(self, change: Change) -> str:
+        return moment(change.detected_at)
+
+    @admin.display(description=_("revisada por"))
+    def review(self, change: Change) -> object:
+        return change.reviewed_by or "—"

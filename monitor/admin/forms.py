@@ -1,0 +1,11 @@
+"""What the admin's forms share."""
+
+from django import forms
+from django.core.exceptions import ValidationError
+
+
+def show_errors(form: forms.BaseForm, error: ValidationError) -> None:
+    """Put a use case's refusal beside the fields that it names, or above the form."""
+    by_field = error.message_dict if hasattr(error, "error_dict") else {"": error.messages}
+    for field, messages in by_field.items():
+        form.add_error(field if field in form.fields else None, ValidationError(messages))

@@ -1,0 +1,125 @@
+"""Syncs and reconciliations: their lists, and each one's report."""
+
+from typing import Any, NamedTuple
+
+from django.contrib import admin, messages
+from django.db.models import Count, Q, QuerySet
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import redirect
+from django.urls import URLPattern, reverse
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from monitor.admin.base import page, paginate, user_of
+from monitor.admin.detail import DetailAdmin, address_of
+from monitor.admin.filters import ChoiceFilter, source_filter
+from monitor.admin.queries import listed_changes
+from monitor.engine.starting import RunRefusedError, cancel
+from monitor.models import Outcome, Reconciliation, Run, Sync
+from monitor.templatetags.screens import badge, moment, titled
+from monitor.users import RUN
+
+Status = Run.Status
+
+
+class Progress(NamedTuple):
+    run: Run
+    done: int
+    total: int  # so far: it grows as pages reveal links
+    url: str
+    cancel_url: str
+
+
+def address_of_run(run: Run, view: str = "change") -> str:
+    return reverse(f"admin:monitor_{run.kind.lower()}_{view}", args=[run.pk])
+
+
+def progress_of(run: Run | None) -> Progress | None:
+    if not (run and run.is_running):
+        return None
+    done = run.checks.count()
+    return Progress(run, done, done + run.jobs.count(), address_of_run(run), address_of_run(run, "cancel"))
+
+
+def status_filter(*statuses: Run.Status) -> type[ChoiceFilter]:
+    class StatusFilter(ChoiceFilter):
+        title = _("situação")
+        parameter_name = "status"
+        options = {"": (_("Todas"), Q()), **{status.value: (status.label, Q(status=status)) for status in statuses}}
+
+    return StatusFilter
+
+
+class RunAdmin(DetailAdmin):
+    sortable_by = ()
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Run]:
+        runs: QuerySet[Run] = super().get_queryset(request)
+        return runs.select_related("connection", "triggered_by").defer("state")
+
+    def routes(self) -> list[URLPattern]:
+        return [self.route("cancel", self.stop, RUN)]
+
+    def detail(self, request: HttpRequest, instance: Run) -> HttpResponseBase:
+        run, chosen = instance, request.GET.get("outcome", "")
+        counts = dict(run.checks.order_by().values_list("outcome").annotate(Count("*")))
+        checks = run.checks.select_related("target").defer("target__links", "target__hint").order_by("pk")
+        context = {
+            "run": run,
+            "address": address_of_run(run),
+            "progress": progress_of(run),
+            "outcomes": [(outcome, counts[outcome]) for outcome in Outcome if outcome in counts],
+            "checked": sum(counts.values()),
+            "chosen": chosen if chosen in counts else "",
+            "checks": paginate(request, checks.filter(outcome=chosen) if chosen in counts else checks, 50),
+            "changes": paginate(request, listed_changes().filter(detection__run=run), 10, "changes"),
+            "findings": paginate(request, run.findings.order_by("pk"), 50, "findings"),
+        }
+        name = _("Reconciliação de %(time)s") if run.is_reconciliation else _("Verificação de %(time)s")
+        title = name % {"time": f"{timezone.localtime(run.started_at):%d/%m/%Y %H:%M}"}
+        return page(request, "datta/run.html", title, context, crumbs=[(run.connection, address_of(run.connection))])
+
+    def stop(self, request: HttpRequest, run: Run) -> HttpResponseBase:
+        try:
+            cancel(run, user_of(request))
+        except RunRefusedError as refusal:
+            messages.error(request, str(refusal))
+        else:
+            messages.success(request, _("Cancelada. O que já tinha sido guardado continua guardado."))
+        return redirect(address_of(run.connection))
+
+    @admin.display(description=_("fonte"))
+    def source(self, run: Run) -> str:
+        return titled(run.connection.name, run.error.partition("\n")[0])
+
+    @admin.display(description=_("início"))
+    def start(self, run: Run) -> str:
+        return moment(run.started_at)
+
+    @admin.display(description=_("situação"))
+    def result(self, run: Run) -> str:
+        return badge(run.get_status_display(), run.status)
+
+    @admin.display(description=_("gatilho"))
+    def cause(self, run: Run) -> Any:
+        return titled(run.get_trigger_display(), run.triggered_by or "")
+
+
+@admin.register(Sync)
+class SyncAdmin(RunAdmin):
+    list_display = ("source", "start", "result", "cause", "pages_checked", "documents_new", "documents_changed")
+    list_filter = (
+        source_filter("connection"),
+        status_filter(Status.RUNNING, Status.COMPLETED, Status.NO_CHANGES, Status.PARTIAL, Status.FAILED),
+        "trigger",
+    )
+
+
+@admin.register(Reconciliation)
+class ReconciliationAdmin(RunAdmin):
+    list_display = ("source", "start", "result", "cause", "missing", "extra", "different")
+    list_filter = (
+        source_filter("connection"),
+        status_filter(Status.RUNNING, Status.MATCHED, Status.DRIFTED, Status.FAILED),
+        "trigger",
+    )

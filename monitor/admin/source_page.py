@@ -1,0 +1,109 @@
+"""A source's own page, and what its buttons do."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+
+from ingestion.models import Change
+from monitor.admin.base import page, paginate, user_of
+from monitor.admin.detail import address_of
+from monitor.admin.forms import show_errors
+from monitor.admin.health import Health, open_incidents, schedule_badge
+from monitor.admin.runs import progress_of
+from monitor.admin.schedule_forms import MonitoringForm, ReconciliationForm, schedule_in_words
+from monitor.collectors.connectors import CONNECTORS
+from monitor.engine.starting import RunRefusedError, request_run
+from monitor.models import Connection, Reconciliation, Run, Sync
+from monitor.monitoring import update_monitoring
+from monitor.sources import set_archived
+
+DOCUMENTS_SHOWN = 8
+
+
+def show(request: HttpRequest, source: Any, **bound_forms: Any) -> HttpResponseBase:
+    monitoring = source.monitoring
+    syncs = Sync.objects.filter(connection=source).select_related("triggered_by").defer("state")
+    reconciliations = Reconciliation.objects.filter(connection=source).select_related("triggered_by").defer("state")
+    context = {
+        "source": source,
+        "address": address_of(source),
+        "health": Health(source.health),
+        "schedule_badge": schedule_badge(source),
+        "connector": CONNECTORS.get(source.connector),
+        "monitoring": monitoring,
+        "schedule": schedule_in_words(monitoring.cron),
+        "reconciliation_schedule": schedule_in_words(monitoring.reconciliation_cron),
+        "monitoring_form": MonitoringForm(monitoring),
+        "reconciliation_form": ReconciliationForm(monitoring),
+        "progress": progress_of(source.runs.filter(status=Run.Status.RUNNING).first()),
+        "syncs": paginate(request, syncs, 10),
+        "reconciliations": paginate(request, reconciliations, 5, "reconciliations"),
+        "incidents": open_incidents().filter(connection=source),
+        "documents": source.documents.all()[:DOCUMENTS_SHOWN],
+        "document_count": source.documents.count(),
+        "pending": Change.objects.filter(document__source=source, status=Change.Status.PENDING).count(),
+    }
+    return page(request, "datta/sources/source.html", source.name, context | bound_forms)
+
+
+def save_monitoring(request: HttpRequest, source: Connection) -> HttpResponseBase:
+    form = MonitoringForm(source.monitoring, request.POST)
+    return _save(request, source, form, "monitoring_form", _("Monitoramento salvo."))
+
+
+def save_reconciliation(request: HttpRequest, source: Connection) -> HttpResponseBase:
+    form = ReconciliationForm(source.monitoring, request.POST)
+    return _save(request, source, form, "reconciliation_form", _("Frequência da reconciliação salva."))
+
+
+def try_schedule(request: HttpRequest, source: Connection) -> HttpResponseBase:
+    """The next runs of a schedule that is still being typed, or why it is refused."""
+    form = MonitoringForm(source.monitoring, request.POST)
+    return render(request, "datta/sources/upcoming.html", {"form": form, "trying": True})
+
+
+def check_now(request: HttpRequest, source: Connection) -> HttpResponseBase:
+    return _start(request, source, Run.Kind.SYNC, _("Verificação iniciada."))
+
+
+def reconcile_now(request: HttpRequest, source: Connection) -> HttpResponseBase:
+    return _start(request, source, Run.Kind.RECONCILIATION, _("Reconciliação iniciada."))
+
+
+def archive(request: HttpRequest, source: Connection) -> HttpResponseBase:
+    set_archived(source, user_of(request), archived=True)
+    messages.success(request, _("Fonte arquivada. O histórico dela continua disponível."))
+    return redirect(address_of(source))
+
+
+def unarchive(request: HttpRequest, source: Connection) -> HttpResponseBase:
+    set_archived(source, user_of(request), archived=False)
+    messages.success(request, _("Fonte desarquivada."))
+    return redirect(address_of(source))
+
+
+def _save(request: HttpRequest, source: Connection, form: Any, name: str, done: str) -> HttpResponseBase:
+    if form.is_valid():
+        try:
+            update_monitoring(source, user_of(request), **form.cleaned_data)
+        except ValidationError as error:
+            show_errors(form, error)
+    if form.errors:
+        messages.error(request, _("Nada foi salvo. Corrija o campo indicado."))
+        return show(request, source, **{name: form})
+    messages.success(request, done)
+    return redirect(address_of(source))
+
+
+def _start(request: HttpRequest, source: Connection, kind: Run.Kind, done: str) -> HttpResponseBase:
+    try:
+        request_run(source, user_of(request), kind)
+    except RunRefusedError as refusal:
+        messages.error(request, str(refusal))
+    else:
+        messages.success(request, done)
+    return redirect(address_of(source))

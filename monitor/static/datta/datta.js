@@ -1,0 +1,45 @@
+// The little behaviour that markup asks for with data- attributes.
+
+// data-show-when="field=a,b": visible only while that field of the same form has one of those values.
+function applyConditions() {
+  for (const element of document.querySelectorAll("[data-show-when]")) {
+    const [name, values] = element.dataset.showWhen.split("=");
+    element.hidden = !values.split(",").includes(element.closest("form").elements[name].value);
+  }
+}
+document.addEventListener("DOMContentLoaded", applyConditions);
+document.addEventListener("change", applyConditions);
+
+document.addEventListener("submit", (event) => {
+  const question = event.target.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+
+document.addEventListener("click", async (event) => {
+  for (const filter of document.querySelectorAll(".dt-filter[open]")) {
+    if (!filter.contains(event.target)) filter.open = false;
+  }
+  const button = event.target.closest("[data-copy]");
+  if (!button) return;
+  const secret = document.getElementById(button.dataset.copy);
+  getSelection().selectAllChildren(secret);
+  if (navigator.clipboard) {
+    await navigator.clipboard.writeText(secret.textContent);
+    button.textContent = button.dataset.done;
+  }
+});
+
+document.addEventListener("keydown", (event) => {
+  const filter = event.key === "Escape" && document.querySelector(".dt-filter[open]");
+  if (!filter) return;
+  filter.open = false;
+  filter.querySelector("summary").focus();
+});
+
+// A part of a page is never redirected unless the session has ended: go to the login as a whole page.
+document.addEventListener("htmx:beforeSwap", (event) => {
+  if (new URL(event.detail.xhr.responseURL).pathname.endsWith("/login/")) {
+    event.detail.shouldSwap = false;
+    location.reload();
+  }
+});

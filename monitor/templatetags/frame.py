@@ -1,0 +1,48 @@
+"""What surrounds every page: navigation, list filters and the warning that monitoring has stopped."""
+
+from typing import Any
+
+from django import template
+from django.contrib.admin.views.main import ChangeList
+from django.template import Context
+from django.utils.translation import gettext_lazy as _
+
+from monitor import heartbeat
+
+register = template.Library()
+
+PARTS = {
+    "database": _("o banco de dados"),
+    "redis": _("o Redis"),
+    "scheduler": _("o agendador"),
+    "worker:control": _("a fila de controle"),
+    "worker:fetch": _("a fila de coleta"),
+    "worker:ingest": _("a fila de leitura"),
+    "worker:deliver": _("a fila de alertas"),
+}
+
+
+@register.simple_tag(takes_context=True)
+def navigation(context: Context) -> Any:
+    # Unfold loads every tag library while `monitor.admin` is still being imported.
+    from monitor.admin.navigation import Navigation
+
+    return Navigation(context["request"], context.get("crumbs") or (), context.get("original") or context.get("title"))
+
+
+@register.simple_tag
+def silent_parts() -> list[Any]:
+    status = heartbeat.status()
+    if not status["redis"]:  # the other parts' signs of life are kept there
+        return [PARTS["redis"]]
+    return [PARTS[part] for part, alive in status.items() if not alive]
+
+
+@register.simple_tag
+def list_filters(changelist: ChangeList) -> list[dict[str, Any]]:
+    filters = []
+    for spec in changelist.filter_specs:
+        choices = list(spec.choices(changelist))
+        chosen = next((choice for choice in choices if choice["selected"]), choices[0])
+        filters.append({"title": spec.title, "choices": choices, "chosen": chosen, "active": chosen is not choices[0]})
+    return filters
