@@ -1,0 +1,86 @@
+"""What must hold afterwards. Each check yields its violations."""
+
+import re
+from collections import defaultdict
+from itertools import pairwise
+
+import zstandard
+
+
+def versions_match_the_portal(database, portal):
+    syncs = database.execute(
+        "SELECT url, started_at, finished_at FROM monitor_run JOIN monitor_connection ON source_ptr_id = connection_id"
+    ).fetchall()
+    stored = defaultdict(list)
+    for url, packed, changes in database.execute(
+        """SELECT d.url, packed, (SELECT count(*) FROM ingestion_change WHERE new_version_id = v.id)
+        FROM ingestion_version v JOIN ingestion_document d ON d.id = document_id
+        JOIN ingestion_snapshot s ON s.id = snapshot_id JOIN ingestion_original ON sha256 = original_id
+        WHERE d.url LIKE '%/lei%' ORDER BY number"""
+    ):
+        stored[url].append(int(re.search(rb"prazo de (\d+) dias", zstandard.decompress(packed))[1]))
+        if changes != 1:
+            yield f"{url}: a version has {changes} changes"
+    for url, since in portal.shown_since.items():
+        if stored[url] != sorted(set(stored[url])):
+            yield f"{url}: versions doubled or out of order: {stored[url]}"
+        for number, (first, last) in enumerate(pairwise([*since, None])):
+            held = any(
+                url.startswith(root) and first < start and (not last or end < last) for root, start, end in syncs
+            )
+            if held and number not in stored[url]:
+                yield f"{url}: wording {number} was held for a whole sync and lost"
+
+
+def histories_are_whole(database):
+    yield from _rows(
+        database,
+        "not one version in force",
+        "SELECT document_id FROM ingestion_version GROUP BY 1 HAVING count(*) FILTER (WHERE in_force) <> 1",
+    )
+    yield from _rows(
+        database,
+        "intervals with a gap or an overlap",
+        """SELECT a.id FROM ingestion_version a JOIN ingestion_version b
+        ON a.document_id = b.document_id AND b.number = a.number + 1 WHERE a.valid_to <> b.valid_from""",
+    )
+    yield from _rows(
+        database, "URL checked twice", "SELECT run_id, target_id FROM monitor_check GROUP BY 1, 2 HAVING count(*) > 1"
+    )
+
+
+def syncs_took_turns_and_ended_well(database, redis):
+    yield from _rows(
+        database,
+        "two syncs at once",
+        """SELECT a.id, b.id FROM monitor_run a JOIN monitor_run b
+        ON a.connection_id = b.connection_id AND a.id < b.id WHERE b.started_at < a.finished_at""",
+    )
+    yield from _rows(
+        database, "sync not whole", "SELECT id, status, error FROM monitor_run WHERE status !~ 'COMPLETED|NO_CHANGES'"
+    )
+    yield from _rows(database, "job left", "SELECT id FROM monitor_job")
+    yield from (f"lock left: {key}" for key in redis.keys("datta:sources:sync-lock:*"))
+
+
+def subscriber_got_every_change(database, hook):
+    message_ids = defaultdict(set)
+    for event in hook.bodies():
+        for change in event["changes"]:
+            message_ids[change["id"]].add(event["id"])
+    for (change,) in database.execute("SELECT id FROM ingestion_change WHERE NOT baseline"):
+        if len(message_ids[change]) != 1:
+            yield f"change {change} came under {len(message_ids[change])} message ids"
+
+
+def longest_stall(database):
+    """The longest that a running sync went without finishing a URL, in seconds."""
+    query = """WITH moments AS (
+        SELECT run_id, checked_at AS at FROM monitor_check
+        UNION ALL SELECT id, started_at FROM monitor_run UNION ALL SELECT id, finished_at FROM monitor_run)
+    SELECT max(gap) FROM (SELECT at - lag(at) OVER (PARTITION BY run_id ORDER BY at) AS gap FROM moments) gaps"""
+    return database.execute(query).fetchone()[0].total_seconds()
+
+
+def _rows(database, complaint, query):
+    return (f"{complaint}: {row}" for row in database.execute(query))

@@ -1,0 +1,109 @@
+"""One chaos run: `python -m tests.chaos.run --faults 200 --seed 1`."""
+
+import argparse
+import json
+import random
+import sys
+import time
+from collections import Counter
+from contextlib import closing, suppress
+
+import psycopg
+import redis
+
+from datta import config
+from tests.chaos import invariants
+from tests.chaos.faults import Faults
+from tests.chaos.portal import Portal
+from tests.support.origin import Origin
+from tests.support.receivers import Hook
+from tests.support.stack import Stack
+from tests.support.waiting import wait_until
+
+SETTLING_SECONDS = 120
+
+
+def run(faults, seed, lease_seconds=20, pause=3.0):
+    """Returns the figures of the run, whose "violations" should be empty."""
+    chance = random.Random(seed)
+    # Whole rounds of every kind, shuffled, so that even a short run meets them all.
+    plan = [kind for _ in range(faults) for kind in chance.sample(Faults.KINDS, len(Faults.KINDS))][:faults]
+    with (
+        Stack(DATTA_LEASE_SECONDS=str(lease_seconds), DATTA_HOST_RATE="20") as stack,
+        closing(Portal(seed)) as portal,
+        Origin() as receiver,
+        closing(Faults(stack, chance)) as saboteur,
+    ):
+        hooks = [Hook(receiver, f"/{number}") for number in range(2)]
+        sources = _register(stack, portal, hooks)
+        portal.start_changing()
+        for kind in plan:
+            time.sleep(chance.uniform(0, 2 * pause))
+            getattr(saboteur, kind)()
+        portal.freeze()
+        saboteur.heal()
+        _settle(stack, sources)
+        return {"faults": dict(Counter(plan))} | _judge(stack, portal, hooks)
+
+
+def _register(stack, portal, hooks):
+    for number, hook in enumerate(hooks):
+        channel = stack.api.post("channels/", name=f"Receptor {number}", kind="WEBHOOK", url=hook.url).json()
+        stack.api.post("subscriptions/", channel=channel["id"]).raise_for_status()
+    context = stack.api.post("contexts/", name="Caos").json()["id"]
+    sources = [stack.api.post("connections/", url=root, context=context).json()["id"] for root in portal.roots]
+    for source in sources:
+        stack.api.patch(f"connections/{source}/monitoring/", cron="* * * * * *").raise_for_status()
+    return sources
+
+
+def _settle(stack, sources):
+    """Wait for one more scheduled sync of each source, then for everything to come to rest. Nothing is repaired."""
+
+    def answer(query, *values):
+        with suppress(psycopg.OperationalError), stack.database() as database:
+            return database.execute(query, values).fetchone()[0]
+        return None
+
+    def wait(query, *values):
+        wait_until(lambda: answer(query, *values), SETTLING_SECONDS, interval=0.3, message=query)
+
+    calm_since = wait_until(lambda: answer("SELECT now()"), SETTLING_SECONDS)
+    synced = "SELECT count(DISTINCT connection_id) = %s FROM monitor_run WHERE started_at > %s AND finished_at < now()"
+    wait(synced, len(sources), calm_since)
+    wait_until(stack.healthy, SETTLING_SECONDS, interval=0.3)
+    for source in sources:
+        stack.api.patch(f"connections/{source}/monitoring/", enabled=False).raise_for_status()
+    wait("SELECT NOT EXISTS (SELECT FROM monitor_run WHERE status = 'RUNNING')")
+    wait("SELECT NOT EXISTS (SELECT FROM monitor_detection WHERE NOT routed)")
+    wait("SELECT NOT EXISTS (SELECT FROM alerts_delivery WHERE status = 'PENDING')")
+
+
+def _judge(stack, portal, hooks):
+    with stack.database() as database, redis.Redis.from_url(config.load(stack.env).redis_url) as client:
+        violations = [
+            *invariants.versions_match_the_portal(database, portal),
+            *invariants.histories_are_whole(database),
+            *invariants.syncs_took_turns_and_ended_well(database, client),
+            *(violation for hook in hooks for violation in invariants.subscriber_got_every_change(database, hook)),
+        ]
+        messages = [event["id"] for hook in hooks for event in hook.bodies()]
+        return {
+            "syncs": database.execute("SELECT count(*) FROM monitor_run").fetchone()[0],
+            "changes": database.execute("SELECT count(*) FROM ingestion_change WHERE NOT baseline").fetchone()[0],
+            "messages": len(messages),
+            "repeated_messages": len(messages) - len(set(messages)),
+            "longest_stall_seconds": round(invariants.longest_stall(database), 1),
+            "violations": violations,
+        }
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--faults", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--lease-seconds", type=float, default=20)
+    parser.add_argument("--pause", type=float, default=3.0, help="mean seconds between faults")
+    figures = run(**vars(parser.parse_args()))
+    print(json.dumps(figures, indent=1, ensure_ascii=False))
+    sys.exit(bool(figures["violations"]))
