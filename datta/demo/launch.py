@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 from datta.config import VARIABLES
 from datta.demo import portal
+from datta.embedded.children import Program
 from datta.embedded.stack import LOOPBACK, Stack, listen
-from datta.embedded.supervisor import Program, Supervisor
+from datta.embedded.supervisor import Supervisor
 from datta.errors import SetupError
 from datta.packages import python
 

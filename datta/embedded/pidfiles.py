@@ -15,6 +15,7 @@ import time
 from pathlib import Path
 
 GUARDIAN = "guardian"
+LAUNCHER = "launcher"
 POSTGRES = "postgres"
 # Killing Postgres would cost a crash recovery at the next start.
 _CLEAN_EXIT_SIGNAL = {POSTGRES: signal.SIGINT}
@@ -67,6 +68,7 @@ def end(path: Path) -> None:
 
 
 def end_servers(run_dir: Path) -> None:
+    end(run_dir / f"{LAUNCHER}.pid")  # first, or it would restart the others
     for path in sorted(run_dir.glob("*.pid"), key=lambda path: path.stem == POSTGRES):
         if path.stem != GUARDIAN:
             end(path)

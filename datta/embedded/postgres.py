@@ -12,7 +12,8 @@ from pathlib import Path
 
 from datta import home as homes
 from datta.embedded import pidfiles, programs
-from datta.embedded.supervisor import Child, Program, Supervisor
+from datta.embedded.children import Child, Program
+from datta.embedded.supervisor import Supervisor
 from datta.errors import SetupError
 
 _SETTINGS = {
@@ -109,7 +110,7 @@ class Postgres:
 
     def _run(self, program: Program) -> None:
         child = self._supervisor.run(program)
-        if child.process.returncode:
+        if child.wait():
             raise SetupError(child.failure())
 
     def _program_major(self) -> str:

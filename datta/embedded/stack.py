@@ -7,12 +7,12 @@ import socket
 import sys
 import tempfile
 from collections.abc import Mapping
-from dataclasses import replace
 from importlib.metadata import version
 
 from datta.config import Config
-from datta.embedded import postgres, valkey
-from datta.embedded.supervisor import Program, Supervisor
+from datta.embedded import pidfiles, postgres, valkey
+from datta.embedded.children import Program
+from datta.embedded.supervisor import Supervisor
 from datta.errors import SetupError
 from datta.packages import own_files, python
 
@@ -32,6 +32,7 @@ class Stack:
             "DATTA_HOME": str(config.home),
             "DATTA_BASE_URL": env.get("DATTA_BASE_URL") or self.url,
             "PYTHONUNBUFFERED": "1",
+            "SPT_NOENV": "1",  # naming a process must not erase its environment from `ps`
         }
 
     def start_services(self) -> None:
@@ -54,14 +55,9 @@ class Stack:
 
     def start_processes(self, workers: int) -> None:
         descriptor = self._listener.fileno()
-        web = self._program("web", "web", "--bind", f"fd://{descriptor}")
-        child = self._supervisor.start(replace(web, descriptors=[descriptor]))
-        self._supervisor.start(self._program("beat", "beat"))
-        self._supervisor.start(self._program("control", "worker", "control"))
-        for role in ("fetch", "ingest"):
-            self._supervisor.start(self._program(role, "worker", role, "--concurrency", str(workers)))
-        child.wait_ready(self._web_answers)
-        self._supervisor.start(self._program("watchdog", "watchdog"))
+        argv = python("datta.cli.launcher", str(descriptor), str(workers))
+        launcher = Program(pidfiles.LAUNCHER, argv, env=self._env, descriptors=[descriptor], drains=True)
+        self._supervisor.start(launcher).wait_ready(self._web_answers)
 
     def run(self, role: str, argv: list[str]) -> None:
         """Run a program to its end. If it fails, what it said becomes the cause."""
@@ -69,12 +65,9 @@ class Stack:
             child = self._supervisor.run(Program(role, argv, env=self._env, stderr=errors.fileno()))
             errors.seek(0)
             said = errors.read()
-        if child.process.returncode:
+        if child.wait():
             raise SetupError(said.strip().removeprefix("datta: ") or child.failure())
         sys.stderr.write(said)
-
-    def _program(self, role: str, *command: str) -> Program:
-        return Program(role, python("datta", *command), env=self._env, drains=True)
 
     def _web_answers(self) -> bool:
         connection = http.client.HTTPConnection(LOOPBACK, self.port, timeout=2)

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from datta import home as homes
 from datta.embedded import programs
-from datta.embedded.supervisor import Child, Program, Supervisor
+from datta.embedded.children import Child, Program
+from datta.embedded.supervisor import Supervisor
 
 
 def start(supervisor: Supervisor, servers_dir: Path) -> Child:

@@ -8,7 +8,8 @@ from pathlib import Path
 import psycopg
 import yaml
 
-from datta.embedded.supervisor import Program, Supervisor
+from datta.embedded.children import Program
+from datta.embedded.supervisor import Supervisor
 from tests.support.services import environment
 from tests.support.stack import Api
 from tests.support.waiting import wait_until

@@ -11,8 +11,9 @@ import redis
 
 from datta import config
 from datta.embedded import pidfiles, valkey
+from datta.embedded.children import Program
 from datta.embedded.postgres import Postgres, data_dir
-from datta.embedded.supervisor import Program, Supervisor
+from datta.embedded.supervisor import Supervisor
 from datta.errors import SetupError
 from tests.support.services import environment
 from tests.support.stack import living
@@ -20,7 +21,8 @@ from tests.support.waiting import wait_until
 
 SUPERVISE_A_FAMILY = """
 import pathlib, sys
-from datta.embedded.supervisor import Program, Supervisor
+from datta.embedded.children import Program
+from datta.embedded.supervisor import Supervisor
 with Supervisor(pathlib.Path(sys.argv[1])) as supervisor:
     supervisor.start(Program("family", ["sh", "-c", "sleep 60 & echo started; sleep 60; true"]))
     supervisor.watch()

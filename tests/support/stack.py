@@ -143,7 +143,7 @@ class Stack:
         return psycopg.connect(config.load(self.env).database_url, autocommit=True)
 
     def pid(self, role):
-        """Roles: postgres, valkey, web, beat, fetch, ingest, control, watchdog and guardian."""
+        """Roles: postgres, valkey, web, beat, fetch, ingest, control, watchdog, launcher and guardian."""
         return pidfiles.read_pid(homes.run_dir(Path(self.env["DATTA_HOME"])) / f"{role}.pid")
 
     def descendants(self, role=None):

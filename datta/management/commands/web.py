@@ -42,6 +42,7 @@ class Command(BaseCommand):
             workers=options["processes"],
             worker_class="gthread",
             threads=8,
+            proc_name="datta web",
             preload_app=True,
             graceful_timeout=5,
             loglevel="warning",

@@ -1,0 +1,1 @@
+"""Measurements of DATTA as users run it. See docs/performance.md."""

@@ -1,0 +1,65 @@
+"""DATTA beside its peers, on one portal, through the same scenarios in the same order."""
+
+import os
+import tempfile
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from benchmarks import nginx, product
+from benchmarks.measures import Figures, medians
+from benchmarks.peers import Peer
+from benchmarks.portal import Portal
+
+# Name: whether the server sends validators, and the noise of a new revision (None: no new revision).
+SCENARIOS = {
+    "S1 first capture": (True, None),
+    "S2b nothing changed, 304s": (True, None),
+    "S4 5% amended": (True, "none"),
+    "S3 nothing changed, no validators": (False, None),
+    "S5 5% amended, noise on every page": (False, "all"),
+}
+
+
+def run(options: Namespace) -> Figures:
+    names = ["datta", *options.peers]
+    rounds = [{name: _scenarios(name, options) for name in names} for _ in range(options.repeat)]
+    figures = medians(rounds)
+    table = {scenario: {name: figures[name][scenario] for name in names} for scenario in SCENARIOS}
+    for row in table.values():
+        if options.peers:
+            fastest = min(row[peer]["wall_s"] for peer in options.peers)
+            row["times_the_fastest_peer"] = round(fastest / row["datta"]["wall_s"], 2)
+    return table
+
+
+def _scenarios(name: str, options: Namespace) -> Figures:
+    figures = {}
+    with tempfile.TemporaryDirectory() as work:
+        portal = Portal(Path(work, "www"), options.pages, options.seed)
+        with _monitor(name, options.venvs, Path(work, "peer"), list(portal.laws)) as monitor:
+            for scenario, (validators, noise) in SCENARIOS.items():
+                markers = {amendment.path: amendment.marker for amendment in portal.amend(noise)} if noise else {}
+                os.sync()
+                with nginx.serving(portal.www, validators=validators) as log:
+                    cost = monitor.check()
+                figures[scenario] = {
+                    "wall_s": cost.wall_s,
+                    "cpu_s": cost.cpu_s,
+                    "peak_mb": cost.peak_mb,
+                    "fetched_mb": nginx.megabytes_served(log),
+                    "missed": sum(marker not in cost.alerts.get(path, "") for path, marker in markers.items()),
+                    "false_alarms": len(cost.alerts.keys() - markers.keys()),
+                    **cost.more,
+                }
+    return figures
+
+
+@contextmanager
+def _monitor(name: str, venvs: Path, work: Path, paths: list[str]) -> Iterator[Peer | product.Datta]:
+    if name == "datta":
+        with product.running() as datta:
+            yield datta
+    else:
+        yield Peer(name, venvs, work, paths)
