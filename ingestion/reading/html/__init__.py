@@ -52,7 +52,7 @@ def _selected(root: etree._Element, rules: Rules) -> etree._Element:
         element for element in included if not any(up in chosen or up in hidden for up in element.iterancestors())
     ]
     for element in excluded:
-        element.clear(keep_tail=True)
+        element.clear(keep_tail=True)  # type: ignore[call-arg]
     if not included or root in chosen:
         return root
     selection = etree.Element("div")

@@ -59,5 +59,5 @@ etree.XSLT.set_global_max_depth(10_000)  # type: ignore[attr-defined]
 def flatten(root: etree._Element) -> list[str]:
     """Text and tokens in turn, starting and ending with text. A token is its kind followed by its fields."""
     if not hasattr(_per_thread, "transform"):
-        _per_thread.transform = etree.XSLT(etree.XML(_STYLESHEET), access_control=etree.XSLTAccessControl.DENY_ALL)
+        _per_thread.transform = etree.XSLT(etree.XML(_STYLESHEET))
     return tidy(str(_per_thread.transform(root))).split(TAG)

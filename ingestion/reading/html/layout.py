@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from ingestion.reading.html.chrome import kind_of_region
 from ingestion.reading.html.marks import BREAK
 from ingestion.reading.html.names import Kind
 from ingestion.reading.html.page import Page, Region, Size
 from ingestion.reading.html.shapes import is_pagination, is_the_index, links_home, site_links, speaks_of_the_act
-from ingestion.reading.html.stamps import is_clock
+from ingestion.reading.html.stamps import is_clock, ticks
 from ingestion.reading.wording import ACT_TITLE
 
 SHORT = 250  # characters of prose: a slogan, an address, a banner
@@ -149,6 +149,11 @@ def _is_menu_shaped(size: Size) -> bool:
     return size.links > 1 and size.is_mostly_links and size.documents * 4 <= size.links and not size.provisions
 
 
+def _is_large_menu(size: Size) -> bool:
+    """Portals repeat their whole map on every page, with group titles and a few long labels."""
+    return size.links >= 20 and size.linked > size.prose and size.documents * 3 < size.links and not size.provisions
+
+
 def _core(page: Page) -> Region:
     """The innermost block that holds all the provisions, or most of the page's weight."""
     core = page.root
@@ -169,32 +174,49 @@ def _is_data(region: Region) -> bool:
 
 
 def _outskirts(page: Page, menus: list[Region]) -> Iterator[Region]:
-    """Short parts around the core that carry a sign of chrome, or stand before the document's own title."""
+    """Short parts around the content that carry a sign of chrome, or stand before the document's own title."""
     core = _core(page)
     is_law = page.size(core).provisions > 0
     opening = _opening(page, core)
     is_site = any(page.dropped)
-    for part, size in _surroundings(page, core):
+    for part, size in chain(_surroundings(page, core), _margins(page, core)):
+        is_beside_menu = any(part.holds(menu) for menu in menus[:50])
+        if is_law and _is_large_menu(size) and (is_beside_menu or site_links(page, part) > 1):
+            yield part
         if not size.characters or size.prose > SHORT or _is_protected(page, part):
             continue
         text = page.short_text(part)
         is_block = bool(part.tag) and not part.heading_level
         is_before = is_block and part.end <= opening
-        is_beside_menu = any(part.holds(menu) for menu in menus[:50])
+        is_menu = _is_menu_shaped(size) and size.links > 2
         says_little = is_law or not (size.documents or _DIGIT.search(text))
         if (
             is_clock(text)
-            or (is_block and _SITE_SIGNATURE.search(text))
-            or (_is_menu_shaped(size) and size.links > 2 and (is_law or is_before))
+            or (is_block and (_SITE_SIGNATURE.search(text) or (is_site and not size.documents and ticks(text))))
+            or (is_menu and (is_before or (is_law and (part.end <= core.start or site_links(page, part)))))
             or (says_little and (is_beside_menu or (is_before and is_site)))
         ):
             yield part
 
 
+def _margins(page: Page, core: Region) -> Iterator[tuple[Region, Size]]:
+    """Boxes before the first provision and after the last, on pages that put a law and its chrome side by side."""
+    if page.size(core).provisions:
+        parts = [(part, page.size(part)) for part in page.parts(core)]
+        legal = [at for at, (_, size) in enumerate(parts) if size.provisions]
+        # Where the provisions are themselves <div>s, so are the law's other paragraphs.
+        tags = {"div", "center", "section"} - {parts[at][0].tag for at in legal}
+        yield from ((part, size) for part, size in parts[: legal[0]] + parts[legal[-1] + 1 :] if part.tag in tags)
+
+
 def _opening(page: Page, core: Region) -> int:
     """The piece where the document's title stands, or 0 when it has none."""
     headings = [region for region in page.regions if 0 < region.heading_level <= 3 and page.size(region).characters]
-    titled = _titled(page, core, headings)
+    inner = next((heading for heading in headings if core.holds(heading)), None)
+    is_law_title = (
+        inner and ACT_TITLE.match(page.short_text(inner)) and not page.size(Region(0, inner.start)).provisions
+    )
+    titled = inner if is_law_title else _titled(page, core, headings)
     if not titled:
         return 0
     # A heading between the site's last piece of chrome and the core is the title, and the core only a section.

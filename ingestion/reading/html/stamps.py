@@ -98,6 +98,12 @@ _TICKING = re.compile(rf"\d:\d\d:\d\d|\b(?:{_WEEKDAY})\b.*\d{{4}}", re.I)
 _TIME_OF_DAY = re.compile(r"\d[:h]\d\d")
 _PLACE = re.compile(r"^(?:Bo[am] (?:dia|tarde|noite)[,!]|[A-ZÀ-Ú][^\W\d]+(?: [^\W\d]+){0,3}(?:[/-][A-Z]{2})?,) ")
 _NAMES_A_YEAR = re.compile(r"^\D*\b(?:de|em) (?:19|20)\d\d\W*$")  # "Atualização de 2025" is a title
+_LIVE_SIGN = re.compile(
+    r"\d:\d\d:(?!00)\d\d|\b(?:visitante|visitas|acessos|acessad|acessaram|visualiza|leitores|on-?line|conectad|internautas"
+    r"|(?:p[áa]gina|site|portal)\b.{0,30}\b(?:vezes|\d\d?[:h]\d\d)|rel[óo]gio)",
+    re.IGNORECASE,
+)
+_MATTER = re.compile(r"R\$|%|\b(?:assinad|publicad|prazo|at[ée] |inscri|sess[ãa]o|edital|limite|vagas)", re.IGNORECASE)
 _DIGIT = re.compile(r"\d")
 _ARTICLE = re.compile(ARTICLE_START)
 _PROVISION = re.compile(PROVISION_START)
@@ -111,6 +117,11 @@ def is_clock(text: str, sign: re.Pattern[str] = _TIME_OF_DAY) -> bool:
     return bool(_ONLY_MOMENT.fullmatch(text) or _ONLY_MOMENT.fullmatch(_PLACE.sub("", text)))
 
 
+def ticks(text: str) -> bool:
+    """A looser test for text that stands outside the content: it mentions a count of readers or a machine's time."""
+    return bool(_DIGIT.search(text) and _LIVE_SIGN.search(text) and not _MATTER.search(text))
+
+
 def erase_stamps(lines: list[str]) -> None:
     """Erase stamps in place. Nothing between the first article and the last is touched."""
     numbers = range(len(lines))
@@ -120,6 +131,8 @@ def erase_stamps(lines: list[str]) -> None:
     keyed = [at for at in loose if _KEY_WORD.search(lines[at])]
     for at in keyed:
         _join_value(lines, at)
+        _open_row(lines, at)
+    keyed = [at for at in keyed if CELL not in lines[at]]
     updates = sum(_erased(lines[at], _UPDATE_STAMP) != lines[at] for at in keyed)
     for at in keyed:
         for stamp in (*_LIVE_STAMPS, _UPDATE_STAMP) if updates <= MOST_UPDATE_STAMPS else _LIVE_STAMPS:
@@ -132,7 +145,7 @@ def erase_stamps(lines: list[str]) -> None:
 
 def _stands_alone(lines: list[str], at: int) -> bool:
     line, previous = lines[at], lines[at - 1] if at else ""
-    if len(line) > LONGEST_LINE or CELL in line or _PROVISION.match(line):
+    if len(line) > LONGEST_LINE or _PROVISION.match(line):
         return False
     continues_sentence = line[:1].islower() or previous.endswith((":", ","))
     return not (continues_sentence and (_PROVISION.match(previous) or previous.endswith(":")))
@@ -146,6 +159,18 @@ def _join_value(lines: list[str], at: int) -> None:
     joined = f"{lines[at]} {value}"
     if any(not _erased(joined, stamp) for stamp in (_UPDATE_STAMP, *_LIVE_STAMPS)):
         lines[at : at + 2] = [joined, ""]
+
+
+def _open_row(lines: list[str], at: int) -> None:
+    """Tables hold data. The exceptions are a row on its own, and a row that is just "Atualizado em" and a date."""
+    if CELL not in lines[at]:
+        return
+    label, *values = lines[at].split(CELL)
+    is_lone = sum(CELL in line for line in lines[max(at - 1, 0) : at + 2]) == 1
+    if len(values) == 1 and not _DIGIT.search(label) and not _erased(f"{label} {values[0]}", _UPDATE_STAMP):
+        lines[at] = f"{label} {values[0]}"
+    elif is_lone:
+        lines[at] = " | ".join([label, *values])
 
 
 def _erased(line: str, stamp: re.Pattern[str]) -> str:

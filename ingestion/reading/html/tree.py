@@ -34,7 +34,7 @@ def parse(markup: str) -> etree._Element:
     data = _repaired(markup).encode(errors="replace")
     parser = _parser()
     root = etree.fromstring(data, parser) if data.strip() else None
-    if parser.error_log.filter_from_fatals():  # type: ignore[attr-defined]
+    if parser.error_log.filter_from_fatals():
         root = etree.fromstring(data, _parser(_ShallowBuilder()))
     return etree.Element("html") if root is None else root
 
@@ -56,7 +56,7 @@ def _replacement(tag: re.Match[str]) -> str:
 
 
 def _parser(target: "_ShallowBuilder | None" = None) -> etree.HTMLParser:
-    return etree.HTMLParser(  # type: ignore[call-arg]
+    return etree.HTMLParser(
         encoding="utf-8",
         huge_tree=True,
         remove_comments=True,

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from ingestion.diff import compare
 from ingestion.reading import Link, Reading, Rules, read
+from ingestion.reading.decoding import decode
 from ingestion.reading.html import read_html
 
 URL = "https://portal.example/leis/l1.htm"
@@ -239,3 +240,10 @@ def test_real_laws_are_read_to_their_last_articles(shared):
         text = re.sub(r"\W", "", read((shared / "corpus" / row["file"]).read_bytes()).text)
         assert re.sub(r"\W", "", row["phrase"]) in text, row["file"]
         assert not row["revoked"] or re.sub(r"\W", "", row["revoked"]) not in text, row["file"]
+
+
+def test_real_laws_remarked_read_the_same(shared):
+    for name in ("cdc_2026-03-01.htm", "lgpd_2025-09-07.htm", "l12527-lai_2017-07-23.htm"):
+        markup, _ = decode((shared / "corpus/planalto" / name).read_bytes())
+        plainer = re.sub(r"</?(?:font|b|i|u)\b[^>]*>", "", " ".join(markup.split())).replace("strike>", "del>")
+        assert read(plainer.encode()).fingerprint == read(markup.encode()).fingerprint

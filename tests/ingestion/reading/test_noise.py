@@ -45,6 +45,8 @@ LAYOUTS = {
     "inner widgets": """<main><ol class="breadcrumb"><li>{word}</li></ol><div class="banner">{slogan}</div>{body}
         <span id="relogio">10:{n}</span><p class="contador">{n}</p></main>""",
     "hidden token": '<div style="display:none">9f8a7c{n}d4e5b6a7c8{n}</div>{body}<!-- {n} --><script>t={n}</script>',
+    "any wording": """<div>{menu}</div><div>{body}</div><div>Já somos {n} cidadãos conectados</div>
+        <div>O nó web{n} respondeu às 10:22:{n}</div>""",
     "unclosed header": "<header><nav>{menu}</nav><div>{body}</div><footer>{n}</footer>",
 }
 BOXES = [
@@ -108,6 +110,8 @@ def test_content_in_a_wrapper_named_like_chrome_is_kept(around, wrapper, body):
         "Atualizado em 10/03/2026 por Assessoria de Imprensa",
         "<dl><dt>Atualizado em</dt><dd>10/03/2026</dd></dl>",
         "Last updated: March 10, 2026",
+        "<table><tr><td>Atualizado em</td><td>10/03/2026</td></tr></table>",
+        "<table><tr><td>Página gerada em 10/03/2026 10:00</td><td>Acessos: 12</td></tr></table>",
         "Página gerada em 0,034 segundos",
         "Gerado em 10/03/2026 às 09:07:15 pelo servidor web03",
         "Hoje é terça-feira, 10 de março de 2026",
@@ -242,6 +246,24 @@ def test_what_introduces_a_document_is_not_a_banner(front):
     assert text(front) in text(f"<nav>{MENU}</nav>{front}{core}")
 
 
+def test_a_law_with_no_wrapper_of_its_own_loses_the_chrome_beside_it():
+    flat = "<div>{menu}</div><div>{slogan}</div>{body}<div>© 20{n} Prefeitura</div>"
+    assert page(flat, LAW).text == page("{body}", LAW).text
+
+
+@pytest.mark.parametrize("note", ["Inscrições online até 10/03/2026", "Situação: encerrada", "Tarifa: 4,50", "Fulano"])
+@pytest.mark.parametrize("body", [LAW, NOTICE, INDEX], ids=["law", "notice", "index"])
+def test_a_short_block_after_the_content_is_kept(body, note):
+    assert note in text(f"<div>{MENU}</div><div>{body}</div><div>{note}</div>")
+
+
 def test_a_tiny_page_does_not_adopt_the_menu():
     reading = read(b"<nav><a href='/a'>Leis</a><a href='/b'>Atos</a></nav><p>Fechado.</p><footer>Rua 1</footer>", URL)
     assert (reading.text, reading.links) == ("Fechado.", [])
+
+
+def test_an_unnamed_site_map_beside_a_law_is_dropped():
+    groups = "".join(
+        f"<p>Serviços do setor {c}</p><a href='{c}'>Atendimento ao público {c}</a>" for c in "abcdefghijklmnopqrst"
+    )
+    assert text(f"<div>{LAW}</div><div>{groups}{MENU}</div>") == text(LAW)
