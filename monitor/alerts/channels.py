@@ -61,10 +61,9 @@ def save_channel(channel: Channel, actor: User | None) -> None:
 @transaction.atomic
 def delete_channel(channel: Channel, actor: User | None) -> None:
     """Its subscriptions go with it; its deliveries stay in the log."""
-    details = {"channel": channel.pk, "name": channel.name, "kind": channel.kind}
     pending().filter(channel=channel).update(status=Delivery.Status.CANCELLED, holder=None)
-    channel.delete()
-    log.record("CHANNEL.DELETED", actor, **details)
+    Channel.objects.filter(pk=channel.pk).delete()
+    log.record("CHANNEL.DELETED", actor, channel=channel.pk, name=channel.name, kind=channel.kind)
 
 
 def send_test(channel: Channel, actor: User | None) -> list[Delivery]:

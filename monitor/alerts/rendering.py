@@ -32,6 +32,8 @@ def as_text(letter: Letter, fits: Callable[[str], bool] = lambda text: True) -> 
 def _tellings(letter: Letter) -> Iterator[str]:
     for stories, excerpts, room in _LENGTHS:
         parts = ["\n".join(_story(story, excerpts, room)) for story in letter.stories[:stories]]
+        if len(letter.stories) > 1:
+            parts.insert(0, letter.subject)
         if omitted := letter.omitted + len(letter.stories[stories:]):
             parts.append(_("E mais %(count)d: %(url)s") % {"count": omitted, "url": letter.url})
         yield "\n\n\n".join(parts)

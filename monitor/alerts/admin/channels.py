@@ -16,7 +16,7 @@ from monitor.alerts.models import Channel, Delivery
 from monitor.templatetags.screens import badge
 
 
-class SecretInput(UnfoldAdminTextInputWidget):  # type: ignore[misc]
+class SecretInput(UnfoldAdminTextInputWidget):
     """Legible while it is typed, and never sent back."""
 
     def format_value(self, value: object) -> None:
@@ -57,13 +57,12 @@ class ChannelForm(forms.ModelForm):  # type: ignore[type-arg]
 
 
 @admin.register(Channel)
-class ChannelAdmin(WithButtons, AdminsOnlyAdmin):
+class ChannelAdmin(WithButtons, AdminsOnlyAdmin):  # type: ignore[misc]
     form = ChannelForm
-    fields = ["name", "kind", "url", "secret"]
     list_display = ["name", "kind", "subscribers", "health"]
     actions = None
     buttons = ("test",)
-    change_form_outer_before_template = "alerts/channel_panel.html"
+    change_form_outer_before_template = "alerts/channel_panel.html"  # type: ignore[assignment]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Channel]:
         last_try = Delivery.objects.filter(channel=OuterRef("pk"), attempts__gt=0, holder=None).values("error")[:1]
@@ -71,6 +70,9 @@ class ChannelAdmin(WithButtons, AdminsOnlyAdmin):
 
     def get_readonly_fields(self, request: HttpRequest, obj: Channel | None = None) -> list[str]:
         return ["kind"] if obj else []
+
+    def get_fields(self, request: HttpRequest, obj: Channel | None = None) -> Any:
+        return ["name", "kind", "url", *(["secret"] if obj is None or obj.kind == Channel.Kind.WEBHOOK else [])]
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return self.has_manage_permission(request)
@@ -85,7 +87,7 @@ class ChannelAdmin(WithButtons, AdminsOnlyAdmin):
             return badge(_("Nenhuma"))
         return badge(_("Falhou"), "bad") if channel.last_error else badge(_("Entregue"), "good")
 
-    def save_model(self, request: HttpRequest, obj: Any, form: ChannelForm, change: bool) -> None:
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         channels.save_channel(obj, user_of(request))
         obj.generated_secret = form.generated_secret
 

@@ -111,19 +111,19 @@ class SubscriptionAdmin(WithButtons):
             {"fields": ["context", "connection", "document", "articles", "keywords"]},
         ),
     ]
-    raw_id_fields = ["connection", "document"]
+    autocomplete_fields = ["context", "connection", "document"]
     list_display = ["subject", "destination", "frequency", "enabled"]
     list_filter = ["via", "enabled"]
     list_select_related = ["owner", "channel", "context", "connection", "document"]
     actions = None
     buttons = ("issue_feed", "revoke_feed")
-    change_form_outer_before_template = "alerts/feed_panel.html"
+    change_form_outer_before_template = "alerts/feed_panel.html"  # type: ignore[assignment]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Subscription]:
         return subscriptions.subscriptions_of(user_of(request))
 
-    def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> type[SubscriptionForm]:
-        form: type[SubscriptionForm] = super().get_form(request, *args, **kwargs)  # a new class each time
+    def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        form: Any = super().get_form(request, *args, **kwargs)  # a new class each time
         form.actor = user_of(request)
         return form
 
@@ -141,7 +141,7 @@ class SubscriptionAdmin(WithButtons):
         way = _("E-mail") if subscription.via == Via.EMAIL else _("Feed")
         return str(subscription.channel or f"{way} · {subscription.owner}")
 
-    def save_model(self, request: HttpRequest, obj: Subscription, form: Any, change: bool) -> None:
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         subscriptions.save_subscription(obj, user_of(request))
 
     def response_add(self, request: HttpRequest, obj: Subscription, post_url_continue: str | None = None) -> Any:

@@ -115,7 +115,7 @@ class Subscription(models.Model):
         ]
 
     def __str__(self) -> str:
-        parts = [self.document or self.connection or self.context or _("Todas as fontes")]
+        parts: list[object] = [self.document or self.connection or self.context or _("Todas as fontes")]
         parts += [f"art. {', '.join(self.articles)}"] if self.articles else []
         parts += [", ".join(f"“{keyword}”" for keyword in self.keywords)] if self.keywords else []
         return " · ".join(map(str, parts))

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from monitor.alerts.letters import Letter
 from monitor.alerts.rendering import as_text
 from monitor.alerts.transports.guarding import guarded
 from monitor.alerts.transports.protocol import Destination, Message, SendError
@@ -16,9 +17,12 @@ LOCAL_SCHEMES = {
     *("blink1", "cups", "cupss", "dbus", "gio", "glib", "gnome", "kde", "macosx", "qt", "swiftdialog", "syslog"),
     *("windows", "deltachat", "deltachats", "mailto", "mailtos", "vapid"),
 }
+# Apprise sends these plain text, in which they look for Markdown all the same.
+MARKDOWN_IN_TEXT = {"Discord", "Guilded", "Mattermost"}
 _FILE_OPTION = re.compile(r"[?&;](?:template|\w*file|pgp\w*)=", re.IGNORECASE)
 _MENTION = re.compile(r"@(?=(?:everyone|here|channel|all|room)\b)|<(?=[@!#])", re.IGNORECASE)
-_JOINING = 16  # what a service puts between title and body
+_LINK_OR_MARKUP = re.compile(r"(https?://[^\s<>\[\]()*`\\]+)|[\\`*_~|\[\]<>#]|&(?=#?\w+;)")
+_TITLE_ROOM = 16
 
 # Their logs quote addresses and the services' answers.
 logging.getLogger("apprise").disabled = True
@@ -26,27 +30,28 @@ logging.getLogger("urllib3").setLevel(logging.ERROR)
 
 
 def check(url: str) -> None:
-    service = _service(url)
+    service = service_at(url)
     host = service.host or ""
     # In slack://TOKEN/… the host's place holds a token, which must not be looked up.
     if all("{host}" in template for template in service.templates) or re.search(r"[.:]|^localhost$", host):
-        address_guard().check_host(host.strip("[]"), service.port or 443)
+        address_guard().check_url(f"https://{host}")
 
 
 def send(destination: Destination, message: Message) -> None:
-    letter, service = message.letter, _service(destination.url)
+    letter, service = message.letter, service_at(destination.url)
     assert letter is not None
-    title = _silenced(letter.subject)[: service.title_maxlen] if service.title_maxlen > 0 else ""
-    body = _silenced(as_text(letter, lambda text: _fits(service, title, _silenced(text))))
+    body, form = written_for(service, letter)
+    # Apprise does not escape titles, so none of the source's words go there.
+    title = "DATTA" if service.title_maxlen > 0 else ""
     with guarded():
-        if not service.notify(body=body, title=title, notify_type=letter.tone, body_format="text"):
+        if not service.notify(body=body, title=title, notify_type=letter.tone, body_format=form):
             raise SendError(
                 _("%(service)s não respondeu ou recusou a mensagem. Confira o endereço e o token.")
                 % {"service": service.service_name}
             )
 
 
-def _service(url: str) -> Any:
+def service_at(url: str) -> Any:
     from apprise import Apprise, AppriseAsset
 
     scheme = url.partition("://")[0].lower()
@@ -61,18 +66,30 @@ def _service(url: str) -> Any:
     return service
 
 
-def _fits(service: Any, title: str, text: str) -> bool:
-    """Measured as sent: escaped for the service's markup, and in bytes, which is the stricter count."""
+def written_for(service: Any, letter: Letter) -> tuple[str, str]:
+    """The longest body that fits, and the format that it is in."""
+    form = "markdown" if service.resolve_format("text") == "markdown" else "text"
+    reads_markdown = form == "markdown" or service.service_name in MARKDOWN_IN_TEXT
+
+    def escaped(text: str) -> str:
+        # A source's text must not ring everybody in the room.
+        quiet = _MENTION.sub("\\g<0>\u200b", text)
+        return _as_markdown(quiet) if reads_markdown else quiet
+
+    return escaped(as_text(letter, lambda text: _fits(service, escaped(text), form))), form
+
+
+def _as_markdown(text: str) -> str:
+    """Apprise's own escaping would break the links."""
+    return _LINK_OR_MARKUP.sub(lambda found: found[1] or f"\\{found[0]}", text).replace("\n", "  \n")
+
+
+def _fits(service: Any, body: str, form: str) -> bool:
+    """Measured as sent: in the service's own markup, and in bytes, which is the stricter count."""
     from apprise.conversion import convert_between
 
-    if len(text) > service.body_maxlen or 0 < service.body_max_line_count <= text.count("\n"):
+    if len(body) > service.body_maxlen or 0 < service.body_max_line_count <= body.count("\n"):
         return False
-    form = service.resolve_format("text")
-    sent = service.dialect_convert(convert_between("text", form, text), form)
-    shared = title if service.overflow_amalgamate_title or form == "text" else ""
-    return bool(len((shared + sent).encode()) + _JOINING <= service.body_maxlen)
-
-
-def _silenced(text: str) -> str:
-    """A source's text must not ring everybody in the room."""
-    return _MENTION.sub("\\g<0>\u200b", text)
+    own = service.resolve_format(form)
+    sent = service.dialect_convert(convert_between(form, own, body), own)  # type: ignore[no-untyped-call]
+    return bool(len(sent.encode()) + _TITLE_ROOM <= service.body_maxlen)

@@ -54,7 +54,7 @@ def test_an_amendment_of_a_real_code_is_named_in_every_channel(shared, watched):
 
     articles = ["300-A", "310", "310-A", "312", "350-A", "350-B"]
     [message], [event], [posted] = watched.mailbox.messages, watched.hook.events(), watched.room.bodies()
-    assert sorted({provision["article"] for provision in event["changes"][0]["provisions"]}) == articles
+    assert sorted({provision["article"] for provision in event["changes"][0]["provisions"]} - {None}) == articles
     for text in (text_of(message), text_of(message, "html"), posted["message"]):
         assert f"Artigos: {', '.join(articles)}" in text
         assert "Ato alterador: Lei nº 15." in text

@@ -1,23 +1,28 @@
 import json
 import logging
 import threading
+from contextlib import suppress
 from datetime import timedelta
+from unittest import mock
 
+import hypothesis
 import pytest
 from django.core.exceptions import ValidationError
 from django.db.models.functions import Now
 from django.utils import timezone
+from hypothesis import strategies as st
 from lxml import html
+from markdown_it import MarkdownIt
 
 from monitor.alerts import letters
 from monitor.alerts.channels import delete_channel, prepare_channel, save_channel, send_test
 from monitor.alerts.courier import Courier
 from monitor.alerts.models import Channel, Delivery, Incident
 from monitor.alerts.reach import nobody_is_told
-from monitor.alerts.rendering import as_text
 from monitor.alerts.routing import route_closed_runs
 from monitor.alerts.transports import attempt, chat
 from monitor.alerts.transports.protocol import Destination, Message
+from monitor.net.guard import AddressGuard
 from tests.support import engine
 from tests.support.alerts import add_channel, deliver, retry, subscribe, sync
 from tests.support.engine import law
@@ -26,6 +31,7 @@ from tests.support.receivers import Hook, text_of
 from tests.support.waiting import wait_until
 
 MARKUP = "tensão <69 kV & >2,3 kV <b>negrito</b> {{ 7*7 }}"
+DISCORD, TEAMS = f"discord://{'1' * 24}/{'t' * 64}", "workflows://example.org:443/abc/def"
 TEST = Message("1", letters.Letter("Teste", [letters.Story("Teste", [], [])], "http://datta.test/"))
 
 
@@ -91,7 +97,8 @@ def test_a_long_change_is_summarised_for_chat_and_whole_in_a_webhook(source, hoo
     "url",
     [
         "slack://T1JJ3T3L2/A1BRTD4JD/TIiajkdnlazkcOXrIdevi7FQ",
-        f"discord://{'1' * 24}/{'t' * 64}",
+        DISCORD,
+        TEAMS,
         "tgram://123456789:abcdefg_hijklmnop/12345",
         f"twilio://AC{'a' * 32}:{'b' * 32}@15550001111/15550002222",
     ],
@@ -101,10 +108,22 @@ def test_a_letter_is_one_message_within_each_services_limit(url):
     excerpts = [letters.Excerpt(f"Art. {number}", MARKUP * 20, MARKUP * 21) for number in range(30)]
     link = "http://datta.test/m/1"
     letter = letters.Letter("Assunto", [letters.Story("Lei", ["Altera"], [("Ver", link)], excerpts)] * 3, link)
-    service = chat._service(url)
-    text = as_text(letter, lambda text: chat._fits(service, "", text))
-    [call] = service._build_send_calls(body=text, body_format="text", overflow="split")
-    assert link in call["body"].replace("\\", "")
+    service = chat.service_at(url)
+    body, form = chat.written_for(service, letter)
+    [call] = service._build_send_calls(body=body, body_format=form, overflow="split")
+    assert link in call["body"]
+
+
+@pytest.mark.parametrize("url", [DISCORD, TEAMS])
+def test_source_text_is_not_read_as_markdown_and_links_still_work(url):
+    line, link = f"{MARKUP} *a* _b_ [clique](http://x.test) `c` &amp;", "http://datta.test/lei_1-a.htm"
+    body, _ = chat.written_for(
+        chat.service_at(url), letters.Letter("", [letters.Story(line, [], [("Ver", link)])], link)
+    )
+    shown = html.fromstring(MarkdownIt().render(body))
+    assert line in shown.text_content()
+    assert [element.tag for element in shown.iterdescendants()] == ["br"]
+    assert body.endswith(link)
 
 
 def test_only_the_refused_recipient_is_retried_and_with_the_same_id(changed, mailbox):
@@ -246,6 +265,23 @@ def test_a_bad_or_internal_address_is_refused_on_save(kind, url, settings):
     with pytest.raises(ValidationError) as refusal:
         prepare_channel(Channel(name="Equipe", kind=kind), url)
     assert list(refusal.value.message_dict) == ["url"]
+
+
+PIECES = st.sampled_from(
+    [*"/:@?&=%[],. é\\#-", "a", "127.0.0.1", "a" * 70, "99999", "%00", "to=", "a@example.org", "\n"]
+)
+STARTS = st.sampled_from(
+    ["", "mailto:", "smtp://", "http://", "json://", "slack://", "tgram://", "ntfy://", "matrix://"]
+)
+
+
+@hypothesis.settings(derandomize=True, max_examples=300, deadline=None)
+@hypothesis.given(st.sampled_from(Channel.Kind.values), STARTS, st.lists(PIECES, max_size=8).map("".join))
+def test_any_address_is_either_kept_or_refused_with_a_reason(kind, start, rest):
+    channel = Channel(name="Equipe", kind=kind)
+    with mock.patch.object(AddressGuard, "_look_up", return_value=["127.0.0.1"]), suppress(ValidationError):
+        prepare_channel(channel, start + rest)
+        assert channel.url == (start + rest).strip()
 
 
 def test_it_is_known_when_an_incident_would_reach_nobody(changed, origin, settings):
