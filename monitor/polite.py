@@ -58,6 +58,7 @@ class PoliteClient:
         method: str = "GET",
         headers: Mapping[str, str] | None = None,
         body: bytes | None = None,
+        follow_redirects: bool = True,
         robots_file: bool = False,
     ) -> Response:
         hops: list[tuple[str, int]] = []
@@ -76,6 +77,7 @@ class PoliteClient:
             credentials=self.credentials,
             extra_ca=self.connection.extra_ca,
             before_hop=before_hop,
+            follow_redirects=follow_redirects,
             max_bytes=MOST_ROBOTS_BYTES if robots_file else None,
         )
         self._heed(response, *hops[-1])

@@ -18,6 +18,7 @@ from audit import log
 from ingestion.identity import check_revision_pattern
 from ingestion.models import Context, Source
 from ingestion.reading import RulesError, check_rules
+from monitor.browser import check_rendering
 from monitor.collectors import collector_for
 from monitor.collectors.protocol import CollectorError
 from monitor.engine.starting import start
@@ -158,6 +159,7 @@ _CHECKS: dict[str, Callable[[Connection], object]] = {
     "connector": lambda connection: collector_for(connection).validate(connection),
     "ignore_patterns": lambda connection: check_rules(connection.rules),
     "revision_pattern": lambda connection: check_revision_pattern(connection.revision_pattern),
+    "render_in_browser": check_rendering,
     "extra_ca": lambda connection: check_extra_ca(connection.extra_ca) if connection.extra_ca else None,
 }
 

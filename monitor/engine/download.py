@@ -11,6 +11,7 @@ from redis import RedisError
 
 from ingestion.compression import pack
 from ingestion.snapshots import digest
+from monitor.browser import as_shown
 from monitor.collectors.protocol import CollectorError
 from monitor.engine import verdicts
 from monitor.engine.leases import MOST_CRASHES
@@ -54,7 +55,7 @@ def download(job: Job) -> Step:
     if job.crashes >= MOST_CRASHES:
         return verdicts.crashed(job)
     try:
-        return _answered(job, _fetch(job))
+        return _answered(job, as_shown(job.run.connection, _fetch(job)))
     except errors.HostBusyError as busy:
         return _host_busy(job, busy)
     except errors.FetchError as error:
@@ -94,7 +95,7 @@ def _answered(job: Job, response: Response) -> Step:
     job.http_status, job.fetched_at = response.status, timezone.now()
     if response.status == 304:
         return verdicts.verified(job, Outcome.UNCHANGED)
-    if response.status in (200, 203):
+    if response.status in (200, 203) or verdicts.is_expectedly_missing(job):
         return _received(job, response)
     if verdicts.is_missing(job):
         return ToIngest(job) if job.target.document_id else verdicts.not_found(job)
