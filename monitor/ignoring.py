@@ -18,6 +18,7 @@ from monitor.sources import update_source
 
 OTHERS_TRIED = 10
 OTHERS_BYTES = 4 * 1024 * 1024
+GAP_SLACK = 30  # characters more than were seen
 LEAST_LETTERS = 4  # with fewer in common, a pattern with gaps would match unrelated text
 
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
@@ -52,13 +53,13 @@ def suggest_pattern(old: str, new: str) -> str:
     shapes = list(dict.fromkeys(_shape(text) for text in (old, new) if text))
     if len(shapes) == 1:
         return f"^{shapes[0]}$"
-    segments = redline(old, new)
+    segments = redline(_NUMBER.sub("0", old), _NUMBER.sub("0", new))
     if sum(letter.isalpha() for kind, text in segments if kind == "same" for letter in text) < LEAST_LETTERS:
         return f"^(?:{'|'.join(shapes)})$"
     pieces = []
     for same, run in groupby(segments, key=lambda segment: segment.kind == "same"):
         text = "".join(segment.text for segment in run)
-        pieces.append(_shape(text.strip()) if same else f".{{0,{len(text) + 20}}}")
+        pieces.append(_shape(text.strip()) if same else f".{{0,{len(text) + GAP_SLACK}}}")
     return f"^{''.join(pieces)}$"
 
 

@@ -44,7 +44,7 @@ def dashboard(request: HttpRequest, context: dict[str, Any]) -> dict[str, Any]:
     if not Connection.objects.exists():
         return context
     sources = with_health(Connection.objects.filter(archived_at=None))
-    health = {Health(value): count for value, count in sources.order_by().values_list("health").annotate(Count("*"))}
+    health = {Health(value): count for value, count in sources.order_by().values_list("health").annotate(n=Count("*"))}
     worst = sources.select_related("monitoring").only("name", "monitoring__last_check_at").order_by("health", "-pk")
     coming = Monitoring.objects.exclude(next_check_at=None).select_related("connection").order_by("next_check_at")
     return context | {
@@ -68,10 +68,10 @@ def _activity(today: date) -> dict[str, Chart]:
     days = [today - timedelta(ago) for ago in reversed(range(DAYS))]
     start, midnight = (timezone.make_aware(datetime.combine(day, time())) for day in (days[0], today))
     changes = Change.objects.filter(baseline=False, detected_at__gte=start).order_by()
-    changed = Counter(dict(changes.values_list(TruncDate("detected_at")).annotate(Count("*"))))
+    changed = Counter(dict(changes.values_list(TruncDate("detected_at")).annotate(n=Count("*"))))
     # A month of syncs is hundreds of thousands of rows, and past days hardly move.
     past = Sync.objects.filter(started_at__gte=start, started_at__lt=midnight)
-    syncs = cache.get_or_set(f"syncs before {today}", lambda: _by_day(past), PAST_DAYS_CACHE_SECONDS) or []
+    syncs = cache.get_or_set(f"syncs-before-{today}", lambda: _by_day(past), PAST_DAYS_CACHE_SECONDS) or []
     total, troubled = Counter[date](), Counter[date]()
     for day, status, count in syncs + _by_day(Sync.objects.filter(started_at__gte=midnight)):
         total[day] += count
@@ -80,7 +80,7 @@ def _activity(today: date) -> dict[str, Chart]:
 
 
 def _by_day(syncs: QuerySet[Sync]) -> list[tuple[date, str, int]]:
-    return list(syncs.order_by().values_list(TruncDate("started_at"), "status").annotate(Count("*")))
+    return list(syncs.order_by().values_list(TruncDate("started_at"), "status").annotate(n=Count("*")))
 
 
 def _chart(days: list[date], total: Counter[date], troubled: Counter[date]) -> Chart:

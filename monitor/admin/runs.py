@@ -62,7 +62,7 @@ class RunAdmin(DetailAdmin):
 
     def detail(self, request: HttpRequest, instance: Run) -> HttpResponseBase:
         run, chosen = instance, request.GET.get("outcome", "")
-        counts = dict(run.checks.order_by().values_list("outcome").annotate(Count("*")))
+        counts = dict(run.checks.order_by().values_list("outcome").annotate(n=Count("*")))
         checks = run.checks.select_related("target").defer("target__links", "target__hint").order_by("pk")
         context = {
             "run": run,

@@ -56,7 +56,9 @@ class MonitoringForm(forms.Form):
     change_policy = forms.ChoiceField(
         label=_("Política ao detectar mudança"),
         choices=Monitoring.Policy.choices,
-        help_text=_("Na primeira, o texto novo entra em vigor sozinho; na segunda, espera a aprovação de um curador."),
+        help_text=_(
+            "Ao reingerir, o texto novo vira versão na hora. Ao só notificar, espera a aprovação de um curador."
+        ),
     )
     max_silence_days = forms.IntegerField(
         label=_("Avisar após dias sem novidade"),

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import orjson
 from django import forms
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext_lazy as _
@@ -109,12 +110,14 @@ class SourceForm(forms.Form):
 
     def clean(self) -> None:
         data = self.cleaned_data
+        # Browsers send CRLF, which would pass for an edit of the rules.
+        data.update({name: data[name].replace("\r\n", "\n") for name in COLUMNS if isinstance(data.get(name), str)})
         if data.get("strategy") != Connection.Strategy.API_CURSOR:
             data.update(connector="", options={})
         elif not (name := data.get("connector")):
             self.add_error("connector", _("Escolha o conector da API."))
         elif self.option_forms[name].is_valid():
-            data["options"] = self.option_forms[name].cleaned_data
+            data["options"] = orjson.loads(orjson.dumps(self.option_forms[name].cleaned_data))
             data["url"] = data.get("url") or CONNECTORS[name].default_url
         else:
             self.add_error("connector", _("Corrija as opções deste conector."))

@@ -30,7 +30,7 @@ def badge(label: object, tone: str = "") -> SafeString:
 
 @register.simple_tag
 def icon(name: str) -> SafeString:
-    return format_html('<span class="material-symbols-outlined" aria-hidden="true">{}</span>', name)
+    return format_html('<span class="material-symbols-outlined" aria-hidden="true" data-icon="{}"></span>', name)
 
 
 @register.simple_tag
