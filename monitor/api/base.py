@@ -17,7 +17,7 @@ from rest_framework.response import Response
 
 from monitor.api.access import ADMIN
 from monitor.api.filters import FlagFilter, IdFilter, MomentFilter
-from monitor.api.paging import Pagination
+from monitor.api.paging import Pagination, TablePagination
 from monitor.api.parsing import check_length_stated, check_storable
 from monitor.users import MANAGE, VIEW
 
@@ -77,7 +77,9 @@ class ViewSet(ApiView, viewsets.GenericViewSet):  # type: ignore[type-arg]
 
 
 class ReadOnlyViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ViewSet):
-    pass
+    """Lists and retrieves the rows of a queryset."""
+
+    pagination_class = TablePagination
 
 
 def routes(viewsets_by_prefix: Mapping[str, type[ViewSet]]) -> URLPattern | URLResolver:

@@ -112,7 +112,7 @@ class ConnectionFilter(filters.FilterSet):
 
     def filter_queryset(self, queryset: QuerySet[Connection]) -> QuerySet[Connection]:
         self.form.cleaned_data["archived"] = bool(self.form.cleaned_data["archived"])
-        return super().filter_queryset(queryset)  # type: ignore[no-any-return]
+        return super().filter_queryset(queryset)
 
 
 class ConnectionViewSet(ReadOnlyViewSet):

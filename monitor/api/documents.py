@@ -85,7 +85,7 @@ class DocumentFilter(filters.FilterSet):
     def filter_queryset(self, queryset: QuerySet[Document]) -> QuerySet[Document]:
         # A new document is not in the collection until its first version is approved.
         accepted = queryset.filter(Exists(Version.objects.filter(document=OuterRef("pk"))))
-        return super().filter_queryset(accepted)  # type: ignore[no-any-return]
+        return super().filter_queryset(accepted)
 
 
 class DocumentViewSet(ReadOnlyViewSet):

@@ -36,7 +36,9 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
 def _in_portuguese(error: Exception) -> Exception:
     match error:
         case ValidationError():
-            fields = error.message_dict if hasattr(error, "error_dict") else {NON_FIELD_ERRORS: error.messages}
+            fields: dict[str, Any] = (
+                error.message_dict if hasattr(error, "error_dict") else {NON_FIELD_ERRORS: error.messages}
+            )
             if NON_FIELD_ERRORS in fields:
                 fields[api_settings.NON_FIELD_ERRORS_KEY] = fields.pop(NON_FIELD_ERRORS)
             return exceptions.ValidationError(fields)
@@ -47,9 +49,11 @@ def _in_portuguese(error: Exception) -> Exception:
         case TooManyFieldsSent():
             return exceptions.ParseError(_("A requisição tem parâmetros demais."))
         case exceptions.NotAuthenticated():
-            error.detail = _("Identifique-se com o cabeçalho Authorization: Token SEU_TOKEN.")
+            error.detail = exceptions.ErrorDetail(_("Identifique-se com o cabeçalho Authorization: Token SEU_TOKEN."))
         case exceptions.UnsupportedMediaType():
-            error.detail = _("Envie o corpo em JSON, com o cabeçalho Content-Type: application/json.")
+            error.detail = exceptions.ErrorDetail(
+                _("Envie o corpo em JSON, com o cabeçalho Content-Type: application/json.")
+            )
     return error
 
 

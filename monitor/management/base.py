@@ -1,10 +1,12 @@
 """What the commands share: a refusal is a line in Portuguese, never a traceback."""
 
-from typing import Any
+import sys
+from functools import partial
+from typing import Any, NoReturn
 
 from django.contrib.auth.models import User
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
-from django.core.management.base import BaseCommand, CommandError
+from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.utils.translation import gettext as _
 
 from monitor.engine.starting import RunRefusedError
@@ -16,6 +18,12 @@ class UseCaseCommand(BaseCommand):
         *("--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--no-color", "--force-color")
     }
 
+    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
+        parser = super().create_parser(prog_name, subcommand, add_help=False, **kwargs)
+        parser.add_argument("-h", "--help", action="help", help=_("mostra esta ajuda"))
+        parser.error = partial(_refuse_arguments, parser)  # type: ignore[method-assign]
+        return parser
+
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
             _check_text(options)
@@ -24,6 +32,14 @@ class UseCaseCommand(BaseCommand):
             raise CommandError(printable(_described(error))) from error
         except RunRefusedError as error:
             raise CommandError(str(error)) from error
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        """Django's own would put "CommandError:" before the message."""
+        try:
+            super().run_from_argv([*argv[:2], "--traceback", *argv[2:]])
+        except CommandError as error:
+            self.stderr.write(f"datta: {error}")
+            sys.exit(error.returncode)
 
     def say(self, text: str) -> None:
         self.stdout.write(printable(text))
@@ -38,6 +54,11 @@ def user_named(name: str) -> User:
 def printable(text: str) -> str:
     """Text from a source must not drive the terminal."""
     return "".join(char if char.isprintable() or char == "\n" else " " for char in text)
+
+
+def _refuse_arguments(parser: CommandParser, english: str) -> NoReturn:
+    usage = parser.format_usage().partition(": ")[2].strip()
+    raise CommandError(_("argumentos inválidos. Uso: %(usage)s") % {"usage": usage}, returncode=2)
 
 
 def _check_text(options: dict[str, Any]) -> None:

@@ -80,7 +80,7 @@ class DenyByDefault(LoginRequiredMiddleware):
 
     public = ("healthz", "set_language", "alerts-feed")  # a feed's address is its secret
 
-    def process_view(self, request: HttpRequest, *view: Any) -> Any:  # type: ignore[override]
+    def process_view(self, request: HttpRequest, *view: Any) -> Any:
         if request.resolver_match and request.resolver_match.view_name in self.public:
             return None
         return super().process_view(request, *view)

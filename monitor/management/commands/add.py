@@ -1,8 +1,9 @@
 import json
-from argparse import SUPPRESS, ArgumentTypeError
+from argparse import SUPPRESS
 from pathlib import Path
 from typing import Any
 
+from django.core.exceptions import ValidationError
 from django.core.management.base import CommandParser
 from django.db import models, transaction
 from django.utils.translation import gettext as _
@@ -32,11 +33,9 @@ class Command(UseCaseCommand):
             _add_field(parser, Connection, name, action="append")
         for name in SWITCHES:
             _add_field(parser, Connection, name, action="store_true")
-        _add_field(parser, Connection, "options", type=_json_object, metavar="JSON")
-        _add_field(parser, Connection, "extra_ca", type=_file_text, metavar="ARQUIVO")
-        parser.add_argument(
-            "--headers", type=_file_text, metavar="ARQUIVO", help=_("credenciais: um “Nome: valor” por linha")
-        )
+        _add_field(parser, Connection, "options", metavar="JSON")
+        _add_field(parser, Connection, "extra_ca", metavar="ARQUIVO")
+        parser.add_argument("--headers", metavar="ARQUIVO", help=_("credenciais: um “Nome: valor” por linha"))
         parser.add_argument(
             "--disabled", dest="enabled", action="store_false", help=_("cadastra com o monitoramento desligado")
         )
@@ -47,7 +46,9 @@ class Command(UseCaseCommand):
     def handle(self, **options: Any) -> None:
         values = {name: options[name] for name in sources.FIELDS if name in options}
         values |= {name: "\n".join(options[name]) for name in REPEATABLE if name in options}
-        values["credential_headers"] = sources.credential_headers(headers=_headers(options["headers"] or ""))
+        values |= {name: read(options[name]) for name, read in READERS.items() if name in options}
+        if options["headers"]:
+            values["credential_headers"] = sources.credential_headers(headers=_headers(_file_text(options["headers"])))
         monitoring = {name: options[name] for name in Monitoring.SETTINGS if name in options}
         with transaction.atomic():  # a refused source leaves no context behind
             values["context"] = sources.context_named(options["context"])
@@ -68,6 +69,8 @@ def _add_field(parser: CommandParser, model: type[models.Model], name: str, **ho
 
 
 def _headers(text: str) -> dict[str, str]:
+    if not text.strip():
+        raise ValidationError(_("O arquivo de cabeçalhos está vazio."))
     pairs = (line.partition(":") for line in text.splitlines() if line.strip())
     return {name.strip(): value.strip() for name, _colon, value in pairs}
 
@@ -78,11 +81,14 @@ def _json_object(text: str) -> dict[str, Any]:
             return found
     except ValueError:
         pass
-    raise ArgumentTypeError(_("use um objeto JSON, entre chaves"))
+    raise ValidationError({"options": _("Use um objeto JSON, entre chaves.")})
 
 
 def _file_text(name: str) -> str:
     try:
         return Path(name).read_text("utf-8-sig")
     except (OSError, UnicodeError):
-        raise ArgumentTypeError(_("não foi possível ler %(name)s como texto em UTF-8") % {"name": name}) from None
+        raise ValidationError(_("Não foi possível ler %(name)s como texto em UTF-8.") % {"name": name}) from None
+
+
+READERS = {"options": _json_object, "extra_ca": _file_text}

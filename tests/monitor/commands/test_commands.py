@@ -74,6 +74,8 @@ def test_a_refused_source_leaves_nothing_behind(db):
     ):
         status, message = datta("add", "http://127.0.0.1:9/", "--context", "Energia", option, value)
         assert (status, cause in message) == (1, True)
+    assert datta("add", "http://127.0.0.1:9/", "--context", "Energia", "--options", "[]")[1].startswith("options: ")
+    assert datta("add", "http://127.0.0.1:9/")[1].startswith("argumentos inválidos")
     assert not Context.objects.exists()
 
 

@@ -16,8 +16,8 @@ from tests.support.engine import law
 
 UNSAFE = ("POST", "PUT", "PATCH", "DELETE")
 PUBLIC = {"healthz", "set_language", "admin:login"}
-# What anyone may do: to their own session, password, tokens and subscriptions.
-OWN_AFFAIRS = re.compile("subscription|logout|password_change|apitoken")
+# What anyone may do: to their own session, password, tokens, subscriptions and messages.
+OWN_AFFAIRS = re.compile("subscription|deliver|logout|password_change|apitoken")
 ID = 4242
 
 
@@ -81,7 +81,9 @@ def test_a_viewer_changes_nothing_and_each_refusal_is_audited(paths):
             if response.status_code == 403:
                 refused.append((method, path))
             assert written == (["audit_auditevent"] if response.status_code == 403 else []), (method, path)
-            assert response.status_code == 403 or not is_api(path), (method, path)
+            if response.status_code not in (403, 405):
+                assert not is_api(path), (method, path)
+                assert _only_shows(response, browser.get(path), name), (method, path)
     events = AuditEvent.objects.filter(action="ACCESS.DENIED", actor="viewer").order_by("pk")
     assert [(event.details["method"], event.details["path"]) for event in events] == refused
     assert Change.objects.get(pk=ID).status == "PENDING"
@@ -104,6 +106,12 @@ def test_a_user_with_no_role_reads_no_data(paths):
             response = client.get(path)
             assert response.status_code < 500 or path == "/healthz", path
             assert response.status_code != 200 or not re.search(rb"127\.0\.0\.1:9|Lei n", response.getvalue()), path
+
+
+def _only_shows(response, shown, name):
+    """Django lets any method read a page. It must not have been taken as a form or an action."""
+    submitted = response.request["REQUEST_METHOD"] == "POST" and name.endswith(("_add", "_change", "_delete"))
+    return response.status_code == 404 or (response.status_code == shown.status_code and not submitted)
 
 
 def _sql(queries):
