@@ -51,7 +51,7 @@ class Page(BaseHTTPRequestHandler):
         if self.path == laws.WATER and "DATTA" in self.headers.get("User-Agent", ""):
             self.server.captured.set()
 
-    def log_message(self, *arguments: object) -> None:  # type: ignore[override]
+    def log_message(self, *arguments: object) -> None:
         pass
 
 

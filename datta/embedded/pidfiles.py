@@ -17,6 +17,7 @@ from pathlib import Path
 GUARDIAN = "guardian"
 LAUNCHER = "launcher"
 POSTGRES = "postgres"
+VALKEY = "valkey"
 # Killing Postgres would cost a crash recovery at the next start.
 _CLEAN_EXIT_SIGNAL = {POSTGRES: signal.SIGINT}
 _PATIENCE = 10.0
@@ -69,7 +70,7 @@ def end(path: Path) -> None:
 
 def end_servers(run_dir: Path) -> None:
     end(run_dir / f"{LAUNCHER}.pid")  # first, or it would restart the others
-    for path in sorted(run_dir.glob("*.pid"), key=lambda path: path.stem == POSTGRES):
+    for path in sorted(run_dir.glob("*.pid"), key=lambda path: path.stem in (VALKEY, POSTGRES)):
         if path.stem != GUARDIAN:
             end(path)
 

@@ -4,7 +4,7 @@ import socket
 from pathlib import Path
 
 from datta import home as homes
-from datta.embedded import programs
+from datta.embedded import pidfiles, programs
 from datta.embedded.children import Child, Program
 from datta.embedded.supervisor import Supervisor
 
@@ -23,7 +23,7 @@ def start(supervisor: Supervisor, servers_dir: Path) -> Child:
     }
     arguments = [word for name, value in settings.items() for word in (f"--{name}", value)]
     argv = [str(programs.find(servers_dir, "valkey-server")), *arguments]
-    child = supervisor.start(Program("valkey", argv, log=supervisor.log_of("valkey")))
+    child = supervisor.start(Program(pidfiles.VALKEY, argv, log=supervisor.log_of(pidfiles.VALKEY)))
     child.wait_ready(lambda: _accepts(path))
     return child
 

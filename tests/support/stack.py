@@ -1,6 +1,7 @@
 """A real `datta up`, driven from outside as its users drive it."""
 
 import contextlib
+import ctypes
 import re
 import signal
 import subprocess
@@ -32,6 +33,13 @@ def living(processes):
             return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
 
     return list(filter(runs, processes))
+
+
+def _end_with_parent():
+    """Even a killed pytest leaves no stack running. The parent is a thread: start stacks from the main one."""
+    if sys.platform == "linux":
+        set_parent_death_signal = 1
+        ctypes.CDLL(None).prctl(set_parent_death_signal, signal.SIGTERM)
 
 
 class Api:
@@ -110,7 +118,9 @@ class Stack:
         """Start, or start again on the same home and port, and wait until /healthz answers 200."""
         with self._output.open("w") as output:
             argv = [*DATTA, "up", "--port", str(self.port), *self._options]
-            self.process = subprocess.Popen(argv, env=self._up_env, stdout=output, stderr=output)
+            self.process = subprocess.Popen(
+                argv, env=self._up_env, stdout=output, stderr=output, preexec_fn=_end_with_parent
+            )
         self.port = int(wait_until(self._announced, 180)[1])
         wait_until(self.healthy, 90, interval=0.25)
         return self

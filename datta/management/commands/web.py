@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management import BaseCommand, CommandParser
 from django.urls import get_resolver
 from django.utils.translation import gettext as _
-from gunicorn.app.base import BaseApplication
+from gunicorn.app.base import BaseApplication  # type: ignore[import-untyped]
 
 from datta.cli.arguments import process_count
 from datta.config import DEFAULT_PORT
