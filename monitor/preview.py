@@ -9,6 +9,8 @@ from redis import RedisError
 from audit import log
 from ingestion.identity import identify
 from ingestion.reading import Reading, SelectorMissedError, impostor_reason, read
+from monitor.browser import as_shown
+from monitor.collectors.protocol import CollectorError
 from monitor.collectors.web import PAGE_FORMATS
 from monitor.collectors.web.links import Leads, followable, url_filter
 from monitor.models import Connection
@@ -61,8 +63,8 @@ def preview_source(connection: Connection, actor: User | None) -> Preview:
 
 def _fetch(connection: Connection) -> Response:
     try:
-        response = PoliteClient(connection).get(connection.url)
-    except (FetchError, HostBusyError, WrongSecretError) as error:
+        response = as_shown(connection, PoliteClient(connection).get(connection.url))
+    except (CollectorError, FetchError, HostBusyError, WrongSecretError) as error:
         raise PreviewError(str(error)) from None
     except RedisError:
         raise PreviewError(_("O Redis não responde, e sem ele o DATTA não consulta nenhuma fonte.")) from None

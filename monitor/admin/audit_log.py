@@ -4,7 +4,7 @@ from typing import Any
 
 from django.contrib import admin
 from django.db.models import OuterRef, Q, QuerySet
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 
 from audit.models import AuditEvent
@@ -34,7 +34,7 @@ class AuditEventAdmin(DetailAdmin):
         events = AuditEvent.objects.annotate(source_name=Source.objects.filter(pk=OuterRef("source_id")).values("name"))
         return events if user_of(request).is_superuser else events.exclude(source_id=None)
 
-    def detail(self, request: HttpRequest, instance: AuditEvent) -> HttpResponseBase:
+    def detail(self, request: HttpRequest, instance: AuditEvent) -> HttpResponse:
         context = {"event": instance, "edits": edits_of(instance), "facts": list(facts_of(instance.details))}
         return page(request, "datta/audit_event.html", str(action_of(instance)), context)
 

@@ -60,7 +60,6 @@ LABELS = {
     "note": _("nota"),
     "user": _("usuário"),
     "role": _("papel"),
-    "created": _("inédita"),
     "credentials": _("tem credencial"),
     "method": _("método"),
     "path": _("página"),
@@ -83,7 +82,7 @@ REFERENCES: dict[str, Any] = {
     "change": Change.objects.only("summary", "kind"),
     "token": ApiToken.objects,
 }
-HIDDEN = ("subscription", "delivery")  # ids that the other details already describe
+HIDDEN = ("subscription", "delivery", "created")  # the action or the other details already tell these
 
 _FIELDS: list["Field[Any, Any]"] = [field for model in reversed(MODELS) for field in model._meta.fields]
 _FIELD_LABELS = {field.name: field.verbose_name for field in _FIELDS}
@@ -94,6 +93,8 @@ _CHOICES: dict[tuple[str, Any], Any] = {
 
 
 def action_of(event: AuditEvent) -> object:
+    if event.action == "DISCOVERY.ENSURE_SOURCE" and not event.details.get("created"):
+        return _("Cadastro repetido de uma fonte")
     return ACTIONS.get(event.action, event.action)
 
 

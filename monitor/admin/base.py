@@ -70,10 +70,11 @@ def paginate(request: HttpRequest, rows: Any, per_page: int = 20, parameter: str
     return Paginator(rows, per_page).get_page(request.GET.get(parameter))
 
 
-class ReadOnlyAdmin(ModelAdmin):  # type: ignore[misc]
+class ReadOnlyAdmin(ModelAdmin):
     """Whoever may view can browse; no one adds, changes or deletes."""
 
     list_per_page = 50
+    show_add_link = False  # lists have a labelled button instead
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
     empty_value_display = "—"

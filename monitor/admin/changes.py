@@ -7,8 +7,9 @@ from django import forms
 from django.contrib import admin, messages
 from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
-from django.http import Http404, HttpRequest, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.template.response import TemplateResponse
 from django.urls import URLPattern
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
@@ -57,7 +58,7 @@ class ChangeAdmin(DetailAdmin):
     list_display = ("what", "source", "nature", "situation", "detected", "review")
     list_filter = (source_filter("document__source"), ReviewFilter, "status", "kind", "document__source__context")
     search_fields = ("document__title", "summary")
-    search_help_text = _("Buscar por documento ou resumo")
+    search_help_text = _("Documento ou resumo")
     sortable_by = ("detected",)
     actions = ("approve_selected", "reject_selected", "review_selected")
 
@@ -73,13 +74,12 @@ class ChangeAdmin(DetailAdmin):
             self.route("original", self.original, VIEW, "GET"),
         ]
 
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponseBase:
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> TemplateResponse:
         if request.method == "POST":  # Django would quietly skip an action that the user may not run
             require(request, MANAGE)
-        response: HttpResponseBase = super().changelist_view(request, extra_context)
-        return response
+        return super().changelist_view(request, extra_context)
 
-    def detail(self, request: HttpRequest, instance: Change, form: NoteForm | None = None) -> HttpResponseBase:
+    def detail(self, request: HttpRequest, instance: Change, form: NoteForm | None = None) -> HttpResponse:
         change = instance
         acts = list(dict.fromkeys(filter(None, (entry.get("amended_by") for entry in change.provisions))))
         waiting = Change.objects.filter(TO_REVIEW).exclude(pk=change.pk).values_list("pk", flat=True)
@@ -96,16 +96,16 @@ class ChangeAdmin(DetailAdmin):
         }
         return page(request, "datta/changes/change.html", str(change.document), context)
 
-    def approve(self, request: HttpRequest, change: Change) -> HttpResponseBase:
+    def approve(self, request: HttpRequest, change: Change) -> HttpResponse:
         return self._review(request, change, decisions.approve, _("Mudança aprovada."))
 
-    def reject(self, request: HttpRequest, change: Change) -> HttpResponseBase:
+    def reject(self, request: HttpRequest, change: Change) -> HttpResponse:
         return self._review(request, change, decisions.reject, _("Mudança rejeitada. O acervo fica como estava."))
 
-    def mark_reviewed(self, request: HttpRequest, change: Change) -> HttpResponseBase:
+    def mark_reviewed(self, request: HttpRequest, change: Change) -> HttpResponse:
         return self._review(request, change, None, _("Mudança marcada como revisada."))
 
-    def original(self, request: HttpRequest, change: Change) -> HttpResponseBase:
+    def original(self, request: HttpRequest, change: Change) -> HttpResponse:
         if change.snapshot_id is None:
             raise Http404
         return download(change.snapshot_id)
@@ -125,7 +125,7 @@ class ChangeAdmin(DetailAdmin):
         if done := self._each(request, changes, decisions.mark_reviewed, Q(reviewed_at=None)):
             messages.success(request, ngettext("%d mudança revisada.", "%d mudanças revisadas.", done) % done)
 
-    def _review(self, request: HttpRequest, change: Change, decide: Decision | None, done: Any) -> HttpResponseBase:
+    def _review(self, request: HttpRequest, change: Change, decide: Decision | None, done: Any) -> HttpResponse:
         form = NoteForm(request.POST)
         if not form.is_valid():
             return self.detail(request, change, form)

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.contrib import admin
 from django.db.models import Q, QuerySet
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, path
 from django.utils.translation import gettext_lazy as _
 
@@ -49,7 +49,7 @@ class ArchiveFilter(ChoiceFilter):
 
 
 @admin.register(Connection)
-class ConnectionAdmin(DetailAdmin, ManagedAdmin):
+class ConnectionAdmin(DetailAdmin, ManagedAdmin):  # type: ignore[misc]
     add_label = _("Adicionar fonte")
     change_list_template = "datta/sources/list.html"
     list_display = ("source", "condition", "schedule", "context", "last_check", "next_check")
@@ -73,11 +73,11 @@ class ConnectionAdmin(DetailAdmin, ManagedAdmin):
             self.route("reconcile", source_page.reconcile_now, RUN),
         ]
 
-    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         require(request, MANAGE)
         return registering.add_or_edit(request)
 
-    def detail(self, request: HttpRequest, instance: Connection) -> HttpResponseBase:
+    def detail(self, request: HttpRequest, instance: Connection) -> HttpResponse:
         return source_page.show(request, instance)
 
     @admin.display(description=_("fonte"), ordering="name")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
-from django.http import Http404, HttpRequest, HttpResponseBase, HttpResponseNotAllowed
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.urls import URLPattern, path, reverse
 
 from monitor.admin.base import ReadOnlyAdmin, admin_page
@@ -16,19 +16,19 @@ def address_of(instance: Any, view: str = "change") -> str:
 
 
 class DetailAdmin(ReadOnlyAdmin):
-    def detail(self, request: HttpRequest, instance: Any) -> HttpResponseBase:
+    def detail(self, request: HttpRequest, instance: Any) -> HttpResponse:
         raise NotImplementedError
 
     def routes(self) -> list[URLPattern]:
         return []
 
     def route(
-        self, name: str, view: Callable[[HttpRequest, Any], HttpResponseBase], permission: str = VIEW, *methods: str
+        self, name: str, view: Callable[[HttpRequest, Any], HttpResponse], permission: str = VIEW, *methods: str
     ) -> URLPattern:
         """`<id>/name/`, whose view is handed the object. It answers only POST unless `methods` says otherwise."""
         allowed = methods or ("POST",)
 
-        def with_instance(request: HttpRequest, object_id: int) -> HttpResponseBase:
+        def with_instance(request: HttpRequest, object_id: int) -> HttpResponse:
             if request.method not in allowed:
                 return HttpResponseNotAllowed(allowed)
             return view(request, self.found(request, object_id))
@@ -48,7 +48,7 @@ class DetailAdmin(ReadOnlyAdmin):
             raise Http404
         return instance
 
-    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponseBase:
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         if request.method == "POST" and not self.has_change_permission(request):
             raise PermissionDenied
         return self.detail(request, self.found(request, object_id))

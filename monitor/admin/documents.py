@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Value
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpRequest, HttpResponse
 from django.urls import NoReverseMatch, URLPattern, reverse
 from django.utils.html import format_html
 from django.utils.safestring import mark_safe
@@ -40,7 +40,7 @@ class DocumentAdmin(DetailAdmin):
     list_display = ("document", "origin", "state", "verified")
     list_filter = (source_filter("source"), StateFilter, "source__context")
     search_fields = ("title", "url")
-    search_help_text = _("Buscar por título ou endereço")
+    search_help_text = _("Título ou endereço")
     sortable_by = ("verified",)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
@@ -49,7 +49,7 @@ class DocumentAdmin(DetailAdmin):
             unreadable=IN_FORCE.order_by().values("snapshot__unreadable")
         )
 
-    def detail(self, request: HttpRequest, instance: Document) -> HttpResponseBase:
+    def detail(self, request: HttpRequest, instance: Document) -> HttpResponse:
         document = instance
         # A change that made a version is told with that version.
         versions = document.versions.order_by().values_list("valid_from", "pk", Value(True))
@@ -109,7 +109,7 @@ class VersionAdmin(DetailAdmin):
     def routes(self) -> list[URLPattern]:
         return [self.route("original", lambda request, version: download(version.snapshot_id), VIEW, "GET")]
 
-    def detail(self, request: HttpRequest, instance: Version) -> HttpResponseBase:
+    def detail(self, request: HttpRequest, instance: Version) -> HttpResponse:
         context = {
             "version": instance,
             "situation": self.situation(instance),
@@ -149,7 +149,7 @@ class ContextAdmin(ManagedAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         return Context.objects.annotate(total=Count("sources")).order_by("name")
 
-    def save_model(self, request: HttpRequest, obj: Context, form: Any, change: bool) -> None:
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         obj.save()
         if not change:
             log.record("CONTEXT.CREATED", user_of(request), name=obj.name)

@@ -3,7 +3,7 @@
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.http import Http404, HttpRequest, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 
@@ -24,7 +24,7 @@ class RuleForm(forms.Form):
     tried = forms.CharField(required=False, widget=forms.HiddenInput)
 
 
-def ignore_passage(request: HttpRequest, change: Change) -> HttpResponseBase:
+def ignore_passage(request: HttpRequest, change: Change) -> HttpResponse:
     try:
         passage = change.provisions[int(request.GET.get("passage", "0"))]
     except (ValueError, IndexError):

@@ -8,8 +8,9 @@ from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.template.response import TemplateResponse
 from django.urls import URLPattern
 from django.utils.translation import gettext_lazy as _
 
@@ -48,7 +49,7 @@ class UserForm(AccessForm):
 
 
 @admin.register(User)
-class UserAdmin(DetailAdmin, AdminsOnlyAdmin):
+class UserAdmin(DetailAdmin, AdminsOnlyAdmin):  # type: ignore[misc]
     list_display = ("person", "role", "situation", "last_seen")
     search_fields = ("username", "email")
     ordering = ("username",)
@@ -59,7 +60,7 @@ class UserAdmin(DetailAdmin, AdminsOnlyAdmin):
     def routes(self) -> list[URLPattern]:
         return [self.route("password", self.new_password)]
 
-    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         if not self.has_add_permission(request):
             raise PermissionDenied
         form = NewUserForm(request.POST if request.method == "POST" else None)
@@ -75,7 +76,7 @@ class UserAdmin(DetailAdmin, AdminsOnlyAdmin):
                 return self._show_password(request, user, password)
         return page(request, "datta/people/user.html", _("Adicionar usuário"), {"form": form})
 
-    def detail(self, request: HttpRequest, instance: User) -> HttpResponseBase:
+    def detail(self, request: HttpRequest, instance: User) -> HttpResponse:
         initial = {"email": instance.email, "role": role_of(instance), "is_active": instance.is_active}
         form = UserForm(request.POST if request.method == "POST" else None, initial=initial)
         if form.is_valid():
@@ -88,13 +89,13 @@ class UserAdmin(DetailAdmin, AdminsOnlyAdmin):
                 return redirect("admin:auth_user_changelist")
         return page(request, "datta/people/user.html", instance.username, {"form": form, "person": instance})
 
-    def new_password(self, request: HttpRequest, user: User) -> HttpResponseBase:
+    def new_password(self, request: HttpRequest, user: User) -> HttpResponse:
         password = reset_password(user, user_of(request))
         if user == request.user:
             update_session_auth_hash(request, user)
         return self._show_password(request, user, password)
 
-    def _show_password(self, request: HttpRequest, user: User, password: str) -> HttpResponseBase:
+    def _show_password(self, request: HttpRequest, user: User, password: str) -> HttpResponse:
         title = _("Senha de %(name)s") % {"name": user.username}
         return page(request, "datta/people/password.html", title, {"secret": password})
 
@@ -123,16 +124,16 @@ class TokenAdmin(DetailAdmin):
     def routes(self) -> list[URLPattern]:
         return [self.route("revoke", self.revoke)]
 
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponseBase:
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> TemplateResponse:
         require(request, VIEW)
         secret = issue_token(user_of(request), user_of(request)) if "_issue" in request.POST else ""
         context = {"secret": secret, "tokens": paginate(request, self.get_queryset(request))}
         return page(request, "datta/people/tokens.html", _("Meus tokens de API"), context)
 
-    def detail(self, request: HttpRequest, instance: ApiToken) -> HttpResponseBase:
+    def detail(self, request: HttpRequest, instance: ApiToken) -> HttpResponse:
         return redirect("admin:monitor_apitoken_changelist")
 
-    def revoke(self, request: HttpRequest, token: ApiToken) -> HttpResponseBase:
+    def revoke(self, request: HttpRequest, token: ApiToken) -> HttpResponse:
         revoke_token(token, user_of(request))
         messages.success(request, _("Token revogado."))
         return self.detail(request, token)

@@ -5,7 +5,7 @@ from copy import copy
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.http import Http404, HttpRequest, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
@@ -25,7 +25,7 @@ PROVISIONS_SHOWN = 40
 LINKS_SHOWN = 200
 
 
-def add_or_edit(request: HttpRequest, connection: Connection | None = None) -> HttpResponseBase:
+def add_or_edit(request: HttpRequest, connection: Connection | None = None) -> HttpResponse:
     form = SourceForm(connection, request.POST if request.method == "POST" else None)
     if "_preview" in request.POST:
         return render(request, "datta/sources/preview.html", _preview(request, form))
@@ -41,7 +41,7 @@ def add_or_edit(request: HttpRequest, connection: Connection | None = None) -> H
     return page(request, "datta/sources/form.html", title, context, crumbs=crumbs)
 
 
-def add_preset(request: HttpRequest, slug: str) -> HttpResponseBase:
+def add_preset(request: HttpRequest, slug: str) -> HttpResponse:
     if not (preset := next((preset for preset in PRESETS if preset.slug == slug), None)):
         raise Http404
     form = PresetForm(request.POST if request.method == "POST" else None, initial={"context": preset.context})

@@ -1,10 +1,10 @@
 """Syncs and reconciliations: their lists, and each one's report."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.contrib import admin, messages
 from django.db.models import Count, Q, QuerySet
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, reverse
 from django.utils import timezone
@@ -60,7 +60,7 @@ class RunAdmin(DetailAdmin):
     def routes(self) -> list[URLPattern]:
         return [self.route("cancel", self.stop, RUN)]
 
-    def detail(self, request: HttpRequest, instance: Run) -> HttpResponseBase:
+    def detail(self, request: HttpRequest, instance: Run) -> HttpResponse:
         run, chosen = instance, request.GET.get("outcome", "")
         counts = dict(run.checks.order_by().values_list("outcome").annotate(n=Count("*")))
         checks = run.checks.select_related("target").defer("target__links", "target__hint").order_by("pk")
@@ -79,7 +79,7 @@ class RunAdmin(DetailAdmin):
         title = name % {"time": f"{timezone.localtime(run.started_at):%d/%m/%Y %H:%M}"}
         return page(request, "datta/run.html", title, context, crumbs=[(run.connection, address_of(run.connection))])
 
-    def stop(self, request: HttpRequest, run: Run) -> HttpResponseBase:
+    def stop(self, request: HttpRequest, run: Run) -> HttpResponse:
         try:
             cancel(run, user_of(request))
         except RunRefusedError as refusal:
@@ -101,8 +101,8 @@ class RunAdmin(DetailAdmin):
         return badge(run.get_status_display(), run.status)
 
     @admin.display(description=_("gatilho"))
-    def cause(self, run: Run) -> Any:
-        return titled(run.get_trigger_display(), run.triggered_by or "")
+    def cause(self, run: Run) -> str:
+        return " · ".join(map(str, filter(None, (run.get_trigger_display(), run.triggered_by))))
 
 
 @admin.register(Sync)

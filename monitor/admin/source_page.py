@@ -4,7 +4,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
@@ -24,7 +24,7 @@ from monitor.sources import set_archived
 DOCUMENTS_SHOWN = 8
 
 
-def show(request: HttpRequest, source: Any, **bound_forms: Any) -> HttpResponseBase:
+def show(request: HttpRequest, source: Any, **bound_forms: Any) -> HttpResponse:
     monitoring = source.monitoring
     syncs = Sync.objects.filter(connection=source).select_related("triggered_by").defer("state")
     reconciliations = Reconciliation.objects.filter(connection=source).select_related("triggered_by").defer("state")
@@ -50,43 +50,43 @@ def show(request: HttpRequest, source: Any, **bound_forms: Any) -> HttpResponseB
     return page(request, "datta/sources/source.html", source.name, context | bound_forms)
 
 
-def save_monitoring(request: HttpRequest, source: Connection) -> HttpResponseBase:
+def save_monitoring(request: HttpRequest, source: Connection) -> HttpResponse:
     form = MonitoringForm(source.monitoring, request.POST)
     return _save(request, source, form, "monitoring_form", _("Monitoramento salvo."))
 
 
-def save_reconciliation(request: HttpRequest, source: Connection) -> HttpResponseBase:
+def save_reconciliation(request: HttpRequest, source: Connection) -> HttpResponse:
     form = ReconciliationForm(source.monitoring, request.POST)
     return _save(request, source, form, "reconciliation_form", _("Frequência da reconciliação salva."))
 
 
-def try_schedule(request: HttpRequest, source: Connection) -> HttpResponseBase:
+def try_schedule(request: HttpRequest, source: Connection) -> HttpResponse:
     """The next runs of a schedule that is still being typed, or why it is refused."""
     form = MonitoringForm(source.monitoring, request.POST)
     return render(request, "datta/sources/upcoming.html", {"form": form, "trying": True})
 
 
-def check_now(request: HttpRequest, source: Connection) -> HttpResponseBase:
+def check_now(request: HttpRequest, source: Connection) -> HttpResponse:
     return _start(request, source, Run.Kind.SYNC, _("Verificação iniciada."))
 
 
-def reconcile_now(request: HttpRequest, source: Connection) -> HttpResponseBase:
+def reconcile_now(request: HttpRequest, source: Connection) -> HttpResponse:
     return _start(request, source, Run.Kind.RECONCILIATION, _("Reconciliação iniciada."))
 
 
-def archive(request: HttpRequest, source: Connection) -> HttpResponseBase:
+def archive(request: HttpRequest, source: Connection) -> HttpResponse:
     set_archived(source, user_of(request), archived=True)
     messages.success(request, _("Fonte arquivada. O histórico dela continua disponível."))
     return redirect(address_of(source))
 
 
-def unarchive(request: HttpRequest, source: Connection) -> HttpResponseBase:
+def unarchive(request: HttpRequest, source: Connection) -> HttpResponse:
     set_archived(source, user_of(request), archived=False)
     messages.success(request, _("Fonte desarquivada."))
     return redirect(address_of(source))
 
 
-def _save(request: HttpRequest, source: Connection, form: Any, name: str, done: str) -> HttpResponseBase:
+def _save(request: HttpRequest, source: Connection, form: Any, name: str, done: str) -> HttpResponse:
     if form.is_valid():
         try:
             update_monitoring(source, user_of(request), **form.cleaned_data)
@@ -99,7 +99,7 @@ def _save(request: HttpRequest, source: Connection, form: Any, name: str, done: 
     return redirect(address_of(source))
 
 
-def _start(request: HttpRequest, source: Connection, kind: Run.Kind, done: str) -> HttpResponseBase:
+def _start(request: HttpRequest, source: Connection, kind: Run.Kind, done: str) -> HttpResponse:
     try:
         request_run(source, user_of(request), kind)
     except RunRefusedError as refusal:

@@ -43,3 +43,13 @@ document.addEventListener("htmx:beforeSwap", (event) => {
     location.reload();
   }
 });
+
+// data-failure: what to show in place of a part that could not be fetched.
+for (const name of ["htmx:responseError", "htmx:sendError"]) {
+  document.addEventListener(name, ({ target, detail }) => {
+    if (!target.dataset.failure) return;
+    const note = Object.assign(document.createElement("p"), { className: "dt-note dt-bad", role: "alert" });
+    note.textContent = target.dataset.failure;
+    detail.target.replaceChildren(note);
+  });
+}

@@ -128,3 +128,9 @@ def test_the_home_page_warns_when_no_one_would_be_told(administrator, origin, se
     settings.DATTA_EMAIL_URL = "smtp://127.0.0.1"
     create_user("plantao", "admin", email="plantao@example.org")
     assert "ninguém será avisado" not in administrator.open("/admin/").text
+
+
+def test_the_theme_speaks_portuguese(client, curator, pending):
+    shown = client.get(at("login")).text + curator.open(at("ingestion_change_changelist")).html
+    assert [words for words in ("Welcome", "Select ", "Type to search", ">Run<") if words in shown] == []
+    assert "Escolha uma ação" in shown

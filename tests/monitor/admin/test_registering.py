@@ -144,8 +144,8 @@ def test_a_connectors_options_are_ordinary_fields(curator, origin):
 
 @pytest.mark.parametrize("name", CONNECTORS)
 def test_a_connectors_options_survive_an_edit(curator, origin, name):
-    required = {"querido-diario": {"querido-diario-cities": "3550308, 3304557"}}.get(name, {})
-    screen = fill(curator, url=origin.url("/api"), context="API", strategy="API_CURSOR", connector=name, **required)
+    chosen = {"querido-diario": {"querido-diario-territory_ids": "3550308, 3304557"}}.get(name, {})
+    screen = fill(curator, url=origin.url("/api"), context="API", strategy="API_CURSOR", connector=name, **chosen)
     assert not screen.texts("#content [role=alert]")
     before = Connection.objects.get()
     fill(curator, at("monitor_connection_edit", before), name="Outro nome")
