@@ -6,15 +6,10 @@ from typing import Any
 from django.utils.functional import Promise
 from django.utils.translation import gettext_lazy as _
 
+from monitor.collectors.connectors import CONNECTORS
 from monitor.models import Connection
 
 PLANALTO = "https://www.planalto.gov.br/ccivil_03/"
-URLS = {
-    "camara": "https://dadosabertos.camara.leg.br/api/v2",
-    "senado": "https://legis.senado.leg.br/dadosabertos",
-    "ons": "https://proxyportais.ons.org.br/ons.portalempregado.proxy",
-    "dou": "https://www.in.gov.br/",
-}
 LEGISLATION, CONGRESS = "Legislação federal", "Congresso Nacional"
 
 
@@ -33,7 +28,7 @@ def _law(slug: str, name: str, citation: str, path: str) -> Preset:
 
 
 def _api(connector: str, name: str, description: Promise, context: str) -> Preset:
-    url = URLS[connector]
+    url = CONNECTORS[connector].default_url
     values = {"name": name, "url": url, "strategy": Connection.Strategy.API_CURSOR, "connector": connector}
     return Preset(connector, name, description, context, values)
 
@@ -50,5 +45,10 @@ PRESETS = (
     _api("camara", "Câmara dos Deputados", _("Deputados, proposições, tramitações e votações."), CONGRESS),
     _api("senado", "Senado Federal", _("Senadores, matérias, tramitações e votações."), CONGRESS),
     _api("ons", "ONS: Procedimentos de Rede", _("Os submódulos vigentes, revisão a revisão."), "Setor elétrico"),
-    _api("dou", "Diário Oficial da União, seção 1", _("Cada ato, com as edições extras."), "Diários oficiais"),
+    _api(
+        "dou",
+        "Diário Oficial da União, seção 1",
+        _("Cada ato, com as edições extras. Se o robots.txt do site proibir a coleta, a decisão de ignorá-lo é sua."),
+        "Diários oficiais",
+    ),
 )

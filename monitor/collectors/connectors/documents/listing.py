@@ -1,0 +1,140 @@
+"""Comparing the documents that a list names with those that are stored."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from ingestion.models import Document
+from monitor.collectors.connectors.base import is_first_load
+from monitor.collectors.connectors.cursor import ask_next_sync
+from monitor.collectors.protocol import Harvest, Item, Request
+from monitor.models import Connection, Finding, Need, Target
+
+LIST, FILE, UNAVAILABLE = "list", "file", "unavailable"
+SAMPLE_SIZE = 20  # documents of each list that a reconciliation downloads again
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One document, as a list names it."""
+
+    key: str
+    url: str
+    title: str
+    metadata: Mapping[str, Any]  # when it changes, the document is downloaded again
+    notes: Mapping[str, Any] = field(default_factory=dict)  # the connector's own, in the target's hint
+
+    def request(self, *, baseline: bool = False) -> Request:
+        hint = {"key": self.key, "title": self.title, "metadata": self.metadata, **self.notes}
+        return Request(self.url, FILE, hint, baseline=baseline)
+
+
+def list_request(url: str, *, vital: bool = False, baseline: bool = False, **hint: Any) -> Request:
+    return Request(url, LIST, hint, Need.VITAL if vital else Need.NEEDED, always_read=True, baseline=baseline)
+
+
+def is_first_reading(item: Item) -> bool:
+    """Whether this list is part of the first capture and was never read before."""
+    target = item.target
+    return target.links is None and (target.baseline or (is_first_load(item.run) and target.failures > 0))
+
+
+def harvest_entries(
+    item: Item, entries: Sequence[Entry], is_baseline: Callable[[Entry], bool], sample_size: int = SAMPLE_SIZE
+) -> Harvest:
+    """Ask for the entries that are not stored; in a reconciliation, report them and ask for a sample of the rest."""
+    targets = item.connection.targets.filter(url__in=[entry.url for entry in entries], document__isnull=False)
+    known = {target.url: target for target in targets.only("url", "hint", "sha256", "last_run_id", "connection")}
+    stored = {
+        entry.url: known[entry.url]
+        for entry in entries
+        if entry.url in known and known[entry.url].hint.get("metadata") == entry.metadata
+    }
+    if item.run.is_reconciliation:
+        lacking = [entry for entry in entries if entry.url not in stored]
+        requests = [entry.request(baseline=is_baseline(entry)) for entry in lacking]
+        # Those longest unchecked, so that the sample goes round.
+        sample = sorted(
+            (entry for entry in entries if entry.url in stored), key=lambda entry: stored[entry.url].last_run_id
+        )
+        return Harvest(
+            requests=[entry.request() for entry in sample[:sample_size]],
+            findings=_not_stored(item.connection, lacking),
+            load=_then(lambda: ask_next_sync(item.connection, requests) if requests else None),
+        )
+    # The hash is set only by a download that was stored, and whatever doubts one clears it.
+    wanted = [entry for entry in entries if not (entry.url in stored and stored[entry.url].sha256)]
+
+    def load() -> None:
+        targets.filter(url__in=[entry.url for entry in wanted]).exclude(sha256="").update(**Target.NO_VALIDATORS)
+        set_listed(item.connection, [entry.key for entry in entries], listed=True)
+
+    return Harvest(requests=[entry.request(baseline=is_baseline(entry)) for entry in wanted], load=_then(load))
+
+
+def harvest_whole_list(
+    item: Item,
+    listed: Sequence[Entry],
+    wanted: Sequence[Entry],
+    errors: list[str],
+    *,
+    baseline: bool,
+    sample_size: int = SAMPLE_SIZE,
+) -> Harvest:
+    """For a list that always has the same address, and so can be compared with what it last held."""
+    before: dict[str, str] = dict(item.target.links or ())
+    now = {entry.key: entry.url for entry in listed}
+    if errors:  # a row that could not be read has not left
+        now = before | now
+    left = before.keys() - now.keys()
+    # What was listed all along, and only a change of filters selects, is no news.
+    harvest = harvest_entries(item, wanted, lambda entry: baseline or before.get(entry.key) == entry.url, sample_size)
+    harvest.errors = errors
+    if not item.run.is_reconciliation:
+        harvest.links = [list(pair) for pair in sorted(now.items())]
+        also(harvest, lambda: set_listed(item.connection, left, listed=False))
+    elif extra := no_longer_listed(item.connection, left):
+        harvest.findings += extra
+        also(harvest, lambda: ask_next_sync(item.connection, [list_request(item.target.url, **item.target.hint)]))
+    return harvest
+
+
+def no_longer_listed(connection: Connection, keys: Collection[str]) -> list[Finding]:
+    documents = Document.objects.filter(source=connection, key__in=keys, listed=True).values_list("url", "title")
+    return [Finding(kind=Finding.Kind.EXTRA, subject=url, detail=title) for url, title in documents]
+
+
+def set_listed(connection: Connection, keys: Collection[str], *, listed: bool) -> None:
+    Document.objects.filter(source=connection, key__in=keys, listed=not listed).update(listed=listed)
+
+
+def unique(entries: Iterable[Entry]) -> list[Entry]:
+    return list({entry.key: entry for entry in entries}.values())
+
+
+def also(harvest: Harvest, write: Callable[[], object]) -> None:
+    """Add to what a harvest that records no changes of its own stores."""
+    harvest.load = _then(*filter(None, [harvest.load, write]))
+
+
+def _then(*writes: Callable[[], object]) -> Callable[[], tuple[()]]:
+    def load() -> tuple[()]:
+        for write in writes:
+            write()
+        return ()
+
+    return load
+
+
+def _not_stored(connection: Connection, entries: Sequence[Entry]) -> list[Finding]:
+    documents = Document.objects.filter(source=connection, key__in=[entry.key for entry in entries])
+    known = set(documents.values_list("key", flat=True))
+    restated = _("%(title)s: a fonte lista outra revisão ou outros dados.")
+    return [
+        Finding(kind=Finding.Kind.DIFFERENT, subject=entry.url, detail=restated % {"title": entry.title})
+        if entry.key in known
+        else Finding(kind=Finding.Kind.MISSING, subject=entry.url, detail=entry.title)
+        for entry in entries
+    ]

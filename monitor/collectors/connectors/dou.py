@@ -1,0 +1,231 @@
+"""Diário Oficial da União: a page for each day and section holds the index as JSON, and each act has a page."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Any
+from urllib.parse import parse_qs, quote
+
+from django.utils import timezone
+from django.utils.text import slugify
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from ingestion.reading import Reading, Rules, SelectorMissedError, read
+from ingestion.reading.decoding import decode
+from monitor.collectors.connectors.base import Get, OptionsForm, Probed, probed, today_of
+from monitor.collectors.connectors.cursor import DAY, Window, windows
+from monitor.collectors.connectors.documents import GazetteConnector, not_the_document, predates_source, under_root
+from monitor.collectors.connectors.documents.fields import ValuesField
+from monitor.collectors.connectors.documents.listing import (
+    Entry,
+    harvest_whole_list,
+    is_first_reading,
+    list_request,
+    unique,
+)
+from monitor.collectors.connectors.shapes import each, json_of, list_at, text_at, unexpected, value_at
+from monitor.collectors.protocol import CollectorError, Harvest, Item, Request
+from monitor.models import Connection, Problem, Run
+from monitor.net.messages import Response
+
+OWN_PATHS = ("leiturajornal", "web", "consulta")
+ACT_SELECTOR = ".texto-dou"
+STATED = ("pubName", "pubDate", "editionNumber", "numberPage", "artType", "hierarchyStr")
+LONGEST_NAME = 500
+OPENING_WORDS = 8
+PROBED_DAYS = 5  # enough to reach back past a long weekend
+
+# Another script on the page has an empty `jsonArray` of its own.
+_INDEX = re.compile(r"""<script\s(?:[^<>]*\s)?id\s*=\s*["']?params["'\s>]""", re.IGNORECASE)
+_SCRIPT_END = re.compile(r"</script", re.IGNORECASE)
+_EDITION = re.compile(r"do[123][a-z_]{0,10}")
+
+
+class DouOptions(OptionsForm):
+    sections = ValuesField(
+        label=gettext_lazy("Seções"),
+        initial=["do1"],
+        separators=r"\s,;",
+        pattern="(?i)(do)?[123]",
+        help_text=gettext_lazy("do1, do2 ou do3. As edições extras vêm junto."),
+    )
+    bodies = ValuesField(
+        label=gettext_lazy("Órgãos"),
+        required=False,
+        pattern=r".*[^\W_].*",
+        help_text=gettext_lazy("Um por linha, como no DOU: Agência Nacional de Energia Elétrica. Em branco, todos."),
+    )
+    kinds = ValuesField(
+        label=gettext_lazy("Tipos de ato"),
+        required=False,
+        pattern=r".*[^\W_].*",
+        help_text=gettext_lazy("Um por linha: Resolução, Portaria. Em branco, todos."),
+    )
+
+    def clean_sections(self) -> list[str]:
+        return sorted({f"do{section[-1]}" for section in self.cleaned_data["sections"]})
+
+
+@dataclass
+class Index:
+    acts: list[Entry]
+    extra_editions: list[str]
+    errors: list[str]
+
+
+class Dou(GazetteConnector):
+    label = "Diário Oficial da União"
+    default_url = "https://www.in.gov.br/"
+    options_form = DouOptions
+    headers: Mapping[str, str] = {"Accept": "text/html"}
+    obeys_robots = True  # a site, not an API
+
+    def validate(self, connection: Connection) -> None:
+        pasted = parse_qs(connection.url.partition("?")[2]).get("secao")
+        if pasted and isinstance(connection.options, dict):
+            connection.options = {"sections": pasted[0][:3]} | connection.options
+        super().validate(connection)
+        connection.include_selector = connection.include_selector or ACT_SELECTOR
+
+    def window_requests(self, run: Run, window: Window) -> Sequence[Request]:
+        """A bad day in the past holds the cursor, but must not keep later days from being read."""
+        return [
+            _index_request(run.connection, day, section, vital=day == today_of(run))
+            for day, _last in windows(*window, days=1)
+            for section in run.connection.options["sections"]
+        ]
+
+    def read_list(self, item: Item) -> Harvest:
+        day, section = date.fromisoformat(item.target.hint["day"]), item.target.hint["section"]
+        index = _index(item.connection, item.body, day, section)
+        if item.target.links and not index.acts:
+            raise CollectorError(_("O índice deste dia, que já listou atos, veio vazio."))
+        baseline = is_first_reading(item) and predates_source(item, day)
+        wanted = _selected(item.connection, index.acts)
+        harvest = harvest_whole_list(item, index.acts, wanted, index.errors, baseline=baseline)
+        extras = [_index_request(item.connection, day, name, baseline=baseline) for name in index.extra_editions]
+        harvest.requests = extras + harvest.requests
+        return harvest
+
+    def read_document(self, item: Item) -> Reading:
+        return _act(item.body, item.url, item.content_type, item.connection.rules, item.target.hint)
+
+    def probe(self, connection: Connection, get: Get) -> Iterator[Probed]:
+        section, acts = connection.options["sections"][0], list[Entry]()
+        day = timezone.localdate(timezone=timezone.get_default_timezone())
+
+        def describe_index(response: Response) -> str:
+            index = _index(connection, response.body, day, section)
+            if index.errors:
+                raise CollectorError(index.errors[0])
+            acts.extend(index.acts)
+            counts = {"all": len(acts), "selected": len(_selected(connection, acts))}
+            return _("atos: %(all)d; nos filtros: %(selected)d") % counts
+
+        def describe_act(response: Response) -> str:
+            reading = _act(response.body, response.url, "", connection.rules, acts[0].request().hint)
+            return _("texto de %(size)d caracteres") % {"size": len(reading.text)}
+
+        for _attempt in range(PROBED_DAYS):
+            what, url = (
+                _("Índice de %(day)s") % {"day": f"{day:%d/%m/%Y}"},
+                _index_request(connection, day, section).url,
+            )
+            yield (result := probed(get, what, url, describe_index))
+            if acts or not result.ok:
+                yield from (probed(get, act.title, act.url, describe_act) for act in acts[:1])
+                return
+            day -= DAY
+        yield Probed(_("Atos"), url, False, _("Nenhum ato nos últimos %(days)d dias.") % {"days": PROBED_DAYS})
+
+
+def _index_request(connection: Connection, day: date, section: str, **flags: bool) -> Request:
+    url = under_root(connection, f"leiturajornal?data={day:%d-%m-%Y}&secao={section}", OWN_PATHS)
+    return list_request(url, day=day.isoformat(), section=section, **flags)
+
+
+def _index(connection: Connection, body: bytes, day: date, section: str) -> Index:
+    data = _embedded_json(decode(body)[0])
+    shown_day, shown_section = text_at(data, "dateUrl", required=True), text_at(data, "section") or section
+    if shown_day.replace("/", "-") != f"{day:%d-%m-%Y}" or shown_section[:3].lower() != section[:3]:
+        message = _("Veio o índice de outro dia ou seção (%(day)s, %(section)s).")
+        raise CollectorError(message % {"day": shown_day[:20], "section": shown_section[:20]})
+    errors: list[str] = []
+    acts = unique(each(list_at(data, "jsonArray"), lambda row: _entry(connection, row), errors))
+    return Index(acts, _extra_editions(data, section), errors)
+
+
+def _embedded_json(page: str) -> Any:
+    start = _INDEX.search(page)
+    if not start or not (end := _SCRIPT_END.search(page, start.end())):
+        message = _("A página veio sem o índice do dia. Pode ser uma página de bloqueio, de manutenção ou de erro.")
+        raise CollectorError(message, Problem.IMPOSTOR)
+    return json_of(page[start.end() - 1 : end.start()].partition(">")[2].encode())
+
+
+def _extra_editions(data: Any, section: str) -> list[str]:
+    if len(section) > len("do1"):
+        return []
+    flags = value_at(data, "typeNormDay")
+    if not isinstance(flags, dict):  # with no word on them, look
+        return [f"{section}e"]
+    names = [name.lower() for name, exists in flags.items() if exists]
+    return [name for name in names if name.startswith(section) and _EDITION.fullmatch(name)]
+
+
+def _entry(connection: Connection, row: Any) -> Entry:
+    name = text_at(row, "urlTitle", required=True)
+    path = quote(name, safe="/*")  # real names hold both
+    if len(path) > LONGEST_NAME or {".", ".."} & set(name.split("/")):
+        raise unexpected("urlTitle")
+    metadata = {field: text_at(row, field) for field in STATED}
+    metadata["hierarchyStr"] = metadata["hierarchyStr"] or "/".join(
+        map(text_at, list_at(row, "hierarchyList", required=False))
+    )
+    title = text_at(row, "title") or text_at(row, "titulo") or name
+    opening = " ".join(_words(text_at(row, "content")).split()[:OPENING_WORDS])
+    return Entry(name, under_root(connection, f"web/dou/-/{path}", OWN_PATHS), title, metadata, {"opening": opening})
+
+
+def _selected(connection: Connection, acts: Sequence[Entry]) -> list[Entry]:
+    bodies, kinds = ([_words(text) for text in connection.options.get(name, ())] for name in ("bodies", "kinds"))
+    return [
+        act
+        for act in acts
+        if _mentions(act.metadata["hierarchyStr"], bodies) and _mentions(act.metadata["artType"], kinds)
+    ]
+
+
+def _mentions(text: str, phrases: Sequence[str]) -> bool:
+    """An act that does not say passes: a filter must not hide it."""
+    return not phrases or not text or any(map(_words(text).__contains__, phrases))
+
+
+def _words(text: str) -> str:
+    """Without case, accents or punctuation, and padded so that `in` matches whole words."""
+    return f" {slugify(text.replace('/', ' ')).replace('-', ' ')} "
+
+
+def _act(body: bytes, url: str, content_type: str, rules: Rules, hint: Mapping[str, Any]) -> Reading:
+    try:
+        reading = read(body, url, content_type=content_type, rules=rules)
+        is_marked = reading.format == "html"
+    except SelectorMissedError:
+        reading, is_marked = (
+            read(body, url, content_type=content_type, rules=replace(rules, include_selector="")),
+            False,
+        )
+    if not reading.provisions or not (is_marked or _is_the_act(reading, hint)):
+        raise not_the_document()
+    # An act may be one line long: the portal's scripts and login box around it are no sign of a block page.
+    reading.traits = frozenset()
+    return reading
+
+
+def _is_the_act(reading: Reading, hint: Mapping[str, Any]) -> bool:
+    """For a page without the usual markup, as after a redesign."""
+    text = _words(f"{reading.title} {reading.text}")
+    has_articles = any(provision.article for provision in reading.provisions)
+    return has_articles or any(_words(mark) in text for mark in (hint["title"], hint["opening"]) if mark)

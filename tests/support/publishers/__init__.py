@@ -1,0 +1,62 @@
+"""SYNTHETIC mocks of the services that publish documents. No recording stands behind them, but for the DOU's index.
+
+They refuse whatever the services are not known to accept. A document is named by any short word, and `days` is the
+one figure in its text.
+"""
+
+from collections import Counter
+from urllib.parse import parse_qs, unquote, urlsplit
+
+from django.utils import timezone
+
+from tests.support.origin import Response
+
+BLOCK_PAGE = Response(
+    "<html><head><title>Portal</title></head><body><h1>Só um momento</h1>"
+    "<p>Estamos conferindo o seu navegador antes de liberar o conteúdo pedido.</p></body></html>"
+)
+NOT_FOUND = Response("Not found", 404, "text/plain")
+
+
+class RefusedError(Exception):
+    pass
+
+
+def require(condition, reason):
+    if not condition:
+        raise RefusedError(reason)
+
+
+def today():
+    return timezone.localdate()
+
+
+class Publisher:
+    connector: str
+    root: str
+
+    def __init__(self, origin):
+        self.url = origin.url(self.root)
+        self.refused = []
+        self.downloads = Counter()  # by document
+        self.list_fault = None  # a Response to send in the place of every list
+        self.file_faults = {}  # and in the place of these documents
+        origin.handle("*", self._handle)
+
+    def add_source(self, url=None, **options):
+        from tests.support.engine import add_source  # conftest files load before Django does
+
+        return add_source(url or self.url, strategy="API_CURSOR", connector=self.connector, options=options)
+
+    def download(self, name, body, content_type):
+        self.downloads[name] += 1
+        return self.file_faults.get(name) or (Response(body, 200, content_type) if body else NOT_FOUND)
+
+    def _handle(self, request):
+        parts = urlsplit(request.path)
+        try:
+            require(request.method == "GET", "method")
+            return self.answer(unquote(parts.path), parse_qs(parts.query, keep_blank_values=True), request.headers)
+        except (RefusedError, KeyError, ValueError) as error:
+            self.refused.append(f"{request.path}: {error!r}")
+            return Response(str(error), 400, "text/plain")
