@@ -1,6 +1,7 @@
 from django.templatetags.static import static
 
 SCREEN_APPS = ["unfold", "django.contrib.admin"]
+FORMAT_MODULE_PATH = "datta.locale"
 
 TEMPLATES = [
     {

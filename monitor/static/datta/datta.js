@@ -53,3 +53,8 @@ for (const name of ["htmx:responseError", "htmx:sendError"]) {
     detail.target.replaceChildren(note);
   });
 }
+
+// Unfold's scroll areas come labelled in English.
+window.addEventListener("load", () => {
+  for (const area of document.querySelectorAll(".simplebar-content-wrapper")) area.ariaLabel = document.title;
+});

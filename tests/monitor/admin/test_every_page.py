@@ -113,7 +113,7 @@ def test_a_bad_address_or_filter_is_no_server_error(viewer):
 
 
 def test_every_page_warns_while_a_part_is_silent(viewer):
-    addresses = ("/admin/", at("ingestion_document_changelist"), at("password_change"))
+    addresses = ("/admin/", "/admin/monitor/", at("ingestion_document_changelist"), at("password_change"))
     for part in (heartbeat.SCHEDULER, "control", "ingest", "deliver"):
         heartbeat.beat(part)
     for address in addresses:
