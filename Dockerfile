@@ -5,7 +5,7 @@ RUN python -m venv /opt/datta && /opt/datta/bin/pip install --no-cache-dir --con
 
 FROM python:3.11-slim-bookworm
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends tesseract-ocr tesseract-ocr-por antiword \
+    && apt-get install --yes --no-install-recommends tesseract-ocr tesseract-ocr-por catdoc \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --create-home --home-dir /var/lib/datta datta
 COPY --from=build /opt/datta /opt/datta
