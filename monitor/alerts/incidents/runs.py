@@ -1,23 +1,21 @@
 """What the way each run ended says about its source."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from django.db.models import Count, QuerySet
 from django.utils.translation import gettext as _
 
-from ingestion.models import Change, Original
+from ingestion.models import Change
 from monitor.alerts.incidents import wording
 from monitor.alerts.incidents.ledger import Ledger, ledger
 from monitor.alerts.models import Incident
-from monitor.models import Check, Outcome, Problem, Run
+from monitor.models import Check, Finding, Outcome, Problem, Run
 
 Kind = Incident.Kind
 
 RUNS_PER_BATCH = 500
 FINDINGS_SHOWN = 5
-_SHA256 = re.compile(r"\b[0-9a-f]{64}\b")
 
 
 class Evidence(NamedTuple):
@@ -124,9 +122,7 @@ def _drift(run: Run) -> Incident:
         "A reconciliação encontrou diferenças. Faltantes: %(missing)d; sobrando: %(extra)d; diferentes: %(different)d."
     )
     lines = [counts % vars(run), *(f"{found.subject}: {found.detail}" for found in run.findings.all()[:FINDINGS_SHOWN])]
-    # A finding about a damaged original is the one that names its hash.
-    naming = run.findings.filter(detail__regex="[0-9a-f]{64}").values_list("detail", flat=True)
-    damaged = Original.objects.filter(pk__in=_SHA256.findall(" ".join(naming))).exists()
+    damaged = run.findings.filter(kind=Finding.Kind.DAMAGED).exists()
     topic = f"drift:{run.connection_id}"
     drift = wording.about(run.connection, topic, Kind.DRIFT, "\n".join(lines), run=run, state={"damaged": damaged})
     if damaged:
