@@ -16,7 +16,7 @@ from datta.embedded import pidfiles
 from datta.errors import SetupError
 
 _DRAIN_SECONDS = 8.0
-_LONGEST_BACK_OFF = 30.0
+_LONGEST_BACK_OFF = 8.0
 _STABLE_AFTER = 60.0
 _LOG_LIMIT = 10 * 1024 * 1024
 
