@@ -1,3 +1,14 @@
-from django.urls import URLPattern, URLResolver
+from django.urls import URLPattern, URLResolver, path
 
-urlpatterns: list[URLPattern | URLResolver] = []
+from monitor.api.base import PREFIX, routes
+from monitor.research import api, pages
+
+urlpatterns: list[URLPattern | URLResolver] = [
+    path(f"{PREFIX}search/", api.SearchViewSet.as_view({"get": "search"}), name="api-search"),
+    routes({"documents": api.DocumentHistoryViewSet, "contexts": api.ContextPassagesViewSet}),
+    path("admin/research/", pages.search, name="research-search"),
+    path("admin/research/documents/<int:pk>/text/", pages.text, name="research-text"),
+    path("admin/research/documents/<int:pk>/compare/", pages.compare, name="research-compare"),
+    path("admin/research/documents/<int:pk>/article/", pages.article, name="research-article"),
+    path("admin/research/contexts/<int:pk>/passages/", pages.export, name="research-export"),
+]

@@ -1,0 +1,57 @@
+"""A context's passages as JSON Lines, read from the versions themselves so that they are never behind."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+import orjson
+from django.contrib.auth.models import User
+
+from audit import log
+from ingestion.models import Context, Document
+from ingestion.search.spans import Span, Step, spans, steps_of
+
+DOCUMENTS_PER_QUERY = 100
+
+
+def export_passages(context: Context, actor: User | None, *, in_force: bool | None = None) -> Iterator[bytes]:
+    """Each document's lines in turn. `in_force` keeps only the current passages, or only the superseded ones."""
+    log.record("CONTEXT.EXPORTED", actor, context=context.name, in_force=in_force)
+    return _lines(context, in_force)
+
+
+def _lines(context: Context, in_force: bool | None) -> Iterator[bytes]:
+    documents = Document.objects.filter(source__context=context).select_related("source").order_by("pk")
+    last = 0
+    while batch := list(documents.filter(pk__gt=last)[:DOCUMENTS_PER_QUERY]):
+        last = batch[-1].pk
+        histories = steps_of([document.pk for document in batch])
+        for document in batch:
+            yield b"".join(_document_lines(document, histories.pop(document.pk, []), in_force))
+
+
+def _document_lines(document: Document, steps: list[Step], in_force: bool | None) -> Iterator[bytes]:
+    common = {
+        "context": document.source.context_id,
+        "connection": document.source_id,
+        "document": document.pk,
+        "url": document.url,
+        "title": document.title,
+    }
+    for span in spans(steps, document.source.rules):
+        if span.passage and in_force in (None, span.valid_to is None):
+            line = {"id": _identifier(document, span), **common, **span.passage._asdict(), **_validity(span)}
+            yield orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE)
+
+
+def _identifier(document: Document, span: Span) -> str:
+    """The same in every export, for as long as the wording and its start stay the same."""
+    return f"{document.pk}-{span.digest % 2**64:016x}-{span.valid_from.astimezone(UTC):%Y%m%dT%H%M%S%f}"
+
+
+def _validity(span: Span) -> dict[str, datetime | int | None]:
+    return {
+        "since_version": span.since_version,
+        "in_force": span.valid_to is None,
+        "valid_from": span.valid_from,
+        "valid_to": span.valid_to,
+    }

@@ -1,0 +1,173 @@
+"""Finding and ranking passages."""
+
+import math
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from django.core.exceptions import ValidationError
+from django.db import OperationalError, connection, transaction
+from django.db.models import Exists, OuterRef, Q
+from django.utils.translation import gettext as _
+from psycopg.errors import QueryCanceled
+
+from ingestion.models import Document, Version
+from ingestion.search.inflection import STOP_WORDS
+from ingestion.search.models import Passage
+from ingestion.search.query import Query, Spellings
+from ingestion.search.snippets import Snippet, snippet
+from ingestion.search.spans import digested
+from ingestion.search.words import source_term, title_term
+from ingestion.snapshots import reading_of
+
+MOST_RANKED = 2000
+MOST_SOURCE_TERMS = 200  # beyond this, filtering the rows is cheaper than asking the index for each source
+TIME_LIMIT = "10s"
+TYPICAL_LENGTH = 500
+IN_ORDER_BONUS = 1.0
+TITLE_BONUS = 100.0
+
+# Any other plan would build a tsvector for each row of the table, as would a bitmap that outgrew its memory.
+_SETTINGS = {
+    **{"enable_seqscan": "off", "jit": "off", "max_parallel_workers_per_gather": "0"},
+    **{"work_mem": "96MB", "statement_timeout": TIME_LIMIT},
+}
+_CANDIDATES = """
+SELECT id, terms FROM search_passage
+WHERE array_to_tsvector(string_to_array(terms, ' ')) @@ %s::tsquery AND {conditions}
+  AND document_id NOT IN (SELECT id FROM ingestion_document WHERE NOT indexed)
+LIMIT %s
+"""
+_HAS_ANY = "terms || ' ' LIKE ANY (%s)"
+
+Condition = tuple[str, list[Any]]
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Which sources to search (None: all), as of when (None: now). Some sources may have a moment of their own."""
+
+    sources: Collection[int] | None = None
+    at: datetime | None = None
+    elsewhere: Mapping[int, datetime] | None = None
+
+    def moment_of(self, source_id: int) -> datetime | None:
+        return (self.elsewhere or {}).get(source_id, self.at)
+
+
+class Results(NamedTuple):
+    ids: list[int]  # of passages, best first
+    truncated: bool  # more passages match than were ranked
+    unindexed: int  # documents in scope that were left out, because their passages are behind
+
+
+class Hit(NamedTuple):
+    passage: Passage
+    version: Version | None
+    snippet: Snippet
+
+
+def search(query: Query, scope: Scope) -> Results:
+    """Raises ValidationError if the database gives up."""
+    # Counted on both sides, since a document may be flagged, or may catch up, in between.
+    behind = _count_unindexed(scope)
+    try:
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute("SELECT " + ", ".join(["set_config(%s, %s, true)"] * len(_SETTINGS)), _flat(_SETTINGS))
+            in_text = _candidates(cursor, query, scope, str)
+            in_title = _candidates(cursor, query, scope, title_term)
+            transaction.set_rollback(True)  # the settings must not outlive this block in a caller's transaction
+    except OperationalError as error:
+        if not isinstance(error.__cause__, QueryCanceled):
+            raise
+        raise ValidationError(_("A busca é ampla demais. Acrescente uma palavra ou escolha uma fonte.")) from None
+    scores = {pk: _score(terms, query) + TITLE_BONUS * (pk in in_title) for pk, terms in (in_text | in_title).items()}
+    ranked = sorted(scores, key=lambda pk: (-scores[pk], pk))
+    return Results(ranked[:MOST_RANKED], len(ranked) > MOST_RANKED, max(behind, _count_unindexed(scope)))
+
+
+def hits(ids: Sequence[int], query: Query, scope: Scope) -> list[Hit]:
+    """One page of results, each with the wording of the version that was searched."""
+    passages = Passage.objects.select_related("document__source__context").defer("terms").in_bulk(ids)
+    documents = {passage.document_id: passage.document for passage in passages.values()}
+    versions = _versions(documents.values(), scope)
+    digests = {passage.digest for passage in passages.values()}
+    texts = {
+        digest: passage.text
+        for pk, version in versions.items()
+        for digest, passage, _title in digested(reading_of(version.snapshot, documents[pk].source.rules))
+        if digest in digests
+    }
+    found = [passages[pk] for pk in ids if pk in passages]
+    return [Hit(each, versions.get(each.document_id), snippet(texts.get(each.digest, ""), query)) for each in found]
+
+
+def _versions(documents: Iterable[Document], scope: Scope) -> dict[int, Version]:
+    wanted = Q(pk=None)
+    for document in documents:
+        at = scope.moment_of(document.source_id)
+        then = Q(valid_from__lte=at) & (Q(valid_to=None) | Q(valid_to__gt=at)) if at else Q(in_force=True)
+        wanted |= Q(document=document) & then
+    return {version.document_id: version for version in Version.objects.filter(wanted).select_related("snapshot")}
+
+
+def _count_unindexed(scope: Scope) -> int:
+    behind = Document.objects.filter(Exists(Version.objects.filter(document=OuterRef("pk"))), indexed=False)
+    return (behind if scope.sources is None else behind.filter(source__in=scope.sources)).count()
+
+
+def _candidates(cursor: Any, query: Query, scope: Scope, term: Callable[[str], str]) -> dict[int, str]:
+    """The index says which passages have the words; only runs of words need a look at the passage itself."""
+    lexemes = [_any_of(spellings, term) for spellings in query.wanted]
+    lexemes += [f"!'{word}'" for word in query.unwanted if " " not in word]
+    if scope.sources and len(scope.sources) <= MOST_SOURCE_TERMS:
+        lexemes.append(_any_of(frozenset(map(source_term, scope.sources)), str))
+    conditions = [_in_force(scope)]
+    if scope.sources is not None:
+        conditions.append(("source_id = ANY (%s::bigint[])", [list(scope.sources)]))
+    conditions += [(_HAS_ANY, [_patterns(each, term)]) for each in query.wanted if any(" " in run for run in each)]
+    if runs := [run for run in query.unwanted if " " in run]:
+        conditions.append((f"NOT {_HAS_ANY}", [_patterns(runs, str)]))
+    statement = _CANDIDATES.format(conditions=" AND ".join(f"({sql})" for sql, _values in conditions))
+    values = [value for _sql, values in conditions for value in values]
+    cursor.execute(statement, [" & ".join(lexemes), *values, MOST_RANKED + 1])
+    return dict(cursor.fetchall())
+
+
+def _any_of(spellings: Spellings, term: Callable[[str], str]) -> str:
+    """As a tsquery. Folded words hold no quotes, so none can break out of these."""
+    options = set()
+    for spelling in spellings:
+        words = [word for word in spelling.split() if "_" not in word]
+        options.add(frozenset(words) - STOP_WORDS or frozenset(words))
+    needed = [option for option in options if not any(other < option for other in options)]
+    return "(" + " | ".join(" & ".join(f"'{term(word)}'" for word in option) for option in needed) + ")"
+
+
+def _patterns(spellings: Iterable[str], term: Callable[[str], str]) -> list[str]:
+    return [f"% {' '.join(map(term, spelling.split()))} %" for spelling in spellings]
+
+
+def _in_force(scope: Scope) -> Condition:
+    if scope.at is None:
+        return "valid_to IS NULL", []
+    sources_by_moment: dict[datetime, list[int]] = {}
+    for source_id, moment in (scope.elsewhere or {}).items():
+        sources_by_moment.setdefault(moment, []).append(source_id)
+    cases = "".join(["WHEN source_id = ANY (%s::bigint[]) THEN %s "] * len(sources_by_moment))
+    values = [value for moment, sources in sources_by_moment.items() for value in (sources, moment)]
+    moment_sql = f"CASE {cases} ELSE %s END" if cases else "%s"
+    return f"tstzrange(valid_from, valid_to) @> ({moment_sql})::timestamptz", [*values, scope.at]
+
+
+def _score(terms: str, query: Query) -> float:
+    """Repeats count for less and less, and for less in a long passage, as in BM25."""
+    terms += " "
+    damping = 0.6 + 0.6 * math.sqrt(len(terms) / TYPICAL_LENGTH)
+    counts = [sum(terms.count(f" {run} ") for run in spellings if "_" not in run) for spellings in query.wanted]
+    return sum(count / (count + damping) for count in counts) + IN_ORDER_BONUS * (f" {query.typed} " in terms)
+
+
+def _flat(settings: Mapping[str, str]) -> list[str]:
+    return [item for pair in settings.items() for item in pair]

@@ -1,0 +1,180 @@
+"""Bringing the passages of flagged documents up to date. Any number of indexers may run, beside any sync."""
+
+import hashlib
+import logging
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from django.db import InterfaceError, connection, transaction
+
+from ingestion.models import Document, Source
+from ingestion.reading import READER_VERSION, reader_signature
+from ingestion.reading.model import Rules
+from ingestion.rows import update_rows
+from ingestion.search.models import Passage, Progress
+from ingestion.search.spans import Span, Step, spans, steps_of
+from ingestion.search.words import fold, source_term, title_term
+
+logger = logging.getLogger(__name__)
+
+# Raise the last number whenever the same reading may give other passages or terms.
+EDITION = f"{READER_VERSION}.1"
+BATCH_SIZE = 48
+BATCH_SECONDS = 0.5  # past this, what was read is stored and the rest is given back
+
+_WAITING = """
+FROM ingestion_document document LEFT JOIN search_progress progress ON progress.document_id = document.id
+WHERE NOT document.indexed AND (progress.not_before IS NULL OR progress.not_before <= now())
+"""
+# A claim is also the wait before the next attempt: 30 s, doubling up to about an hour.
+_CLAIM = f"""
+INSERT INTO search_progress AS held (document_id, attempts, not_before)
+SELECT document.id, 1, now() + interval '30 s' {_WAITING} ORDER BY document.id LIMIT %s
+ON CONFLICT (document_id) DO UPDATE
+SET attempts = held.attempts + 1, not_before = now() + interval '30 s' * 2 ^ least(held.attempts, 7)
+WHERE held.not_before IS NULL OR held.not_before <= now()
+RETURNING *
+"""
+_COPY = "COPY search_passage (document_id, source_id, digest, valid_from, valid_to, path, article, terms) FROM STDIN"
+_COPY_TYPES = ["int8", "int8", "int8", "timestamptz", "timestamptz", "text", "text", "text"]
+
+
+@dataclass
+class Revision:
+    """What one document's passages need, worked out outside any transaction."""
+
+    before: Progress
+    after: Progress
+    starts_over: bool
+    ended: dict[datetime, list[int]] = field(default_factory=dict)  # digests, by when they ended
+    rows: list[tuple[object, ...]] = field(default_factory=list)
+
+
+def has_work() -> bool:
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT EXISTS (SELECT {_WAITING})")
+        return bool(cursor.fetchone()[0])
+
+
+def index_batch() -> bool:
+    """Index some waiting documents. False when there were none."""
+    claims = sorted(Progress.objects.raw(_CLAIM, [BATCH_SIZE]), key=lambda claim: claim.pk)
+    if not claims:
+        return has_work()  # another indexer took the same ones
+    if suspect := next((claim for claim in claims if claim.attempts > 1), None):
+        # Alone, so that a document that kills its worker is the only one to wait longer.
+        _give_back([claim for claim in claims if claim is not suspect])
+        claims = [suspect]
+    _store_each(_revise_some(claims))
+    return True
+
+
+def is_caught_up(document: Document, steps: Sequence[Step]) -> bool:
+    """Whether the document's passages stand for exactly this history."""
+    return Progress.objects.filter(pk=document.pk, basis=_basis(steps, document.source.rules)).exists()
+
+
+def flag_other_editions() -> int:
+    """Flag the documents whose passages another release of DATTA made."""
+    outdated = Progress.objects.exclude(edition=EDITION).values("document")
+    with transaction.atomic():
+        locked = Document.objects.filter(pk__in=outdated, indexed=True).order_by("pk").select_for_update(no_key=True)
+        return Document.objects.filter(pk__in=list(locked.values_list("pk", flat=True))).update(indexed=False)
+
+
+def _revise_some(claims: list[Progress]) -> list[Revision]:
+    ids = [claim.pk for claim in claims]
+    sources, histories = _sources_of(ids), steps_of(ids)
+    ends_at = time.monotonic() + BATCH_SECONDS
+    revisions = []
+    for done, claim in enumerate(claims):
+        if done and time.monotonic() > ends_at:
+            _give_back(claims[done:])
+            break
+        try:
+            revisions.append(_revise(claim, sources[claim.pk], histories.pop(claim.pk, [])))
+        except Exception:
+            _blame(claim)
+    return revisions
+
+
+def _revise(claim: Progress, source: Source, steps: list[Step]) -> Revision:
+    rules = source.rules
+    done = claim.steps if claim.basis == _basis(steps[: claim.steps], rules) else 0
+    after = Progress(pk=claim.pk, edition=EDITION, steps=len(steps), basis=_basis(steps, rules), attempts=0)
+    revision = Revision(claim, after, starts_over=claim.steps > 0 and not done)
+    in_force = Passage.objects.filter(document=claim.pk, valid_to=None).values_list("digest", "valid_from")
+    for span in spans(steps[done:], rules, [Span(*row) for row in in_force] if done else ()):
+        if passage := span.passage:
+            terms = [source_term(source.pk), *map(title_term, fold(span.title).split()), fold(passage.text)]
+            place = passage.path, passage.article or "", " ".join(terms).rstrip()
+            revision.rows.append((claim.pk, source.pk, span.digest, span.valid_from, span.valid_to, *place))
+        elif span.valid_to:
+            revision.ended.setdefault(span.valid_to, []).append(span.digest)
+    return revision
+
+
+def _basis(steps: Sequence[Step], rules: Rules) -> str:
+    history = [(at.timestamp(), version and version.snapshot_id) for at, version in steps]
+    return hashlib.sha256(repr((EDITION, reader_signature(rules), history)).encode()).hexdigest()[:32]
+
+
+def _store_each(revisions: list[Revision]) -> None:
+    try:
+        _store(revisions)
+    except Exception:
+        if len(revisions) == 1:
+            return _blame(revisions[0].before)
+        for revision in revisions:
+            _store_each([revision])
+
+
+@transaction.atomic
+def _store(revisions: list[Revision]) -> None:
+    held = Progress.objects.filter(pk__in=[revision.before.pk for revision in revisions])
+    stored = dict(held.order_by("pk").select_for_update().values_list("pk", "basis"))
+    # Whoever took over an expired claim may have got there first.
+    revisions = [revision for revision in revisions if stored[revision.before.pk] == revision.before.basis]
+    Passage.objects.filter(document__in=[r.before.pk for r in revisions if r.starts_over]).delete()
+    for revision in revisions:
+        for at, digests in revision.ended.items():
+            Passage.objects.filter(document=revision.before.pk, valid_to=None, digest__in=digests).update(valid_to=at)
+    with connection.cursor() as cursor, cursor.copy(f"{_COPY} (FORMAT BINARY)") as copy:
+        copy.set_types(_COPY_TYPES)
+        for revision in revisions:
+            for row in revision.rows:
+                copy.write_row(row)
+    reached = [revision.after for revision in revisions]
+    update_rows(reached, ["edition", "steps", "basis", "attempts", "not_before"])
+    _clear_flags({progress.pk: progress.basis for progress in reached})
+
+
+def _clear_flags(bases: dict[int, str]) -> None:
+    """Whoever flags a document holds its row, so under that lock its history and rules can be trusted."""
+    documents = Document.objects.filter(pk__in=bases)
+    ids = list(documents.select_for_update(no_key=True, skip_locked=True).values_list("pk", flat=True))
+    sources, histories = _sources_of(ids), steps_of(ids)
+    documents.filter(pk__in=[pk for pk in ids if _basis(histories[pk], sources[pk].rules) == bases[pk]]).update(
+        indexed=True
+    )
+
+
+def _sources_of(document_ids: list[int]) -> dict[int, Source]:
+    owners = dict(Document.objects.filter(pk__in=document_ids).values_list("pk", "source"))
+    sources = Source.objects.in_bulk(set(owners.values()))
+    return {pk: sources[source_id] for pk, source_id in owners.items()}
+
+
+def _give_back(claims: list[Progress]) -> None:
+    for claim in claims:
+        claim.attempts, claim.not_before = claim.attempts - 1, None
+    update_rows(claims, ["attempts", "not_before"])
+
+
+def _blame(claim: Progress) -> None:
+    """The claim stays, and is the wait before the next attempt."""
+    if not connection.is_usable():
+        raise InterfaceError("The database connection was lost while indexing")
+    logger.exception("Indexing document %d failed (attempt %d)", claim.pk, claim.attempts)

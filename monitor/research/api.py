@@ -1,0 +1,138 @@
+"""Search, comparison, an article's history and the export of passages, for API clients."""
+
+from typing import Any
+
+from django.http import StreamingHttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema, inline_serializer
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from ingestion.models import Context, Document
+from ingestion.search.articles import Wording, article_history, article_named
+from ingestion.search.export import export_passages
+from ingestion.search.finding import Hit
+from monitor.api.base import ViewSet
+from monitor.api.filters import FlagField
+from monitor.research.asking import JSON_LINES, Comparison, about, compare_versions, lines_download, run_search
+
+
+class HitSerializer(serializers.Serializer[Hit]):
+    """snippet é texto puro; highlights dá o início e o fim, em caracteres, de cada trecho encontrado nele."""
+
+    id = serializers.IntegerField(source="passage.pk")
+    document = serializers.IntegerField(source="passage.document_id")
+    connection = serializers.IntegerField(source="passage.source_id")
+    context = serializers.IntegerField(source="passage.document.source.context_id")  # type: ignore[assignment]
+    version = serializers.IntegerField(source="version.pk", allow_null=True)
+    url = serializers.CharField(source="passage.document.url")
+    title = serializers.CharField(source="passage.document.title")
+    path = serializers.CharField(source="passage.path")
+    article = serializers.SerializerMethodField()
+    snippet = serializers.CharField(source="snippet.text")
+    highlights = serializers.ListField(
+        source="snippet.highlights", child=serializers.ListField(child=serializers.IntegerField())
+    )
+    valid_from = serializers.DateTimeField(source="passage.valid_from")
+    valid_to = serializers.DateTimeField(source="passage.valid_to", allow_null=True)
+
+    def get_article(self, hit: Hit) -> str | None:
+        return hit.passage.article or None
+
+
+class ComparisonSerializer(serializers.Serializer[Comparison]):
+    id = serializers.IntegerField(source="new.document_id")
+    old = serializers.IntegerField(source="old.number")
+    new = serializers.IntegerField(source="new.number")
+    changed = serializers.BooleanField(source="difference.changed")
+    summary = serializers.CharField(source="difference.summary")
+    provisions = serializers.SerializerMethodField()
+    links = serializers.SerializerMethodField()
+
+    def get_provisions(self, comparison: Comparison) -> list[dict[str, Any]]:
+        return list(comparison.difference.as_json()["provisions"])
+
+    def get_links(self, comparison: Comparison) -> list[dict[str, Any]]:
+        return list(comparison.difference.as_json()["links"])
+
+
+class WordingSerializer(serializers.Serializer[Wording]):
+    id = serializers.DateTimeField(source="valid_from")
+    version = serializers.IntegerField(source="version.pk", allow_null=True)
+    number = serializers.IntegerField(source="version.number", allow_null=True)
+    previously_seen_at = serializers.DateTimeField(allow_null=True)
+    valid_from = serializers.DateTimeField()
+    valid_to = serializers.DateTimeField(allow_null=True)
+    text = serializers.CharField()
+    unreadable = serializers.CharField()
+    provisions = serializers.ListField(child=serializers.DictField())
+
+
+_SEARCH_ANSWER = inline_serializer(
+    "SearchAnswer",
+    {
+        "count": serializers.IntegerField(),
+        "next": serializers.URLField(allow_null=True),
+        "previous": serializers.URLField(allow_null=True),
+        "results": HitSerializer(many=True),
+        "truncated": serializers.BooleanField(),
+        "unindexed": serializers.IntegerField(),
+    },
+)
+
+
+class SearchViewSet(ViewSet):
+    @extend_schema(
+        parameters=[
+            *(OpenApiParameter("q", required=True), OpenApiParameter("at")),
+            *(OpenApiParameter(name, int) for name in ("context", "connection", "page", "page_size")),
+        ],
+        responses=_SEARCH_ANSWER,
+    )
+    @action(detail=False)
+    def search(self, request: Request) -> Response:
+        """Trechos vigentes agora, ou em `at`, dos mais relevantes aos menos.
+
+        `truncated` diz que há mais trechos do que os classificados; `unindexed`, quantos documentos ficaram de fora
+        por ainda aguardarem o índice.
+        """
+        found = run_search(request.query_params)
+        ids: Any = self.paginate_queryset(found.results.ids)
+        response = self.get_paginated_response(HitSerializer(found.hits(ids), many=True).data)
+        response.data |= {"truncated": found.results.truncated, "unindexed": found.results.unindexed}
+        return response
+
+
+class DocumentHistoryViewSet(ViewSet):
+    queryset = Document.objects.select_related("source")
+
+    @extend_schema(
+        parameters=[OpenApiParameter("old", int), OpenApiParameter("new", int)], responses=ComparisonSerializer
+    )
+    @action(detail=True)
+    def compare(self, request: Request, pk: str) -> Response:
+        """O que difere entre duas versões, dadas pelo número. O padrão são as duas últimas."""
+        return Response(ComparisonSerializer(compare_versions(self.get_object(), request.query_params)).data)
+
+    @extend_schema(parameters=[OpenApiParameter("article", required=True)], responses=WordingSerializer(many=True))
+    @action(detail=True)
+    def history(self, request: Request, pk: str) -> Response:
+        """As redações de um artigo, da mais nova à mais antiga."""
+        with about("article"):
+            article = article_named(request.query_params.get("article", ""))
+        return self.page_of(article_history(self.get_object(), article), WordingSerializer)
+
+
+class ContextPassagesViewSet(ViewSet):
+    queryset = Context.objects.all()
+
+    @extend_schema(parameters=[OpenApiParameter("in_force", bool)], responses={(200, JSON_LINES): OpenApiTypes.BINARY})
+    @action(detail=True)
+    def passages(self, request: Request, pk: str) -> StreamingHttpResponse:
+        """Os trechos do contexto em JSON Lines, com a vigência de cada um. `in_force=true` omite os substituídos."""
+        context = self.get_object()
+        with about("in_force"):
+            in_force = FlagField(required=False).clean(request.query_params.get("in_force"))
+        return lines_download(context, export_passages(context, self.actor, in_force=in_force))
