@@ -161,8 +161,7 @@ def test_a_change_behind_a_constant_etag_is_found_by_reconciliation_then_version
 
 def test_no_sync_resolves_a_damaged_original(source):
     run = Run.objects.create(connection=source, kind="RECONCILIATION", status="DRIFTED", different=1)
-    sha256 = source.documents.get().versions.get().snapshot.original_id
-    Finding.objects.create(run=run, kind="DIFFERENT", subject=source.url, detail=f"O original {sha256} não confere.")
+    Finding.objects.create(run=run, kind="DAMAGED", subject=source.url)
     sync(source)
     assert "backup" in Incident.objects.get(resolved_at=None).advice
     engine.reconcile(source)
