@@ -22,6 +22,11 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "chrome")
+DISABLED_FEATURES = (
+    *("WebRtcHideLocalIpsWithMdns", "MediaRouter"),  # they speak to the local network by multicast
+    # This list replaces Playwright's own, so it repeats the features that would alter a request.
+    *("HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable", "AvoidCorsURLLoaderRestartOnRedirect"),
+)
 FLAGS = (
     # Nothing resolves, literal addresses included, and all traffic is bound for a proxy that therefore does not exist.
     "--host-resolver-rules=MAP * ~NOTFOUND",
@@ -31,6 +36,7 @@ FLAGS = (
     # WebRTC would send UDP around both. The full browser and the headless shell name the switch differently.
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    f"--disable-features={','.join(DISABLED_FEATURES)}",
     "--js-flags=--max-old-space-size=512",
 )
 

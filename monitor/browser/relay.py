@@ -132,6 +132,9 @@ class Relay:
         if response.status >= 400:
             transient = response.status >= 500 or response.status in (408, 429)
             self._failed(asked, FetchError(f"HTTP {response.status}.", transient=transient))
+        elif response.status == 200 and asked.kind in DATA and b"<html" in response.body[:1024].lower():
+            # Perhaps a firewall's, and the page may swallow the error.
+            self.doubt = self.doubt or incomplete(asked.url, _("veio uma página no lugar dos dados"))
         return response
 
     def _count(self, *, requests: int = 0, size: int = 0) -> None:

@@ -10,7 +10,7 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 from urllib3 import HTTPHeaderDict
 
-from ingestion.reading import is_empty_shell, read
+from ingestion.reading import read
 from monitor.browser.chromium import running
 from monitor.browser.relay import Relay, incomplete
 from monitor.net.errors import FetchError, TooLargeError
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 POLL_SECONDS = 0.1
 QUIET_SECONDS = 1.0  # with no request and no change in the markup, a page is drawn
-PATIENT_SECONDS = 5.0  # with no request, for a page that is still empty or never stops moving
+PATIENT_SECONDS = 5.0  # with no request, for a page whose scripts have drawn nothing yet, or never stop
 SHORTEST_CONTENT = 200  # characters; less may be the page's own apology
 
 
@@ -71,7 +71,7 @@ def _note_rejection(request: "Request", relay: Relay) -> None:
 
 def _note_script_error(error: "Error", relay: Relay) -> None:
     """A firewall's page in the place of data comes with status 200."""
-    if error.name == "SyntaxError" and "JSON" in error.message:
+    if "SyntaxError" in (error.name or "") and "JSON" in error.message:
         relay.fail(FetchError(_("A página pode estar incompleta: os dados que ela pediu não vieram em JSON.")))
 
 
@@ -84,7 +84,7 @@ async def _when_drawn(page: "Page", relay: Relay) -> bytes:
         if relay.failure:
             raise relay.failure
         is_still = min(relay.quiet_seconds, time.monotonic() - changed_at) >= QUIET_SECONDS
-        if body and (relay.quiet_seconds >= PATIENT_SECONDS or (is_still and not is_empty_shell(read(body)))):
+        if body and (relay.quiet_seconds >= PATIENT_SECONDS or (is_still and _adds_content(relay.page, body))):
             return body
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
-from typing import Any, NamedTuple, Self
+from typing import Any
 from urllib.parse import urlencode, urljoin
 
 from django import forms
@@ -68,14 +68,15 @@ class QueridoDiarioOptions(OptionsForm):
     )
 
 
-class Span(NamedTuple):
+@dataclass(frozen=True)
+class Span:
     """Times of scraping, both included. They have no zone, as in the service."""
 
     since: datetime
     until: datetime
 
     @classmethod
-    def of_days(cls, first: date, last: date) -> Self:
+    def of_days(cls, first: date, last: date) -> "Span":
         return cls(datetime.combine(first, time()), datetime.combine(last + DAY, time()))
 
     def halves(self) -> list["Span"]:
@@ -137,7 +138,7 @@ class QueridoDiario(GazetteConnector):
             return
         pages = run.connection.targets.filter(role=LIST, last_run_id=run.pk).values_list("links", flat=True)
         stored = run.connection.targets.filter(role=FILE, hint__scraped__gt=reconciled_period(run).start.isoformat())
-        left = set(stored.values_list("hint__key", flat=True)) - {key for links in pages for (key,) in links}
+        left = set(stored.values_list("hint__key", flat=True)) - {key for links in pages for (key,) in links or ()}
         findings = no_longer_listed(run.connection, left)
         for finding in findings:
             finding.run = run
@@ -179,7 +180,7 @@ def _page_url(connection: Connection, span: Span, offset: int) -> str:
 
 
 def _page_request(connection: Connection, span: Span, offset: int, **flags: bool) -> Request:
-    times = [moment.isoformat() for moment in span]
+    times = [span.since.isoformat(), span.until.isoformat()]
     return list_request(_page_url(connection, span, offset), span=times, offset=offset, **flags)
 
 

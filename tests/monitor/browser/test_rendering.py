@@ -30,7 +30,7 @@ JSON, SCRIPT = "application/json", "text/javascript"
 DRAW = "const draw = text => document.querySelector('main').insertAdjacentHTML('beforeend', `<p>${text}</p>`);"
 LIST = """
 fetch('/list.json').then(answer => answer.json())
-  .then(names => names.forEach(name => draw(`<a href="/${name}.pdf">Instrução ${name}</a>`)));
+  .then(names => names.forEach(name => draw(`<a href="/${name}.pdf">Instrução ${name}</a>`)))
 """
 
 
@@ -86,12 +86,13 @@ def test_every_request_keeps_the_pace_and_only_the_own_host_gets_credentials(red
         fetch('/echo', {method: 'POST', body: 'ação'}).then(a => a.text()).then(draw);
         new Worker('/worker.js').onmessage = event => draw(event.data);
         new SharedWorker('/shared.js');
+        setTimeout(() => draw('Art. 1º Tardio.'), 1500);
         fetch('/tracker').catch(() => {});
     """
     markup = scripted(script, f'<iframe src="{frame}"></iframe><img src="/logo.png">')
     url = origin.serve("/", markup.replace('<meta charset="utf-8">', ""), 200, "text/html", {"Set-Cookie": "visita=1"})
     text = shown(url, credential_headers={"X-Api-Key": "segredo"}, exclude_patterns="tracker")
-    assert {"redirecionado", "ação visita=1", "trabalhador"} <= set(text.splitlines())
+    assert {"redirecionado", "ação visita=1", "trabalhador", "Art. 1º Tardio."} <= set(text.splitlines())
     assert {request.path for request in origin.log} == {
         *("/robots.txt", "/", "/moved", "/echo", "/worker.js", "/from-worker", "/shared.js", "/from-shared")
     }
@@ -137,14 +138,15 @@ def test_a_page_reaches_nothing_that_the_guard_refuses(redis_client, origin, for
 
 
 @needs_chromium
-@pytest.mark.parametrize("fault", ["block page", "refused host"])
-def test_data_that_did_not_come_is_no_empty_list(redis_client, origin, forbidden, fault):
-    if fault == "block page":
+@pytest.mark.parametrize("fault", ["block page", "block page, caught", "refused host"])
+def test_data_that_did_not_come_is_no_empty_list(redis_client, origin, forbidden, fault, monkeypatch):
+    monkeypatch.setattr(rendering, "PATIENT_SECONDS", 0.5)
+    if "block page" in fault:
         origin.serve("/list.json", page("<p>Só um momento.</p>"))
     else:
         origin.serve("/list.json", "", 302, headers={"Location": "http://{}:{}/".format(*forbidden[0].getsockname())})
     with pytest.raises(FetchError, match="pode estar incompleta"):
-        shown(origin.serve("/", scripted(LIST)))
+        shown(origin.serve("/", scripted(LIST + ".catch(() => draw('Nada encontrado.'))" * ("caught" in fault))))
 
 
 @needs_chromium
@@ -189,3 +191,17 @@ def test_a_missing_program_is_named_on_save_and_at_fetch(transactional_db, origi
 def test_an_api_is_not_rendered(transactional_db, origin):
     with pytest.raises(ValidationError, match="não é renderizada"):
         add_source(origin.url(), strategy="API_CURSOR", connector="ons", render_in_browser=True)
+
+
+@needs_chromium
+def test_a_real_worker_renders_more_pages_than_it_has_browsers(stack, origin):
+    for days in range(3):
+        origin.serve(f"/lei-{days}", scripted(f"draw('Art. 1º O prazo é de {days} dias.')"))
+    url = origin.serve("/", scripted("[0, 1, 2].forEach(n => draw(`<a href='/lei-${n}'>Lei nº ${n}</a>`))"))
+    context = stack.api.post("contexts/", name="Páginas desenhadas").json()["id"]
+    source = stack.api.post("connections/", url=url, context=context, render_in_browser=True).json()["id"]
+    (run,) = stack.api.results(f"connections/{source}/syncs/")
+    run = stack.api.wait_for_sync(run["id"])
+    assert (run["status"], run["documents_new"]) == ("COMPLETED", 4)
+    document = next(row for row in stack.api.results("documents/", connection=source) if row["url"].endswith("-2"))
+    assert "prazo é de 2 dias" in stack.api.get(f"documents/{document['id']}/text/").json()["text"]
