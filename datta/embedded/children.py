@@ -105,7 +105,7 @@ class Child:
             self._restart_at = None
             try:
                 self._start()
-            except (SetupError, OSError) as error:  # a full disk, say: the rest keeps running
+            except (SetupError, OSError, subprocess.SubprocessError) as error:  # a full disk, say
                 self._started_at = now
                 _warn(str(error))
 

@@ -35,8 +35,8 @@ def try_lock(path: Path) -> int | None:
 
 
 def record_own_pid(descriptor: int) -> None:
-    os.ftruncate(descriptor, 0)
-    os.pwrite(descriptor, b"%d\n" % os.getpid(), 0)
+    """Written over the former pid: on a full disk, a block that was given up may not be had again."""
+    os.ftruncate(descriptor, os.pwrite(descriptor, b"%d\n" % os.getpid(), 0))
 
 
 def read_pid(path: Path) -> int | None:

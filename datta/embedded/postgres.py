@@ -40,6 +40,11 @@ def data_dir(home: Path) -> Path:
     return home / "postgres" / "data"
 
 
+def prepared_stamp(home: Path) -> Path:
+    """The file that names the code which last migrated this data."""
+    return data_dir(home) / "datta_prepared"
+
+
 class Postgres:
     def __init__(self, supervisor: Supervisor, servers_dir: Path, *, durable: bool = True) -> None:
         self._supervisor = supervisor

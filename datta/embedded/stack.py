@@ -43,7 +43,7 @@ class Stack:
 
     def prepare(self) -> None:
         """Migrate, unless this very code has already prepared the embedded database and nothing outside can be down."""
-        stamp = postgres.data_dir(self._config.home) / "datta_prepared"
+        stamp = postgres.prepared_stamp(self._config.home)
         embedded = self._config.embedded_database and self._config.embedded_redis
         fingerprint = _code_fingerprint()
         if embedded and stamp.exists() and stamp.read_text() == fingerprint:

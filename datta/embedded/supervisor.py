@@ -14,6 +14,10 @@ from datta.embedded.children import Child, Program, drain, watch
 from datta.errors import SetupError
 
 
+class HomeInUseError(SetupError):
+    """Another process supervises this home."""
+
+
 class Supervisor:
     """Owns a home while its `with` block lasts. Nothing that it started outlives the block, or this process."""
 
@@ -72,7 +76,7 @@ class Supervisor:
     def _claim_home(self) -> int:
         path = self._run_dir / "up.lock"
         if (lock := pidfiles.try_lock(path)) is None:
-            raise SetupError(
+            raise HomeInUseError(
                 f"O DATTA já está em execução em {self.home} (processo {pidfiles.read_pid(path)}). "
                 "Encerre-o ou use outro DATTA_HOME."
             )

@@ -1,0 +1,86 @@
+"""Postgres's own programs, run against the database that Django uses."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import IO
+
+from django.db import connection
+from django.utils.translation import gettext as _
+
+from datta import config
+from datta.embedded import programs
+from datta.errors import SetupError
+
+_CHUNK_BYTES = 1 << 20
+_UNKNOWN_BEFORE_17 = b"\nSET transaction_timeout = 0;"
+
+
+def dump(output: IO[bytes]) -> None:
+    """One snapshot, taken without holding up any writer."""
+    with _running("pg_dump", _database(), "--no-password", "--format=custom", "--compress=1") as (_input, dumped):
+        shutil.copyfileobj(dumped, output, _CHUNK_BYTES)
+
+
+def load(dumped: IO[bytes], *, before: str, after: str) -> None:
+    """Run a dump between two pieces of SQL, in one transaction. Whatever dies first, COMMIT is never sent."""
+    options = ["--no-password", "--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1", f"--output={os.devnull}"]
+    with _running("psql", _database(), *options) as (session, _output):
+        session.write(f"BEGIN; SET client_min_messages = error; {before}\n".encode())
+        omitted = ["--no-owner", "--no-privileges", "--no-comments", "--no-tablespaces"]
+        with _running("pg_restore", "--file=-", *omitted, feed=dumped) as (_input, script):
+            session.write(script.read(_CHUNK_BYTES).replace(_UNKNOWN_BEFORE_17, b"", 1))
+            shutil.copyfileobj(script, session, _CHUNK_BYTES)
+        session.write(f"{after} COMMIT;\n".encode())
+
+
+def _database() -> str:
+    connection.ensure_connection()
+    return f"--dbname={connection.connection.info.dsn}"  # without the password, which `ps` would show
+
+
+@contextmanager
+def _running(name: str, *arguments: str, feed: IO[bytes] | None = None) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+    """A program's input and output. Leaving the block waits for it, and raises SetupError if it failed."""
+    argv = [str(programs.find(config.load().servers_dir, name)), *arguments]
+    env = {**os.environ, "PGPASSWORD": connection.connection.info.password}
+    with tempfile.TemporaryFile("w+", errors="replace") as complaints:
+        process = subprocess.Popen(argv, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=complaints)
+        assert process.stdin
+        assert process.stdout
+        if feed:
+            threading.Thread(target=_pour, args=(feed, process.stdin), daemon=True).start()
+        try:
+            yield process.stdin, process.stdout
+        except BrokenPipeError:
+            if feed:  # the pipe is another program's, and that one has the cause
+                process.kill()
+                raise
+        except BaseException:
+            process.kill()
+            raise
+        finally:
+            _close(process.stdin)
+            process.stdout.close()
+            process.wait()
+        if process.returncode:
+            complaints.seek(0)
+            cause = " ".join(complaints.read(600).split()) or process.returncode
+            raise SetupError(_("O %(name)s falhou (%(cause)s). Nada foi alterado.") % {"name": name, "cause": cause})
+
+
+def _pour(source: IO[bytes], pipe: IO[bytes]) -> None:
+    try:
+        with suppress(BrokenPipeError, ValueError):  # the program ended first
+            shutil.copyfileobj(source, pipe, _CHUNK_BYTES)
+    finally:
+        _close(pipe)
+
+
+def _close(pipe: IO[bytes]) -> None:
+    with suppress(BrokenPipeError):
+        pipe.close()
