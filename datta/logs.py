@@ -25,6 +25,12 @@ class LineFormatter(logging.Formatter):
         return "\n".join(map(_printable, lines))
 
 
+def is_not_a_health_report(record: logging.LogRecord) -> bool:
+    """A 503 is how /healthz answers, every few seconds while a part is down. The watchdog logs the outage once."""
+    route = getattr(getattr(record, "request", None), "resolver_match", None)
+    return not (route and route.url_name == "healthz" and getattr(record, "status_code", None) == 503)
+
+
 def _printable(text: str) -> str:
     """Text from a source must not forge a log line or drive the terminal."""
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import dj_database_url
 
-from datta import config
+from datta import config, logs
 from datta.settings.api import *  # noqa: F403
 from datta.settings.mail import *  # noqa: F403
 from datta.settings.screens import *  # noqa: F403
@@ -79,6 +79,7 @@ LOGGING = {
     "root": {"handlers": ["stderr"], "level": LOG_LEVEL},
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
+        "django.request": {"filters": [logs.is_not_a_health_report]},
         "celery": {"level": "WARNING"},
         "django_celery_beat": {"level": "WARNING"},
     },
