@@ -1,0 +1,66 @@
+"""Checking that the audit log and the originals are as they were written."""
+
+from collections.abc import Iterator
+
+from django.db.models import Exists, OuterRef
+from django.db.models.functions import Length
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from zstandard import ZstdError, frame_content_size
+
+from audit import log
+from audit.models import AuditEvent
+from ingestion.models import Original, Snapshot
+from ingestion.snapshots import is_intact
+
+BATCH_BYTES = 8 * 2**20
+BATCH_ROWS = 500
+
+
+def audit_faults(head: str = "") -> Iterator[str]:
+    """A chain cut at its end, or written anew, is whole in itself: only a head kept elsewhere shows it."""
+    for event in log.broken_links():
+        if event.hash != event.computed_hash():
+            text = _("O evento de auditoria %(id)d (%(action)s, %(time)s) foi alterado.")
+        else:
+            text = _("O que vinha antes do evento de auditoria %(id)d (%(action)s, %(time)s) foi apagado ou reescrito.")
+        time = f"{timezone.localtime(event.occurred_at):%d/%m/%Y %H:%M:%S}"
+        yield text % {"id": event.pk, "action": event.action, "time": time}
+    if head not in ("", log.GENESIS) and not AuditEvent.objects.filter(hash=head).exists():
+        yield _("O hash %(head)s não está na auditoria: ela foi cortada ou reescrita, ou é de outra instalação.") % {
+            "head": head
+        }
+
+
+def original_faults() -> Iterator[str]:
+    for original in _originals():
+        if not is_sound(original):
+            url = original.snapshots.values_list("url", flat=True).first() or "—"
+            yield _("O original %(hash)s foi alterado ou está danificado (%(url)s).") % {
+                "hash": original.pk,
+                "url": url,
+            }
+    orphans = Snapshot.objects.filter(~Exists(Original.objects.filter(pk=OuterRef("original_id"))))
+    for sha256, url in orphans.values_list("original_id", "url").iterator():
+        yield _("O original %(hash)s desapareceu (%(url)s).") % {"hash": sha256, "url": url}
+
+
+def is_sound(original: Original) -> bool:
+    """The size is compared first: a damaged one could ask for any amount of memory."""
+    try:
+        return frame_content_size(bytes(original.packed[:18])) == original.size and is_intact(original)
+    except ZstdError:
+        return False
+
+
+def _originals() -> Iterator[Original]:
+    """A few megabytes at a time, however large each one is."""
+    sizes, last = Original.objects.order_by("pk").values_list("pk", Length("packed")), None
+    while page := list((sizes if last is None else sizes.filter(pk__gt=last))[:BATCH_ROWS]):
+        batch, weight, last = [], 0, page[-1][0]
+        for sha256, size in page:
+            batch.append(sha256)
+            weight += size
+            if weight >= BATCH_BYTES or sha256 == last:
+                yield from Original.objects.filter(pk__in=batch).order_by("pk")
+                batch, weight = [], 0
