@@ -7,9 +7,14 @@ _ENDINGS = (
     *(("ao", "oes"), ("ao", "aes"), ("m", "ns"), ("n", "nes"), ("r", "res"), ("z", "zes"), ("s", "ses")),
     *(("al", "ais"), ("el", "eis"), ("ol", "ois"), ("ul", "uis"), ("il", "is"), ("il", "eis")),
 )
-_ALSO = {"mal": "males", "consul": "consules", "qualquer": "quaisquer", "carater": "caracteres", "art": "artigo"}
+_ALSO = [
+    pair.split("/")
+    for pair in "mal/males mae/maes consul/consules qualquer/quaisquer carater/caracteres art/artigo".split()
+]
 # They look like the plural of an unrelated word.
-_NOT_PLURAL = frozenset("mais mas pois dois seis pais mes gas cais apos tres deus onus atras jamais demais".split())
+_NOT_PLURAL = frozenset(
+    "mais mas pois dois seis pais mes gas cais apos tres deus onus atras jamais demais maes".split()
+)
 _HAS_GENDER = re.compile(r"(.{3,}(?:ad|id|iv|ic|ari|ori|os))[oa]")
 # With another gender, they are another word.
 _ONE_GENDER = frozenset("estado estada medida medido partido partida secretaria secretario pedido pedida".split())
@@ -24,7 +29,7 @@ def forms(word: str) -> set[str]:
     if not word.isalpha() or word in STOP_WORDS or len(word) < 2:
         return {word}
     singulars = {word, *_singulars(word)}
-    singulars |= {other for pair in _ALSO.items() if singulars.intersection(pair) for other in pair}
+    singulars |= {other for pair in _ALSO if singulars.intersection(pair) for other in pair}
     for singular in singulars - _ONE_GENDER:
         if stem := _HAS_GENDER.fullmatch(singular):
             singulars |= {stem[1] + "o", stem[1] + "a"}

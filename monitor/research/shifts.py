@@ -16,7 +16,7 @@ TURN_SECONDS = 2
 INDEXERS = 2  # called at each tick while there is work; they take different documents
 
 WAITING_KEY = "datta:search:waiting-since"
-EDITION_KEY = "datta:search:edition"
+EDITION_KEY = f"datta:search:edition:{EDITION}"
 
 _SYNCS_ARE_BUSY = "SELECT EXISTS (SELECT FROM monitor_job WHERE holder IS NOT NULL OR not_before <= now())"
 
@@ -29,23 +29,24 @@ def call(**_: Any) -> None:
 def call_if_needed(**_: Any) -> None:
     if has_work():
         wake(TASK, INDEXERS * JOBS_PER_CALL)
-    elif not redis_client().exists(f"{EDITION_KEY}:{EDITION}"):
+    elif not redis_client().exists(EDITION_KEY):
         wake(TASK)
 
 
 def work() -> None:
     redis = redis_client()
-    if not redis.exists(f"{EDITION_KEY}:{EDITION}"):
+    if not redis.exists(EDITION_KEY):
         flag_other_editions()
-        redis.set(f"{EDITION_KEY}:{EDITION}", 1, ex=3600)
+        redis.set(EDITION_KEY, 1, ex=3600)
     started = time.monotonic()
     insists_for = TURN_SECONDS if _syncs_are_busy() and _has_waited_enough() else 0
     while not is_stopping() and (time.monotonic() - started < insists_for or not _syncs_are_busy()):
         redis.delete(WAITING_KEY)
         if not index_batch():
-            return None
+            return
         if time.monotonic() - started > SHIFT_SECONDS:
-            return wake(TASK)
+            wake(TASK)
+            return
 
 
 def _syncs_are_busy() -> bool:

@@ -3,7 +3,6 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.core.management.base import CommandParser
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
 
 from ingestion.models import Context
 from ingestion.search.export import export_passages
@@ -11,7 +10,7 @@ from monitor.management.base import UseCaseCommand
 
 
 class Command(UseCaseCommand):
-    help = gettext_lazy("Exporta os trechos de um contexto em JSON Lines, com a vigência.")  # type: ignore[assignment]
+    help = _("Exporta os trechos de um contexto em JSON Lines, com a vigência.")
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("context", metavar="CONTEXTO", help=_("o nome ou o número do contexto"))
