@@ -1,10 +1,14 @@
 """An audit event's action and details, in words."""
 
+import re
 from collections.abc import Iterator, Mapping
+from datetime import datetime
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.db.models import Field, Model
+from django.utils import timezone
+from django.utils.formats import date_format
 from django.utils.translation import gettext_lazy as _
 
 from audit.models import AuditEvent
@@ -28,11 +32,15 @@ ACTIONS = {
     "SOURCE.SYNC_CANCELLED": _("Verificação cancelada"),
     "SOURCE.CHANGE_DETECTED": _("Mudança detectada"),
     "SOURCE.CHANGE_HELD": _("Mudança retida para um curador"),
+    "SOURCE.EVIDENCE_EXPORTED": _("Pacote de evidências exportado"),
+    "SOURCE.LIST_EXPORTED": _("Lista de fontes exportada"),
+    "DOCUMENT.BACKFILLED": _("Capturas antigas carregadas"),
     "CHANGE.APPROVED": _("Mudança aprovada"),
     "CHANGE.REJECTED": _("Mudança rejeitada"),
     "CHANGE.REVIEWED": _("Mudança revisada"),
     "CONTEXT.CREATED": _("Contexto criado"),
     "CONTEXT.RENAMED": _("Contexto renomeado"),
+    "CONTEXT.EXPORTED": _("Trechos de um contexto exportados"),
     "ACCESS.DENIED": _("Acesso negado"),
     "USER.LOGGED_IN": _("Entrada no DATTA"),
     "USER.LOGIN_FAILED": _("Entrada recusada"),
@@ -53,6 +61,8 @@ ACTIONS = {
     "SUBSCRIPTION.FEED_REVOKED": _("Endereço de feed revogado"),
     "DELIVERY.RETRIED": _("Entrega repetida"),
     "DELIVERY.CANCELLED": _("Entrega cancelada"),
+    "SYSTEM.BACKUP_TAKEN": _("Cópia de segurança feita"),
+    "SYSTEM.BACKUP_RESTORED": _("Cópia de segurança restaurada"),
 }
 # A detail takes its label from here, or else from the model field of the same name.
 LABELS = {
@@ -70,6 +80,18 @@ LABELS = {
     "recipient": _("destinatário"),
     "delivered": _("entregue"),
     "replaced": _("segredos trocados"),
+    "start": _("início"),
+    "end": _("fim"),
+    "checksums": _("hash da lista de somas"),
+    "head": _("hash do último evento de auditoria"),
+    "sources": _("fontes"),
+    "in_force": _("só os vigentes"),
+    "versions_added": _("versões acrescentadas"),
+    "captures": _("capturas"),
+    "captured_at": _("capturada em"),
+    "sha256": _("SHA-256"),
+    "file": _("arquivo"),
+    "taken_at": _("feita em"),
 }
 MODELS: tuple[type[Model], ...] = (Connection, Monitoring, Subscription, Channel, Change, User)
 # Details that hold an id, shown as the thing's name.
@@ -82,8 +104,9 @@ REFERENCES: dict[str, Any] = {
     "change": Change.objects.only("summary", "kind"),
     "token": ApiToken.objects,
 }
-HIDDEN = ("subscription", "delivery", "created")  # the action or the other details already tell these
+HIDDEN = ("subscription", "delivery", "created", "name_digest")  # of no use to a reader
 
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ][\d:.]+[+-]\d\d:\d\d")
 _FIELDS: list["Field[Any, Any]"] = [field for model in reversed(MODELS) for field in model._meta.fields]
 _FIELD_LABELS = {field.name: field.verbose_name for field in _FIELDS}
 _CHOICES: dict[tuple[str, Any], Any] = {
@@ -144,9 +167,11 @@ def _value(name: str, value: Any) -> str:
     if isinstance(value, dict):
         return "\n".join(f"{_label(key)}: {_value(key, item)}" for key, item in value.items())
     if isinstance(value, list):
-        return ", ".join(_value(name, item) for item in value)
+        return ("\n" if isinstance(value[0], dict) else ", ").join(_value(name, item) for item in value)
     if isinstance(value, int) and name in REFERENCES:
         return str(REFERENCES[name].filter(pk=value).first() or _("Não existe mais"))
+    if name.endswith(("_at", "start", "end")) and _MOMENT.fullmatch(str(value)):
+        return date_format(timezone.localtime(datetime.fromisoformat(value)), "DATETIME_FORMAT")
     if name.endswith("cron"):
         return schedule_in_words(str(value))
     text = str(_CHOICES.get((name, value), value))

@@ -6,7 +6,7 @@ from django import forms
 from django.contrib import admin
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Value
 from django.http import HttpRequest, HttpResponse
-from django.urls import NoReverseMatch, URLPattern, reverse
+from django.urls import URLPattern, reverse
 from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 from django.utils.translation import gettext_lazy as _
@@ -163,8 +163,5 @@ class ContextAdmin(ManagedAdmin):
 
     @admin.display(description=_("trechos"))
     def export(self, context: Context) -> str:
-        try:
-            address = reverse("research-export", args=[context.pk])
-        except NoReverseMatch:
-            return ""
+        address = reverse("research-export", args=[context.pk])
         return format_html('<a class="dt-link" href="{}">{}</a>', address, _("Exportar em JSON Lines"))

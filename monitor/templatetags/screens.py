@@ -80,16 +80,3 @@ def duration(start: datetime, end: datetime | None) -> str:
 def titled(title: object, detail: object = "") -> SafeString:
     """A list's cell: a title with a quieter line under it."""
     return format_html('<span class="dt-titled"><span>{}</span><small>{}</small></span>', title, detail)
-
-
-@register.simple_tag
-def url(name: str, *args: object, **kwargs: object) -> str:
-    """Until every area's pages exist."""
-    from django.urls import NoReverseMatch, reverse
-
-    try:
-        return reverse(name, args=args, kwargs=kwargs)
-    except NoReverseMatch:
-        if name.startswith(("research-", "proof-", "transfer-")):
-            return ""
-        raise

@@ -1,9 +1,11 @@
 import re
+from datetime import UTC, datetime
 from pathlib import Path
 
 from django.contrib.auth import authenticate
 from django.contrib.auth.models import User
 
+from audit import log
 from audit.models import AuditEvent
 from monitor.admin.audit_wording import ACTIONS
 from monitor.models import ApiToken, Run
@@ -113,6 +115,11 @@ def test_the_audit_log_reads_as_words_and_others_see_only_what_concerns_sources(
     assert len(curator.open(at("audit_auditevent_changelist")).texts("#result_list tbody tr")) == 2
     assert curator.get(at("audit_auditevent_change", issued)).status_code == 404
     assert "Token emitido" in administrator.open(at("audit_auditevent_change", issued)).text
+
+
+def test_times_in_an_events_details_are_shown_as_local_times(administrator):
+    event = log.record("SYSTEM.BACKUP_RESTORED", None, taken_at=datetime(2026, 3, 3, 12, tzinfo=UTC))
+    assert "Feita em03/03/2026 09:00" in administrator.open(at("audit_auditevent_change", event)).text
 
 
 def test_every_audited_action_has_a_name_on_screen():
