@@ -1,6 +1,7 @@
 """Celery only wakes workers: the work itself waits in Postgres, so a lost or repeated message does no harm."""
 
 import os
+import warnings
 from typing import Any
 
 from celery import Celery, signals
@@ -25,6 +26,7 @@ app.conf.update(
     # A busy process must leave the next message to an idle one.
     task_acks_late=True,
     worker_prefetch_multiplier=1,
+    worker_cancel_long_running_tasks_on_connection_loss=False,  # their leases need no Redis
     worker_enable_remote_control=False,
     worker_max_memory_per_child=600_000,  # KiB: give back what one huge file took
     broker_connection_retry_on_startup=True,
@@ -43,6 +45,12 @@ app.autodiscover_tasks()
 @signals.setup_logging.connect
 def keep_djangos_logging(**_: Any) -> None:
     """Having a receiver stops Celery from replacing it."""
+
+
+@signals.celeryd_after_setup.connect
+def quiet_advice_on_cancelling(**_: Any) -> None:
+    """Celery repeats it at each lost connection, although the choice is made. Its set-up undoes earlier filters."""
+    warnings.filterwarnings("ignore", r"(?s).*worker_cancel_long_running_tasks_on_connection_loss")
 
 
 @signals.task_prerun.connect
