@@ -49,9 +49,11 @@ _PRESET_WORDS = {
     "0 0 */6 * * *": "every 6 hours",
     "0 0 6 * * MON": "semanal, semanalmente, weekly, weekly (monday 06:00)",
 }
+ON_REQUEST = "Só a pedido"  # a blank cell would mean the default
 _NEVER = ("so a pedido", "a pedido", "nunca", "never", "on request")
-_PLACEHOLDER = re.compile(r"[-–—]*|n/[ad]|#n/[ad]|#(?:ref|value|valor)!|null|none|nan", re.IGNORECASE)
-_WHOLE = re.compile(r"\+?([0-9]{1,9})(?:[.,]0{1,2})?")  # not 1.000, which may be one or a thousand
+_PLACEHOLDER = re.compile(r"[-–—]*|n/[ad]|null|none|nan", re.IGNORECASE)
+_FORMULA_ERROR = re.compile(r"#N/[AD]|#(?:REF|VALUE|VALOR|NAME|NOME|NUM|NÚM|NULL|NULO|DIV/0)[!?]")
+_NUMBER = re.compile(r"\+?\d{1,9}(?:[.,]\d{1,2}|[.,]\d{4,20}|(?:[.,]\d{1,20})?[eE]\+?0*\d)?")  # 1.000 is ambiguous
 _CLOCK = re.compile(r"([0-9]{1,2})(?:[:h]([0-9]{2})(?::00|h|min)?|h) ?([ap]m)?", re.IGNORECASE)
 
 
@@ -77,6 +79,8 @@ def is_blank(text: str) -> bool:
 
 def read_cell(column: str, text: str) -> Any:
     """Raises ValueError, saying what the column takes."""
+    if _FORMULA_ERROR.fullmatch(text):
+        raise ValueError(_("A fórmula desta célula deu erro."))
     text = text[1:] if text.startswith("'") and _needs_apostrophe(text) else text
     if "\0" in text:
         raise ValueError(_("O texto não pode conter o caractere nulo."))
@@ -100,7 +104,7 @@ def write_cell(column: str, source: Connection) -> object:
         return bool(source.encrypted_credentials)
     value = getattr(source.monitoring if column in Monitoring.SETTINGS else source, column)
     if column == "reconciliation_cron" and not value:
-        return _("Só a pedido")
+        return ON_REQUEST
     if isinstance(value, dict):
         return orjson.dumps(value).decode() if value else ""
     if isinstance(value, time):
@@ -112,9 +116,10 @@ def write_cell(column: str, source: Connection) -> object:
 
 
 def _needs_apostrophe(text: str) -> bool:
-    """Spreadsheets mark so the text that would pass for a formula; here, also for an empty cell."""
+    """Spreadsheets mark so the text that would pass for a formula; here, also for an empty cell or an error."""
     bare = text.lstrip("'")
-    return bare.lstrip().startswith(FORMULA_STARTS) or bare.startswith(("\t", "\r")) or is_blank(bare)
+    is_formula = bare.lstrip().startswith(FORMULA_STARTS) or bare.startswith(("\t", "\r"))
+    return is_formula or is_blank(bare) or bool(_FORMULA_ERROR.fullmatch(bare))
 
 
 @cache
@@ -169,8 +174,8 @@ def _boolean(text: str) -> bool:
 
 
 def _whole_number(text: str) -> int:
-    if match := _WHOLE.fullmatch(text):
-        return int(match[1])
+    if _NUMBER.fullmatch(text) and (number := float(text.replace(",", "."))).is_integer():
+        return int(number)
     raise ValueError(_("Use um número inteiro, sem separador de milhar, como 25."))
 
 
@@ -185,7 +190,7 @@ def _clock_time(text: str) -> time:
 def _schedule(text: str) -> str:
     words = fold(text)
     named = (cron for cron, label in PRESETS.items() if words in _words(f"{label}, {_PRESET_WORDS.get(cron, label)}"))
-    return next(named, text)
+    return text if text.startswith("@") else next(named, text)  # cron's own @daily is at midnight
 
 
 def _options(text: str) -> dict[str, Any]:

@@ -9,6 +9,8 @@ from django.utils.translation import gettext as _
 MAX_FILE_BYTES = 16 * 2**20
 MAX_EXPANDED_BYTES = 48 * 2**20
 MAX_CELLS = 2_000_000  # of a sheet, from A1 to its last filled row and column
+MAX_COLUMNS = 500
+MAX_LINES = 1_100_000  # blank ones included: a spreadsheet may save all of its million
 MAX_ROWS = 20_000
 MAX_ROWS_ONLINE = 2_000  # what one web request can register in good time
 
@@ -20,6 +22,11 @@ class Line:
     number: int
     cells: list[str]
     links: dict[int, str] = field(default_factory=dict)  # hyperlinks, by position
+
+    def __post_init__(self) -> None:
+        if len(self.cells) - self.cells.count("") > MAX_COLUMNS:
+            text = _("A linha %(line)d passa do limite de %(limit)d colunas.")
+            raise ValidationError(text % {"line": self.number, "limit": MAX_COLUMNS})
 
     def addresses(self) -> list[int]:
         """The positions of the cells that were meant as web addresses, rightly written or not."""

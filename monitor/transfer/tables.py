@@ -16,13 +16,14 @@ from ingestion.reading.decoding import decode
 from ingestion.reading.files.delimited import find_delimiter
 from ingestion.reading.files.sniffing import sniff, wide_encoding
 from monitor.net.urls import InvalidUrlError, normalise_url
-from monitor.transfer.columns import column_named, heading_of, is_blank
-from monitor.transfer.grid import Grid, Line, check_size, is_address, too_many_rows
+from monitor.transfer.columns import column_named, fold, heading_of, is_blank
+from monitor.transfer.grid import MAX_LINES, Grid, Line, check_size, is_address, too_many_rows
 from monitor.transfer.workbooks import read_sheets
 
 DELIMITERS = ";\t,|"
 HEADER_WITHIN = 50  # lines that are not blank
 
+_MORE_THAN_AN_ADDRESS = re.compile(r"\s|;(?![\w.-]+=)")
 _QUOTED = re.compile(r'"(.*)"')
 
 
@@ -52,7 +53,7 @@ def read_table(data: bytes, limit: int) -> Table:
         elif any(line.addresses() for line in grid.lines) or "url" in _header(grid.lines)[1].values():
             grid.name = grid.name if len(grids) > 1 else ""
             _read_grid(grid, table)
-        elif grid.lines:
+        elif grid.lines and grid.name:
             table.notes.append(_("A aba “%(name)s” não tem endereços e foi ignorada.") % {"name": grid.name})
     if not table.entries:
         raise ValidationError(_("O arquivo não tem nenhuma fonte. Use um endereço por linha, ou uma coluna URL."))
@@ -66,12 +67,17 @@ def place_of(sheet: str, line: int) -> str:
 
 
 def _grids(data: bytes, limit: int) -> list[Grid]:
-    kind = sniff(data) if data.strip() else "txt"
+    if not data.strip():
+        return []
+    kind = sniff(data)
     if kind == "xlsx":
         return read_sheets(data)
-    if kind not in ("csv", "txt"):
+    # A list may quote markup, as in a pattern to ignore, and still be no web page.
+    if kind not in ("csv", "txt", "html") or (kind == "html" and data.lstrip(b"\xef\xbb\xbf \r\n").startswith(b"<")):
         raise ValidationError(_("Formato não aceito. Salve a lista como XLSX sem senha, CSV ou texto."))
     text = decode(data, wide_encoding(data))[0].replace("\ufeff", "").removesuffix("\x1a")
+    if max(text.count("\n"), text.count("\r")) > MAX_LINES:
+        raise too_many_rows(limit)
     lines = list(islice(_split(text, _delimiter(text)), limit + HEADER_WITHIN + 1))
     if len(lines) > limit + HEADER_WITHIN:
         raise too_many_rows(limit)
@@ -105,7 +111,7 @@ def _split(text: str, delimiter: str) -> Iterator[Line]:
         for cells in reader:
             if any(cells := [cell.strip() for cell in cells]):
                 yield Line(number, cells)
-            number = reader.line_num + 1
+            number += 1  # as a spreadsheet counts: a cell may hold line breaks
     except csv.Error:
         text = _("A linha %(line)d tem aspas sem par ou fora do lugar, ou uma célula longa demais.")
         raise ValidationError(text % {"line": number}) from None
@@ -129,8 +135,8 @@ def _read_grid(grid: Grid, table: Table) -> None:
     header, body = grid.lines[index], [line for line in grid.lines[index + 1 :] if not _is_comment(line)]
     if "url" not in columns.values():
         at = _address_column(body)
-        url_column = {} if columns.get(at) == "name" and any(at in line.links for line in body) else {at: "url"}
-        columns |= url_column
+        if columns.get(at) != "name":  # names that are hyperlinks are both
+            columns[at] = "url"
     else:
         at = next(at for at, column in columns.items() if column == "url")
     if twice := [column for column, count in Counter(columns.values()).items() if count > 1]:
@@ -140,7 +146,9 @@ def _read_grid(grid: Grid, table: Table) -> None:
         table.notes.append(_("Colunas ignoradas: %(names)s.") % {"names": ", ".join(unknown[:20])})
     table.notes += [_skipped(grid, line) for line in grid.lines[:index] if line.addresses()]
     for line in body:
-        if line.cells != header.cells:  # files joined end to end repeat it
+        if _is_total(line):
+            table.notes.append(_skipped(grid, line))
+        elif line.cells != header.cells and not all(map(is_blank, line.cells)):  # joined files repeat the header
             table.entries.append(_entry(grid, line, columns, at, len(header.cells)))
 
 
@@ -154,7 +162,7 @@ def _read_list(grid: Grid, table: Table) -> None:
             raise _no_header()
         if not _is_comment(line):
             table.entries.append(entry := _entry(grid, line, {}, filled[0], len(line.cells)))
-            if not entry.fault and len(entry.cells.get("url", "").split()) > 1:
+            if not entry.fault and _MORE_THAN_AN_ADDRESS.search(entry.cells.get("url", "")):
                 entry.fault = _("A linha deve ter só o endereço. Para dar nomes ou contextos, use colunas.")
 
 
@@ -187,13 +195,18 @@ def _same_address(one: str, other: str) -> bool:
 
 
 def _is_comment(line: Line) -> bool:
-    return line.cells[0].startswith("#") and not any(line.cells[1:])
+    return line.cells[0].startswith(("#", "```")) and not any(line.cells[1:])
+
+
+def _is_total(line: Line) -> bool:
+    return fold(next(filter(None, line.cells))[:20]).partition(" ")[0] == "total" and not line.addresses()
 
 
 def _skipped(grid: Grid, line: Line) -> str:
     about = {"place": place_of(grid.name, line.number), "text": " ".join(filter(None, line.cells))[:80]}
-    return _("%(place)s: ignorada, por vir antes da lista (“%(text)s”).") % about
+    return _("%(place)s: ignorada, por estar fora da lista (“%(text)s”).") % about
 
 
 def _no_header() -> ValidationError:
-    return ValidationError(_("Falta o cabeçalho. Dê títulos às colunas, como URL, Nome e Contexto."))
+    text = _("Falta o cabeçalho. Dê títulos às colunas (URL, Nome, Contexto…), ou só URL se cada linha é um endereço.")
+    return ValidationError(text)

@@ -4,11 +4,10 @@ import io
 import re
 from collections.abc import Iterator
 from datetime import timedelta
-from itertools import product
 
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
-from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from ingestion.reading.files import limits
 from ingestion.reading.files.archives import Archive
@@ -47,7 +46,8 @@ def _sheets(data: bytes) -> Iterator[Grid]:
             yield Grid([], tab.name, hidden=True)
         elif tab.typ == SheetTypeEnum.WorkSheet:
             formulas = _survey(archive.xml(part_of[tab.name] or ""))
-            yield Grid(_lines(workbook.get_sheet_by_name(tab.name, load_hyperlinks=True), formulas), tab.name)
+            sheet = workbook.get_sheet_by_name(tab.name, load_hyperlinks=True, load_merged_cells=True)
+            yield Grid(_lines(sheet, formulas), tab.name)
 
 
 def _survey(sheet: Element) -> dict[Place, str]:
@@ -60,10 +60,14 @@ def _survey(sheet: Element) -> dict[Place, str]:
                 height, width = max(height, place[0] + 1), max(width, place[1] + 1)
                 if formula := _HYPERLINK.match(cell[0].text or ""):
                     targets[place] = formula[1]
-    if height * width > MAX_CELLS:
+    _check_cells(height * width)
+    return targets
+
+
+def _check_cells(count: int) -> None:
+    if count > MAX_CELLS:
         text = _("A planilha passa do limite de %(limit)d células. Apague o que estiver solto longe da tabela.")
         raise ValidationError(text % {"limit": MAX_CELLS})
-    return targets
 
 
 def _place(reference: str) -> Place | None:
@@ -73,17 +77,18 @@ def _place(reference: str) -> Place | None:
 
 
 def _lines(sheet: CalamineSheet, formulas: dict[Place, str]) -> list[Line]:
-    rows = sheet.to_python(skip_empty_area=False)
+    rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     lines = [Line(number, [_text(value) for value in row]) for number, row in enumerate(rows, 1)]
+    spans = [*(sheet.merged_cell_ranges or ()), *(link.range for link in sheet.hyperlinks)]
+    _check_cells(sum(max(min(end[0], len(rows)) - start[0], 0) for start, end in spans))
     # A cell merged downwards is shown, and meant, on each of its rows.
     for (top, left), (bottom, _right) in sheet.merged_cell_ranges or ():
         for line in lines[top + 1 : bottom + 1]:
             line.cells[left : left + 1] = lines[top].cells[left : left + 1]
     links = dict(formulas)
     for link in sheet.hyperlinks:
-        (top, left), (bottom, right) = link.range
-        covered = product(range(top, min(bottom + 1, len(rows))), range(left, min(right + 1, sheet.total_width + 1)))
-        links |= dict.fromkeys(covered, link.target or "")
+        (top, left), (bottom, _right) = link.range
+        links |= {(row, left): link.target or "" for row in range(top, min(bottom + 1, len(rows)))}
     for (row, column), target in links.items():
         if target.lower().startswith("http") and row < len(lines) and any(lines[row].cells[column : column + 1]):
             lines[row].links[column] = target
@@ -91,6 +96,8 @@ def _lines(sheet: CalamineSheet, formulas: dict[Place, str]) -> list[Line]:
 
 
 def _text(value: object) -> str:
+    if isinstance(value, CellError):
+        return value.value
     if isinstance(value, float):
         return f"{value:.15g}"
     if isinstance(value, timedelta):  # a time formatted as [h]:mm
