@@ -9,6 +9,8 @@ from ingestion.models import Change
 from ingestion.reading.model import Reading
 from monitor.models import Connection, Finding, Need, Problem, Run, Target
 
+READ_IF_MISSING = "read_if_missing"  # set in a request's hint: a 404 is then an answer, handed to `read`
+
 
 @dataclass(frozen=True, slots=True)
 class Request:
@@ -34,6 +36,7 @@ class Item:
     content_type: str
     body: bytes
     fetched_at: datetime
+    missing: bool = False  # see READ_IF_MISSING
 
     @property
     def connection(self) -> Connection:

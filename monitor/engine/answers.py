@@ -21,6 +21,8 @@ from monitor.models import Job, Problem
 
 logger = logging.getLogger(__name__)
 
+SYNCS_TO_TRY_READING = 2
+
 _WORD_WITH_DIGITS = re.compile(r"\b\w*\d\w*")
 
 
@@ -81,13 +83,26 @@ def _read(answer: Answer) -> None:
         content_type=job.header("content-type"),
         body=unpack(job.packed),
         fetched_at=job.fetched_at,
+        missing=verdicts.is_expectedly_missing(job),
     )
     harvest = collector_for(item.connection).read(item)
+    if harvest.document and _is_already_shown(harvest.document, answer.history, item):
+        harvest.document = None  # nothing to store, as after a 304
     if found := harvest.document:
+        # The next try may read it. A file that always breaks its reader is in the end versioned by its bytes.
+        if found.reading.reader_crashed and job.target.failures < SYNCS_TO_TRY_READING:
+            raise CollectorError(found.reading.unreadable, Problem.CRASH)
         answer.impostor = _impostor(found.reading, answer.history, item)
         answer.snapshot = _snapshot(found, item, Original(sha256=job.sha256, size=job.size, packed=job.packed))
     # Nothing that an impostor says is believed: not its links, nor what it would load.
     answer.harvest = Harvest(found) if answer.impostor else harvest
+
+
+def _is_already_shown(found: Found, history: History | None, item: Item) -> bool:
+    if not history or history.unapplied or not history.accepted or item.run.is_reconciliation:
+        return False
+    known = history.document.key, fingerprint_of(history.accepted, item.connection.rules)
+    return known == (found.key, found.reading.fingerprint)
 
 
 def _impostor(reading: Reading, history: History | None, item: Item) -> str:

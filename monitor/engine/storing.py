@@ -3,15 +3,14 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from audit import log
 from ingestion.models import Change, Document
 from ingestion.rows import update_rows
 from ingestion.versioning import Sighting, document_ids, record
-from monitor.engine import verdicts
+from monitor.engine import outbox, verdicts
 from monitor.engine.answers import Answer
 from monitor.engine.settling import settle
 from monitor.engine.verdicts import Verdict
-from monitor.models import Detection, Job, Monitoring, Outcome, Run
+from monitor.models import Job, Outcome, Run
 
 MISSES_TO_REMOVE = 2
 IMPOSTOR_SYNCS_TO_ASK = 3
@@ -21,24 +20,16 @@ def store(answers: Sequence[Answer]) -> None:
     by_run: defaultdict[Run, list[Answer]] = defaultdict(list)
     for answer in answers:
         by_run[answer.job.run].append(answer)
-    notifying = Monitoring.objects.filter(
-        pk__in=[run.connection_id for run in by_run], change_policy=Monitoring.Policy.APENAS_NOTIFICAR
-    )
-    holding = set(notifying.values_list("pk", flat=True))
+    holding = outbox.holding([run.connection_id for run in by_run])
     ended: list[Verdict] = []
-    detections: list[Detection] = []
+    found: list[tuple[Run, Change]] = []
     for run in sorted(by_run, key=lambda run: run.pk):
         for verdict, changes in _store_for(run, by_run[run], hold=run.connection_id in holding):
             ended.append(verdict)
-            detections += [Detection(run=run, change=change, routed=change.baseline) for change in changes]
-    Detection.objects.bulk_create(detections)
+            found += [(run, change) for change in changes]
     save_links(answers)
     settle(ended)
-    for detection in detections:
-        change, source_id = detection.change, detection.run.connection_id
-        if change.status == Change.Status.PENDING:
-            action = "SOURCE.CHANGE_DETECTED" if source_id in holding else "SOURCE.CHANGE_HELD"
-            log.record(action, None, source_id, change=change.pk, kind=change.kind, url=change.url)
+    outbox.announce(found, holding)
 
 
 def save_links(answers: Sequence[Answer]) -> None:

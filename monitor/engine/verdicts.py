@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from monitor.collectors.protocol import READ_IF_MISSING
 from monitor.models import Job, Need, Outcome, Problem
 from monitor.models.runs import UNVERIFIED
 
@@ -13,6 +14,7 @@ BLOCKS = (Problem.REFUSED, Problem.ROBOTS, Problem.IMPOSTOR, Problem.EMPTY_SHELL
 # A link that fails this way does work: it is DATTA that cannot read what it leads to.
 NOT_THE_LINKS_FAULT = (Problem.TOO_LARGE, Problem.CRASH, Problem.INTERNAL, Problem.STRUCTURE)
 HOPELESS = (Problem.NOT_FOUND, Problem.ADDRESS, Problem.ROBOTS)
+NOT_THERE = (404, 410)
 LONGEST_ERROR = 1000
 
 
@@ -88,7 +90,11 @@ def partly_read(job: Job, errors: Sequence[str]) -> Verdict:
 
 
 def is_missing(job: Job) -> bool:
-    return job.http_status in (404, 410)
+    return job.http_status in NOT_THERE and not is_expectedly_missing(job)
+
+
+def is_expectedly_missing(job: Job) -> bool:
+    return job.http_status in NOT_THERE and bool(job.target.hint.get(READ_IF_MISSING))
 
 
 def _is_broken(job: Job, problem: Problem) -> bool:

@@ -121,6 +121,17 @@ class Connector(ABC):
     def probe(self, connection: Connection, get: Get) -> Iterable[Probed]:
         """Make a few requests, storing nothing, to see whether the service still answers as expected."""
 
+    def sample_requests(self, run: Run) -> Sequence[Request]:
+        """A reconciliation's second wave."""
+        return ()
+
+    def retry_of(self, connection: Connection, failed: Request) -> Request:
+        """What to owe for a failed request. One whose hint can grow stale should give way to the one it came from."""
+        return failed
+
+    def sync_ended(self, run: Run) -> None:  # noqa: B027
+        """Called after the last wave of a sync."""
+
     def wave_ended(self, run: Run, cursor: Cursor, *, failed: bool) -> None:  # noqa: B027
         """Called after each wave of a sync, whose kind is `run.state["wave"]`. The cursor is saved afterwards."""
 
@@ -156,13 +167,16 @@ class Connector(ABC):
             cursor.stalled = cursor.stalled + 1 if run.state.get("held") else 0
             cursor.loaded = cursor.loaded or not cursor.stalled
         cursor.save(run.connection)
+        if requests is None:
+            self.sync_ended(run)
         return requests or ()
 
     def _plan_reconciliation(self, run: Run) -> Sequence[Request]:
-        if "wave" not in run.state:
-            run.state["wave"] = OPENING
-            if requests := self.reconciliation_requests(run):
-                return requests
+        for number, wave in enumerate((self.reconciliation_requests, self.sample_requests), 1):
+            if run.state.get("waves", 0) < number:
+                run.state["waves"] = number
+                if requests := wave(run):
+                    return requests
         self._failures(run)
         self.reconciliation_ended(run)
         return ()
@@ -197,16 +211,17 @@ class Connector(ABC):
         """Later windows are still collected after a failed one, but the cursor stays behind it."""
         state, failed = run.state, self._failures(run)
         is_patient = cursor.stalled < MOST_STALLS
+        retries = [self.retry_of(run.connection, request) for request in failed if request.role not in self.cannot_wait]
         if state["wave"] == OPENING:
             state["held"] = bool(failed) and is_patient and not cursor.loaded
             state["unopened"] = [request.url for request in failed]
         elif state["wave"] == OWED:
             cursor.owed = {url: rest for url, rest in cursor.owed.items() if url in state["unopened"]}
-            cursor.owe(request for request in failed if request.role not in self.cannot_wait)
-        elif failed and (is_patient or any(request.role in self.cannot_wait for request in failed)):
+            cursor.owe(retries)
+        elif failed and (is_patient or len(retries) < len(failed)):
             state["held"] = state["behind"] = True
         elif not state.get("behind"):
-            cursor.owe(failed)
+            cursor.owe(retries)
             cursor.through = max(cursor.through, state["reached"])
         self.wave_ended(run, cursor, failed=bool(failed))
 

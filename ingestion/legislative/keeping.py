@@ -1,0 +1,162 @@
+"""One source's records of one kind, kept as documents."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TypeVar
+
+from django.db.models import QuerySet
+
+from ingestion import versioning
+from ingestion.legislative import models, records, wording
+from ingestion.legislative.keys import Key
+from ingestion.legislative.projection import InForce, project, take_turn
+from ingestion.legislative.records import Record
+from ingestion.models import Change, Document, Original, Snapshot, Source, Version
+from ingestion.reading import Reading, read
+from ingestion.rows import update_rows
+from ingestion.snapshots import new_original, new_snapshot
+from ingestion.versioning import History, Sighting
+
+CONTENT_TYPE = "application/json"
+Name = TypeVar("Name")
+
+
+@dataclass(frozen=True)
+class Capture:
+    """A record as the source showed it, ready to be stored or compared."""
+
+    record: Record
+    snapshot: Snapshot
+    reading: Reading
+
+
+@dataclass(frozen=True)
+class Shelf:
+    source: Source
+    house: str
+    kind: str
+
+    def key(self, source_id: str = "") -> Key:
+        return Key(self.house, self.kind, source_id)
+
+    def documents(self, source_ids: Iterable[str] | None = None) -> QuerySet[Document]:
+        documents = Document.objects.filter(source=self.source.pk)
+        if source_ids is None:
+            return documents.filter(key__startswith=str(self.key()))
+        return documents.filter(key__in=[str(self.key(source_id)) for source_id in source_ids])
+
+    def shown(self, source_ids: Iterable[str]) -> dict[str, History]:
+        """The records that the source was last seen to show, whether or not a curator has let them in."""
+        found = versioning.histories(list(self.documents(source_ids).values_list("pk", flat=True))).values()
+        return {Key.parse(history.document.key).source_id: history for history in found if history.shown}
+
+    def records(self, source_ids: Iterable[str]) -> dict[str, Record]:
+        return self._opened({source_id: history.shown for source_id, history in self.shown(source_ids).items()})
+
+    def shows(self, history: History, capture: Capture) -> bool:
+        return versioning.shows_the_same(history.shown, capture.reading, self.source.rules)
+
+    def ids(self, first_day: str = "", last_day: str = "") -> set[str]:
+        """Those of every record shown, or of the ones dated within these days."""
+        documents = self.documents()
+        if first_day:
+            documents = documents.filter(
+                changes__snapshot__metadata__day__gte=first_day, changes__snapshot__metadata__day__lte=last_day
+            )
+        shown = self.shown({Key.parse(key).source_id for key in documents.values_list("key", flat=True)})
+        return {
+            source_id
+            for source_id, history in shown.items()
+            if not first_day or (history.shown and first_day <= history.shown.metadata["day"] <= last_day)
+        }
+
+    def capture(self, found: Sequence[Record], url: str, at: datetime, incomplete: Collection[str]) -> list[Capture]:
+        """Writes nothing. Houses now and then leave out all the steps or ballots; the earlier ones then stand."""
+        has_parts = self.kind in ("matter", "vote")
+        wanting = [r.source_id for r in found if r.source_id in incomplete or (has_parts and not records.parts_of(r))]
+        earlier = self.records(wanting) if wanting else {}
+        unique = {record.source_id: record for record in found}
+        unique |= {source_id: records.completed(unique[source_id], record) for source_id, record in earlier.items()}
+        return [self._captured(records.tidied(record), url, at) for record in unique.values()]
+
+    def keep(self, captures: Sequence[Capture], *, hold: bool, baseline: Collection[str] = ()) -> list[Change]:
+        if not captures:
+            return []
+        take_turn(self.house)
+        keys = [str(self.key(capture.record.source_id)) for capture in captures]
+        urls = {key: capture.snapshot.url for key, capture in zip(keys, captures, strict=True)}
+        ids = versioning.document_ids(self.source, urls)
+        seen = {ids[key]: capture for key, capture in zip(keys, captures, strict=True)}
+        sightings = [
+            Sighting(
+                document_id,
+                capture.snapshot.url,
+                capture.snapshot.captured_at,
+                capture.snapshot,
+                capture.reading,
+                baseline=capture.record.source_id in baseline,
+                hold=hold,
+            )
+            for document_id, capture in seen.items()
+        ]
+        Document.objects.filter(pk__in=seen, listed=False).update(listed=True)
+        changes = self._record(sightings, {document_id: capture.record for document_id, capture in seen.items()})
+        self._mend_tables({s.document_id: seen[s.document_id] for s in sightings if not s.change})
+        return changes
+
+    def miss(self, source_ids: Collection[str], at: datetime, *, hold: bool) -> list[Change]:
+        """A record is removed only the second time running that the source does not have it."""
+        if not source_ids:
+            return []
+        take_turn(self.house)
+        again = self.documents(source_ids).filter(listed=False).values_list("pk", "url")
+        changes = self._record([Sighting(document_id, url, at, hold=hold) for document_id, url in again], {})
+        self.mark(source_ids, listed=False)
+        return changes
+
+    def mark(self, source_ids: Iterable[str], *, listed: bool) -> None:
+        self.documents(source_ids).filter(listed=not listed).update(listed=listed)
+
+    def _captured(self, record: Record, url: str, at: datetime) -> Capture:
+        data, rules = records.to_bytes(record), self.source.rules
+        reading = read(data, url, content_type=CONTENT_TYPE, rules=rules)
+        reading.title = wording.title_of(record)
+        snapshot = new_snapshot(new_original(data), reading, rules, url=url, captured_at=at, content_type=CONTENT_TYPE)
+        snapshot.metadata = {"day": day} if (day := records.day_of(record)) else {}
+        return Capture(record, snapshot, reading)
+
+    def _record(self, sightings: Sequence[Sighting], shown: Mapping[int, Record]) -> list[Change]:
+        versioning.record(self.source, sightings)
+        changes = [sighting.change for sighting in sightings if sighting.change]
+        news = [change for change in changes if not change.baseline]
+        before = self._opened({c.document_id: c.old_version.snapshot for c in news if c.old_version})
+        for change in news:
+            old, new = before.get(change.document_id), shown.get(change.document_id)
+            described = wording.difference(old, new).as_json()
+            change.summary = self._matter_voted(new or old) + described["summary"]
+            change.provisions, change.links = described["provisions"], []
+        update_rows(news, ["summary", "provisions", "links"])
+        return changes
+
+    def _matter_voted(self, record: Record | None) -> str:
+        """Half the votes do not name their bill, and whoever follows the bill wants them too."""
+        if not isinstance(record, records.Vote):
+            return ""
+        matter = models.Matter.objects.filter(source=self.house, source_id=record.matter_source_id)
+        designation = matter.values_list("designation", flat=True).first()
+        return f"{designation} · " if designation and designation not in record.subject else ""
+
+    def _mend_tables(self, unchanged: Mapping[int, Capture]) -> None:
+        """The tables may hold what another connection saw earlier."""
+        in_force = Version.objects.filter(document__in=list(unchanged), in_force=True)
+        project(
+            InForce(self.key(capture.record.source_id), capture.record, digest, pk, capture.snapshot.captured_at)
+            for pk, digest in in_force.values_list("document", "snapshot__original")
+            if (capture := unchanged[pk]).snapshot.original.pk == digest
+        )
+
+    def _opened(self, snapshots: Mapping[Name, Snapshot | None]) -> dict[Name, Record]:
+        digests = {name: snapshot.original_id for name, snapshot in snapshots.items() if snapshot}
+        originals = Original.objects.in_bulk(digests.values())
+        return {name: records.from_bytes(self.kind, originals[digest].data) for name, digest in digests.items()}

@@ -1,0 +1,210 @@
+"""What the connectors of both houses share. An adapter says what to ask and turns each answer into a `Page`."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date
+from functools import partial
+from typing import Any
+
+import orjson
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from ingestion.legislative import records
+from ingestion.legislative.keeping import Capture, Shelf
+from ingestion.legislative.keys import Key
+from ingestion.legislative.projection import rows_of
+from ingestion.models import Change
+from ingestion.snapshots import digest
+from monitor.collectors.connectors.base import Connector, address, is_first_load, start_date, today_of
+from monitor.collectors.connectors.cursor import DAY, Cursor, Window, ask_next_sync, windows
+from monitor.collectors.connectors.houses import comparing
+from monitor.collectors.connectors.houses.lists import Listing, Lists
+from monitor.collectors.connectors.houses.page import LIST, ROSTERS, Page
+from monitor.collectors.protocol import READ_IF_MISSING, CollectorError, Harvest, Item, Request
+from monitor.engine import outbox
+from monitor.models import Connection, Finding, Run
+
+RECONCILED_DAYS = 90
+SAMPLE_SIZE = 200
+MOST_LOST_TO_AN_EMPTY_LIST = 2
+MATTER, BALLOTS = "matter", "ballots"
+
+
+def stamp_of(row: Any) -> str:
+    return digest(orjson.dumps(row, option=orjson.OPT_SORT_KEYS))[:16]
+
+
+def list_request(url: str, kind: str, window: Window | None = None) -> Request:
+    days = {"first": window.start.isoformat(), "last": window.end.isoformat()} if window else {}
+    return Request(url, LIST, {"kind": kind, **days}, always_read=True)
+
+
+class House(Connector):
+    name: str  # `source` in the typed tables
+    matters_path: str
+
+    @abstractmethod
+    def page(self, item: Item) -> Page: ...
+
+    @abstractmethod
+    def votes_request(self, connection: Connection, window: Window) -> Request: ...
+
+    @abstractmethod
+    def matters_request(self, connection: Connection, window: Window) -> Request: ...
+
+    def shelf(self, connection: Connection, kind: str) -> Shelf:
+        return Shelf(connection, self.name, kind)
+
+    def matter_request(self, connection: Connection, source_id: str, *, listed: bool, **hint: str) -> Request:
+        """A 404 for a matter that a list has just named is a failure; for any other, it says that it is gone."""
+        url = address(connection, f"{self.matters_path}/{source_id}")
+        return Request(url, MATTER, {"id": source_id, READ_IF_MISSING: not listed, **hint}, always_read=True)
+
+    def day_request(self, connection: Connection, day: str) -> Request:
+        return self.votes_request(connection, Window(date.fromisoformat(day), date.fromisoformat(day)))
+
+    def unless_stamped(self, connection: Connection, kind: str, requests: Sequence[Request]) -> list[Request]:
+        """Leave out those whose hint has the `stamp` that their stored answer had."""
+        stamps = dict(connection.targets.filter(url__in=[r.url for r in requests]).values_list("url", "links"))
+        same = [request.hint["id"] for request in requests if stamps.get(request.url) == [request.hint["stamp"]]]
+        stored = self.shelf(connection, kind).shown(same) if same else {}
+        return [request for request in requests if request.hint["id"] not in stored]
+
+    def window_requests(self, run: Run, window: Window) -> Sequence[Request]:
+        return [self.matters_request(run.connection, window), self.votes_request(run.connection, window)]
+
+    def retry_of(self, connection: Connection, failed: Request) -> Request:
+        if failed.role == BALLOTS:
+            return self.day_request(connection, failed.hint["record"]["held_on"])
+        return self.matter_request(connection, failed.hint["id"], listed=False) if "id" in failed.hint else failed
+
+    def read(self, item: Item) -> Harvest:
+        hint = item.target.hint
+        page = Page(MATTER, gone=[hint["id"]]) if item.missing and item.target.role == MATTER else self.page(item)
+        if page.kind in ROSTERS and not page.records and not page.errors:
+            raise CollectorError(_("A lista veio vazia. Nada foi removido."))
+        shelf = self.shelf(item.connection, page.kind)
+        captures = shelf.capture(page.records, item.target.url, item.fetched_at, page.incomplete)
+        harvest = Harvest(links=page.listed, requests=page.requests, errors=page.errors)
+        if item.run.is_reconciliation:
+            drift = [*comparing.drift(shelf, captures), *comparing.extras(shelf, page.gone)]
+            harvest.findings = [finding for _record, finding in drift]
+            harvest.load = partial(self._plan_repairs, item.connection, shelf, drift)
+            if drift and page.listed is None:
+                harvest.links = []  # its stamp no longer stands for it
+        else:
+            harvest.load = partial(self._keep, item, shelf, captures, page.gone)
+            if page.listed is None:
+                harvest.links = [page.stamp] if page.stamp and not page.errors else []
+        return harvest
+
+    def sync_ended(self, run: Run) -> None:
+        holding, lists = outbox.holding([run.connection_id]), Lists(run)
+        for kind, source_ids in lists.seen.items():
+            self.shelf(run.connection, kind).mark(source_ids, listed=True)
+        unlisted: dict[str, set[str]] = {}
+        for listing in lists.whole:
+            unlisted.setdefault(listing.kind, set()).update(self._unlisted(run, listing, lists))
+        for kind, source_ids in unlisted.items():
+            changes = self.shelf(run.connection, kind).miss(source_ids, timezone.now(), hold=bool(holding))
+            outbox.announce([(run, change) for change in changes], holding)
+        if unavailable := run.checks.filter(target__role=BALLOTS, http_status__in=(404, 410)).count():
+            add_note(run, _("Votações cujos votos a fonte não entrega (HTTP 404): %d.") % unavailable)
+
+    def reconciliation_requests(self, run: Run) -> Sequence[Request]:
+        connection, today = run.connection, today_of(run)
+        periods = windows(max(start_date(connection), today - RECONCILED_DAYS * DAY), today, self.window_days)
+        lists = (ask(connection, period) for period in periods for ask in (self.matters_request, self.votes_request))
+        return [*self.opening_requests(run), *lists]
+
+    def sample_requests(self, run: Run) -> Sequence[Request]:
+        connection = run.connection
+        matters = [self.matter_request(connection, source_id, listed=False) for source_id in self._sample(run, MATTER)]
+        votes: Any = self.shelf(connection, "vote").records(self._sample(run, "vote")).values()
+        return [*matters, *self.vote_sample_requests(run, votes)]
+
+    @abstractmethod
+    def vote_sample_requests(self, run: Run, votes: Iterable[records.Vote]) -> Sequence[Request]: ...
+
+    def reconciliation_ended(self, run: Run) -> None:
+        lists, counts = Lists(run), []
+        for listing in lists.whole:
+            shelf = self.shelf(run.connection, listing.kind)
+            unlisted = sorted(self._unlisted(run, listing, lists))
+            extras = comparing.extras(shelf, unlisted)
+            for _record, finding in extras:
+                finding.run = run
+            Finding.objects.bulk_create(finding for _record, finding in extras)
+            self._plan_repairs(run.connection, shelf, extras)
+            values = {"list": listing, "there": len(listing.ids), "here": len(shelf.shown(listing.ids)) + len(unlisted)}
+            counts.append(_("%(list)s: %(there)d na fonte, %(here)d no acervo") % values)
+        add_note(run, _("Listas conferidas – %s.") % ("; ".join(counts) or _("nenhuma")))
+        read = run.checks.filter(problem="")
+        details = {role: read.filter(target__role=role).count() for role in (MATTER, BALLOTS)}
+        add_note(run, _("Proposições relidas por inteiro: %d.") % details[MATTER])
+        add_note(run, _("Votações com placar conferido: %d.") % self.votes_recounted(lists, details[BALLOTS]))
+
+    def votes_recounted(self, lists: Lists, ballot_answers: int) -> int:
+        return ballot_answers
+
+    def _keep(self, item: Item, shelf: Shelf, captures: Sequence[Capture], gone: Sequence[str]) -> list[Change]:
+        if not captures and not gone:
+            return []
+        hold = bool(outbox.holding([item.run.connection_id]))
+        baseline = {capture.record.source_id for capture in captures if _is_first_capture(item.run, capture.record)}
+        return [*shelf.keep(captures, hold=hold, baseline=baseline), *shelf.miss(gone, item.fetched_at, hold=hold)]
+
+    def _unlisted(self, run: Run, listing: Listing, lists: Lists) -> set[str]:
+        """A list of matters names only those that moved, so it says nothing of the others."""
+        if listing.kind == MATTER:
+            return set()
+        unlisted = self.shelf(run.connection, listing.kind).ids(listing.first, listing.last) - lists.seen[listing.kind]
+        if not listing.ids and len(unlisted) > MOST_LOST_TO_AN_EMPTY_LIST:
+            error = _("A lista de %(list)s veio vazia, mas o acervo tem %(count)d. Nada foi removido.")
+            run.error, run.list_emptied = run.error or error % {"list": listing, "count": len(unlisted)}, True
+            return set()
+        return unlisted
+
+    def _plan_repairs(self, connection: Connection, shelf: Shelf, drift: Sequence[comparing.Drift]) -> list[Change]:
+        """Change no record, but see to it that the next sync reads these again. It always reads the rosters."""
+        if not drift:
+            return []
+        shelf.mark([record.source_id for record, finding in drift if finding.kind == Finding.Kind.EXTRA], listed=False)
+        rows_of(self.name, shelf.kind, [record.source_id for record, _finding in drift]).update(digest="")
+        repairs = [
+            self.day_request(connection, record.held_on)
+            if isinstance(record, records.Vote)
+            else self.matter_request(connection, record.source_id, listed=False)
+            for record, _finding in drift
+            if shelf.kind not in ROSTERS
+        ]
+        ask_next_sync(connection, repairs)
+        return []
+
+    def _sample(self, run: Run, kind: str) -> list[str]:
+        """Half are the newest records; the other half goes round all the rest, a stretch each time."""
+        cursor, shelf = Cursor.locked(run.connection), self.shelf(run.connection, kind)
+        documents = shelf.documents().order_by("-pk").values_list("pk", "key")
+        newest = list(documents[: SAMPLE_SIZE // 2])
+        below = cursor.own.pop(f"sampled_{kind}", newest[-1][0] if newest else 0)
+        stretch = list(documents.filter(pk__lt=below)[: SAMPLE_SIZE // 2])
+        if stretch and documents.filter(pk__lt=stretch[-1][0]).exists():
+            cursor.own[f"sampled_{kind}"] = stretch[-1][0]
+        cursor.save(run.connection)
+        return list(shelf.shown(Key.parse(key).source_id for _pk, key in newest + stretch))
+
+
+def add_note(run: Run, note: str) -> None:
+    run.note = f"{run.note} {note}".strip()
+
+
+def check_is(source_id: str, hint: Mapping[str, Any]) -> None:
+    if source_id != hint["id"]:
+        raise CollectorError(_("A fonte respondeu com outro registro (%(id)s).") % {"id": source_id})
+
+
+def _is_first_capture(run: Run, record: records.Record) -> bool:
+    """A first load that takes several days still announces what happens meanwhile."""
+    began = Cursor.of(run.connection.cursor).began
+    return is_first_load(run) and (today_of(run).isoformat() == began or records.day_of(record) <= began)
