@@ -14,7 +14,7 @@ class LineFormatter(logging.Formatter):
 
     def format(self, record: logging.LogRecord) -> str:
         time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
-        context = {name: getattr(record, name) for name in CONTEXT_FIELDS if hasattr(record, name)}
+        context = {name: value for name in CONTEXT_FIELDS if (value := getattr(record, name, None))}
         trace = self.formatException(record.exc_info) if record.exc_info else ""
         if self.as_json:
             event = {"time": time, "level": record.levelname, "logger": record.name, "message": record.getMessage()}

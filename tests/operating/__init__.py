@@ -1,0 +1,1 @@
+"""What operators rely on, tried on real processes."""
