@@ -1,0 +1,172 @@
+"""The legislative screens: lists that export what they show, and a page for each record."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.admin.options import IncorrectLookupParameters
+from django.contrib.admin.utils import display_for_field
+from django.core.exceptions import BadRequest
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import redirect
+from django.urls import URLPattern, path
+from django.utils.text import Truncator
+from django.utils.translation import gettext_lazy as _
+
+from ingestion.legislative.models import Ballot, Body, Legislator, Matter, Party, Vote
+from ingestion.models import Change
+from monitor.admin.base import admin_page, page, paginate
+from monitor.admin.detail import DetailAdmin, address_of
+from monitor.admin.filters import ChoiceFilter
+from monitor.congress.export import export
+from monitor.templatetags.screens import badge, titled
+
+CHANGES_SHOWN = 10
+LONGEST_CELL = 160
+
+
+class ActiveFilter(ChoiceFilter):
+    title = _("consta na fonte")
+    parameter_name = "listed"
+    options = {"": (_("Todos"), Q()), "yes": (_("Sim"), Q(active=True)), "no": (_("Não"), Q(active=False))}
+
+
+class ExportingAdmin(DetailAdmin):
+    change_list_template = "congress/list.html"
+
+    def routes(self) -> list[URLPattern]:
+        return [path("csv/", admin_page()(self.csv), name=f"legislative_{self.opts.model_name}_csv")]
+
+    def csv(self, request: HttpRequest) -> HttpResponseBase:
+        try:
+            return export(self.get_changelist_instance(request).queryset)
+        except IncorrectLookupParameters:
+            raise BadRequest from None
+
+
+class RecordAdmin(ExportingAdmin):
+    facts: tuple[str, ...] = ()
+    long_facts: tuple[str, ...] = ()
+
+    def detail(self, request: HttpRequest, instance: Any) -> HttpResponseBase:
+        changes = Change.objects.filter(document=instance.document_id).defer("provisions", "links")
+        context = {
+            "record": instance,
+            "facts": self._facts(instance, self.facts),
+            "long_facts": self._facts(instance, self.long_facts),
+            "changes": changes[:CHANGES_SHOWN],
+        }
+        return page(request, "congress/record.html", str(instance), context | self.related(request, instance))
+
+    def related(self, request: HttpRequest, record: Any) -> dict[str, Any]:
+        return {}
+
+    def _facts(self, record: Any, names: tuple[str, ...]) -> list[tuple[str, str]]:
+        values = [(self.opts.get_field(name), getattr(record, name)) for name in names]
+        return [
+            (field.verbose_name, display_for_field(value, field, "")) for field, value in values if value or value == 0
+        ]
+
+    @admin.display(description=_("consta na fonte"), ordering="active")
+    def listed(self, record: Any) -> str:
+        return badge(_("Sim"), "good") if record.active else badge(_("Não"), "warning")
+
+
+@admin.register(Legislator)
+class LegislatorAdmin(RecordAdmin):
+    list_display = ("name", "source", "party", "state", "listed")
+    list_filter = ("source", "party", "state", ActiveFilter)
+    search_fields = ("name__unaccent",)
+    search_help_text = _("Buscar por nome")
+    ordering = ("name",)
+    facts = ("party", "state", "email")
+
+    def related(self, request: HttpRequest, record: Legislator) -> dict[str, Any]:
+        ballots = Ballot.objects.filter(legislator_source_id=record.source_id, vote__source=record.source)
+        return {"cast": paginate(request, ballots.select_related("vote").order_by("-vote__held_on", "-id"))}
+
+
+@admin.register(Party)
+class PartyAdmin(RecordAdmin):
+    list_display = ("acronym", "name", "source", "dissolved_on", "listed")
+    list_filter = ("source", ActiveFilter)
+    search_fields = ("acronym__unaccent", "name__unaccent")
+    search_help_text = _("Buscar por sigla ou nome")
+    ordering = ("acronym",)
+    facts = ("name", "dissolved_on")
+
+
+@admin.register(Body)
+class BodyAdmin(RecordAdmin):
+    list_display = ("body", "source", "kind", "listed")
+    list_filter = ("source", "kind", ActiveFilter)
+    search_fields = PartyAdmin.search_fields
+    search_help_text = PartyAdmin.search_help_text
+    ordering = ("acronym",)
+    facts = ("kind",)
+    long_facts = ("name",)
+
+    @admin.display(description=_("órgão"), ordering="acronym")
+    def body(self, body: Body) -> str:
+        return titled(body, Truncator(body.name).chars(LONGEST_CELL))
+
+
+@admin.register(Matter)
+class MatterAdmin(RecordAdmin):
+    list_display = ("matter", "source", "status", "moved_on")
+    list_filter = ("source", "kind", "year", ActiveFilter)
+    search_fields = ("designation", "summary__unaccent", "keywords__unaccent", "authors__unaccent")
+    search_help_text = _("Buscar por número, ementa, assunto ou autoria")
+    ordering = ("-moved_on", "-id")
+    facts = ("status", "presented_on", "moved_on", "authors")
+    long_facts = ("summary", "keywords")
+
+    def related(self, request: HttpRequest, record: Matter) -> dict[str, Any]:
+        votes = Vote.objects.filter(source=record.source, matter_source_id=record.source_id)
+        return {"steps": paginate(request, record.steps.order_by("-id")), "votes": votes.order_by("-held_on", "-id")}
+
+    @admin.display(description=_("proposição"), ordering="designation")
+    def matter(self, matter: Matter) -> str:
+        return titled(matter, Truncator(matter.summary).chars(LONGEST_CELL))
+
+
+@admin.register(Vote)
+class VoteAdmin(RecordAdmin):
+    list_display = ("vote", "source", "held_on", "body", "result", "yes", "no")
+    list_filter = ("source", "held_on", "result", "body", ActiveFilter)
+    search_fields = ("=source_id", "subject", "description__unaccent")
+    search_help_text = _("Buscar por proposição ou descrição")
+    ordering = ("-held_on", "-id")
+    facts = ("held_on", "body", "subject", "result", "yes", "no", "abstentions")
+    long_facts = ("description",)
+
+    def related(self, request: HttpRequest, record: Vote) -> dict[str, Any]:
+        matter = Matter.objects.filter(source=record.source, source_id=record.matter_source_id).first()
+        return {"matter": matter, "ballots": paginate(request, record.ballots.order_by("name", "id"), 100)}
+
+    @admin.display(description=_("votação"))
+    def vote(self, vote: Vote) -> str:
+        return titled(vote.subject or vote, Truncator(vote.description).chars(LONGEST_CELL))
+
+
+@admin.register(Ballot)
+class BallotAdmin(ExportingAdmin):
+    list_display = ("voted", "name", "party", "state", "choice", "held_on")
+    list_filter = ("vote__source", "choice")
+    search_fields = ("name__unaccent", "=party")
+    search_help_text = _("Buscar por parlamentar ou partido")
+    sortable_by = ()
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Ballot]:
+        return Ballot.objects.select_related("vote")
+
+    def detail(self, request: HttpRequest, instance: Ballot) -> HttpResponseBase:
+        return redirect(address_of(instance.vote))
+
+    @admin.display(description=_("votação"))
+    def voted(self, ballot: Ballot) -> str:
+        return titled(ballot.vote.subject or ballot.vote, ballot.vote.get_source_display())
+
+    @admin.display(description=_("data"))
+    def held_on(self, ballot: Ballot) -> Any:
+        return ballot.vote.held_on

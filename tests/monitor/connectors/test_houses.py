@@ -1,0 +1,202 @@
+"""Both houses, told the same stories."""
+
+from datetime import date
+
+import pytest
+
+from ingestion.decisions import approve
+from ingestion.legislative.models import Ballot, Legislator, Matter, Step, Vote
+from ingestion.models import Change, Original, Snapshot
+from monitor.collectors.connectors.base import MOST_STALLS
+from monitor.models import Monitoring
+from tests.monitor.connectors.contract import (
+    Contract,
+    changes_of,
+    cursor_of,
+    days_ago,
+    holdings,
+    last_run,
+    load,
+    rewind,
+)
+from tests.monitor.connectors.mocks.camara import CamaraMock
+from tests.monitor.connectors.mocks.senado import SenadoMock
+from tests.support.api import user_as
+from tests.support.engine import reconcile, sync
+from tests.support.origin import Origin, Response
+
+TIMEOUT = Response("upstream request timeout", 504)
+
+
+def summaries(run):
+    return sorted(change.summary for change in changes_of(run))
+
+
+class HouseContract(Contract):
+    def test_the_tables_hold_the_common_model_and_no_cpf(self, mock):
+        mock.matters[8]["summary"] = "Petição do titular do CPF 000.000.001-91."
+        load(mock)
+        matter, vote = Matter.objects.get(source=mock.connector, source_id="8"), Vote.objects.get()
+        assert (matter.designation, matter.year, matter.steps.count()) == ("PL 8/2025", 2025, 1)
+        assert matter.document.title == "PL 8/2025 – Petição do titular do CPF ***."
+        assert (vote.matter_source_id, vote.approved, vote.yes, vote.no) == ("8", True, 1, 1)
+        assert sorted(vote.ballots.values_list("party", "choice")) == [("PA", "YES"), ("PB", "NO")]
+        assert not any(b"00000000191" in original.data for original in Original.objects.all())
+
+    def test_votes_across_new_year_and_one_registered_late_are_all_loaded(self, mock):
+        year = days_ago(2).year
+        for number, day in enumerate([date(year - 1, 12, 30), date(year - 1, 12, 31), date(year, 1, 1)], 2):
+            mock.add_vote(number, day)
+        connection = load(mock, start_date=f"{year - 1}-12-20")
+        assert Vote.objects.count() == 4
+        mock.add_vote(9, days_ago(4))
+        [summary] = summaries(sync(connection))
+        assert "PL 8/2025" in summary
+        assert "aprovada, sim 1, não 1" in summary
+
+    def test_a_corrected_ballot_keeps_its_earlier_value_even_after_the_reader_changes(self, mock):
+        connection = load(mock)
+        Snapshot.objects.update(reader="older")
+        mock.votes[1]["ballots"][2] = "Sim"
+        [change] = changes_of(sync(connection))
+        assert "voto de Parlamentar Dois mudou de “Não” para “Sim”" in change.summary
+        assert [provision["path"] for provision in change.provisions] == ["Placar", "Voto de Parlamentar Dois"]
+        assert "Não" in change.old_version.snapshot.original.data.decode()
+        assert list(Ballot.objects.values_list("choice", flat=True)) == ["YES", "YES"]
+
+    def test_a_recurring_504_holds_the_cursor_for_a_while_and_never_newer_data(self, mock):
+        mock.add_matter(500, days_ago(20))
+        mock.fail(mock.matter_path.format(500), TIMEOUT)
+        connection = load(mock)
+        for _ in range(MOST_STALLS - 1):
+            assert sync(connection).status == "PARTIAL"
+        assert (cursor_of(connection)["through"], Matter.objects.count()) == ("", 1)
+        assert sync(connection).status == "PARTIAL"
+        assert cursor_of(connection)["through"] == days_ago(0).isoformat()
+        assert sync(connection).status == "PARTIAL"
+        mock.faults.clear()
+        assert sync(connection).status == "COMPLETED"
+        assert (cursor_of(connection)["owed"], Matter.objects.count()) == ({}, 2)
+
+    def test_a_bad_record_is_reported_and_the_rest_is_loaded(self, mock):
+        mock.people["../x"] = ("Inválido", "PA", "AC")
+        mock.votes[1]["ballots"][None] = "Sim"
+        run = last_run(load(mock))
+        assert (run.status, run.pages_failed) == ("PARTIAL", 2)
+        assert (Legislator.objects.count(), Ballot.objects.count()) == (2, 2)
+
+    def test_empty_lists_remove_nothing_and_an_absence_takes_two_syncs(self, mock):
+        for number in (2, 3):
+            mock.add_vote(number, days_ago(1))
+        connection = load(mock)
+        loaded, people, votes = holdings(connection), mock.people, mock.votes
+        mock.people, mock.votes = {}, {}
+        assert [sync(connection).status for _ in range(2)] == ["PARTIAL", "PARTIAL"]
+        assert holdings(connection) == loaded
+        mock.people, mock.votes = {1: people[1]}, votes
+        assert summaries(sync(connection)) == []
+        assert summaries(sync(connection)) == ["Parlamentar Dois: deixou a lista de parlamentares em exercício"]
+        assert Legislator.objects.get(active=False).source_id == "2"
+        mock.people = people
+        assert [change.kind for change in changes_of(sync(connection))] == ["RESTORED"]
+        assert not Legislator.objects.filter(active=False).exists()
+
+    def test_what_the_feed_omits_is_found_by_reconciliation_and_repaired(self, mock):
+        for number in (20, 21):
+            mock.add_matter(number, days_ago(20))
+            mock.add_vote(number, days_ago(20))
+        connection = load(mock)
+        mock.matters[20]["status"], mock.votes[20]["ballots"][1] = "Arquivada", "Não"
+        del mock.matters[21], mock.votes[21]
+        mock.add_vote(22, days_ago(19))
+        Ballot.objects.filter(vote__held_on=days_ago(1), choice="YES").delete()
+        run = reconcile(connection)
+        assert (run.status, run.missing, run.extra, run.different) == ("DRIFTED", 1, 2, 3)
+        assert "na fonte" in run.note
+        assert sorted(change.kind for change in changes_of(sync(connection))) == [
+            *("MODIFIED", "MODIFIED", "NEW", "REMOVED", "REMOVED")
+        ]
+        assert Matter.objects.get(source_id="20").status == "Arquivada"
+        assert reconcile(connection).status == "MATCHED"
+
+    def test_a_late_approval_in_one_connection_does_not_undo_what_another_saw_since(self, mock):
+        holding, other = load(mock), load(mock, "Outro")
+        Monitoring.objects.filter(pk=holding.pk).update(change_policy="APENAS_NOTIFICAR")
+        mock.move(8, "Em Pauta")
+        [first] = changes_of(sync(holding))
+        assert Matter.objects.get().status == "Aguardando Despacho"
+        approve(first, user_as("curator"))
+        assert Matter.objects.get().status == "Em Pauta"
+        mock.move(8, "Aprovada")
+        [second] = changes_of(sync(holding))
+        mock.move(8, "Sancionada")
+        sync(other)
+        approve(second, user_as("curator"))
+        assert (Matter.objects.get().status, Step.objects.count()) == ("Sancionada", 4)
+
+
+class TestCamara(HouseContract):
+    mock_class = CamaraMock
+
+    def test_a_listed_vote_that_answers_404_is_kept_as_unavailable(self, mock):
+        mock.fail("/votos", Response("{}", 404))
+        connection = load(mock)
+        assert (last_run(connection).status, Vote.objects.get().ballots_unavailable) == ("COMPLETED", True)
+        assert "HTTP 404" in last_run(connection).note
+        assert reconcile(connection).status == "MATCHED"
+        mock.faults.clear()
+        assert sync(connection).status == "COMPLETED"
+        mock.fail("/votos", Response("{}", 404))
+        assert (sync(connection).status, Ballot.objects.count()) == ("NO_CHANGES", 2)
+
+    def test_a_page_that_fails_hides_no_later_page_and_removes_no_one(self, mock):
+        mock.people = {number: (f"Parlamentar {number}", "PA", "AC") for number in range(1, 251)}
+        connection = load(mock)
+        mock.people[251] = ("Parlamentar Novo", "PA", "AC")
+        mock.fail("pagina=2", TIMEOUT)
+        assert [sync(connection).status for _ in range(2)] == ["PARTIAL", "PARTIAL"]
+        assert Legislator.objects.filter(active=True).count() == 251
+
+    def test_a_matter_whose_steps_fail_changes_once_they_come(self, mock):
+        connection = load(mock)
+        mock.amend()
+        mock.fail("/tramitacoes", TIMEOUT)
+        assert summaries(sync(connection)) == []
+        mock.faults.clear()
+        assert len(summaries(sync(connection))) == 1
+
+    def test_the_ballots_of_a_settled_vote_are_not_asked_for_again(self, mock):
+        mock.add_vote(2, days_ago(20))
+        connection = load(mock)
+        rewind(connection, 25)
+        sync(connection)
+        assert [len(mock.origin.requests(f"/api/v2/votacoes/8-{number}/votos")) for number in (1, 2)] == [2, 1]
+
+
+class TestSenado(HouseContract):
+    mock_class = SenadoMock
+
+    def test_a_gap_of_over_thirty_days_reloads_in_full(self, mock):
+        mock.add_matter(20, days_ago(70))
+        connection = load(mock, start_date=days_ago(80).isoformat())
+        mock.move(20, "Arquivada", days_ago(40))
+        mock.matters[20]["open"] = False
+        mock.add_matter(21, days_ago(900), steps=[(days_ago(40), "Desarquivado.")])
+        mock.add_matter(22, days_ago(900))
+        rewind(connection, 45)
+        run = sync(connection)
+        assert "Recarga completa" in run.note
+        assert [summary.partition(":")[0] for summary in summaries(run)] == ["PL 20/2025", "PL 21/2025"]
+
+    def test_a_process_is_asked_for_again_only_when_the_feed_says_it_moved(self, mock):
+        sync(load(mock))
+        assert len(mock.origin.requests("/dadosabertos/processo/8")) == 1
+
+
+@pytest.mark.usefixtures("transactional_db")
+def test_the_houses_may_use_the_same_ids(origin):
+    with Origin() as other:
+        load(CamaraMock(origin))
+        load(SenadoMock(other))
+    assert sorted(Matter.objects.values_list("source", "source_id")) == [("camara", "8"), ("senado", "8")]
+    assert not Change.objects.filter(baseline=False).exists()
