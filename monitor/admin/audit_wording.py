@@ -88,8 +88,6 @@ LABELS = {
     "in_force": _("só os vigentes"),
     "versions_added": _("versões acrescentadas"),
     "captures": _("capturas"),
-    "captured_at": _("capturada em"),
-    "sha256": _("SHA-256"),
     "file": _("arquivo"),
     "taken_at": _("feita em"),
 }
@@ -167,7 +165,7 @@ def _value(name: str, value: Any) -> str:
     if isinstance(value, dict):
         return "\n".join(f"{_label(key)}: {_value(key, item)}" for key, item in value.items())
     if isinstance(value, list):
-        return ("\n" if isinstance(value[0], dict) else ", ").join(_value(name, item) for item in value)
+        return "\n".join(_value(name, item) for item in value)
     if isinstance(value, int) and name in REFERENCES:
         return str(REFERENCES[name].filter(pk=value).first() or _("Não existe mais"))
     if name.endswith(("_at", "start", "end")) and _MOMENT.fullmatch(str(value)):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
-from django.urls import NoReverseMatch, resolve, reverse
+from django.urls import resolve, reverse
 from django.utils.translation import gettext_lazy as _
 
 from ingestion.models import Change
@@ -107,13 +107,7 @@ class Navigation:
 
     def __init__(self, request: HttpRequest, crumbs: Sequence[Crumb], title: object) -> None:
         self.request, self.crumbs, self.title = request, crumbs, title
-        links = []
-        for group in GROUPS:
-            for entry in group.entries:
-                try:
-                    links.append(Link(group, entry, reverse(entry.url_name)))
-                except NoReverseMatch:
-                    continue
+        links = [Link(group, entry, reverse(entry.url_name)) for group in GROUPS for entry in group.entries]
         self.links = [link for link in links if self._may_open(link.url)]
         self.current = self._link_above(next((url for _title, url in crumbs if url), request.path))
         if self.current:
