@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 from urllib.parse import parse_qs, quote
+from zlib import crc32
 
 from django.utils import timezone
 from django.utils.text import slugify
@@ -185,8 +186,9 @@ def _entry(connection: Connection, row: Any) -> Entry:
         map(text_at, list_at(row, "hierarchyList", required=False))
     )
     title = text_at(row, "title") or text_at(row, "titulo") or name
-    opening = " ".join(_words(text_at(row, "content")).split()[:OPENING_WORDS])
-    return Entry(name, under_root(connection, f"web/dou/-/{path}", OWN_PATHS), title, metadata, {"opening": opening})
+    content = text_at(row, "content")
+    notes = {"opening": " ".join(_words(content).split()[:OPENING_WORDS]), "content": crc32(content.encode())}
+    return Entry(name, under_root(connection, f"web/dou/-/{path}", OWN_PATHS), title, metadata, notes)
 
 
 def _selected(connection: Connection, acts: Sequence[Entry]) -> list[Entry]:

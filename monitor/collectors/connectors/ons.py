@@ -132,7 +132,7 @@ def _entries(connection: Connection, body: bytes, errors: list[str]) -> list[Ent
 
 
 def _revision(connection: Connection, row: Any) -> tuple[tuple[object, ...], Entry] | None:
-    if text_at(row, "vigente").casefold() not in ("vigente", ""):
+    if not (text_at(row, "vigente") or "vigente").casefold().startswith("vigente"):
         return None
     path = value_at(row, "File", "ServerRelativeUrl") or f"{PDF_FOLDER}/{text_at(row, 'File', 'Name', required=True)}"
     if not isinstance(path, str):

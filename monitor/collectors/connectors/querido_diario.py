@@ -207,7 +207,8 @@ def _gazette(row: Any, page_url: str) -> Entry:
     metadata = {name: text_at(row, name) for name in STATED} | {"is_extra_edition": is_extra, "url": original}
     title = "Diário Oficial de {territory_name}/{state_code}, ".format_map(metadata) + f"{published:%d/%m/%Y}"
     title += (f", edição {metadata['edition']}" if metadata["edition"] else "") + (" (extra)" if is_extra else "")
-    return Entry(original, url, title, metadata, {"scraped": (scraped or published).isoformat()})
+    notes = {"scraped": (scraped or published).isoformat(), "scraped_at": text_at(row, "scraped_at")}
+    return Entry(original, url, title, metadata, notes)
 
 
 def _at_known_addresses(connection: Connection, gazettes: Sequence[Entry]) -> list[Entry]:

@@ -18,12 +18,12 @@ SAMPLE_SIZE = 20  # documents of each list that a reconciliation downloads again
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """One document, as a list names it."""
+    """One document, as a list names it. When anything here changes, it is downloaded again."""
 
     key: str
     url: str
     title: str
-    metadata: Mapping[str, Any]  # when it changes, the document is downloaded again
+    metadata: Mapping[str, Any]
     notes: Mapping[str, Any] = field(default_factory=dict)  # the connector's own, in the target's hint
 
     def request(self, *, baseline: bool = False) -> Request:
@@ -50,7 +50,7 @@ def harvest_entries(
     stored = {
         entry.url: known[entry.url]
         for entry in entries
-        if entry.url in known and known[entry.url].hint.get("metadata") == entry.metadata
+        if entry.url in known and known[entry.url].hint == entry.request().hint
     }
     if item.run.is_reconciliation:
         lacking = [entry for entry in entries if entry.url not in stored]

@@ -1,29 +1,29 @@
+from importlib import import_module
+
 import pytest
 from django.apps import apps
 
-from tests.support.publishers.dou import DouMock
-from tests.support.publishers.ons import OnsMock
-from tests.support.publishers.querido_diario import QueridoDiarioMock
 
-
-def _serving(mock):
+def _serving(origin, module, name):
+    # Imported late: this file may load before Django does.
+    mock = getattr(import_module(f"tests.monitor.connectors.mocks.{module}"), name)(origin)
     yield mock
     assert mock.refused == []
 
 
 @pytest.fixture
 def ons(transactional_db, origin):
-    yield from _serving(OnsMock(origin))
+    yield from _serving(origin, "ons", "OnsMock")
 
 
 @pytest.fixture
 def dou(transactional_db, origin):
-    yield from _serving(DouMock(origin))
+    yield from _serving(origin, "dou", "DouMock")
 
 
 @pytest.fixture
 def gazettes(transactional_db, origin):
-    yield from _serving(QueridoDiarioMock(origin))
+    yield from _serving(origin, "querido_diario", "QueridoDiarioMock")
 
 
 @pytest.fixture(params=["ons", "dou", "gazettes"])

@@ -9,6 +9,8 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 from django.utils import timezone
 
+from tests.monitor.connectors.contract import Service
+from tests.support.engine import add_source
 from tests.support.origin import Response
 
 BLOCK_PAGE = Response(
@@ -31,32 +33,38 @@ def today():
     return timezone.localdate()
 
 
-class Publisher:
-    connector: str
-    root: str
-
+class Publisher(Service):
     def __init__(self, origin):
-        self.url = origin.url(self.root)
-        self.refused = []
+        super().__init__(origin)
         self.downloads = Counter()  # by document
         self.list_fault = None  # a Response to send in the place of every list
         self.file_faults = {}  # and in the place of these documents
-        origin.handle("*", self._handle)
+
+    @classmethod
+    def with_two_documents(cls, origin):
+        mock = cls(origin)
+        mock.publish("a")
+        mock.publish("b")
+        return mock
+
+    def add(self):
+        self.publish("c")
+
+    def amend(self):
+        self.revise("a", days=77)
+        return "77 dias"
 
     def add_source(self, url=None, **options):
-        from tests.support.engine import add_source  # conftest files load before Django does
-
         return add_source(url or self.url, strategy="API_CURSOR", connector=self.connector, options=options)
 
     def download(self, name, body, content_type):
         self.downloads[name] += 1
         return self.file_faults.get(name) or (Response(body, 200, content_type) if body else NOT_FOUND)
 
-    def _handle(self, request):
+    def answer(self, request):
         parts = urlsplit(request.path)
         try:
             require(request.method == "GET", "method")
-            return self.answer(unquote(parts.path), parse_qs(parts.query, keep_blank_values=True), request.headers)
+            return self.route(unquote(parts.path), parse_qs(parts.query, keep_blank_values=True), request.headers)
         except (RefusedError, KeyError, ValueError) as error:
-            self.refused.append(f"{request.path}: {error!r}")
             return Response(str(error), 400, "text/plain")

@@ -3,8 +3,8 @@
 import json
 from datetime import datetime
 
+from tests.monitor.connectors.mocks.publisher import NOT_FOUND, Publisher, require, today
 from tests.support.origin import HTML, Response
-from tests.support.publishers import NOT_FOUND, Publisher, require, today
 
 EXTRAS = ("DO1E", "DO2E", "DO3E", "DO1A", "DO1ESP", "DO2ESP")
 ANEEL = "Ministério de Minas e Energia/Agência Nacional de Energia Elétrica"
@@ -19,7 +19,7 @@ def portal(content):
 
 
 class DouMock(Publisher):
-    connector, root = "dou", "/"
+    connector, base_path = "dou", "/"
 
     def __init__(self, origin):
         super().__init__(origin)
@@ -48,10 +48,14 @@ class DouMock(Publisher):
         )
         self.pages[name] = portal(f'<div class="texto-dou">{text}</div>')
 
+    def revise(self, name, days):
+        self.publish(name, days)
+        self.rows[name]["content"] = f"Art. 1º O prazo é de {days} dias..."
+
     def withdraw(self, name):
         del self.rows[name]
 
-    def answer(self, path, query, headers):
+    def route(self, path, query, headers):
         require(headers["User-Agent"].startswith("Mozilla/5.0 (compatible; "), "user agent")
         if path == "/robots.txt":
             return self.robots

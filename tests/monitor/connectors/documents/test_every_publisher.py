@@ -8,9 +8,9 @@ from monitor.engine.fetching import fetch_due
 from monitor.engine.ingesting import ingest_due
 from monitor.engine.starting import cancel, request_run
 from monitor.models import Check
+from tests.monitor.connectors.mocks.publisher import BLOCK_PAGE, NOT_FOUND, today
 from tests.support.engine import reconcile, sync
 from tests.support.origin import Response
-from tests.support.publishers import BLOCK_PAGE, NOT_FOUND, today
 
 
 @pytest.fixture
@@ -61,6 +61,7 @@ def test_a_first_load_that_failed_is_still_a_baseline_when_it_works(publisher, a
     assert (sync(source).documents_new, news()) == (2, [])
 
 
+@pytest.mark.parametrize("publisher", ["dou"], indirect=True)
 def test_a_sync_cancelled_between_the_list_and_its_documents_loses_none(publisher, add, news):
     source = add()
     publisher.publish("c")
@@ -83,7 +84,9 @@ def test_reconciliation_finds_what_is_missing_extra_and_different_and_the_next_s
     source = publisher.add_source()
     run = reconcile(source)
     assert (run.status, run.note.endswith("comparados: 2.")) == ("MATCHED", True)
+    row = publisher.rows["a"]
     publisher.publish("a", days=60)
+    publisher.rows["a"] = row  # so that the list gives no sign of it
     publisher.withdraw("b")
     publisher.publish("c")
     run = reconcile(source)
@@ -95,7 +98,8 @@ def test_reconciliation_finds_what_is_missing_extra_and_different_and_the_next_s
     assert reconcile(source).status == "MATCHED"
 
 
-def test_probing_stores_nothing_and_says_whether_the_service_answers_as_expected(publisher, add, capsys):
+@pytest.mark.parametrize("publisher", ["ons"], indirect=True)
+def test_the_probe_command_says_whether_the_service_answers_as_expected(publisher, add, capsys):
     source, checks = add(), Check.objects.count()
     call_command("probe", source.pk)
     assert capsys.readouterr().out.count("OK · ") == 2

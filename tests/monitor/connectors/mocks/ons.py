@@ -3,8 +3,8 @@
 import json
 
 from tests.ingestion.files.builders import typeset
+from tests.monitor.connectors.mocks.publisher import Publisher, require
 from tests.support.origin import Response
-from tests.support.publishers import Publisher, require
 
 FOLDER = "/sites/soumaisons/portalgar"
 COLUMNS = {
@@ -27,7 +27,7 @@ def procedure(days):
 
 
 class OnsMock(Publisher):
-    connector, root = "ons", "/ons.portalempregado.proxy"
+    connector, base_path = "ons", "/ons.portalempregado.proxy"
 
     def __init__(self, origin):
         super().__init__(origin)
@@ -51,15 +51,18 @@ class OnsMock(Publisher):
             "File": {"Name": f"{file_name}.docx", "ServerRelativeUrl": f"{FOLDER}/ecmdocuments/{file_name}.docx"},
         }
 
+    def revise(self, name, days):
+        self.publish(name, days, self.files[name][0].replace("2026.04", "2026.11"))
+
     def withdraw(self, name):
         del self.rows[name]
 
-    def answer(self, path, query, headers):
-        if path == f"{self.root}/garapi/api/processo/retornarpdf":
+    def route(self, path, query, headers):
+        if path == f"{self.base_path}/garapi/api/processo/retornarpdf":
             wanted = {f"{FOLDER}/ecmpdf/{file}.pdf": (name, body) for name, (file, body) in self.files.items()}
             require(query.keys() == {"url"}, "parameters")
             return self.download(*wanted[query["url"][0]], "application/pdf")
-        require(path == f"{self.root}/garproxy/_api/web/lists/getbytitle('ecm-documents')/items", "path")
+        require(path == f"{self.base_path}/garproxy/_api/web/lists/getbytitle('ecm-documents')/items", "path")
         require(headers["Accept"] == "application/json", "SharePoint would answer in XML")
         require(query.keys() == {"$select", "$expand", "$filter", "$top"}, "parameters")
         require(set(query["$select"][0].split(",")) == COLUMNS and query["$expand"] == ["File"], "columns")

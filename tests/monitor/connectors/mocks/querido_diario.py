@@ -3,8 +3,8 @@
 import json
 from datetime import UTC, datetime
 
+from tests.monitor.connectors.mocks.publisher import Publisher, require, today
 from tests.support.origin import Response
-from tests.support.publishers import Publisher, require, today
 
 PARAMETERS = {
     *("territory_ids", "published_since", "published_until", "scraped_since", "scraped_until", "querystring"),
@@ -14,7 +14,7 @@ RECIFE = "2611606"
 
 
 class QueridoDiarioMock(Publisher):
-    connector, root = "querido-diario", "/api"
+    connector, base_path = "querido-diario", "/api"
 
     def __init__(self, origin):
         super().__init__(origin)
@@ -37,14 +37,18 @@ class QueridoDiarioMock(Publisher):
         }
         self.texts[f"{name}.txt"] = f"DECRETO {name}\n\nArt. 1º A obra de {subject} tem o prazo de {days} dias.\n"
 
+    def revise(self, name, days):
+        """Scraped again."""
+        self.publish(name, days)
+
     def withdraw(self, name):
         del self.rows[name]
 
-    def answer(self, path, query, headers):
+    def route(self, path, query, headers):
         if path.startswith("/files/"):
             file = path.removeprefix("/files/")
             return self.download(file.rpartition(".")[0], self.texts[file], "binary/octet-stream")
-        require(path == f"{self.root}/gazettes" and query.keys() <= PARAMETERS, "path or parameters")
+        require(path == f"{self.base_path}/gazettes" and query.keys() <= PARAMETERS, "path or parameters")
         require(query["sort_by"][0] in ("relevance", "descending_date", "ascending_date"), "order")
         require(all(len(city) == 7 for city in query.get("territory_ids", ())), "one code for each parameter")
         offset, size = int(query["offset"][0]), int(query["size"][0])

@@ -7,10 +7,10 @@ from ingestion.models import Document
 from monitor.collectors.connectors import CONNECTORS, querido_diario
 from monitor.models import Connection
 from tests.ingestion.files.builders import typeset
+from tests.monitor.connectors.mocks.publisher import today
+from tests.monitor.connectors.mocks.querido_diario import RECIFE
 from tests.support.engine import sync
 from tests.support.origin import Response
-from tests.support.publishers import today
-from tests.support.publishers.querido_diario import RECIFE
 
 YESTERDAY = today() - timedelta(1)
 NOON = datetime(*YESTERDAY.timetuple()[:3], 12, tzinfo=UTC)

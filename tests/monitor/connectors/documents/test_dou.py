@@ -9,10 +9,10 @@ from monitor.collectors.connectors import CONNECTORS, documents
 from monitor.collectors.connectors.dou import _index, _selected
 from monitor.models import Connection
 from monitor.sources import update_source
+from tests.monitor.connectors.mocks.dou import portal
+from tests.monitor.connectors.mocks.publisher import BLOCK_PAGE, NOT_FOUND, today
 from tests.support.engine import reconcile, sync
 from tests.support.origin import Response
-from tests.support.publishers import BLOCK_PAGE, NOT_FOUND, today
-from tests.support.publishers.dou import portal
 
 
 def ago(days):
