@@ -21,6 +21,7 @@ from ingestion.rows import update_rows
 from ingestion.snapshots import new_original, new_snapshot, read_again, reading_of, save_snapshots
 
 ATTEMPTS = 3
+ORIGIN = "backfilled_from"  # in a snapshot's metadata
 # Texts of at least this many three-word runs must share this much of them to pass for the same document.
 COMPARABLE_SIZE = 300
 LEAST_LIKENESS = 0.2
@@ -128,26 +129,25 @@ class _Timeline:
 
     def _place(self, snapshot: Snapshot, force: bool) -> Outcome:
         at = snapshot.captured_at
-        reading = reading_of(snapshot, self.rules)
         position = sum(period.seen[0] <= at for period in self.periods)
         before = self.periods[position - 1] if position else None
         after = self.periods[position] if position < len(self.periods) else None
         self._check_moment(at, before)
-        if before and self._shows(before, reading):
+        if before and self._shows(before, snapshot):
             is_known = at <= before.seen[-1]
             before.seen = sorted({*before.seen, at})
             return Outcome.KNOWN if is_known else Outcome.EXTENDED
         if before and at <= before.seen[-1]:
-            self._check_content(reading, before, force)
+            self._check_content(snapshot, before, force)
             return self._split(position - 1, snapshot)
         ends_at = before.version.valid_to if before else self.periods[0].seen[0]
-        if after and after.seen[0] == ends_at and self._shows(after, reading):
+        if after and after.seen[0] == ends_at and self._shows(after, snapshot):
             after.seen.insert(0, at)
             if after.version.pk is None:
                 after.version.snapshot = snapshot
             outcome = Outcome.EXTENDED
         else:
-            self._check_content(reading, after or self.periods[-1], force)
+            self._check_content(snapshot, after or self.periods[-1], force)
             self.periods.insert(position, self._period(snapshot, [at], ends_at))
             outcome = Outcome.ADDED
         if before:
@@ -169,8 +169,11 @@ class _Timeline:
         ]
         return Outcome.ADDED
 
-    def _shows(self, period: _Period, reading: Reading) -> bool:
-        return not compare(reading_of(period.version.snapshot, self.rules), reading).changed
+    def _shows(self, period: _Period, snapshot: Snapshot) -> bool:
+        known, reading = reading_of(period.version.snapshot, self.rules), reading_of(snapshot, self.rules)
+        if any(ORIGIN in each.metadata and not each.headers for each in (period.version.snapshot, snapshot)):
+            known.links = reading.links = []  # a browser rewrites them when it saves a page
+        return not compare(known, reading).changed
 
     def _check_moment(self, at: datetime, before: _Period | None) -> None:
         if any(start < at and (end is None or at < end) for start, end in self.unapplied):
@@ -181,8 +184,8 @@ class _Timeline:
         if before and before.version.valid_to and at >= before.version.valid_to:
             raise _RefusedError(_("Nesse período o documento estava removido da fonte."))
 
-    def _check_content(self, reading: Reading, neighbour: _Period, force: bool) -> None:
-        known = reading_of(neighbour.version.snapshot, self.rules)
+    def _check_content(self, snapshot: Snapshot, neighbour: _Period, force: bool) -> None:
+        known, reading = reading_of(neighbour.version.snapshot, self.rules), reading_of(snapshot, self.rules)
         if reason := impostor_reason(reading, known, self.document.url):
             raise _RefusedError(reason)
         if force:
@@ -208,7 +211,7 @@ def _read(capture: Capture, document: Document, rules: Rules) -> _Candidate:
         content_type=capture.content_type,
         headers=capture.headers,
     )
-    snapshot.metadata = {"backfilled_from": capture.name}
+    snapshot.metadata = {ORIGIN: capture.name}
     return _Candidate(capture.name, snapshot, capture.defect or ("" if capture.data else str(_("Está vazia."))))
 
 

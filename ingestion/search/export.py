@@ -8,9 +8,9 @@ from django.contrib.auth.models import User
 
 from audit import log
 from ingestion.models import Context, Document
-from ingestion.search.spans import Span, Step, spans, steps_of
+from ingestion.search.spans import Span, Step, load_latest_readings, spans, steps_of
 
-DOCUMENTS_PER_QUERY = 100
+DOCUMENTS_PER_QUERY = 50
 
 
 def export_passages(context: Context, actor: User | None, *, in_force: bool | None = None) -> Iterator[bytes]:
@@ -25,6 +25,7 @@ def _lines(context: Context, in_force: bool | None) -> Iterator[bytes]:
     while batch := list(documents.filter(pk__gt=last)[:DOCUMENTS_PER_QUERY]):
         last = batch[-1].pk
         histories = steps_of([document.pk for document in batch])
+        load_latest_readings(histories.values())
         for document in batch:
             yield b"".join(_document_lines(document, histories.pop(document.pk, []), in_force))
 

@@ -1,6 +1,7 @@
 """Finding and ranking passages."""
 
 import math
+import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -39,7 +40,7 @@ WHERE array_to_tsvector(string_to_array(terms, ' ')) @@ %s::tsquery AND {conditi
   AND document_id NOT IN (SELECT id FROM ingestion_document WHERE NOT indexed)
 LIMIT %s
 """
-_HAS_ANY = "terms || ' ' LIKE ANY (%s)"
+_MARKS = re.compile(r"(?:[@^]\S+ )*")
 
 Condition = tuple[str, list[Any]]
 
@@ -126,9 +127,10 @@ def _candidates(cursor: Any, query: Query, scope: Scope, term: Callable[[str], s
     conditions = [_in_force(scope)]
     if scope.sources is not None:
         conditions.append(("source_id = ANY (%s::bigint[])", [list(scope.sources)]))
-    conditions += [(_HAS_ANY, [_patterns(each, term)]) for each in query.wanted if any(" " in run for run in each)]
+    conditions += [_has_any(each, term) for each in query.wanted if any(" " in run for run in each)]
     if runs := [run for run in query.unwanted if " " in run]:
-        conditions.append((f"NOT {_HAS_ANY}", [_patterns(runs, str)]))
+        sql, values = _has_any(runs, str)
+        conditions.append((f"NOT ({sql})", values))
     statement = _CANDIDATES.format(conditions=" AND ".join(f"({sql})" for sql, _values in conditions))
     values = [value for _sql, values in conditions for value in values]
     cursor.execute(statement, [" & ".join(lexemes), *values, MOST_RANKED + 1])
@@ -145,8 +147,10 @@ def _any_of(spellings: Spellings, term: Callable[[str], str]) -> str:
     return "(" + " | ".join(" & ".join(f"'{term(word)}'" for word in option) for option in needed) + ")"
 
 
-def _patterns(spellings: Iterable[str], term: Callable[[str], str]) -> list[str]:
-    return [f"% {' '.join(map(term, spelling.split()))} %" for spelling in spellings]
+def _has_any(spellings: Iterable[str], term: Callable[[str], str]) -> Condition:
+    runs = [f" {' '.join(map(term, spelling.split()))} " for spelling in spellings]
+    tests = ["terms || ' ' LIKE '%%' || %s || '%%'" if "_" in run else "strpos(terms || ' ', %s) > 0" for run in runs]
+    return " OR ".join(tests), runs
 
 
 def _in_force(scope: Scope) -> Condition:
@@ -166,7 +170,9 @@ def _score(terms: str, query: Query) -> float:
     terms += " "
     damping = 0.6 + 0.6 * math.sqrt(len(terms) / TYPICAL_LENGTH)
     counts = [sum(terms.count(f" {run} ") for run in spellings if "_" not in run) for spellings in query.wanted]
-    return sum(count / (count + damping) for count in counts) + IN_ORDER_BONUS * (f" {query.typed} " in terms)
+    # Twice when the passage opens with the words, so that "art. 37" finds that article before those that cite it.
+    in_order = (f" {query.typed} " in terms) + _MARKS.sub("", terms, count=1).startswith(f"{query.typed} ")
+    return sum(count / (count + damping) for count in counts) + IN_ORDER_BONUS * in_order
 
 
 def _flat(settings: Mapping[str, str]) -> list[str]:

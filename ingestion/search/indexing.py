@@ -14,7 +14,7 @@ from ingestion.reading import READER_VERSION, reader_signature
 from ingestion.reading.model import Rules
 from ingestion.rows import update_rows
 from ingestion.search.models import Passage, Progress
-from ingestion.search.spans import Span, Step, spans, steps_of
+from ingestion.search.spans import Span, Step, load_latest_readings, spans, steps_of
 from ingestion.search.words import fold, source_term, title_term
 
 logger = logging.getLogger(__name__)
@@ -87,6 +87,7 @@ def flag_other_editions() -> int:
 def _revise_some(claims: list[Progress]) -> list[Revision]:
     ids = [claim.pk for claim in claims]
     sources, histories = _sources_of(ids), steps_of(ids)
+    load_latest_readings(histories.values())
     ends_at = time.monotonic() + BATCH_SECONDS
     revisions = []
     for done, claim in enumerate(claims):

@@ -32,7 +32,8 @@ def snippet(text: str, query: Query) -> Snippet:
     tokens = text.split()
     found = _found(tokens, query)
     start = _best_start(found, len(tokens))
-    shown, highlights = "… " if start else "", []
+    shown = "… " if start else ""
+    highlights: list[tuple[int, int]] = []
     for number, token in enumerate(tokens[start : start + TOKENS_SHOWN], start):
         if number in found and (edges := _EDGES.fullmatch(token[:200])):
             begins = len(shown) + edges.start(2)

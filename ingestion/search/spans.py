@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from ingestion.models import Version
+from ingestion.models import Snapshot, Version
 from ingestion.reading.model import Reading, Rules
 from ingestion.reading.structure import Passage, passages
 from ingestion.snapshots import reading_of
@@ -47,6 +47,14 @@ def steps_of(document_ids: Collection[int]) -> defaultdict[int, list[Step]]:
     return found
 
 
+def load_latest_readings(histories: Iterable[list[Step]]) -> None:
+    """In one query, rather than one a document. Earlier readings, which may be many, load as they are needed."""
+    snapshots = [steps[-1].version.snapshot for steps in histories if steps and steps[-1].version]
+    packed = dict(Snapshot.objects.filter(pk__in=[each.pk for each in snapshots]).values_list("pk", "packed_reading"))
+    for snapshot in snapshots:
+        snapshot.packed_reading = packed[snapshot.pk]
+
+
 def spans(steps: Iterable[Step], rules: Rules, already_open: Iterable[Span] = ()) -> Iterator[Span]:
     """Yield each span as it ends, and then those still in force, in the document's order."""
     current = {span.digest: span for span in already_open}
@@ -54,7 +62,8 @@ def spans(steps: Iterable[Step], rules: Rules, already_open: Iterable[Span] = ()
         previous, current = current, {}
         if version:
             for digest, passage, title in digested(reading_of(version.snapshot, rules)):
-                current[digest] = previous.pop(digest, None) or Span(digest, at, None, passage, title, version.number)
+                kept = previous.pop(digest, None)
+                current[digest] = kept or Span(digest, at, None, passage, title, version.number)
         for span in previous.values():
             span.valid_to = at
             yield span

@@ -100,7 +100,8 @@ class SearchViewSet(ViewSet):
         """
         found = run_search(request.query_params)
         ids: Any = self.paginate_queryset(found.results.ids)
-        response = self.get_paginated_response(HitSerializer(found.hits(ids), many=True).data)
+        hits: Any = found.hits(ids)
+        response = self.get_paginated_response(HitSerializer(hits, many=True).data)
         response.data |= {"truncated": found.results.truncated, "unindexed": found.results.unindexed}
         return response
 

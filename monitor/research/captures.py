@@ -107,7 +107,7 @@ def _archived(path: Path, url: str) -> Iterator[Capture]:
     found = False
     with path.open("rb") as file:
         try:
-            for record in WARCIterator(file):
+            for record in WARCIterator(file):  # type: ignore[no-untyped-call]
                 target = record.rec_headers.get_header("WARC-Target-URI", "")
                 if record.rec_type in ("response", "resource", "revisit") and _place(target) == _place(url):
                     found = True

@@ -45,14 +45,11 @@ def text(request: HttpRequest, pk: int) -> HttpResponse:
         return _document_page(request, document, "text", _("Texto"), {"errors": error.messages})
     reading = found.reading
     pieces = passages(reading.provisions) if reading else []
-    query = request.GET.copy()
-    if "page" not in query:
-        paths = [piece.path for piece in pieces]
-        query["page"] = str(paths.index(query["path"]) // PASSAGES_PER_PAGE + 1 if query.get("path") in paths else 1)
-    rows = Paginator(pieces, PASSAGES_PER_PAGE).get_page(query["page"])
+    sought = next((number for number, piece in enumerate(pieces) if piece.path == request.GET.get("path")), 0)
+    rows = Paginator(pieces, PASSAGES_PER_PAGE).get_page(request.GET.get("page", sought // PASSAGES_PER_PAGE + 1))
     context = {
         "found": found,
-        "is_past": bool(query.get("at")),
+        "is_past": bool(request.GET.get("at")),
         "version": found.version,
         "unapplied": found.unapplied_changes.defer("provisions", "links"),
         "rows": rows,

@@ -97,6 +97,15 @@ def test_what_datta_itself_saw_is_never_overruled(source):
     assert history() == [(30, 20, 22, 23), (10, 23, 23, 24), (30, 26, 26, None)]
 
 
+def test_links_that_a_browser_rewrote_on_saving_make_no_version(db):
+    linked = law(30).replace("relatório anual", '<a href="{}/anual.pdf">relatório anual</a>')
+    show(registered(), linked.format("/docs"), march(20))
+    saved = Capture("lei.htm", march(5), linked.format("lei_files").encode())
+    served = saved._replace(at=march(1), headers=(("Server", "x"),))
+    results = backfill(Document.objects.get(), [served, saved], None)
+    assert [result.outcome for result in results] == ["ADDED", "EXTENDED"]
+
+
 def test_a_capture_newer_than_the_last_check_cannot_hide_a_change(source):
     assert load((21, 45)) == ["REFUSED"]
     assert show(source, law(45), march(22)).kind == "MODIFIED"

@@ -7,6 +7,7 @@ from django.urls import reverse
 
 from audit.models import AuditEvent
 from ingestion.models import Document
+from monitor.models import Monitoring
 from tests.support.api import API, api_as, browser_as, march, registered, show
 from tests.support.research import articles, catch_up
 from tests.support.screens import Screen
@@ -36,6 +37,14 @@ def test_the_text_on_a_date_says_how_sure_it_is(document):
     assert "removido da fonte desde 09/03/2026" in screen("text", document, at="2026-03-10").text
     assert "A primeira é de 01/03/2026" in screen("text", document, at="2020-01-01").text
     assert "Data inválida" in screen("text", document, at="31/02/2026").text
+
+
+def test_dates_are_asked_and_shown_in_the_sources_time_zone(document):
+    Monitoring.objects.update(timezone="Asia/Tokyo")
+    text = screen("text", document, at="05/03/2026 20:59").text
+    assert "30 dias" in text
+    assert "a mudança foi vista em 05/03/2026 21:00" in text
+    assert "Asia/Tokyo" in text
 
 
 def test_the_current_text_points_to_what_was_not_applied(document):

@@ -70,6 +70,9 @@ def test_the_law_itself_comes_before_those_that_cite_it_and_words_in_order_befor
     catch_up()
     assert found(ask("14.133"), "title")[0] == "L14133"
     assert found(ask("ampla defesa")) == ["3", "4"]
+    show(source, articles("Vide art. 7º, art. 7º.", *[None] * 5, "Outro assunto qualquer."), march(1), key="remissao")
+    catch_up()
+    assert found(ask("art. 7º")) == ["7", "1"]
     assert found(ask("defesa será ampla")) == ["4"]
 
 
