@@ -1,6 +1,7 @@
 """The report and the package, under connections/{id}/."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from django.http import HttpResponseBase
 from django.utils import timezone
@@ -21,6 +22,8 @@ from monitor.proof.gaps import MOST_COUNTED
 from monitor.proof.regimes import Cause
 from monitor.proof.report import Report, report_for
 from monitor.proof.spreadsheet import report_csv
+
+Method = TypeVar("Method", bound=Callable[..., Any])
 
 
 class PeriodSerializer(serializers.Serializer[None]):
@@ -93,7 +96,7 @@ class CoverageIncidentSerializer(serializers.ModelSerializer[Incident]):
         fields = ["id", "kind", "opened_at", "resolved_at", "deliveries"]
 
 
-def _answers(responses: Any) -> Any:
+def _answers(responses: Any) -> Callable[[Method], Method]:
     return extend_schema(parameters=[PeriodSerializer], responses=responses, filters=False)
 
 

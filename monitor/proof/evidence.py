@@ -97,8 +97,8 @@ class _Package:
 
 
 def _add_originals(package: _Package, report: Report, contents: Contents) -> None:
-    header = [_("Endereço"), _("Título"), _("Capturado em"), _("Situação"), _("Vista desde"), _("Substituída em")]
-    header += ["SHA-256", _("Tamanho"), _("Posição no WARC")]
+    header = [_("Endereço"), _("Título"), _("Capturado em"), _("Origem"), _("Situação"), _("Vista desde")]
+    header += [_("Substituída em"), "SHA-256", _("Tamanho"), _("Posição no WARC")]
     with tempfile.TemporaryFile() as index:  # a ZIP takes one file at a time
         with package.member(WARC_NAME) as stream:
             index.writelines(csv_response("", header, in_local_time(report, _archived(report, stream, contents))))
@@ -108,7 +108,7 @@ def _add_originals(package: _Package, report: Report, contents: Contents) -> Non
 
 
 def _archived(report: Report, stream: _Member, contents: Contents) -> Iterator[list[object]]:
-    """Write each original, and yield its row of the index."""
+    """Write each original, and yield its rows of the index."""
     warc = Warc(stream, WARC_NAME)
     for snapshot in each(_snapshots(report)):
         # Not through the snapshot, which would keep the bytes for as long as its batch lives.
@@ -120,17 +120,20 @@ def _archived(report: Report, stream: _Member, contents: Contents) -> Iterator[l
             contents.originals += 1
         else:
             contents.damaged.append(snapshot.original_id)
-        standing = _standing(snapshot, report)
-        yield [snapshot.url, snapshot.title, snapshot.captured_at, *standing, snapshot.original_id, *place]
+        file = snapshot.metadata.get("backfilled_from")
+        origin = _("Importado de %(file)s") % {"file": file} if file else _("Capturado pelo DATTA")
+        for standing in _standings(snapshot, report):
+            yield [snapshot.url, snapshot.title, snapshot.captured_at, origin, *standing, snapshot.original_id, *place]
 
 
-def _standing(snapshot: Snapshot, report: Report) -> tuple[object, object, object]:
-    if version := next(iter(snapshot.versions.all()), None):
-        return version, version.valid_from, version.valid_to
+def _standings(snapshot: Snapshot, report: Report) -> list[tuple[object, object, object]]:
+    """The versions that it stands for, which a backfill can make several; otherwise its unapplied change."""
+    if versions := snapshot.versions.all():
+        return [(version, version.valid_from, version.valid_to) for version in versions]
     changes = Change.objects.filter(document__source=report.connection.pk, snapshot=snapshot)
     change = changes.only("status", "detected_at", "shown_until")[0]
     text = _("Mudança %(id)d: %(status)s") % {"id": change.pk, "status": change.get_status_display()}
-    return text, change.detected_at, change.shown_until
+    return [(text, change.detected_at, change.shown_until)]
 
 
 def _snapshots(report: Report) -> QuerySet[Snapshot]:

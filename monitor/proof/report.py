@@ -19,7 +19,7 @@ from ingestion.models import Change
 from monitor.alerts.models import Delivery, Incident
 from monitor.models import Check, Connection, Run, Sync
 from monitor.models.runs import UNVERIFIED
-from monitor.proof.gaps import COMPLETE, TOLERANCE, Coverage
+from monitor.proof.gaps import COMPLETE, TOLERANCE, Coverage, Gap
 from monitor.proof.regimes import EVER, Regime, regimes_of
 
 DEFAULT_DAYS = 30
@@ -88,7 +88,7 @@ class Report:
         return Coverage(self._all_regimes, list(endings), self.start, self.end, self.made_at)
 
     @property
-    def gaps(self) -> Sequence[object]:
+    def gaps(self) -> list[Gap]:
         return self.coverage.gaps[::-1]
 
     @property

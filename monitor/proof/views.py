@@ -10,6 +10,7 @@ from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils.http import urlencode
 from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_GET
 
 from monitor.admin.base import admin_page, page, paginate, user_of
 from monitor.admin.forms import show_errors
@@ -31,6 +32,7 @@ class PeriodForm(forms.Form):
 
 def _with_report(respond: Callable[[HttpRequest, Report], HttpResponseBase]) -> Callable[..., Any]:
     @admin_page(VIEW)
+    @require_GET
     def view(request: HttpRequest, pk: int) -> HttpResponseBase:
         source = get_object_or_404(Connection.objects.select_related("monitoring", "context"), pk=pk)
         form = PeriodForm(request.GET)

@@ -32,9 +32,10 @@ class _HeadersAsReceived(StatusAndHeaders):
 
 class Warc:
     def __init__(self, stream: Any, name: str) -> None:
-        self._writer: Any = WARCWriter(stream, gzip=True, warc_version="1.1")  # type: ignore[no-untyped-call]
+        writer: Any = WARCWriter(stream, gzip=True, warc_version="1.1")  # type: ignore[no-untyped-call]
         about = {"software": f"DATTA {version('datta-monitor')}", "format": "WARC File Format 1.1"}
-        self._writer.write_record(self._writer.create_warcinfo_record(name, about | {"description": DESCRIPTION}))
+        writer.write_record(writer.create_warcinfo_record(name, about | {"description": DESCRIPTION}))
+        self._writer = writer
 
     def add(self, snapshot: Snapshot, body: bytes) -> None:
         """What has no response of its own (a record out of an API's answer, an imported file) is a resource."""

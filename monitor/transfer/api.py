@@ -6,7 +6,7 @@ from django.http import HttpResponseBase
 from django.utils.translation import gettext as _
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
-from rest_framework import exceptions, parsers, serializers, status
+from rest_framework import exceptions, parsers, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -45,10 +45,6 @@ class ImportResultSerializer(serializers.Serializer[Result]):
     rows = ImportedRowSerializer(many=True)
 
 
-class NotAFormError(exceptions.APIException):
-    status_code = status.HTTP_415_UNSUPPORTED_MEDIA_TYPE
-
-
 class ImportView(ApiView):
     parser_classes = [parsers.MultiPartParser]
 
@@ -56,7 +52,7 @@ class ImportView(ApiView):
     def post(self, request: Request) -> Response:
         """Cadastra as fontes de um XLSX, CSV ou lista de URLs. Linhas com erro não impedem as outras."""
         if not request.content_type.startswith(parsers.MultiPartParser.media_type):
-            raise NotAFormError(_("Envie o arquivo no campo file de um formulário multipart/form-data."))
+            raise exceptions.ParseError(_("Envie o arquivo no campo file de um formulário multipart/form-data."))
         check_size(int(request.headers.get("Content-Length") or 0) - FORM_OVERHEAD)
         # A `?dry_run=true` that went unheeded would register every source.
         form: Any = request.data

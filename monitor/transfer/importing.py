@@ -3,6 +3,7 @@
 from collections import Counter
 from contextlib import nullcontext
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -160,7 +161,7 @@ def _checked(values: dict[str, Any], monitoring: dict[str, Any]) -> Connection:
         raise ValidationError({"context": error.messages}) from None
     source.monitoring = Monitoring(**monitoring)
     errors: dict[str, Any] = {}
-    for check in (lambda: check_source(source), lambda: check_monitoring(source.monitoring)):
+    for check in (partial(check_source, source), partial(check_monitoring, source.monitoring)):
         try:
             check()
         except ValidationError as error:

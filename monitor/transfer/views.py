@@ -5,6 +5,7 @@ from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponseBase
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_GET
 
 from monitor.admin.base import admin_page, page, user_of
 from monitor.admin.forms import show_errors
@@ -50,6 +51,7 @@ def import_page(request: HttpRequest) -> HttpResponseBase:
 
 
 @admin_page(VIEW)
+@require_GET
 def export(request: HttpRequest) -> HttpResponseBase:
     return export_sources(user_of(request))
 

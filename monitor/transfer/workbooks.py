@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Iterator
 from datetime import timedelta
+from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
@@ -79,10 +80,11 @@ def _place(reference: str) -> Place | None:
 def _lines(sheet: CalamineSheet, formulas: dict[Place, str]) -> list[Line]:
     rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     lines = [Line(number, [_text(value) for value in row]) for number, row in enumerate(rows, 1)]
-    spans = [*(sheet.merged_cell_ranges or ()), *(link.range for link in sheet.hyperlinks)]
+    merged: Any = sheet.merged_cell_ranges or []
+    spans = [*merged, *(link.range for link in sheet.hyperlinks)]
     _check_cells(sum(max(min(end[0], len(rows)) - start[0], 0) for start, end in spans))
     # A cell merged downwards is shown, and meant, on each of its rows.
-    for (top, left), (bottom, _right) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, _right) in merged:
         for line in lines[top + 1 : bottom + 1]:
             line.cells[left : left + 1] = lines[top].cells[left : left + 1]
     links = dict(formulas)

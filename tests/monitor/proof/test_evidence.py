@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tracemalloc
 import zipfile
+from collections import Counter
 from pathlib import Path
 
 import lxml.html
@@ -115,6 +116,7 @@ def test_the_package_holds_what_was_in_force_or_shown_in_the_period_and_nothing_
     show(source, law(days=102), march(15), key="outra", hold=True)
     show(source, law(days=200), march(1), key="extinta")
     show(source, None, march(11), key="extinta")
+    Snapshot.objects.filter(original=sha256_of(law(days=200))).update(metadata={"backfilled_from": "velha.htm"})
     show(registered("/alheia"), law(days=300), march(12))
     answer = api_as("viewer").get(
         f"{API}connections/{source.pk}/evidence/", {"start": "2026-03-10", "end": "2026-03-20"}
@@ -123,6 +125,10 @@ def test_the_package_holds_what_was_in_force_or_shown_in_the_period_and_nothing_
     kept = records(package.read("originais.warc.gz"))
     assert sorted(body for _, body in kept) == sorted(law(days=n).encode() for n in (2, 12, 100, 101, 102, 200))
     assert {record.rec_type for record, _ in kept} == {"resource"}
+    assert Counter(row["Origem"] for row in index_of(package)) == {
+        "Capturado pelo DATTA": 5,
+        "Importado de velha.htm": 1,
+    }
     standing = {row["SHA-256"]: row["Situação"] for row in index_of(package)}
     assert [standing[sha256_of(law(days=n))].split()[-1] for n in (2, 101, 102)] == ["2", "Rejeitada", "Pendente"]
     assert sum(name.startswith("mudancas/") for name in package.namelist()) == 4

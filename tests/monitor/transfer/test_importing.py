@@ -144,6 +144,12 @@ def test_the_page_simulates_unless_told_to_import(known):
     assert AuditEvent.objects.get(action="SOURCE.LIST_EXPORTED").actor == "viewer"
 
 
+def test_the_theme_cannot_take_the_files_name_for_the_context(db):
+    tree = Screen(browser_as("curator").get(reverse("transfer-import"))).tree
+    [written_to] = tree.xpath("(//input[@type='file']/../../..//input[@type='text'])[1]")
+    assert written_to.name is None
+
+
 def test_the_api_answers_row_by_row(known):
     curator, address = api_as("curator"), f"{API}connections/import/"
     answer = curator.post(f"{address}?dry_run=true", {"file": upload()}, "multipart").json()
