@@ -10,6 +10,8 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
+from ingestion.reading.addresses import unsigned
+
 if TYPE_CHECKING:
     import regex
 
@@ -55,7 +57,7 @@ class Identity(NamedTuple):
 
 def identify(url: str, pattern: str = "") -> Identity:
     """Split an address into its document's key and the revision in its name; a source's `pattern` goes first."""
-    host, path = _ADDRESS.findall(url)[0]
+    host, path = _ADDRESS.findall(unsigned(url))[0]
     if "%" in path:
         path = unquote(_KEPT_ESCAPE.sub("%25", path), errors="backslashreplace")
     path = unicodedata.normalize("NFC", path)

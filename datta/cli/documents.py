@@ -1,6 +1,7 @@
 """`datta extract` and `datta diff`: read files as the workers do, with no database."""
 
 import argparse
+import io
 import json
 import os
 import re
@@ -63,6 +64,9 @@ def _parser(name: str, description: str) -> argparse.ArgumentParser:
 
 
 def _run(command: Callable[[argparse.Namespace], int], parser: argparse.ArgumentParser, argv: list[str]) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # JSON is UTF-8 everywhere; a terminal gets what it can show.
+        sys.stdout.reconfigure(encoding="utf-8" if "--json" in argv else None, errors="replace")
     try:
         return command(parser.parse_args(argv))
     except TroubleError as error:

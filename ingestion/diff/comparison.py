@@ -5,11 +5,14 @@ from ingestion.diff.model import Difference, Kind, ProvisionChange
 from ingestion.diff.provisions import provision_changes, whole_document
 from ingestion.diff.summary import count, shorten, summarise
 from ingestion.diff.words import differs_in_word_breaks
+from ingestion.reading.garbage import collector_paused
 from ingestion.reading.model import Reading
 
 UNCHANGED = Difference(changed=False, summary="Sem mudanças")
+_WITH_OPTIONAL_LINKS = ("pdf", "docx", "odt")
 
 
+@collector_paused()
 def compare(old: Reading | None, new: Reading | None) -> Difference:
     """Say what changed; None stands for a document that did not exist, or no longer does."""
     if old is None:
@@ -22,6 +25,9 @@ def compare(old: Reading | None, new: Reading | None) -> Difference:
     if "pdf" in (old.format, new.format):
         provisions = [change for change in provisions if not _is_typesetting(change)]
     links = link_changes(old.links, new.links, is_text_same=not provisions)
+    if not provisions and (old.format in _WITH_OPTIONAL_LINKS or new.format in _WITH_OPTIONAL_LINKS):
+        # Saving or printing a file anew may add or lose its hyperlinks, but never points one elsewhere.
+        links = [link for link in links if link.old and link.new]
     if not provisions and not links:
         return UNCHANGED
     provisions = split_replaced_entries(provisions, links)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from itertools import zip_longest
 
 from ingestion.diff.model import Kind, LinkChange, ProvisionChange
+from ingestion.reading.addresses import lasting_address
 from ingestion.reading.model import Link
 
 
@@ -11,6 +12,8 @@ def link_changes(old: list[Link], new: list[Link], *, is_text_same: bool) -> lis
     """Return the targets added, removed, or replaced under the same words."""
     if old == new:
         return []
+    typed = {lasting_address(link.url): link.url for link in (*old, *new)}
+    old, new = ([link._replace(url=lasting_address(link.url)) for link in side] for side in (old, new))
     before, after = _by_text(old), _by_text(new)
     old_urls, new_urls = ({link.url for link in side} for side in (old, new))
     changes = []
@@ -24,7 +27,7 @@ def link_changes(old: list[Link], new: list[Link], *, is_text_same: bool) -> lis
             # A target that is still there under other words is a change of text, not of link.
             is_relabelled = (not new_url and old_url in new_urls) or (not old_url and new_url in old_urls)
             if old_url != new_url and not is_relabelled:
-                changes.append(LinkChange(text, old_url, new_url, is_image))
+                changes.append(LinkChange(text, typed.get(old_url, ""), typed.get(new_url, ""), is_image))
     return changes
 
 

@@ -68,7 +68,7 @@ def differing_units(old: list[Provision], new: list[Provision]) -> tuple[list[Un
     for at, gap in enumerate(stretches):
         olds, news = ([Unit(*provision[:3], at) for provision in side] for side in (before[gap.old], after[gap.new]))
         for was, now in _kindred(olds, news):
-            if _words(was) != _words(now):
+            if _running_words(was) != _running_words(now):
                 was, now = _joined(was), _joined(now)
                 if len(was) == len(now) == 1:
                     was[0].akin = now[0]
@@ -156,6 +156,11 @@ def _joined(units: list[Unit]) -> list[Unit]:
         text = "\n".join(unit.text for unit in (first, *rest))
         joined.append(Unit(first.path, first.article, text, first.gap) if rest else first)
     return joined
+
+
+def _running_words(units: list[Unit]) -> list[str]:
+    """The words of neighbouring paragraphs read as one text, where the boundary between two table rows shows."""
+    return units[0].words if len(units) == 1 else wording("\n".join(unit.text for unit in units))
 
 
 def _words(units: Iterable[Unit]) -> list[str]:

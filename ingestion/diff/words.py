@@ -1,6 +1,7 @@
 """What counts as the same wording, and the word-level redline."""
 
 import re
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from ingestion.diff.alignment import Gap, gaps
@@ -33,12 +34,15 @@ class Segment(NamedTuple):
 
 
 def wording(text: str) -> list[str]:
-    """Return the words and signs of a text, without its spacing and paragraph breaks. The end of a table row counts."""
+    """Return a text's words and signs, without spacing and paragraph breaks. The boundary between two rows counts."""
     for typed, plain in _SPELLINGS:
         text = typed.sub(plain, text)
     if CELL_BOUNDARY not in text:
         return _WORDS.findall(text)
-    return [word for line in text.split("\n") for word in _WORDS.findall(line) + [ROW_END] * (CELL_BOUNDARY in line)]
+    words = []
+    for line, ahead in pairwise([*text.split("\n"), ""]):
+        words += _WORDS.findall(line) + [ROW_END] * (CELL_BOUNDARY in line and CELL_BOUNDARY in ahead)
+    return words
 
 
 def differs_in_word_breaks(old: str, new: str) -> bool:

@@ -4,6 +4,8 @@ import re
 import string
 from urllib.parse import quote, urljoin, urlsplit, urlunsplit
 
+from ingestion.reading.wording import names_file
+
 _VOLATILE_PARAMETER = re.compile(
     r"""utm_\w+ | [pm]t?[km]_(?:campaign|kwd|source|medium|content|cid) | (?:fb|g|d|ms|y|tw|tt)clid | [gw]braid
     | gad_source | mc_[ce]id | igshid | _ga | _gl | _hs(?:enc|mi) | mkt_tok | srsltid
@@ -23,6 +25,30 @@ _SESSION_IN_PATH = re.compile(r";(?:jsessionid|phpsessid|sid)=[^/;]*|/\((?:[A-Z]
 _TRACKING_FRAGMENT = re.compile(r"\.[\w.-]+$|:~:|utm_|xtor=")
 _BROKEN_ACROSS_LINES = re.compile(r"[\t\r\n]")
 _WEB_SCHEMES = ("http", "https", "ftp", "")
+_SIGNATURE = re.compile(
+    r"(?:x-(?:amz|goog)-[\w-]+|signature|expires|awsaccesskeyid|key-pair-id|policy)=", re.IGNORECASE
+)
+_IS_SIGNED = re.compile(r"[?&](?:x-(?:amz|goog)-signature|expires=\d{10}&(?:.*&)?signature)=", re.IGNORECASE)
+_MOMENT = re.compile(r"(?:t|ts|time|timestamp)=[12]\d{9}(?:\d{3})?|refresh=[\da-f]{13,}", re.IGNORECASE)
+_PASS = re.compile(r"(?:access_?)?token=.{12,}", re.IGNORECASE)
+
+
+def unsigned(address: str) -> str:
+    """An address without the signature that lets it be fetched for a while."""
+    return _without(address, _SIGNATURE) if _IS_SIGNED.search(address) else address
+
+
+def lasting_address(address: str) -> str:
+    """What two links are compared by: the address, less what a fetch may need but changes at each visit."""
+    if "?" not in address:
+        return address
+    address = _without(unsigned(address), _MOMENT)
+    return _without(address, _PASS) if names_file(address.partition("?")[0]) else address
+
+
+def _without(address: str, parameter: re.Pattern[str]) -> str:
+    path, _, query = address.partition("?")
+    return f"{path}?{'&'.join(pair for pair in query.split('&') if not parameter.match(pair))}".removesuffix("?")
 
 
 def clean_address(href: str, base: str = "") -> str:

@@ -14,8 +14,8 @@ def decode(data: bytes, override: str = "", content_type: str = "") -> tuple[str
     """Return the text and the name of the charset that read it."""
     from bs4.dammit import UnicodeDammit
 
-    labels = _DECLARED.findall(f"{content_type} {data[:2048].decode('latin-1')}")
-    declared = [label for label in labels[:1] if _OTHER_SCRIPTS.fullmatch(label)]
+    label = _DECLARED.search(f"{content_type} {data[:2048].decode('latin-1')}")
+    declared = [label[1]] if label and _OTHER_SCRIPTS.fullmatch(label[1]) else []
     decoded = UnicodeDammit(
         data,
         known_definite_encodings=[override] if override else [],

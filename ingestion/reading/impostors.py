@@ -3,39 +3,29 @@
 import re
 from dataclasses import dataclass
 
+from ingestion.reading.excuses import NOTHING_LISTED, NUMBERED_STATUS_LINE, STATUS_LINE, TROUBLE, makes_excuse
 from ingestion.reading.model import ASKS_PASSWORD, CHALLENGES, SCRIPTED, TRACES_REQUEST, Reading
 from ingestion.reading.wording import ACT_STATUS, names_document, names_file
 
 NOTICE_CHARACTERS = 1500  # error pages are short
+EXCUSE_CHARACTERS = 600  # a longer page may only be explaining what to do about an error
 COLLAPSE_CHARACTERS = 400  # a page that loses less than this may simply have been rewritten
 
 # Servers word their errors in these formats; a PDF or a spreadsheet is always a document.
 _ERROR_FORMATS = ("html", "txt", "json", "xml", "feed")
 _WORD = re.compile(r"\w{4,}")
-_STATUS_LINE = re.compile(
-    r"\W*(?:(?:http|erro?r?|status|c[óo]digo)\W+){1,2}[45][0-2]\d\b.{0,60}"
-    r"|(?:40[0-8]|410|429|50[0-4])(?: ?[-–:|]\D{0,60}| (?:not|forbidden|bad|service|internal|gateway|too|unauth)\D*)?"
-    r"|\W*(?:acesso (?:negado|bloqueado)|access denied|forbidden|(?:p[áa]gina n[ãa]o encontrada"
-    r"|(?:page )?not found))\W*",
-    re.IGNORECASE,
-)
-# Breaks the tie when one short page replaces another, which shape alone cannot.
-_TROUBLE = re.compile(
-    r"manuten[çc]|maintenance|indispon[íi]v|unavailable|fora do ar|bloquead|blocked|negad[oa]|denied|rejeitad|rejected"
-    r"|n[ãa]o (?:foi )?(?:encontrad|localizad)|n[ãa]o existe|not found|\berro\b|\berror\b"
-    r"|tente novamente|try again|expirou",
-    re.IGNORECASE,
-)
 _ACT_NUMBER = re.compile(r"n[º°o.]+ ?\d|\d\.\d{3}|\d/\d")
 
 _HINT = "Pode ser uma página de bloqueio, de manutenção ou de erro."
+_EXCUSED = f"A página diz que o conteúdo não pode ser exibido. {_HINT}"
 
 
 @dataclass(frozen=True)
 class _Outline:
     lines: list[str]  # struck ones too: a law wholly revoked is still that law
     size: int
-    has_articles: bool
+    remarks: list[str]  # the lines outside any article
+    is_act: bool
     documents: int
     links: int
 
@@ -46,7 +36,8 @@ class _Outline:
         return cls(
             lines=lines,
             size=sum(map(len, lines)),
-            has_articles=_has_articles(reading),
+            remarks=[provision.text for provision in reading.provisions if not provision.article],
+            is_act=_is_act(reading),
             documents=sum(names_file(link.url) or names_document(link.text) for link in links),
             links=len(links),
         )
@@ -54,7 +45,7 @@ class _Outline:
 
 def is_empty_shell(reading: Reading) -> bool:
     """Whether a page shows nothing, or next to nothing until its scripts run."""
-    if reading.format != "html" or reading.unreadable or len(reading.provisions) > 3 or _has_articles(reading):
+    if reading.format != "html" or reading.unreadable or len(reading.provisions) > 3 or _articles(reading):
         return False
     words = [word for provision in reading.provisions for word in provision.text.split()]
     if SCRIPTED not in reading.traits:
@@ -73,7 +64,7 @@ def impostor_reason(new: Reading, baseline: Reading | None, url: str) -> str | N
         return None
     if new.reader_crashed and baseline and not baseline.unreadable:
         return new.unreadable
-    if new.format not in _ERROR_FORMATS or _has_articles(new):
+    if new.format not in _ERROR_FORMATS or _is_act(new) or (baseline and _articles(new) & _articles(baseline)):
         return None
     if new.unreadable:
         was_whole = baseline and not baseline.unreadable and baseline.format in ("html", "feed")
@@ -88,8 +79,16 @@ def impostor_reason(new: Reading, baseline: Reading | None, url: str) -> str | N
     return _against_baseline(new, page, baseline, before)
 
 
-def _has_articles(reading: Reading) -> bool:
-    return any(provision.article for provision in reading.provisions)
+def _articles(reading: Reading) -> set[str]:
+    return {provision.article for provision in reading.provisions if provision.article}
+
+
+def _is_act(reading: Reading) -> bool:
+    """Whether the page has articles of its own: a firewall's warning may quote one from the penal code."""
+    first = next((provision.article for provision in reading.provisions if provision.article), None)
+    if first in (None, "1", "único"):
+        return first is not None
+    return len(_articles(reading)) > 2 or len(reading.text) > NOTICE_CHARACTERS
 
 
 def _by_nature(reading: Reading, page: _Outline) -> str | None:
@@ -97,14 +96,22 @@ def _by_nature(reading: Reading, page: _Outline) -> str | None:
         if SCRIPTED in reading.traits:
             return "A página veio sem conteúdo: ela só mostra algo depois de executar JavaScript."
         return "A página veio vazia."
-    if page.size > NOTICE_CHARACTERS or page.documents > 1 or reading.format not in ("html", "txt"):
+    if page.size > NOTICE_CHARACTERS or reading.format not in ("html", "txt"):
+        return None
+    headlines = [*re.split(" [|—–] ", reading.title), *page.lines[:1]]
+    if any(
+        STATUS_LINE.fullmatch(line) or (page.documents < 2 and NUMBERED_STATUS_LINE.fullmatch(line))
+        for line in headlines
+    ):
+        return "O servidor respondeu com uma página de erro."
+    if page.documents > 1:
         return None
     if ASKS_PASSWORD in reading.traits and page.size < NOTICE_CHARACTERS // 2 and not page.documents:
         return "A página pede login e senha em vez de mostrar o conteúdo."
-    if any(map(_STATUS_LINE.fullmatch, [*re.split(" [|—–] ", reading.title), *page.lines[:1]])):
-        return "O servidor respondeu com uma página de erro."
     if TRACES_REQUEST in reading.traits:
         return "A página traz apenas um aviso e o código da requisição, como fazem os firewalls."
+    if page.size < EXCUSE_CHARACTERS and makes_excuse(page.remarks):
+        return _EXCUSED
     return None
 
 
@@ -128,16 +135,29 @@ def _against_baseline(new: Reading, page: _Outline, baseline: Reading, before: _
     if new.format != baseline.format and _is_other_format_an_error(new, page, baseline):
         kind = "uma página" if new.format == "html" else "uma mensagem"
         return f"Veio {kind} no lugar do conteúdo anterior ({baseline.format.upper()}). {_HINT}"
-    if before.has_articles and not page.has_articles:
+    if before.is_act:
         return f"Todos os artigos sumiram de uma vez. {_HINT}"
+    is_excused = gained_size < EXCUSE_CHARACTERS and makes_excuse(gained[:3]) and not makes_excuse(lost[:20])
+    if (
+        is_excused
+        and lost_size * 3 > before.size
+        and len(lost) >= len(gained)
+        and page.documents * 2 <= before.documents
+    ):
+        return _EXCUSED
+    has_gate = bool((new.traits - baseline.traits) & {ASKS_PASSWORD, CHALLENGES})
+    if has_gate and lost_size * 2 >= before.size and page.size < 2 * NOTICE_CHARACTERS and page.documents < 2:
+        return "O conteúdo deu lugar a um pedido de login ou de verificação."
     if lost_size * 2 < before.size or (
         page.documents and page.documents * 4 >= min(page.links, 4 * before.documents) > 0
     ):
         return None  # most of it stands, or it is still a list of documents
-    if (new.traits - baseline.traits) & {ASKS_PASSWORD, CHALLENGES} and page.size < 2 * NOTICE_CHARACTERS:
-        return "O conteúdo deu lugar a um pedido de login ou de verificação."
-    keeps_heading = page.lines[:1] == before.lines[:1]
-    reports_trouble = any(map(_TROUBLE.search, [new.title, *gained[:20]])) and not any(map(_TROUBLE.search, lost[:20]))
+    keeps_heading = any(
+        line in other.lines[:2] for one, other in ((page, before), (before, page)) for line in one.lines[:1]
+    )
+    if keeps_heading and before.documents and (not gained or any(map(NOTHING_LISTED.search, gained[:3]))):
+        return None  # an index with nothing to list
+    reports_trouble = any(map(TROUBLE.search, [new.title, *gained[:20]])) and not any(map(TROUBLE.search, lost[:20]))
     has_collapsed = (
         lost_size >= COLLAPSE_CHARACTERS * (2 if keeps_heading else 1)
         and gained_size * 4 < lost_size
@@ -146,7 +166,7 @@ def _against_baseline(new: Reading, page: _Outline, baseline: Reading, before: _
     lost_its_links = before.documents * 2 > len(before.lines) - 1 and before.documents and not page.links
     is_unrelated = _share_no_word(new.title, baseline.title) and len(lost_words & gained_words) * 10 <= len(lost_words)
     is_short = gained_size < NOTICE_CHARACTERS
-    if is_short and (has_collapsed or reports_trouble or (lost_its_links and not keeps_heading)):
+    if is_short and (has_collapsed or ((reports_trouble or lost_its_links) and not keeps_heading)):
         return f"O conteúdo sumiu e restou apenas um aviso curto. {_HINT}"
     if is_unrelated and lost_size >= COLLAPSE_CHARACTERS:
         return f"Veio outra página, sem nada em comum com a anterior. {_HINT}"

@@ -2,19 +2,22 @@
 
 import hashlib
 import logging
+from contextlib import nullcontext
 from dataclasses import astuple
 
 import orjson
 
+from ingestion.reading.addresses import lasting_address
 from ingestion.reading.feeds import gunzip_feed, read_feed
 from ingestion.reading.files import ReaderCrashedError, read_file, sniff
+from ingestion.reading.garbage import collector_paused
 from ingestion.reading.html import read_html
 from ingestion.reading.model import Content, Reading, Rules, SelectorMissedError, UnreadableError
 from ingestion.reading.rules import without_ignored
 from ingestion.reading.structure import parse_structure
 
 # Raise it whenever the same bytes may read differently, so that stored originals are read again.
-READER_VERSION = 1
+READER_VERSION = 2
 NO_RULES = Rules()
 
 logger = logging.getLogger(__name__)
@@ -26,8 +29,9 @@ def read(data: bytes, url: str = "", *, content_type: str = "", rules: Rules = N
     try:
         expanded = gunzip_feed(data) or data
         file_format = sniff(expanded)
-        content = _content(expanded, file_format, url, content_type, rules)
-        return _reading(without_ignored(content, rules.ignore_patterns), file_format)
+        with collector_paused() if file_format == "html" else nullcontext():  # files wait for a child process
+            content = _content(expanded, file_format, url, content_type, rules)
+            return _reading(without_ignored(content, rules.ignore_patterns), file_format)
     except (SelectorMissedError, MemoryError):
         raise
     except UnreadableError as error:
@@ -61,6 +65,6 @@ def _reading(content: Content, file_format: str) -> Reading:
         links=content.links,
         traits=content.traits,
     )
-    targets = "\n".join([link.url for link in reading.links])
+    targets = "\n".join([lasting_address(link.url) for link in reading.links])
     reading.fingerprint = hashlib.sha256(f"{reading.text}\0{targets}".encode()).hexdigest()
     return reading

@@ -14,12 +14,30 @@ ACT_TITLE = re.compile(rf"^{_ACT}.{{0,40}}?\bn\.? ?[º°o]?\.? ?\d", re.IGNORECA
 ACT_NAME = re.compile(rf"{_ACT}.{{0,30}}?\d", re.IGNORECASE)
 ACT_STATUS = re.compile(
     rf"(?:^\(?|\b(?:{_ACT}|texto|situa[çc][ãa]o|status|efic[áa]cia|vig[êe]ncia|consulta).{{0,50}}?\b)"
-    r"(?:revogad|revoga[çc][ãa]o|suspens[ao]|sem efeito|em vigor|vigente|inconstitucional|alterad[ao] pel|retificad)"
-    r"|^(?:anexo|ementa|vide)\b",
+    r"(?:revogad|revoga[çc][ãa]o|suspens[ao]|sem efeito|em vigor|vigente|inconstitucional|retificad"
+    r"|(?:alterad|regulamentad)[ao] p(?:el|or))"
+    r"|^(?:anexo|ementa|vide)\b|^(?:altera[çc][õo]es|\w+ alterador[ae]s)\W*$",
     re.IGNORECASE | re.MULTILINE,
 )
 _FILE = re.compile(r"\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|csv|txt|zip|rar|7z)(?:$|[?#;&/])|@@download", re.IGNORECASE)
 _NUMBERED = re.compile(r"\d\d|n[º°] ?\d|[^\W\d]{3} \d|^anexo", re.IGNORECASE)
+_TERMS = re.compile(
+    r"R\$ ?\d|\d (?:\(\w+\) )?(?:reais|dias|meses)\b"
+    r"|\b(?:prazos?|até|vencimento|vigência|taxas?|tarifas?|multas?|al[íi]quotas?|prorrogad[oa]s?)\b.{0,60}\d",
+    re.IGNORECASE,
+)
+_ORDINAL_SIGN = re.compile(r" ?[ºª°oa]s?\.? ?")
+_TAKES_ORDINAL = re.compile(r"(?:\d|\b[Nn]\.?) ?$")
+
+
+def states_terms(text: str) -> bool:
+    """Whether the text gives a deadline or an amount."""
+    return bool(_TERMS.search(text))
+
+
+def is_ordinal_sign(before: str, sign: str) -> bool:
+    """Typists strike the "o" of "1º" to draw its underline, so a struck ordinal sign revokes nothing."""
+    return bool(_ORDINAL_SIGN.fullmatch(sign) and (sign.strip()[0] in "ºª°" or _TAKES_ORDINAL.search(before[-4:])))
 
 
 def names_file(address: str) -> bool:

@@ -1,3 +1,4 @@
+import io
 import json
 import sys
 
@@ -89,3 +90,11 @@ def test_an_unreadable_file_is_trouble_to_extract_but_is_compared_by_its_bytes(t
     assert extract([str(one)]) == 2
     assert capsys.readouterr().err.startswith(f"datta extract: {one}: ")
     assert (diff([str(one), str(one)]), diff([str(one), str(other)])) == (0, 1)
+
+
+@pytest.mark.parametrize(("options", "shown"), [(["--json"], "Art. 1º Ação."), ([], "Art. 1? A??o.")])
+def test_an_ascii_locale_does_not_stop_the_output(page, monkeypatch, options, shown):
+    output = io.BytesIO()
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(output, encoding="ascii"))
+    assert extract([page("a", "Art. 1º Ação."), *options]) == 0
+    assert shown in output.getvalue().decode()

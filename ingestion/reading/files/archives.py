@@ -52,10 +52,16 @@ class Archive:
 
     def related(self, part: str, kind: str) -> dict[str, str]:
         """The parts of one kind that an Office part refers to, by relationship id; "" is the package itself."""
-        folder, name = posixpath.split(part)
         targets = {
-            link.get("Id", ""): posixpath.normpath(posixpath.join("/", folder, link.get("Target", ""))).lstrip("/")
-            for link in self.optional_xml(posixpath.join(folder, "_rels", f"{name}.rels"))
-            if link.get("Type", "").endswith(f"/{kind}")
+            key: posixpath.normpath(posixpath.join("/", posixpath.dirname(part), target)).lstrip("/")
+            for key, target in self.targets(part, kind).items()
         }
         return {key: target for key, target in targets.items() if target in self.names}
+
+    def targets(self, part: str, kind: str) -> dict[str, str]:
+        """Where an Office part's relationships of one kind point, as written."""
+        folder, name = posixpath.split(part)
+        links = self.optional_xml(posixpath.join(folder, "_rels", f"{name}.rels"))
+        return {
+            link.get("Id", ""): link.get("Target", "") for link in links if link.get("Type", "").endswith(f"/{kind}")
+        }

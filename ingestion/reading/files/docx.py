@@ -1,17 +1,19 @@
 """Word documents, read with their tracked changes accepted."""
 
+import re
 from collections.abc import Iterator
 
 from ingestion.reading.files.archives import Archive
 from ingestion.reading.files.docx_styles import Numbering, Properties, Styles, is_on
 from ingestion.reading.files.limits import Job
 from ingestion.reading.files.markup import Element, attribute, name_of
-from ingestion.reading.files.paragraphs import Run, row_of_blocks, typed_paragraph, with_notes
+from ingestion.reading.files.paragraphs import Run, hyperlinks, row_of_blocks, typed_paragraph, with_notes
 from ingestion.reading.model import Block, Content
 
 _SIGNS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 # Properties, a field's code, and the copy of a drawing that is kept for older programs.
 _NOT_TEXT = frozenset({"pPr", "rPr", "sdtPr", "tblPr", "tcPr", "sectPr", "instrText", "delInstrText", "Fallback"})
+_LINK_FIELD = re.compile(r'HYPERLINK\s+"([^"]+)"')
 
 
 def read_docx(data: bytes, job: Job) -> Content:
@@ -22,8 +24,10 @@ def read_docx(data: bytes, job: Job) -> Content:
         return archive.optional_xml(next(iter(archive.related(main, kind).values()), f"word/{kind}.xml"))
 
     reader = _Reader(Styles(part("styles")), Numbering(part("numbering")))
-    body = reader.blocks(archive.xml(main))
-    return Content(with_notes(body, reader.blocks(part("footnotes")) + reader.blocks(part("endnotes"))))
+    document = archive.xml(main)
+    blocks = with_notes(reader.blocks(document), reader.blocks(part("footnotes")) + reader.blocks(part("endnotes")))
+    fields = _LINK_FIELD.findall("".join(code.text or "" for code in document.iter("{*}instrText")))
+    return Content(blocks, links=hyperlinks([*archive.targets(main, "hyperlink").values(), *fields]))
 
 
 def _is_struck(properties: Properties) -> bool:

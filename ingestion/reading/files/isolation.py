@@ -20,7 +20,7 @@ import orjson
 from ingestion.reading.files import limits
 from ingestion.reading.files.formats import read_here
 from ingestion.reading.files.limits import ReaderCrashedError
-from ingestion.reading.model import Block, Content, UnreadableError
+from ingestion.reading.model import Block, Content, Link, UnreadableError
 
 _PR_SET_PDEATHSIG = 1
 # The child parses strangers' files, so it is handed none of the worker's secrets.
@@ -47,7 +47,8 @@ def read_apart(data: bytes, format: str, charset: str) -> Content:
     answer = orjson.loads(child.stdout)
     if "reason" in answer:
         raise (ReaderCrashedError if answer["crashed"] else UnreadableError)(answer["reason"])
-    return Content(list(map(Block._make, answer["blocks"])), answer["title"], charset=answer["charset"])
+    blocks, links = list(map(Block._make, answer["blocks"])), list(map(Link._make, answer["links"]))
+    return Content(blocks, answer["title"], links, answer["charset"])
 
 
 def _timed_out(seconds: int) -> ReaderCrashedError:
@@ -84,8 +85,8 @@ def serve() -> None:
 def _answer(data: bytes, format: str, job: limits.Job) -> bytes:
     try:
         content = read_here(data, format, job)
-        blocks = list(map(tuple, content.blocks))
-        return orjson.dumps({"blocks": blocks, "title": content.title, "charset": content.charset})
+        blocks, links = list(map(tuple, content.blocks)), list(map(tuple, content.links))
+        return orjson.dumps({"blocks": blocks, "links": links, "title": content.title, "charset": content.charset})
     except UnreadableError as error:
         reason, crashed = str(error), isinstance(error, ReaderCrashedError)
     except MemoryError:

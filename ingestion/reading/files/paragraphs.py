@@ -5,15 +5,15 @@ from collections.abc import Iterable
 from itertools import groupby
 from operator import itemgetter
 
+from ingestion.reading.addresses import clean_address
 from ingestion.reading.files.openings import opens_provision
-from ingestion.reading.model import Block
+from ingestion.reading.model import Block, Link
 from ingestion.reading.spacing import tidy
+from ingestion.reading.wording import is_ordinal_sign
 
 Run = tuple[str, bool]  # text, and whether it is struck
 
 NOTES = Block("Notas", heading=1)
-_ORDINAL_SIGNS = frozenset({"º", "°", "ª", "os", "ºs"})
-_BEFORE_ORDINAL = re.compile(r"(?:\d|\b[nN]\.?) ?$")
 _WORD = re.compile(r"\w")
 
 
@@ -57,8 +57,8 @@ def _words(runs: list[Run]) -> str:
 
 
 def _is_ornament(text: str, before: str) -> bool:
-    """Typists strike the "o" of "1o" to draw an ordinal sign, and let a strike run over the next "§"."""
-    return text in ("", "§") or ((text in _ORDINAL_SIGNS or text in "oa") and bool(_BEFORE_ORDINAL.search(before[-4:])))
+    """Typists let a strike run over the next "§"."""
+    return text in ("", "§") or is_ordinal_sign(before, text)
 
 
 def plain(text: str, heading: int = 0, *, in_force: bool = True) -> list[Block]:
@@ -86,6 +86,12 @@ def row_of_blocks(cells: list[list[Block]]) -> list[Block]:
             (" ".join(block.text for block in cell if block.in_force == in_force) for cell in cells), in_force=in_force
         )
     ]
+
+
+def hyperlinks(targets: Iterable[str]) -> list[Link]:
+    """The web addresses among a file's link targets, sorted: programs store them in any order."""
+    addresses = {clean_address(target) for target in targets if "://" in target}
+    return [Link("", address) for address in sorted(addresses) if address]
 
 
 def with_notes(body: list[Block], notes: list[Block]) -> list[Block]:

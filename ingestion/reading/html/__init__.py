@@ -12,7 +12,7 @@ from ingestion.reading.html.layout import drop_unnamed_chrome
 from ingestion.reading.html.links import links_of
 from ingestion.reading.html.marks import BREAK
 from ingestion.reading.html.page import Page
-from ingestion.reading.html.styling import drop_hidden_tokens, mark_preformatted, mark_struck
+from ingestion.reading.html.styling import apply_styles
 from ingestion.reading.html.traits import traits_of
 from ingestion.reading.html.tree import parse
 from ingestion.reading.model import Content, Rules, SelectorMissedError
@@ -24,9 +24,7 @@ def read_html(data: bytes, url: str, content_type: str, rules: Rules) -> Content
     markup, charset = decode(data, rules.charset, content_type)
     root = parse(markup)
     title = tidy(root.findtext(".//title") or "")
-    mark_struck(root, markup)
-    drop_hidden_tokens(root, markup)
-    mark_preformatted(root)
+    apply_styles(root, markup)
     page = Page(flatten(_selected(root, rules)))
     whole_text = page.short_text(page.root)
     is_chosen = bool(rules.include_selector.strip())

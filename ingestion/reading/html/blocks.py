@@ -9,12 +9,11 @@ from ingestion.reading.html.page import Page, Region
 from ingestion.reading.html.stamps import erase_stamps
 from ingestion.reading.model import Block
 from ingestion.reading.spacing import single_spaced
+from ingestion.reading.wording import is_ordinal_sign
 
 LONGEST_HEADING = 300  # beyond it, the tag was left open or is used for its looks
 MOST_LINES_IN_CELL = 8
 
-_ORDINAL_SIGN = re.compile(r" ?(?:[ºª°]s?|[oa]s?)\.? ?")
-_TAKES_ORDINAL = re.compile(r"(?:\d|\b[Nn]\.?) ?$")
 _WORD = re.compile(r"\w")
 _BLANK = " " + BREAK
 
@@ -25,14 +24,20 @@ def blocks_of(page: Page) -> list[Block]:
     for region in page.regions:
         if region.tag == "tr" and _is_data_row(page, region):
             _join_cells(region, pieces)
-    lines = list(filter(None, map(str.strip, single_spaced("".join(_with_headings(page, pieces))).split(BREAK))))
+    text = single_spaced("".join(_with_headings(page, pieces)))
+    lines = list(filter(None, map(str.strip, text.split(BREAK))))
     levels = {at: int(line[1]) for at, line in enumerate(lines) if line[0] == HEADING}
     for at in levels:
         lines[at] = lines[at][2:].strip()
     erase_stamps(lines)
     blocks: list[Block] = []
     done = 0
-    for at in [at for at, line in enumerate(lines) if STRUCK in line or CELL in line or at in levels]:
+    marked = (
+        (at for at, line in enumerate(lines) if STRUCK in line or CELL in line)
+        if STRUCK in text or CELL in text
+        else ()
+    )
+    for at in sorted({*marked, *levels}):
         blocks += _plain(lines[done:at])
         blocks += _marked(lines[at], levels.get(at, 0))
         done = at + 1
@@ -73,25 +78,21 @@ def _struck_runs(runs: list[str]) -> Iterator[str]:
 
 
 def _with_live_ordinals(runs: list[str]) -> list[str]:
-    """Typists strike the "o" of "1º" to draw its underline; and may leave it unstruck amid struck words."""
+    """An ordinal sign is in force if the words around it are, whether or not it is struck itself."""
     merged = runs[:1]
     for struck, live in zip(runs[1::2], runs[2::2], strict=True):
-        if len(merged) > 1 and (not merged[-1] or _is_ordinal(merged[-2], merged[-1])):
+        if len(merged) > 1 and (not merged[-1] or is_ordinal_sign(merged[-2], merged[-1])):
             gap = merged.pop()
             merged[-1:] = [merged[-1] + gap + struck, live]
         else:
             merged += [struck, live]
     runs = merged[:1]
     for struck, live in zip(merged[1::2], merged[2::2], strict=True):
-        if not struck.strip() or _is_ordinal(runs[-1], struck):
+        if not struck.strip() or is_ordinal_sign(runs[-1], struck):
             runs[-1] += struck + live
         else:
             runs += [struck, live]
     return runs
-
-
-def _is_ordinal(before: str, sign: str) -> bool:
-    return bool(_ORDINAL_SIGN.fullmatch(sign) and (sign.strip()[0] in "ºª°" or _TAKES_ORDINAL.search(before[-4:])))
 
 
 def _mark_struck(page: Page, pieces: list[str]) -> None:

@@ -1,20 +1,32 @@
 """Drops the parts of a page that their own markup names as chrome, unless what they hold says otherwise."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from dataclasses import dataclass
 
 from ingestion.reading.html.marks import BREAK
 from ingestion.reading.html.names import Kind, kind_of
 from ingestion.reading.html.page import Page, Region, Size
-from ingestion.reading.html.shapes import is_pagination, is_the_index, site_links, speaks_of_the_act
-from ingestion.reading.wording import PROVISION_START
+from ingestion.reading.html.shapes import (
+    is_pagination,
+    is_the_index,
+    is_value,
+    own_lines,
+    site_links,
+    speaks_of_the_act,
+)
+from ingestion.reading.wording import PROVISION_START, states_terms
 
 _FRAME = (Kind.HEADER, Kind.FOOTER, Kind.SIDEBAR)
 _LANDMARKS = (Kind.MAIN, Kind.CONTENT, Kind.ARTICLE)
 # The most prose that a thing of each kind holds. With more, the name is a coincidence.
 _MOST_PROSE = {Kind.METER: 80, Kind.WIDGET: 400, Kind.BANNER: 1000, Kind.MENU: 1500, Kind.RELATED: 2500}
+_PARAGRAPH = 100  # characters
 _PROVISION = re.compile(PROVISION_START)
+_SENTENCE = re.compile(r"(?:\S+ ){8}.*[.;]$")
+_RUNNING_TIME = re.compile(r"\d:\d\d:\d\d|\d ?(?:min|seg)|\b(?:falta|resta)m?\b", re.IGNORECASE)
+_ABOUT_THE_BROWSER = re.compile(r"cookie|javascript|privacidade|navega", re.IGNORECASE)
 
 
 @dataclass(slots=True)
@@ -52,10 +64,14 @@ def _suspects(page: Page) -> list[_Suspect]:
             if kind in (Kind.MAIN, Kind.ARTICLE) or size.characters < page.size(page.root).characters:
                 content_end = max(content_end, region.end)
             continue
-        in_content = region.start < content_end or (
-            bool(region.classes or not region.id) and repeats[region.tag, region.classes] > 2
-        )
-        if region in needed or size.provisions or not _looks_the_part(page, region, kind, size, in_content):
+        if region in needed or size.provisions or is_value(page, region):
+            continue
+        is_enclosed = region.start < content_end or page.is_amid_provisions(region)
+        is_in_text = is_enclosed or _follows_text(page, region, kinds)
+        if is_in_text and _reads_as_content(page, region, kind, size, is_enclosed):
+            continue
+        is_repeated = bool(region.classes or not region.id) and repeats[region.tag, region.classes] > 2
+        if not _looks_the_part(page, region, kind, size, is_enclosed or is_repeated):
             continue
         while open_suspects and not open_suspects[-1].region.holds(region):
             open_suspects.pop()
@@ -78,6 +94,37 @@ def _around_content(page: Page, kinds: dict[Region, Kind]) -> set[Region]:
                 around.add(parent)
                 parent = parent.parent
     return around
+
+
+def _follows_text(page: Page, region: Region, kinds: dict[Region, Kind]) -> bool:
+    """Whether the region stands among the paragraphs of a block, or straight under the page's title."""
+    parent = region.parent
+    if not parent or parent.inline or parent in kinds:
+        return False
+    at = bisect_left(parent.children, region.start, key=lambda child: child.start)
+    previous = parent.children[at - 1] if at else None
+    if previous and previous.heading_level:
+        return True
+    is_inside = parent is not page.root or page.size(Region(region.end, parent.end)).prose > _PARAGRAPH
+    return is_inside and page.size(Region(previous.end if previous else parent.start, region.start)).prose > 0
+
+
+def _reads_as_content(page: Page, region: Region, kind: Kind, size: Size, is_enclosed: bool) -> bool:
+    """Inside the content, a deadline, an amount or a labelled file outweighs any name; so may a whole sentence."""
+    if size.files and size.linked and size.files == size.links:
+        return True
+    if not size.prose or (size.links and kind in (Kind.RELATED, Kind.MENU)):
+        return False
+    if kind is Kind.BANNER and page.size(page.root).provisions and not page.is_amid_provisions(region):
+        return False  # campaigns have deadlines too
+    lines = own_lines(page, region)
+    if kind is Kind.METER and any(map(_RUNNING_TIME.search, lines)):
+        return False
+    if kind is Kind.NOTICE and any(map(_ABOUT_THE_BROWSER.search, lines)):
+        return False
+    is_bare_widget = kind is Kind.WIDGET and not size.links
+    telling = [line for line in lines if states_terms(line) or (is_bare_widget and _SENTENCE.match(line))]
+    return bool(telling) and (is_enclosed or telling == lines)
 
 
 def _looks_the_part(page: Page, region: Region, kind: Kind, size: Size, in_content: bool) -> bool:

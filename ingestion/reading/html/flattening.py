@@ -15,8 +15,8 @@ _CONTAINERS = (
     "|fieldset|ul|ol|dl|table|tr|td|th|h1|h2|h3|h4|h5|h6"
 )
 _PARAGRAPHS = "p|li|dt|dd|blockquote|caption|figcaption|legend|summary|hgroup"
-_INLINE = "span|small|time|button"
-_UNSEEN = "script|style|title|template|svg|noframes|noembed|datalist"
+_INLINE = "span|small|time"
+_UNSEEN = "script|style|title|template|noframes|noembed|datalist"
 
 _NAMES = f"{FIELD}<value-of select=\"concat(@id, '{FIELD}', @class, '{FIELD}', @role, '{FIELD}', @aria-label)\"/>"
 _INSIDE = f"<apply-templates/>{TAG}{CLOSE}{TAG}"
@@ -32,17 +32,34 @@ def _token(kind: str, *values: str) -> str:
     return TAG + kind + FIELD.join(f'<value-of select="{value}"/>' for value in values) + TAG
 
 
+_BY_SCRIPT = "contains(@onclick, 'location') or contains(@onclick, 'open(') or contains(@onclick, '.pdf')"
+_SCRIPTED_LINK = _token(LINK, "concat('javascript:', @onclick)", "@class") + _INSIDE
+_LAZY_SOURCE = "@data-src|@data-lazy-src|@data-original|@srcset[not(../@src)]"
+_SHOWN_VALUE = (
+    """<if test="(@readonly or @disabled) and (not(@type) or @type='text')"> <value-of select="@value"/></if>"""
+)
+_IS_GLYPH = "contains(@class, 'material-icons') or contains(@class, 'material-symbols')"
+_COUNTS_VIEWS = "contains(@class, '-eye') and translate(normalize-space(..), '.,', '') &gt;= 0"
+
 _TEMPLATES = {
     _UNSEEN: "",
     _CONTAINERS: _BLOCK,
-    _PARAGRAPHS: _either("@class|@id|a[3]", _BLOCK, f"{BREAK}<apply-templates/>{BREAK}"),
-    _INLINE: _either("@class|@id", _SPAN, "<apply-templates/>"),
+    _PARAGRAPHS: _either("@class or @id or a[3]", _BLOCK, f"{BREAK}<apply-templates/>{BREAK}"),
+    _INLINE: _either("@class or @id", _either(_IS_GLYPH, "", _SPAN), "<apply-templates/>"),
+    "i[@class]": _either(_IS_GLYPH, "", _either(_COUNTS_VIEWS, "👁", "<apply-templates/>")),
+    "button": _either(_BY_SCRIPT, _SCRIPTED_LINK, _SPAN) + BREAK,
+    "svg": f'<for-each select=".//text">{BREAK}<value-of select="."/>{BREAK}</for-each>',
     "br|hr": BREAK,
     "option|optgroup": '<apply-templates select="*"/>',
-    "a|area": _either("@href", _token(LINK, "@href", "@class") + _INSIDE, "<apply-templates/>"),
-    "img": _token(IMAGE, "@data-src", "@src", "@alt", "@width", "concat(@id, ' ', @class)"),
+    "a|area": _either(
+        f"@onclick and (not(@href) or @href='#' or starts-with(@href, 'javascript')) and ({_BY_SCRIPT})",
+        _SCRIPTED_LINK,
+        _either("@href", _token(LINK, "@href", "@class") + _INSIDE, "<apply-templates/>"),
+    ),
+    "video|audio": _token(FRAME, "@src|source/@src", "@title", "@width"),
+    "img": _token(IMAGE, _LAZY_SOURCE, "@src", "@alt", "@width", "concat(@id, ' ', @class)"),
     "iframe|frame|embed|object": _token(FRAME, "@src|@data", "@title", "@width") + '<apply-templates select="*"/>',
-    "input": _token(INPUT, "@type"),
+    "input": _token(INPUT, "@type") + _SHOWN_VALUE,
     STRIKE_START: _token(STRIKE),
     STRIKE_END: _token(UNSTRIKE),
 }

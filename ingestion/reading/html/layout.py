@@ -9,25 +9,32 @@ from ingestion.reading.html.marks import BREAK
 from ingestion.reading.html.names import Kind
 from ingestion.reading.html.page import Page, Region, Size
 from ingestion.reading.html.shapes import is_pagination, is_the_index, links_home, site_links, speaks_of_the_act
-from ingestion.reading.html.stamps import is_clock, ticks
-from ingestion.reading.wording import ACT_TITLE
+from ingestion.reading.html.stamps import is_clock, names_event, ticks
+from ingestion.reading.wording import ACT_TITLE, ARTICLE_START, states_terms
 
 SHORT = 250  # characters of prose: a slogan, an address, a banner
 
 _BOX_HEADING = re.compile(
     r"(?:(?:leia|veja|confira) (?:tamb[ée]m|mais)|(?:\w+ )?(?:relacionad[oa]s?|mais (?:lid|acessad"
     r"|vist)[oa]s)(?: d\w \w+)?"
-    r"|([úu]ltimas|outras|mais) not[íi]cias|voc[êe] (?:tamb[ée]m )?pode (?:gostar"
-    r"|se interessar).{0,12}|compartilh[ea].{0,20}"
+    r"|(?:[úu]ltim[oa]s|outr[oa]s|mais) (?:not[íi]cias|posts|postagens)|(?:not[íi]cias|posts|postagens) recentes"
+    r"|(?:voc[êe] |isso |isto )?(?:tamb[ée]m )?pode (?:gostar|(?:[st]e |lhe )?interessar).{0,12}"
+    r"|\w+ para voc[êe]|em alta|compartilh[ea].{0,20}"
     r"|siga-nos.{0,20}|publicidade|related \w+|see also|read more|most (?:read|popular)|share(?: this)?)\W*",
     re.IGNORECASE,
 )
+# Elsewhere these may head the page's own list; beside a law they cannot.
+_BOX_HEADING_BESIDE_LAW = re.compile(r"(?:not[íi]cias|(?:em )?destaques?)\W*", re.IGNORECASE)
 _COOKIE_CONSENT = re.compile(
-    r"\b(?:(?:utiliza|usa|uses?|usamos|utilizamos)\b.{0,30}cookies|cookies.{0,60}(?:experi[êe]n|navega))", re.IGNORECASE
+    r"\b(?:(?:utiliza|usa|armazena|coleta|emprega)(?:mos)?|uses?|uso de)\b.{0,30}cookies"
+    r"|cookies.{0,60}(?:experi[êe]n|navega)|\b(?:sua|your) privac",
+    re.IGNORECASE,
 )
 _ACCEPTS = re.compile(
-    r"\b(?:aceit[aoe]|concord[ao]|entendi|ciente|prosseguir|continuar|ok\b|accept|agree)", re.IGNORECASE
+    r"\b(?:aceit[aoe]|concord[ao]|entendi|ciente|prosseguir|continuar|ok\b|fechar$|accept|agree)",
+    re.IGNORECASE | re.MULTILINE,
 )
+_ARTICLE = re.compile(ARTICLE_START)
 _SITE_SIGNATURE = re.compile(
     r"©|copyright|direitos reservados|rights reserved|desenvolvido p(?:or|el[ao])|powered by"
     r"|voc[êe] est[áa] (?:aqui|em)",
@@ -96,14 +103,15 @@ def _is_protected(page: Page, part: Region) -> bool:
 
 
 def _boxes(page: Page) -> Iterator[Region]:
-    """Cookie notices, and lists of links under "Leia também" and the like."""
+    """Cookie notices, a law's table of contents, and lists of links under "Leia também" and the like."""
     whole = page.size(page.root)
     taken = len(page.pieces)
     for region in reversed(page.regions):
         size = page.size(region)
         if region.inline or region.end > taken or size.provisions or size.characters == whole.characters:
             continue
-        if 0 < size.prose < 700 and _is_cookie_notice(page.short_text(region)):
+        is_notice = 0 < size.prose < 700 and _is_cookie_notice(page.short_text(region))
+        if is_notice or (whole.provisions and _is_table_of_contents(page, region, size)):
             taken = region.start
             yield region
     for parent in (page.root, *page.regions):
@@ -112,7 +120,18 @@ def _boxes(page: Page) -> Iterator[Region]:
 
 
 def _is_cookie_notice(text: str) -> bool:
-    return "ookie" in text and text.count("\n") < 8 and bool(_COOKIE_CONSENT.search(text) and _ACCEPTS.search(text))
+    if text.count("\n") >= 8 or not ("ookie" in text or "rivac" in text) or states_terms(text):
+        return False
+    return bool(_COOKIE_CONSENT.search(text) and _ACCEPTS.search(text if "ookie" in text else text[-12:]))
+
+
+def _is_table_of_contents(page: Page, region: Region, size: Size) -> bool:
+    """Links to the page's own articles would read as a second copy of each."""
+    if size.links < 3 or size.prose > 30:
+        return False
+    links = page.links_in(region)
+    is_internal = all(link.href.startswith("#") for link in links)
+    return is_internal and sum(bool(_ARTICLE.match(link.text)) for link in links) * 2 > len(links)
 
 
 def _headed_boxes(page: Page, parent: Region, whole: Size) -> Iterator[Region]:
@@ -127,7 +146,10 @@ def _headed_boxes(page: Page, parent: Region, whole: Size) -> Iterator[Region]:
         )
         if is_minor and size.prose < (size.linked if opening is not parent else 3 * size.linked) + 30:
             heading = page.short_text(opening).partition("\n")[0]
-            if _BOX_HEADING.fullmatch(heading) and not speaks_of_the_act(page, box):
+            is_box = _BOX_HEADING.fullmatch(heading) or (
+                whole.provisions and _BOX_HEADING_BESIDE_LAW.fullmatch(heading)
+            )
+            if is_box and not speaks_of_the_act(page, box):
                 yield box
 
 
@@ -189,10 +211,11 @@ def _outskirts(page: Page, menus: list[Region]) -> Iterator[Region]:
         is_block = bool(part.tag) and not part.heading_level
         is_before = is_block and part.end <= opening
         is_menu = _is_menu_shaped(size) and size.links > 2
+        is_signed = _SITE_SIGNATURE.search(text) or (is_site and not size.documents and ticks(text))
         says_little = is_law or not (size.documents or _DIGIT.search(text))
         if (
-            is_clock(text)
-            or (is_block and (_SITE_SIGNATURE.search(text) or (is_site and not size.documents and ticks(text))))
+            (is_clock(text) and not names_event(page.line_before(part)))
+            or (is_block and is_signed and not states_terms(text))
             or (is_menu and (is_before or (is_law and (part.end <= core.start or site_links(page, part)))))
             or (says_little and (is_beside_menu or (is_before and is_site)))
         ):

@@ -11,7 +11,8 @@ from ingestion.reading.model import Link
 
 _REFRESH = re.compile(r"""\s*[\d.]*\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
 _OPENED_BY_SCRIPT = re.compile(
-    r"""javascript:[^'"]*['"]((?:https?://|/)[^'"]+|[^'"]+\.(?:pdf|html?|docx?))['"]""", re.I
+    r"""javascript:[^'"]*['"]((?:https?://|/)[^'"]+|[^'"]+\.(?:pdf|html?|docx?|php|aspx?|jsp)(?:\?[^'"]*)?)['"]""",
+    re.IGNORECASE,
 )
 _NOT_A_DOCUMENT = re.compile(
     r"//(?:[\w-]+\.)*(?:facebook\.com/(?:share|dialog|plugins|tr\b)|(?:twitter|x)\.com/(?:share|intent|home)"
@@ -23,15 +24,19 @@ _IMAGE_CACHE_BUSTER = re.compile(r"\?(?:(?:t|ts|time|timestamp|r)=)?(?:\d{10,13}
 
 
 def links_of(page: Page, root: etree._Element, url: str) -> list[Link]:
+    targets = [target for target in page.targets if not page.dropped[target.at]] + _redirects(root)
+    if not targets:
+        return []
     base = next((clean_address(href, url) for tag in root.iter("base") if (href := tag.get("href"))), "") or url
     here = clean_address(url).partition("#")[0]
-    targets = [target for target in page.targets if not page.dropped[target.at]] + _redirects(root)
     resolved: dict[str, str] = {}  # laws link to many articles of each of a few other laws
     links = []
     for target in targets:
         href, _, fragment = _href(target).partition("#")
         is_route = fragment.startswith(("/", "!"))
-        if target.is_image:
+        if href.startswith("mailto:"):
+            address = href.partition("?")[0] if "@" in href.partition("?")[0] else ""
+        elif target.is_image:
             address = _image_address(target.href, base)
         elif href or is_route:
             if href not in resolved:

@@ -58,11 +58,13 @@ _BY_WORDS = {
     r"|newsletter|document-actions|weather|previsao-tempo|chatbot|sr-only-focusable",
     Kind.METER: r"clock|relogio|(?:hora|data|data-hora)-(?:atual|hoje|certa|servidor)|current-(?:date|time)|countdown"
     r"|^(?:contador|counter|views|hits|acessos|visitas|visualizacoes)$|(?:post|page|entry|article)-?(?:views|hits)"
-    r"|(?:view|hit|visit|visitor)s?-?count(?:er)?|contador-(?:de-)?(?:acessos?|visitas?|visitantes?)",
+    r"|(?:view|hit|visit|visitor)s?-?count(?:er)?|contador-(?:de-)?(?:acessos?|visitas?|visitantes?)"
+    r"|(?:lbl|label|num|qtde?|total)-(?:contador|acessos|visitas|visitantes|visualizacoes)",
     Kind.BANNER: r"banners?|^ads?$|adsbygoogle|advert\w*|^publicidade$|carr?ou?ss?el|slider"
-    r"|slideshow|swiper|ticker|promo",
+    r"|slideshow|swiper|ticker|promo|^anuncios?$|^propagandas?$",
     Kind.RELATED: r"related(?:posts)?|relacionad[oa]s|(?:leia|veja)-?(?:tambem|mais)|mais-(?:lid|acessad|vist)[oa]s"
-    r"|most-(?:read|popular|viewed)|(?:popular|recent)-(?:posts|entries)|ultimas-noticias|latest-news|tag-?cloud",
+    r"|most-(?:read|popular|viewed)|(?:popular|recent)-(?:posts|entries)|latest-news|tag-?cloud"
+    r"|(?:ultimas|outras|mais)-noticias|noticias-recentes|recomendad[oa]s|recommended|trending",
     Kind.MENU: r"(?:main|sub|top|mega|side)?(?:menu|nav)(?:bar)?|navigation|navegacao|quick-?launch|acesso-rapido",
     Kind.FOOTER: r"footer|rodape|copyright|colophon",
     Kind.HEADER: r"header|cabecalho|masthead|topo|top-?bar|barra-superior|suite-?bar|ribbonrow",

@@ -12,6 +12,7 @@ from ingestion.reading.html.marks import BREAK, FIELD
 from ingestion.reading.wording import PROVISION_START, names_document, names_file
 
 _PROVISION = re.compile(f"(?:^|{BREAK}) ?(?:{PROVISION_START})")
+_DRAWN_PER_VISIT = re.compile(r"captcha|(?:contador|counter)\w*\.(?:php|aspx?|cgi)", re.IGNORECASE)
 _LONGEST_LABEL = 200  # a link with more text than this was left open by mistake
 _MOST_PIECES = 600
 
@@ -85,6 +86,14 @@ class Page:
         start, end = region.start, region.end
         return Size._make([total[end] - total[start] for total in self._totals])
 
+    def is_amid_provisions(self, region: Region) -> bool:
+        return (
+            self.size(Region(0, region.start)).provisions > 0 < self.size(Region(region.end, self.root.end)).provisions
+        )
+
+    def line_before(self, region: Region) -> str:
+        return "".join(self.pieces[max(region.start - 8, 0) : region.start]).rstrip(" " + BREAK).rpartition(BREAK)[2]
+
     def short_text(self, region: Region, limit: int = 1500) -> str:
         """The region's lines, or "" when it is too long to be worth a look."""
         if region.end - region.start > _MOST_PIECES or self.size(region).characters > limit:
@@ -126,7 +135,7 @@ class Page:
         open_strikes: list[int] = []
         hrefs: list[str] = []
         for at, token in enumerate(stream, 1):
-            kind, fields = token[0], token[1:].split(FIELD)
+            kind = token[0]
             if kind == tokens.CLOSE:
                 current.end = at
                 if current.tag == "a":
@@ -136,20 +145,21 @@ class Page:
                         self.strikes.append((open_strikes.pop(), None))
                 current = current.parent or self.root
             elif kind in (tokens.OPEN, tokens.OPEN_INLINE):
-                tag, identifier, classes, role, label = fields
+                tag, identifier, classes, role, label = token[1:].split(FIELD)
                 current = self._enter(
                     Region(at, 0, tag, identifier, classes, role, label, kind != tokens.OPEN, current)
                 )
             elif kind == tokens.LINK:
-                hrefs.append(fields[0])
-                current = self._enter(Region(at, 0, "a", classes=fields[1], inline=True, parent=current))
+                href, _, classes = token[1:].partition(FIELD)
+                hrefs.append(href)
+                current = self._enter(Region(at, 0, "a", classes=classes, inline=True, parent=current))
             elif kind == tokens.STRIKE:
                 open_strikes.append(at)
             elif kind == tokens.UNSTRIKE:
                 if open_strikes:
                     self.strikes.append((open_strikes.pop(), at))
             else:
-                self._add_embedded(at, kind, fields)
+                self._add_embedded(at, kind, token[1:].split(FIELD))
         self.strikes += [(start, None) for start in open_strikes]
         self.targets.sort(key=lambda target: target.at)
 
@@ -163,7 +173,8 @@ class Page:
         end = min(link.end, link.start + _MOST_PIECES)
         label = " ".join("".join(self.pieces[link.start : end]).replace(BREAK, " ").split())
         is_sentence = len(label) > _LONGEST_LABEL or (label.count(" ") > 1 and label.endswith((".", ";", ":")))
-        holds_provision = is_sentence and _PROVISION.search("".join(self.pieces[link.start : end]))
+        is_permalink = href.startswith("#") and self.pieces[link.end].partition(BREAK)[0].count(" ") > 2
+        holds_provision = (is_sentence or is_permalink) and _PROVISION.search("".join(self.pieces[link.start : end]))
         if not holds_provision and len(label) < 5 * _LONGEST_LABEL:
             self._in_link[link.start : end] = b"\1" * (end - link.start)
         if not label and self.targets and self.targets[-1].at >= link.start:
@@ -173,7 +184,7 @@ class Page:
     def _add_embedded(self, at: int, kind: str, fields: list[str]) -> None:
         if kind == tokens.IMAGE:
             lazy_source, source, alternative, width, names = fields
-            if width not in ("0", "1") and "captcha" not in f"{names} {alternative} {source[:200]}".lower():
+            if width not in ("0", "1") and not _DRAWN_PER_VISIT.search(f"{names} {alternative} {source[:200]}"):
                 self.targets.append(Target(at, (lazy_source or source).strip(), alternative.strip(), is_image=True))
         elif kind == tokens.FRAME:
             source, title, width = fields

@@ -1,6 +1,7 @@
 """Signs in what a region holds, whatever it is called."""
 
 import re
+from functools import lru_cache
 
 from ingestion.reading.html.page import Page, Region, Size
 from ingestion.reading.wording import ACT_NAME, ACT_STATUS, ACT_TITLE
@@ -52,11 +53,33 @@ def is_pagination(page: Page, region: Region) -> bool:
     return sum(bool(_PAGE_LINK.fullmatch(link.text)) for link in links) * 2 > len(links)
 
 
+def is_value(page: Page, region: Region) -> bool:
+    """Whether the region is a cell or row of a table of data, where names such as "share" describe a column."""
+    row = region if region.tag == "tr" else region.parent
+    if not row or row.tag != "tr" or not row.parent or len(row.children) < 2 or not _holds_values(page, row):
+        return False
+    alike = (
+        other for other in row.parent.children[:5] if other is not row and len(other.children) == len(row.children)
+    )
+    return any(_holds_values(page, other) for other in alike)
+
+
+def _holds_values(page: Page, row: Region) -> bool:
+    size = page.size(row)
+    return size.prose > size.linked and size.characters < 100 * len(row.children) and not site_links(page, row)
+
+
+def own_lines(page: Page, region: Region) -> list[str]:
+    """The lines of a short region, less those that are only a link to somewhere else."""
+    labels = {link.text for link in page.links_in(region) if not link.text.lower().startswith(("anexo", "revogad"))}
+    return [line for line in page.short_text(region, 4000).split("\n") if line not in labels]
+
+
 def speaks_of_the_act(page: Page, region: Region, *, title_counts: bool = False) -> bool:
     """Whether the region gives the act's status, annexes, title or details, which publishers put almost anywhere."""
-    labels = {link.text for link in page.links_in(region) if not link.text.lower().startswith(("anexo", "revogad"))}
-    lines = [line for line in page.short_text(region, 4000).split("\n") if line not in labels]
-    return any(
-        ACT_STATUS.search(line) or (title_counts and (ACT_TITLE.match(line) or _ACT_DETAIL.match(line)))
-        for line in lines
-    )
+    return any(_is_about_the_act(line, title_counts) for line in own_lines(page, region))
+
+
+@lru_cache(maxsize=1024)  # a site's chrome is the same on all its pages
+def _is_about_the_act(line: str, title_counts: bool) -> bool:
+    return bool(ACT_STATUS.search(line) or (title_counts and (ACT_TITLE.match(line) or _ACT_DETAIL.match(line))))

@@ -25,15 +25,18 @@ _UNIT = (
     r"(?:segundo|minuto|hora|dia|semana|ano|second|minute|hour|day|week|month|year)s?|m[êe]s(?:es)?|seg|min|ms|hs?|s"
 )
 _NUMBER = r"\d[\d:./,ºª°hmstz+-]*+(?:in)?"
-_LINKING = r"em|[àa]s?|os?|d[eoa]s?|n[oa]s?|e|é|s[ãa]o|h[áa]|atr[áa]s|on|at|of|the|is|ago|[ap]m|utc|gmt|brt"
+_LINKING = (
+    r"em|[àa]s?|os?|d[eoa]s?|n[oa]s?|e|é|s[ãa]o|h[áa]|atr[áa]s"
+    r"|on|at|in|of|the|is|ago|uma?|poucos|alguns|[ap]m|utc|gmt|brt"
+)
 _MOMENT = rf"{_NUMBER}|{_WEEKDAY}|{_MONTH}|{_UNIT}|{_LINKING}|hoje|ontem|agora|hor[áa]rio|bras[íi]lia|oficial|local"
 _ABOUT_PAGE = (
     r"[dn]?es[ts][ae]|this|[ao]|p[áa]gina|page|site|portal|conte[úu]do|documento|[úu]ltim[ao]|last|data|date|foi|was"
-    r"|pela|vez|automaticamente|e|hora|d[aeo]|informa[çc][õo]es"
+    r"|sua|bo[am] (?:dia|tarde|noite)|pela|vez|automaticamente|e|hora|d[aeo]|informa[çc][õo]es"
 )
 _UPDATED = (
     r"atualizad[ao]s?|atualiza[çc][ãa]o|modificad[ao]|modifica[çc][ãa]o"
-    r"|[úu]ltima (?:altera[çc][ãa]o|edi[çc][ãa]o em)|updated?|modified"
+    r"|[úu]ltima (?:altera[çc][ãa]o|edi[çc][ãa]o em|(?:edi[çc]|revis)[ãa]o d\w+ p[áa]gina)|updated?|modified"
 )
 _NOW = (
     r"gerad[ao]|generated|impress[ao]|acessad[ao] em|acesso em|consultad[ao] em|consulta (?:realizada|efetuada|feita)"
@@ -42,20 +45,33 @@ _NOW = (
     r"|(?:hor[áa]rio|hora|data|data e hora|data/hora) (?:atual|certa|oficial|local|de hoje"
     r"|de bras[íi]lia|do (?:servidor|sistema|acesso))"
     r"|tempo de (?:processamento|gera[çc][ãa]o|carregamento|execu[çc][ãa]o da p[áa]gina)"
-    r"|sess[ãa]o expira|today is|current time"
+    r"|sess[ãa]o expira(?:r[áa])?|today is|current time|data d[eo] (?:acesso|impress[ãa]o)"
+    # These may date the document itself, unless they are exact to the second.
+    r"|(?:emitid[ao]|emiss[ãa]o|consulta|processad[ao])(?=.{0,40}\d:\d\d:(?!00|59)\d\d)"
 )
 _COUNTED = (
     r"visitantes?|visitas|visualiza[çc](?:[ãa]o|[õo]es)|visualizad[ao]|acessos|acesso n[º°]"
     r"|acessad[ao]|(?:vist|lid|baixad|visitad)[ao]"
+    r"|(?:leram|acessaram|visualizaram|visitaram)|(?:usu[áa]rios?|pessoas?) conectad[oa]s?|consultad[ao](?= \S+ vez)"
     r"|leituras|cliques|(?:lendo|vendo|visitando|navegando)|curtidas|compartilhamentos"
     r"|coment[áa]rios|downloads|on-?line|views?|viewed|visitors?|visits|hits|comments"
 )
 _ABOUT_COUNT = (
-    r"voc[êe]|é|[oa]s?|noss[oa]|n[º°o.]*|n[úu]mero|total|contador|d[aeo]|[dn]?es[ts][ae]|p[áa]gina"
+    r"[dn]?es[ts][ae] (?:lei|norma|ato|decreto|documento|arquivo|texto|artigo|mat[ée]ria|publica[çc][ãa]o)"
+    r"|voc[êe]|é|[oa]s?|noss[oa]|n[º°o.]*|n[úu]mero|total|contador|d[aeo]|[dn]?es[ts][ae]|p[áa]gina"
     r"|site|portal|not[íi]cia"
     r"|conte[úu]do|j[áa]|foi|teve|recebeu|temos|h[áa]|vezes|vez|usu[áa]rios?|pessoas?|leitores|hoje"
     r"|agora|momento|[úu]nic[oa]s"
     r"|at[ée] (?:agora|hoje|o momento)|est[ãa]o|mil|por|you|are|number|of|times|this|page|has|been|users"
+)
+# What a server says of itself or of the visit. A "servidor" is also a civil servant, so the value decides.
+_DIAGNOSTIC = (
+    r"(?:servidor|server|host|n[óo]|node|inst[âa]ncia):? (?-i:[a-z][a-z.-]*\d[\w.-]*)"
+    r"|(?:seu |your )(?:endere[çc]o )?ip(?: é| is)?:? [\da-f.:]{7,}"
+    r"|(?:(?:id|c[óo]digo) da )?(?:requisi[çc][ãa]o|sess[ãa]o|request|session|trace|token)(?: id)?:? "
+    r"(?=[\d-]*[a-f])[\da-f-]{12,}"
+    r"|tempo de \w+:? [\d.,]+ ?(?:ms|s|seg)|(?:vers[ãa]o do (?:sistema|portal|site)|build|release):? v?\d[\w.-]*"
+    r"|👁\W*\d[\d.,]*|(?:est[ae] \w+|isso|isto) (?:foi [úu]til|(?:te |lhe )?ajudou)\?(?:\W|\d|sim|n[ãa]o){1,40}"
 )
 _GAP = r"[\s:,.()#!–—-]++"
 
@@ -74,7 +90,7 @@ def _stretch(before: str, key: str, after: str, tail: str = "") -> str:
 
 _INTEGER = r"\d[\d.,]*+[ºª°k]?"
 _COUNT_WORD = _words(_ABOUT_COUNT, _COUNTED, _INTEGER)
-_BY_SOMEONE = r"(?: por(?: (?-i:[A-ZÀ-Ú][^\W\d]+|d[aeo]s?)){1,5})?"
+_BY_SOMEONE = r"(?: por(?:(?: (?-i:[A-ZÀ-Ú][^\W\d]+|d[aeo]s?)){1,5}| [\w.]+$))?"
 _UPDATE_STAMP = re.compile(
     _stretch(
         _words(_ABOUT_PAGE),
@@ -86,13 +102,18 @@ _UPDATE_STAMP = re.compile(
 )
 _LIVE_STAMPS = (
     re.compile(
-        _stretch(_words(_ABOUT_PAGE), _words(_NOW), _words(_MOMENT, r"pelo|servidor(?: [a-z-]+\d+)?|automaticamente")),
+        _stretch(
+            _words(_ABOUT_PAGE),
+            _words(_NOW),
+            _words(_MOMENT, r"pelo|por|ip|servidor(?: [a-z-]+\d+)?|sistema(?: \w+)?|automaticamente"),
+        ),
         re.I,
     ),
     re.compile(_stretch(_COUNT_WORD, _words(_COUNTED), _COUNT_WORD, r"(?: desde [\d/]{4,10})?"), re.I),
     re.compile(_stretch("(?:publicad|postad)[ao]", rf"h[áa] \d+ {_words(_UNIT)}", "atr[áa]s"), re.I),
+    re.compile(rf"(?:^|(?<=[|·•(])|(?<= [–—-] ))\s*(?:{_DIAGNOSTIC})[.)]*\s*(?=$|[|·•]|[–—-] )", re.I),
 )
-_KEY_WORD = re.compile(rf"\b(?:{_UPDATED}|{_NOW}|{_COUNTED}|h[áa] \d)", re.I)
+_KEY_WORD = re.compile(rf"(?<!\w)(?:{_UPDATED}|{_NOW}|{_COUNTED}|h[áa] \d|{_DIAGNOSTIC})", re.I)
 _ONLY_MOMENT = re.compile(rf"(?:{_words(_MOMENT)}[\s:,.()|–—-]*+){{1,24}}", re.I)
 _TICKING = re.compile(rf"\d:\d\d:\d\d|\b(?:{_WEEKDAY})\b.*\d{{4}}", re.I)
 _TIME_OF_DAY = re.compile(r"\d[:h]\d\d")
@@ -103,7 +124,17 @@ _LIVE_SIGN = re.compile(
     r"|(?:p[áa]gina|site|portal)\b.{0,30}\b(?:vezes|\d\d?[:h]\d\d)|rel[óo]gio)",
     re.IGNORECASE,
 )
-_MATTER = re.compile(r"R\$|%|\b(?:assinad|publicad|prazo|at[ée] |inscri|sess[ãa]o|edital|limite|vagas)", re.IGNORECASE)
+_MATTER = re.compile(
+    r"R\$|%|\b(?:assinad|publicad|prazo|at[ée] |inscri|sess[ãa]o|edital|limite|vagas|atendimento)", re.I
+)
+_EVENT = re.compile(
+    r"(?:prazo|data (?!e hora\W*$|atual)|abertura|in[íi]cio d|t[ée]rmino|encerramento|vencimento|vig[êe]ncia"
+    r"|pr[óo]xima|sess[ãa]o|reuni[ãa]o|audi[êe]ncia|publica[çd]|assina[td]).{0,40}",
+    re.IGNORECASE,
+)
+_WHEN = re.compile(rf"\d[/.:h-]\d|\d{{4}}|\b(?:{_MONTH}|h[áa]|ago|atr[áa]s|hoje|ontem|agora)\b", re.IGNORECASE)
+_PERIOD = re.compile(r"\d/\d+ (?:a|e|até) \d+/\d")
+_BYLINE = re.compile(r"\W*(?:$|\d|por |(?:publicad|postad|criad|escrit)[oa]|publica[çc][ãa]o)", re.IGNORECASE)
 _DIGIT = re.compile(r"\d")
 _ARTICLE = re.compile(ARTICLE_START)
 _PROVISION = re.compile(PROVISION_START)
@@ -115,6 +146,11 @@ def is_clock(text: str, sign: re.Pattern[str] = _TIME_OF_DAY) -> bool:
     if len(text) > LONGEST_LINE or not (_TICKING.search(text) or sign.search(text)):
         return False
     return bool(_ONLY_MOMENT.fullmatch(text) or _ONLY_MOMENT.fullmatch(_PLACE.sub("", text)))
+
+
+def names_event(line: str) -> bool:
+    """Whether a line labels the date after it, which is then no clock."""
+    return bool(_EVENT.fullmatch(line.strip()))
 
 
 def ticks(text: str) -> bool:
@@ -137,7 +173,7 @@ def erase_stamps(lines: list[str]) -> None:
     for at in keyed:
         for stamp in (*_LIVE_STAMPS, _UPDATE_STAMP) if updates <= MOST_UPDATE_STAMPS else _LIVE_STAMPS:
             lines[at] = _erased(lines[at], stamp)
-    clocks = [at for at in loose if is_clock(lines[at], _TICKING)]
+    clocks = [at for at in loose if is_clock(lines[at], _TICKING) and not (at and names_event(lines[at - 1]))]
     edges = (0, 1, len(lines) - 1) if first == len(lines) else (*numbers[: min(first, 3)], *numbers[-3:])
     if len(clocks) == 1 and clocks[0] in edges and len(lines) > 2:
         lines[clocks[0]] = ""
@@ -153,12 +189,14 @@ def _stands_alone(lines: list[str], at: int) -> bool:
 
 def _join_value(lines: list[str], at: int) -> None:
     """A stamp's label and its value may be two paragraphs."""
-    value = lines[at + 1] if at + 1 < len(lines) else ""
-    if _DIGIT.search(lines[at]) or len(value) > LONGEST_LINE or not _ONLY_MOMENT.fullmatch(value):
+    if _DIGIT.search(lines[at]):
         return
-    joined = f"{lines[at]} {value}"
+    other = at - 1 if at and lines[at].islower() and re.fullmatch(_INTEGER, lines[at - 1]) else at + 1
+    if other == len(lines) or len(lines[other]) > LONGEST_LINE or not _ONLY_MOMENT.fullmatch(lines[other]):
+        return
+    joined = " ".join(lines[min(at, other) : max(at, other) + 1])
     if any(not _erased(joined, stamp) for stamp in (_UPDATE_STAMP, *_LIVE_STAMPS)):
-        lines[at : at + 2] = [joined, ""]
+        lines[at], lines[other] = joined, ""
 
 
 def _open_row(lines: list[str], at: int) -> None:
@@ -174,11 +212,15 @@ def _open_row(lines: list[str], at: int) -> None:
 
 
 def _erased(line: str, stamp: re.Pattern[str]) -> str:
-    rest = stamp.sub(lambda match: " " if _has_value(match[0]) else match[0], line)
+    rest = stamp.sub(lambda match: " " if _is_stamp(match) else match[0], line)
     return line if rest == line else " ".join(rest.split()).strip(_SEPARATORS)
 
 
-def _has_value(stretch: str) -> bool:
-    if _NAMES_A_YEAR.search(stretch):
+def _is_stamp(found: re.Match[str]) -> bool:
+    stretch, before = found[0], found.string[: found.start()].rstrip()
+    if _NAMES_A_YEAR.search(stretch) or _PERIOD.search(stretch):
         return False
-    return bool(_DIGIT.search(stretch)) or stretch.strip(" .").endswith(("hoje", "ontem", "agora"))
+    if found.re is not _UPDATE_STAMP:
+        return bool(_DIGIT.search(stretch))
+    dates_something_else = before.endswith((",", "(")) and not _BYLINE.match(before)  # "R$ 10 (atualizado em…)"
+    return bool(_WHEN.search(stretch)) and not dates_something_else

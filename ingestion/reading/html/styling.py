@@ -2,61 +2,115 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import cast
 
 from lxml import etree
 
+from ingestion.reading.files.numbering import spell
 from ingestion.reading.html import marks
 from ingestion.reading.html.tree import STRIKE_END, STRIKE_START, printable
+from ingestion.reading.wording import PROVISION_START
 
 _STRIKES = re.compile(r"text-decoration(?:-line)?\s*:[^;]{0,80}line-through", re.IGNORECASE)
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|<!--|-->", re.DOTALL)
 _CLASS_SELECTOR = re.compile(r"([a-z0-9]*)\.([\w-]+)", re.IGNORECASE)
 # The stylesheet is not fetched, but these class names leave no doubt.
 _STRUCK_CLASSES = ("line-through", "text-decoration-line-through", "strikethrough", "tachado", "riscado")
-_HINTS = ("hrough", "HROUGH", "tachado", "riscado")
-_HIDING_HINTS = ("display:none", "display: none", " hidden")
+# On a provision this one means the same; on anything else it may be a badge or a note.
+_REVOKED_CLASS = re.compile(r"(?<!n[ãa]o.)(?<!n[ãa]o)revogad[oa]", re.IGNORECASE)
+_PROVISION = re.compile(PROVISION_START)
+_PREFORMATTED = ("pre", "xmp", "plaintext", "listing")
 _HIDES = re.compile(r"display:\s*none")
+_KEEPS_LINES = re.compile(r"white-space:\s*pre")
 _TOKEN = re.compile(r"\s*(?=\D*\d)[\w+/=-]{12,}\s*", re.ASCII)
-_STYLED = etree.XPath("descendant::*[@class or contains(@style, 'hrough') or contains(@style, 'HROUGH')]")
+_LIST_STYLES = {"upper-roman": "I", "lower-alpha": "a", "lower-latin": "a"}
+_LIST_LABELS = {"I": "{} - ", "a": "{}) "}
+
+# One scan of the markup says which walks of the tree are worth making.
+_MENTIONS_STRIKE = re.compile("-(?:through|THROUGH|Through)")
+_CSS_VALUE = re.compile(r": ?(none|pre)")
+_WITH_CLASS = etree.XPath("descendant::*[@class]")
+_STRUCK_BY_STYLE = etree.XPath("descendant::*/@style[contains(., 'hrough') or contains(., 'HROUGH')]/..")
+_NAMED_AS_STRUCK = etree.XPath(
+    "descendant::*/@class[contains(., 'hrough') or contains(., 'ado') or contains(., 'evogad')]/.."
+)
+_MAY_KEEP_LINES = etree.XPath("descendant::*/@style[contains(., 'white-space')]/..")
 
 
-def mark_struck(root: etree._Element, markup: str) -> None:
+def apply_styles(root: etree._Element, markup: str) -> None:
+    """Put into the tree what a browser would show because of styles."""
+    values = set(_CSS_VALUE.findall(markup))
+    _number_lists(root)
+    _mark_struck(root, by_css=bool(_MENTIONS_STRIKE.search(markup)))
+    if "none" in values or " hidden" in markup:
+        _drop_hidden_tokens(root)
+    styled = _found(_MAY_KEEP_LINES, root) if "pre" in values else []
+    _break_lines([*root.iter(*_PREFORMATTED), *(each for each in styled if _KEEPS_LINES.search(each.get("style", "")))])
+
+
+def _found(query: etree.XPath, root: etree._Element) -> list[etree._Element]:
+    return cast(list[etree._Element], query(root))
+
+
+def _mark_struck(root: etree._Element, *, by_css: bool) -> None:
     """Treat elements struck by CSS like <strike>."""
-    if not any(hint in markup for hint in _HINTS):
-        return
-    selectors = {*_struck_selectors(root), *(("", name) for name in _STRUCK_CLASSES)}
-    for element in cast(list[etree._Element], _STYLED(root)):
+    declared = set(_struck_selectors(root)) if by_css else set()
+    selectors = declared | {("", name) for name in _STRUCK_CLASSES}
+    named = _found(_WITH_CLASS if declared else _NAMED_AS_STRUCK, root)
+    for element in dict.fromkeys(named + (_found(_STRUCK_BY_STYLE, root) if by_css else [])):
         names = element.get("class", "").split()
         by_class = any((tag, name) in selectors for name in names for tag in ("", element.tag))
-        if by_class or _STRIKES.search(element.get("style", "")):
+        if by_class or _STRIKES.search(element.get("style", "")) or _is_revoked_provision(element):
             start = etree.Element(STRIKE_START)
             start.tail, element.text = printable(element.text or ""), None
             element.insert(0, start)
             etree.SubElement(element, STRIKE_END)
 
 
-def drop_hidden_tokens(root: etree._Element, markup: str) -> None:
+def _is_revoked_provision(element: etree._Element) -> bool:
+    return bool(_REVOKED_CLASS.search(element.get("class", ""))) and _opens_with_label(element)
+
+
+def _opens_with_label(element: etree._Element) -> bool:
+    return bool(_PROVISION.match(" ".join("".join(map(str, islice(element.itertext(), 8))).split())))
+
+
+def _number_lists(root: etree._Element) -> None:
+    """Incisos and alíneas that the browser counts get their labels. Plain numbered lists are seldom provisions."""
+    for listing in root.iter("ol"):
+        css = listing.get("style", "")
+        style = next((kind for name, kind in _LIST_STYLES.items() if name in css), listing.get("type", ""))
+        if style in _LIST_LABELS and "none" not in css:
+            start = listing.get("start", "")[:4]
+            for number, item in enumerate(listing.iterchildren("li"), int(start) if start.isdecimal() else 1):
+                if not _opens_with_label(item):
+                    is_wrapped = len(item) and item[0].tag in ("p", "div") and not (item.text or "").strip()
+                    first = item[0] if is_wrapped else item
+                    first.text = _LIST_LABELS[style].format(spell(number, style)) + printable(first.text or "")
+
+
+def _drop_hidden_tokens(root: etree._Element) -> None:
     """Hidden text is kept, since tabs and accordions hide content. A hidden string of random characters is not text."""
-    if any(hint in markup for hint in _HIDING_HINTS):
-        for element in root.iter("div", "span", "p"):
-            is_hidden = element.get("hidden") is not None or _HIDES.search(element.get("style", ""))
-            if is_hidden and not len(element) and _TOKEN.fullmatch(element.text or ""):
-                element.text = None
+    for element in root.iter("div", "span", "p"):
+        is_hidden = element.get("hidden") is not None or _HIDES.search(element.get("style", ""))
+        if is_hidden and not len(element) and _TOKEN.fullmatch(element.text or ""):
+            element.text = None
 
 
-def mark_preformatted(root: etree._Element) -> None:
+def _break_lines(preformatted: list[etree._Element]) -> None:
     """In <pre> and its kin, lines are paragraphs."""
-    for outer in list(root.iter("pre", "xmp", "plaintext", "listing")):
-        if outer.tag == "div":
-            continue  # done with the one around it
+    done: set[etree._Element] = set()
+    for outer in preformatted:
+        if outer in done:
+            continue
         for element in outer.iter():
+            done.add(element)
             element.text = _broken(element.text)
             if element is not outer:
                 element.tail = _broken(element.tail)
-            if element.tag in ("pre", "listing"):
+            if element.tag in _PREFORMATTED:
                 element.tag = "div"
-        outer.tag = "div"
 
 
 def _broken(text: str | None) -> str | None:

@@ -16,7 +16,8 @@ STRIKE_START = "x-strike-start"
 STRIKE_END = "x-strike-end"
 
 # libxml2 drops what follows </body>, and ends a <strike> at the next <p> where a browser carries on.
-_MISREAD_TAG = re.compile(r"<(?:/(?:body|html)|(/?)(s|strike|del))(?:[\s/][^<>]*+)?>", re.IGNORECASE)
+# The look-ahead only turns the commonest tags away sooner.
+_MISREAD_TAG = re.compile(r"<(?=[/sSdD][^pfaiPFAI])(?i:/(?:body|html)|(/?)(s|strike|del))(?:[\s/][^<>]*+)?>")
 _ESCAPED_MARK = re.compile(
     "&#(?:0*(?:{})(?![0-9])|x0*(?:{})(?![0-9a-f]));?".format(
         "|".join(str(ord(mark)) for mark in marks.ALL), "|".join(f"{ord(mark):x}" for mark in marks.ALL)
@@ -46,7 +47,8 @@ def printable(text: str) -> str:
 
 def _repaired(markup: str) -> str:
     for mark in marks.ALL + "\0":
-        markup = markup.replace(mark, "")
+        if mark in markup:  # several times quicker than a replace that finds nothing
+            markup = markup.replace(mark, "")
     return _MISREAD_TAG.sub(_replacement, _ESCAPED_MARK.sub(" ", markup))
 
 

@@ -1,7 +1,9 @@
 """The labels that open a provision, as publishers really type them (Lei Complementar 95/1998, art. 10)."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 # Levels. The first five are also depths within an article.
@@ -16,22 +18,26 @@ _SUFFIX = (
     rf"(?:\.?{_DASH}[A-Z]{{1,2}}(?:-[A-Z])?(?![\w']| [a-zà-ú])|-[B-DF-NP-Z]\b"
     rf"|\.? ?{_DASH}? ?[A-Z](?=\.(?!\w)| {_DASH} | \((?:Rev|VET|Vet)|$)| ?{_DASH} ?[B-DF-NP-Z](?= ))?"
 )
-_NUMBER = r"\d{1,2}\.\d{3}(?!\d)|\d \d(?=\.)|\d{1,4}(?!\d)"
+_NUMBER = r"\d{1,2}\.\d{3}(?!\d)|\d \d(?=\.)|\d{1,4}(?!\d)|l\d{1,2}(?!\d)|l(?=[º°])"  # typewriters had no "1"
 _ROMAN = "[IVXLC][IVXLCl]{0,8}"
 _SPELLED = ("primeir", "segund", "terceir", "quart", "quint", "sext", "sétim", "oitav", "non", "décim")
+_CLAUSE_NUMBER = rf"[úu]nic|{'|'.join(_SPELLED)}|[a-z]{{2,9}}[ée]sim"
 _WORD = rf"(?i:[úu]nic|{'|'.join(_SPELLED)})[oaOA]\b"
 
 _SHAPES = (
     rf"(?P<inciso>{_ROMAN}(?:{_DASH}[A-Z](?= ?{_DASH}))?)(?: ?(?:{_DASH}+(?![A-Z][ .])|\))| {_DASH})",
     # A publisher's strike sometimes leaves out the "A".
-    rf"(?P<article>(?:Art|ART|rt(?=\.))(?:igos?|IGOS?|s|S)?[ .º°]{{0,4}}(?:{_NUMBER}|{_WORD}){_ORDINAL}{_SUFFIX})",
+    rf"(?P<article>(?:A ?rt|ART|rt(?=\.))(?:igos?|IGOS?|s|S)?[ .º°:,-]{{0,4}}(?:[nN]\.?[º°] ?)?"
+    rf"(?:{_NUMBER}|{_WORD}){_ORDINAL}{_SUFFIX})",
     r"(?:\(|[IVX]{1,4}\.)?(?P<alinea>(?P<letter>[a-z])(?P=letter)?(?:[-.]\d{1,2}|-[A-Z])?) ?\)",
-    rf"(?P<paragraph>(?:§§?[ .]{{0,2}}|P(?i:ar[áa]grafo) )(?:\d{{1,3}}(?!\d)|{_WORD}){_ORDINAL}{_SUFFIX})"
+    rf"(?P<paragraph>(?:§§?[ .]{{0,2}}|P(?i:ar[áa]grafo|ar\.) )(?:\d{{1,3}}(?!\d)|{_WORD}){_ORDINAL}{_SUFFIX})"
     r"(?![º°o]|, [a-zIVX]| (?:d[ao]s?|dest[ae]|e|ou) )",
     r"(?P<penalty>Pena(?:lidade)?s?|PENA|Infração|Medidas? [Aa]dministrativas?)"
     rf"(?: ?(?:{_DASH}|:)|(?= (?i:reclusão|detenção)))",
     r"(?P<subitem>(?:[A-Z]|[1-9]\d?)(?:\.\d{1,2}|\.\d{3}(?=\.\d{1,2}\b))(?:\.\d{1,2}){0,8}(?:-?[A-Z](?=\.? ))?)"
     rf'(?:\.?(?: ?{_DASH})? (?=[A-ZÀ-Ú(“"])|[).] |\.$)',
+    rf"A(?:rtigo|RTIGO) (?P<treaty_article>[IVXL]{{1,7}})(?=\.?$|\.? (?:{_DASH} )?[A-ZÀ-Ú])",
+    rf"(?P<clause>C(?i:l[áa]usula(?: \d{{1,3}}[ªº]?|(?: (?:{_CLAUSE_NUMBER})a\b){{1,3}}))(?:-[A-Z]\b)?)(?!,| [a-zà-ú])",
     rf"(?P<bare_article>art\. ?(?:{_NUMBER}){_ORDINAL}{_SUFFIX})(?=\.? (?:{_DASH} )?[A-ZÀ-Ú][a-zà-ú ])",
     r"(?P<bare_paragraph>\d[º°])(?= [A-ZÀ-Ú][a-zà-ú ])",
     rf"\(?(?P<item>\d{{1,3}})(?:[º°]? ?\)|\.(?![\d.])| {_DASH}(?= \D)|(?= [A-ZÀ-Ú]{{4}}))",
@@ -44,8 +50,8 @@ _SHAPES = (
     rf"(?:(?:{_ROMAN}|\d{{1,3}}(?:\.\d{{1,2}})?|[A-Z](?! [A-ZÀ-Ú]{{3}}))(?:-[A-Z]\b)?|{_WORD}))?)"
     rf"(?=\.?$| ?(?:{_DASH}|[:(])|\.? [A-ZÀ-Ú]| (?:d[ao]|à|ao) [A-Z].{{0,150}}[^.;]$)",
 )
-# Some state assemblies star the provisions that were amended.
-_LABEL = re.compile(rf"(?:\*+ ?|\(\*\) ?)?(?:{'|'.join(_SHAPES)})")
+# Some state assemblies star the provisions that were amended; some sites put a bullet or a permalink sign before each.
+_LABEL = re.compile(rf"(?:\*+ ?|\(\*\) ?|[•·#¶\[] ?(?=Art|§))?(?:{'|'.join(_SHAPES)})")
 _TYPED_ARTICLE = re.compile(
     rf"(?:(adct)[ ,]*)?(?:art(?:igo)?\.? ?)?(\d[\d.]{{0,8}}|[úu]nico) ?[º°ªo]?\.?"
     rf"(?: ?{_DASH}? ?([a-z]{{1,2}}(?:-[a-z])?))?\.?(?:[ ,]+(?:do )?(adct))?",
@@ -65,11 +71,12 @@ class Label(NamedTuple):
 
 def label_of(text: str) -> Label | None:
     """Return the label that opens a paragraph, if any."""
-    found = _LABEL.match(text)
-    if found is None:
-        return None
-    group = found.lastgroup or ""
-    return _decode(group, found[group])
+    return labels_of([text])[0]
+
+
+def labels_of(texts: Iterable[str]) -> list[Label | None]:
+    """Return the label that opens each paragraph."""
+    return [found and _decode(group := found.lastgroup or "", found[group]) for found in map(_LABEL.match, texts)]
 
 
 def without_label(text: str) -> str:
@@ -100,6 +107,12 @@ def _decode(group: str, typed: str) -> Label:
             number, suffix = _number_and_suffix(typed)
             label = article_label(number, suffix) if number else Label(ARTICLE, f"Art. {SOLE}", 1, SOLE)
             return label._replace(doubtful=doubtful)
+        case "treaty_article":
+            values = [{"I": 1, "V": 5, "X": 10, "L": 50}[letter] for letter in typed]
+            return article_label(sum(-value if value < ahead else value for value, ahead in pairwise([*values, 0])))
+        case "clause":
+            name, dash, suffix = typed.partition("-")
+            return Label(SUBITEM, f"Cláusula{name[8:].lower()}{dash}{suffix}")
         case "paragraph":
             number, suffix = _number_and_suffix(typed)
             return Label(
@@ -133,6 +146,7 @@ def _heading_label(typed: str, *, is_annex: bool) -> Label:
 
 def _number_and_suffix(typed: str) -> tuple[int, str]:
     """Read "Art. 1.636-A" as (1636, "-A"); a sole article or paragraph is number 0."""
+    typed = re.sub(r"\bl(?=[\dº°])", "1", typed)
     digits = re.sub(r"\D", "", typed)
     if not digits:
         return next((at for at, stem in enumerate(_SPELLED, 1) if stem in typed.lower()), 0), ""

@@ -4,17 +4,28 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from operator import itemgetter
 
 from ingestion.reading.model import Block
 from ingestion.reading.structure import prose
-from ingestion.reading.structure.labels import ANNEX, ARTICLE, DIVISION, SUBITEM, Label, label_of, without_label
+from ingestion.reading.structure.labels import (
+    ANNEX,
+    ARTICLE,
+    DIVISION,
+    SUBITEM,
+    Label,
+    label_of,
+    labels_of,
+    without_label,
+)
 from ingestion.reading.structure.notes import is_note, without_notes
 
 # A title, its second line and their notes stand this close to the provision that they name.
 TITLE_REACH = 6
 
 _RUN_IN_ARTICLE = re.compile(
-    r"(?:(?<=[.;:)”\"])|(?<=[A-ZÀ-Ú]{3})) ?(?=Art\. ?(\d{1,4})[º°o]?(?:-[A-Z])?\.? [-–A-ZÀ-Ú(])"
+    r"(?:(?<=[.;:)”\"])|(?<=[A-ZÀ-Ú]{3})|(?P<title>(?<=[a-zà-ú]{4})(?= )))"
+    r" ?(?=Art(?:\.|igo) ?(?P<number>\d{1,4})[º°o]?(?:-[A-Z])?\.? [-–A-ZÀ-Ú(])"
 )
 _CITATION = re.compile(r", ?(?:§|[a-zIVX])|(?:d[ao]s?|dest[ae]|c/c|e|ou|incisos?|caput) (?!\d+\W* \()|§")
 
@@ -24,7 +35,7 @@ class Manuscript:
 
     def __init__(self, blocks: Sequence[Block]) -> None:
         self.blocks = _split_run_in_articles(blocks)
-        self.labels = [label_of(block[0]) for block in self.blocks]
+        self.labels = labels_of(map(itemgetter(0), self.blocks))
         self._positions: dict[Callable[[str], object], list[int]] = {}
 
     @cached_property
@@ -132,7 +143,7 @@ class Manuscript:
 
 def _split_run_in_articles(blocks: Sequence[Block]) -> Sequence[Block]:
     """Give a paragraph of its own to an article that the publisher ran on from the one before."""
-    suspects = [at for at, block in enumerate(blocks) if "Art." in block[0] and block[0].rfind("Art.") > 2]
+    suspects = [at for at, block in enumerate(blocks) if "Art" in block[0] and block[0].rfind("Art") > 2]
     if not suspects:
         return blocks
     split: list[Block] = []
@@ -152,9 +163,12 @@ def _split_run_in_articles(blocks: Sequence[Block]) -> Sequence[Block]:
 
 def _run_in_starts(text: str, number: int) -> Iterator[int]:
     done = quotes = 0
+    label = label_of(text)
     for found in _RUN_IN_ARTICLE.finditer(text):
+        if found["title"] is not None and (done or not label or label.level != DIVISION):
+            continue  # with no full stop before it, only a division's name can end there
         quotes += sum(text.count(mark, done, found.end()) for mark in '“”"')
-        if found.end() > done and quotes % 2 == 0 and int(found[1]) == number + 1:
+        if found.end() > done and quotes % 2 == 0 and int(found["number"]) == number + 1:
             number += 1
             yield found.end()
         done = found.end()

@@ -1,12 +1,16 @@
 """Addresses for the text that lies outside any article: divisions, annexes, numbered items and headings."""
 
+import re
+
 from ingestion.reading.structure import prose
-from ingestion.reading.structure.labels import ALINEA, ANNEX, DIVISION, INCISO, ITEM, SUBITEM, Label
+from ingestion.reading.structure.labels import ALINEA, ANNEX, DIVISION, INCISO, ITEM, PARAGRAPH, SUBITEM, Label
 from ingestion.reading.structure.manuscript import Manuscript
 
 PREAMBLE, TEXT, CLOSING = "Preâmbulo", "Texto", "Fecho"
 # What comes before art. 1º is a preamble only when it is no longer than this.
 PREAMBLE_BLOCKS = 100
+_GLOSSARY = re.compile(r"(?:anexo \w+\W+)?gloss[áa]rio(?: d\w+ \w+)?", re.IGNORECASE)
+_DEFINED_TERM = re.compile(r"([A-ZÀ-Ú][^:.;|]{1,80}): \S")
 
 
 class Outline:
@@ -19,11 +23,18 @@ class Outline:
         self._divisions: list[Label] = []
         self._item: list[Label] = []  # a numbered item, and the open entries of the lists under it
         self._is_named = False  # in a preamble, division, annex or closing, capitals are mere text
+        self._is_glossary = False
 
     def enter(self, at: int, label: Label | None) -> str:
         """Take in the paragraph at a position and return its path."""
         text, _, heading = self._manuscript.blocks[at]
-        if label and self._take_label(at, label):
+        is_labelled = label and self._take_label(at, label)
+        if self.annex and _GLOSSARY.fullmatch(text):
+            self._is_glossary = True
+        elif self._is_glossary and not label and (term := _DEFINED_TERM.match(text)):
+            self._set_item([Label(SUBITEM, term[1])])
+            return self.path
+        if is_labelled:
             return self.path
         if not self.path:
             first = self._manuscript.next_article(-1)
@@ -47,6 +58,7 @@ class Outline:
         """Leave all that came before, as when a gazette goes on to its next act."""
         self.annex = ""
         self._divisions = []
+        self._is_glossary = False
         self.open(name)
 
     def close_act(self) -> None:
@@ -65,18 +77,21 @@ class Outline:
             label.level == ITEM and self._is_top_item(at, label)
         ):
             self._set_item([label._replace(level=SUBITEM)])
-        elif self._item and label.level in (INCISO, ALINEA, ITEM):
+        elif self._item and label.level in (PARAGRAPH, INCISO, ALINEA, ITEM):
             if not self._manuscript.starts_entry(at, label):
                 return False
             levels = [entry.level for entry in self._item]
-            self._set_item([*self._item[: levels.index(label.level) if label.level in levels else None], label])
+            kept = 1 if label.level == PARAGRAPH else levels.index(label.level) if label.level in levels else None
+            self._set_item([*self._item[:kept], label])
         else:
             return False
         return True
 
     def _is_top_item(self, at: int, label: Label) -> bool:
         """Tell "2. Objetivo", a chapter of a norm, from "2." in a list."""
-        if not (self._manuscript.has_subitems or self.annex):
+        if not (self._manuscript.has_subitems or self.annex) or (
+            self._is_glossary and self._item and not self._item[0].name[0].isdigit()
+        ):
             return False
         if not self._item:
             return True

@@ -27,6 +27,7 @@ from ingestion.reading.structure.transcript import Transcript
 CLOSING_REACH = 40
 # After this many marginal titles, a phrase is taken for one despite a full stop too many or too few.
 TITLES_AS_HABIT = 5
+_DEPTHS = ITEM + 1
 
 
 def parse_structure(blocks: Sequence[Block]) -> list[Provision]:
@@ -56,7 +57,9 @@ class _Parser:
                 if label is not None:
                     add((self._open_article(label), self.article, block[0], block[1]))
                     continue
-            if self.article is None:
+            if self.article is None and label is None and self._lost_its_label(at):
+                add((self._open_article(article_label(self.host.number + 1)), self.article, block[0], block[1]))
+            elif self.article is None:
                 self._outside(at, label)
             elif label is not None and label.level <= ITEM and not (self.in_quotation or label.doubtful):
                 add((self._descend(label), self.article, block[0], block[1]))
@@ -81,19 +84,28 @@ class _Parser:
             return article_label(label.number)
         return label
 
+    def _lost_its_label(self, at: int) -> bool:
+        """Tell whether this sentence, first in its division, fills the one gap in the numbering of the articles."""
+        if not self.host.number or self._next_number(at) != self.host.number + 2:
+            return False
+        manuscript = self.manuscript
+        text, ahead = manuscript.blocks[at].text, manuscript.labels[at + 1]
+        is_first = manuscript.names_division(at - 1) and not manuscript.names_division(at)
+        return is_first and bool(ahead and ahead.level <= INCISO) and prose.is_sentence(text) and not is_note(text)
+
     def _open_article(self, label: Label) -> str:
         if self.article is None:
             self.series.resume(label, self.host, self.outline.annex)
         path = self.series.prefix + label.name
         self.host, self.article = label, self.series.article_prefix + label.article
-        self.trail = [path] * (ITEM + 1)
+        self.trail = [path] * _DEPTHS
         self.in_quotation = self.is_amending = False
         return path
 
     def _descend(self, label: Label) -> str:
         level = label.level
         path = f"{self.trail[level - 1]}, {label.name}"
-        self.trail[level:] = [path] * (ITEM + 1 - level)
+        self.trail[level:] = (path,) * (_DEPTHS - level)
         return path
 
     def _inside(self, at: int, label: Label | None) -> None:
@@ -153,6 +165,8 @@ class _Parser:
         elif titled in (PARAGRAPH, INCISO, ALINEA, PENALTY):
             self.titles += 1
             self.transcript.add((f"{self.trail[0]}, {prose.name_of(text)}", self.article, text, in_force))
+        elif self._is_announced(at):
+            self.transcript.extend(text, in_force)
         elif titled in (ARTICLE, DIVISION) and not heading and self._next_number(at) == 1:
             self._close(at)
         elif titled in (ARTICLE, DIVISION) or (heading and text and is_last):
@@ -163,6 +177,12 @@ class _Parser:
             self._close(at)
         else:
             self.transcript.extend(text, in_force)
+
+    def _is_announced(self, at: int) -> bool:
+        """Tell whether a paragraph is the table or list that the provision above leads to with a colon."""
+        before = self.manuscript.blocks[at - 1]
+        is_same_standing = before.in_force == self.manuscript.blocks[at].in_force
+        return is_same_standing and before.text.endswith(":") and self._next_number(at) > 1
 
     def _titled_level(self, at: int) -> int | None:
         """Return the level of the provision that this paragraph is a title to, if it is one."""

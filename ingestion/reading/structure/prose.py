@@ -27,6 +27,7 @@ _AMENDS = re.compile(
     r"vigorar|viger|seguintes? (?:redaç|alteraç|art|dispositivo|acréscimo|modificaç)|acrescid|acrescent|redigid", re.I
 )
 _PUBLICATION = re.compile(r"ublicad[oa] (?:n[oa]|em|por)|D\.?O\.?[UE]\b|©|direitos reservados|[Cc]ookies")
+_DATA = re.compile(r"=|\.\.|R\$ ?\d|\d ?%|: \d[\d.,]*$")
 _CAPITAL_WORD = re.compile("[A-ZÀ-Ú]{4}")
 _FINISHED = re.compile(r"(?:[.;:!?…)][”\"’»]?|[;,] (?:e|ou|e/ou),?|[”\"])$")
 _QUOTE_END = re.compile(r"[”\"»’'][ .;,]{0,3}$")
@@ -48,7 +49,7 @@ def is_title(text: str, *, full_stop: bool = False) -> bool:
         return False
     if full_stop:
         wording = wording.removesuffix(".")
-    return 2 < len(wording) <= TITLE_CHARS and wording[-1] not in ".;:," and "=" not in wording and ".." not in wording
+    return 2 < len(wording) <= TITLE_CHARS and wording[-1] not in ".;:," and not _DATA.search(wording)
 
 
 def is_capitals(text: str) -> bool:

@@ -280,3 +280,7 @@ def test_only_an_edit_shows_through_new_markup(seed):
     edited = [*lines[:9], f"{lines[9][:-1]} salvo exceção{lines[9][-1]}", *lines[10:]]
     changes = compare(marked_up(lines, seed), marked_up(edited, seed + 100)).provisions
     assert [change.path for change in changes] == [paths[9]]
+
+
+def test_a_bar_typed_in_a_paragraph_does_not_make_its_reflow_a_change():
+    assert not named("Sede | Rua das Flores, 10, ao lado do fórum", "Sede | Rua das Flores, 10,\nao lado do fórum")

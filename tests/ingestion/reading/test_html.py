@@ -198,7 +198,7 @@ def test_the_format_comes_from_the_bytes():
         ("<a href='a.pdf;jsessionid=A1?utm_source=x&id=7&PHPSESSID=9'>a</a>", ["/leis/a.pdf?id=7"]),
         ("<a href='/(S(abcdefghij0123456789abcd))/v.aspx?sid=9f8e7d6c'>a</a>", ["/v.aspx"]),
         ("<a href='/pauta?sessao=ordinaria&sessionId=12&sid=4'>a</a>", ["/pauta?sessao=ordinaria&sessionId=12&sid=4"]),
-        ("<a href='#art1'>a</a><a href='l1.htm#art2'>b</a><a href='mailto:a@b.example'>c</a><a href=''>d</a>", []),
+        ("<a href='#art1'>a</a><a href='l1.htm#art2'>b</a><a href='mailto:?body=x'>c</a><a href=''>d</a>", []),
         ("<a href='..\\l2.htm#art1'>a</a>", ["/l2.htm#art1"]),
         ("<a href=' Anexo ç.pdf\n'>a</a>", ["/leis/Anexo%20%C3%A7.pdf"]),
         ("<base href='/x/'><a href='a'>a</a>", ["/x/a"]),

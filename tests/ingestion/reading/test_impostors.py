@@ -123,3 +123,43 @@ def test_real_block_pages_are_known_without_a_baseline_and_real_pages_pass(share
     small = [path for path in paths if path.stat().st_size < 200_000]
     flagged = {path for path in small if impostor_reason(read(path.read_bytes(), URL), None, URL)}
     assert flagged == {path for path in paths if path.parent.name == "block-pages"} != set()
+
+
+@pytest.mark.parametrize("baseline", [None, site(SHORT), *BASELINES.values()], ids=["first", "short", *BASELINES])
+@pytest.mark.parametrize(
+    "notice",
+    [
+        "<h1>Desculpe, mas esta página não existe…</h1><a href='/busca'>Busca</a>",
+        "<h1>Site em manutenção</h1>",
+        "<p>O sistema está temporariamente indisponível.</p>",
+        "<p>Norma não encontrada.</p>",
+        "<h1>Conteúdo Restrito</h1><p>É necessário autenticar para visualizar essa página.</p>",
+        "<h2>Acesse sua conta</h2><a href='/sso'>Entrar com gov.br</a>",
+        "<p>Confirme que você não é um robô.</p>",
+        "<p>Muitas requisições. Aguarde 60 segundos.</p>",
+        "<b>Fatal error</b>: Uncaught PDOException in /srv/index.php on line 12",
+        "<h1>Acesso bloqueado</h1><p>Art. 154-A. Invadir dispositivo informático de uso alheio.</p>",
+        "<h1>404</h1><a href='/n/1'>Escola inaugurada em 2026</a> <a href='/n/2'>Edital 12/2026</a>",
+    ],
+)
+def test_an_excuse_inside_the_sites_own_chrome_is_an_impostor(notice, baseline):
+    assert impostor_reason(site(notice), baseline, URL)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (entries(range(90)), "<h1>Editais</h1><p>Nenhum registro encontrado.</p>"),
+        (entries(range(90)), "<h1>Editais</h1><ul></ul>"),
+        (SHORT, "<h1>Atendimento</h1><p>Sede fechada para manutenção na sexta.</p>"),
+        ("<p>Pedido deferido.</p>", "<p>Pedido negado.</p>"),
+        ("<h1>PL 12/2026</h1><p>Em tramitação.</p>", "<h1>PL 12/2026</h1><p>Rejeitado.</p>"),
+        (articles(9), "<p>Art. 9º O serviço indisponível não será cobrado.</p>"),
+        (None, "<p>Art. 9º O serviço indisponível não será cobrado.</p>"),
+        (None, "<p>Sistema indisponível em 10/03/2026, das 8h às 9h.</p>"),
+        (None, "<h1>Erro material</h1><p>Onde se lê 10, leia-se 12.</p>"),
+        (SHORT, SHORT + "<p>Em caso de erro, tente novamente.</p>"),
+    ],
+)
+def test_an_emptied_index_and_bad_news_are_real_pages(before, after):
+    assert impostor_reason(site(after), before and site(before), URL) is None

@@ -368,3 +368,66 @@ def test_long_repetitive_paragraphs_are_parsed(piece):
     text = (piece * 5_000).strip()
     provisions = parse_structure([Block("Art. 1º Cabe."), Block(text), Block(f"“{text}"), Block("Fim")])
     assert sum(p.text.count(text) for p in provisions) == 2
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "Art. nº 14 Fica.",
+        "• Art. 14. Fica.",
+        "Art: 14 - Fica.",
+        "Art, 14 Fica.",
+        "A rt. 14. Fica.",
+        "Art. l4. Fica.",
+        "ARTIGO XIV",
+    ],
+)
+def test_mistyped_and_roman_article_labels(typed):
+    assert parse_structure([Block(typed)])[0][:2] == ("Art. 14", "14")
+
+
+def test_what_a_colon_announces_belongs_to_its_article():
+    check("""
+        Art. 1º => Art. 1º Fica aprovada a tabela:
+        TABELA DE VALORES
+        Art. 2º => Art. 2º Os valores são os seguintes.
+        Faixa única R$ 10
+        Art. 3º => Art. 3º Esta Lei entra em vigor hoje.
+    """)
+
+
+def test_an_article_left_without_its_label_fills_the_gap_in_the_numbering():
+    check("""
+        Art. 1º => Art. 1º Fica criado o fundo.
+        Capítulo II => CAPÍTULO II
+        DA PRORROGAÇÃO
+        Art. 2º => As concessões poderão ser prorrogadas quando a licitação for inviável.
+        Art. 2º, § 1º => § 1º A agência fundamentará a decisão.
+        Art. 3º => Art. 3º Esta Lei entra em vigor hoje.
+    """)
+
+
+def test_an_article_run_on_from_the_name_of_a_section():
+    texts = ["Art. 1º Vale o disposto no Art. 2º Desta Lei.", "Seção I Das Multas Art. 2º Cabe multa. Artigo 3º - Fim."]
+    assert [p.path for p in parse_structure(blocks(texts))] == ["Art. 1º", "Seção I", "Art. 2º", "Art. 3º"]
+
+
+def test_an_agreement_is_addressed_by_clause():
+    check("""
+        Cláusula primeira => Cláusula primeira Ficam os Estados autorizados.
+        Cláusula primeira, § 1º => § 1º A isenção alcança:
+        Cláusula primeira, § 1º, I => I - o leite.
+        Cláusula primeira, § 2º => § 2º O imposto é diferido.
+        Cláusula décima segunda => CLÁUSULA DÉCIMA SEGUNDA - Este convênio vigora.
+    """)
+
+
+def test_a_glossary_is_addressed_by_term():
+    check("""
+        Anexo IV => ANEXO IV
+        Anexo IV => GLOSSÁRIO
+        Anexo IV, Grau de proteção => Grau de proteção: número que indica:
+        Anexo IV, Grau de proteção, 1 => 1 - protegido contra gotas;
+        Anexo IV, Grau de proteção, 2 => 2 - protegido contra jatos.
+        Anexo IV, Harvester => Harvester: trator florestal.
+    """)

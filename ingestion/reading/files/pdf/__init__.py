@@ -8,9 +8,9 @@ import pypdfium2
 import pypdfium2.raw as pdfium
 
 from ingestion.reading.files import limits
-from ingestion.reading.files.paragraphs import plain
+from ingestion.reading.files.paragraphs import hyperlinks, plain
 from ingestion.reading.files.pdf import ocr
-from ingestion.reading.files.pdf.annotations import read_annotations
+from ingestion.reading.files.pdf.annotations import link_targets, read_annotations
 from ingestion.reading.files.pdf.furniture import Page
 from ingestion.reading.files.pdf.geometry import drawing_of, placed
 from ingestion.reading.files.pdf.layout import blocks_of
@@ -26,6 +26,7 @@ def read_pdf(data: bytes, job: limits.Job) -> Content:
     document = _open(data)
     limits.enforce(len(document), limits.MAX_PDF_PAGES, "páginas")
     pages: list[Page] = []
+    targets: list[str] = []
     for index in range(len(document)):
         if index and not index % _PAGES_PER_OPENING:
             document.close()
@@ -33,6 +34,7 @@ def read_pdf(data: bytes, job: limits.Job) -> Content:
         job.progress()
         page = document[index]
         pages.append(_read_page(page, job))
+        targets += link_targets(document.raw, page.raw)
         page.close()
     job.progress()
     blocks = blocks_of(pages)
@@ -42,7 +44,7 @@ def read_pdf(data: bytes, job: limits.Job) -> Content:
             if job.lacks_ocr
             else "O PDF não contém texto legível."
         )
-    return Content(blocks + _attached(document, len(data), job))
+    return Content(blocks + _attached(document, len(data), job), links=hyperlinks(targets))
 
 
 def _attached(document: pypdfium2.PdfDocument, size: int, job: limits.Job) -> list[Block]:

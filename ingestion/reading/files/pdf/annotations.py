@@ -1,8 +1,9 @@
-"""What was added over a finished page: strike-outs, typed text and filled-in fields."""
+"""What was added over a finished page: strike-outs, typed text, filled-in fields and links."""
 
 # mypy: disable-error-code="attr-defined, no-untyped-call"
 
 import ctypes
+from collections.abc import Iterator
 from typing import Any
 
 import pypdfium2.raw as pdfium
@@ -28,6 +29,16 @@ def read_annotations(page: Any, upright: PdfMatrix, drawing: Drawing) -> list[Li
             lines.append(Line(text, *placed(upright, box.left, box.bottom, box.right, box.top)))
         pdfium.FPDFPage_CloseAnnot(annotation)
     return lines
+
+
+def link_targets(document: Any, page: Any) -> Iterator[str]:
+    position, link = ctypes.c_int(), pdfium.FPDF_LINK()
+    while pdfium.FPDFLink_Enumerate(page, position, link):
+        action = pdfium.FPDFLink_GetAction(link)
+        if action and (size := pdfium.FPDFAction_GetURIPath(document, action, None, 0)):
+            buffer = ctypes.create_string_buffer(size)
+            pdfium.FPDFAction_GetURIPath(document, action, buffer, size)
+            yield buffer.value.decode(errors="replace")
 
 
 def _strikes(annotation: Any, upright: PdfMatrix) -> list[Rule]:
