@@ -78,9 +78,9 @@ def _place(reference: str) -> Place | None:
 
 
 def _lines(sheet: CalamineSheet, formulas: dict[Place, str]) -> list[Line]:
-    rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     lines = [Line(number, [_text(value) for value in row]) for number, row in enumerate(rows, 1)]
-    merged: Any = sheet.merged_cell_ranges or []
+    merged = sheet.merged_cell_ranges or []
     spans = [*merged, *(link.range for link in sheet.hyperlinks)]
     _check_cells(sum(max(min(end[0], len(rows)) - start[0], 0) for start, end in spans))
     # A cell merged downwards is shown, and meant, on each of its rows.
