@@ -201,7 +201,9 @@ class _Timeline:
 
 def _read(capture: Capture, document: Document, rules: Rules) -> _Candidate:
     original = new_original(capture.data)
-    reading = read_again(Snapshot(original=original, url=document.url, content_type=capture.content_type), rules)
+    defect = capture.defect or ("" if capture.data else str(_("Está vazia.")))
+    unread = Snapshot(original=original, url=document.url, content_type=capture.content_type)
+    reading = Reading() if defect else read_again(unread, rules)
     snapshot = new_snapshot(
         original,
         reading,
@@ -212,7 +214,7 @@ def _read(capture: Capture, document: Document, rules: Rules) -> _Candidate:
         headers=capture.headers,
     )
     snapshot.metadata = {ORIGIN: capture.name}
-    return _Candidate(capture.name, snapshot, capture.defect or ("" if capture.data else str(_("Está vazia."))))
+    return _Candidate(capture.name, snapshot, defect)
 
 
 def _are_unrelated(one: Reading, other: Reading) -> bool:

@@ -1,3 +1,5 @@
+import sys
+from io import TextIOWrapper
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -15,6 +17,11 @@ class Command(UseCaseCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("context", metavar="CONTEXTO", help=_("o nome ou o número do contexto"))
         parser.add_argument("--in-force", action="store_true", default=None, help=_("omite os trechos substituídos"))
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        if isinstance(sys.stdout, TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")  # as JSON must be, whatever the locale
+        super().run_from_argv(argv)
 
     def handle(self, *args: Any, **options: Any) -> None:
         for lines in export_passages(_context(options["context"]), None, in_force=options["in_force"]):
