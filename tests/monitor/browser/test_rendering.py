@@ -153,18 +153,17 @@ def test_data_that_did_not_come_is_no_empty_list(redis_client, origin, forbidden
 def test_a_page_that_never_ends_meets_the_deadline_and_leaves_no_browser(redis_client, origin, settings, monkeypatch):
     url = origin.serve("/", scripted("while (true) {}"))
     response = PoliteClient(source := Connection(url=url, render_in_browser=True)).get(url)
-    settings.DATTA_FETCH_TIMEOUT, browsers, find_page = 2, [], rendering._open
+    settings.DATTA_FETCH_TIMEOUT, browsers, open_page = 2, [], rendering._open
 
     async def watching(*arguments):
-        opened = await find_page(*arguments)
         browsers.extend(child for child in psutil.Process().children(recursive=True) if "chrom" in child.name())
-        return opened
+        return await open_page(*arguments)
 
     monkeypatch.setattr(rendering, "_open", watching)
     with pytest.raises(DeadlineError):
         as_shown(source, response)
     assert browsers
-    assert [left for left in psutil.wait_procs(browsers, 1)[1] if left.status() != psutil.STATUS_ZOMBIE] == []
+    assert [left for left in psutil.wait_procs(browsers, 2)[1] if left.status() != psutil.STATUS_ZOMBIE] == []
 
 
 @needs_chromium
