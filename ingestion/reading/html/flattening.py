@@ -39,7 +39,9 @@ _SHOWN_VALUE = (
     """<if test="(@readonly or @disabled) and (not(@type) or @type='text')"> <value-of select="@value"/></if>"""
 )
 _IS_GLYPH = "contains(@class, 'material-icons') or contains(@class, 'material-symbols')"
-_COUNTS_VIEWS = "contains(@class, '-eye') and translate(normalize-space(..), '.,', '') &gt;= 0"
+_COUNTS_VIEWS = (
+    "contains(@class, '-eye') and translate(normalize-space(following-sibling::node()[1]), '.,', '') &gt;= 0"
+)
 
 _TEMPLATES = {
     _UNSEEN: "",

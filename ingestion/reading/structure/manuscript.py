@@ -34,7 +34,7 @@ class Manuscript:
     """The blocks of a document, with the questions that need a look ahead answered in bounded time."""
 
     def __init__(self, blocks: Sequence[Block]) -> None:
-        self.blocks = _split_run_in_articles(blocks)
+        self.blocks = _split_run_in_articles(_join_split_labels(blocks))
         self.labels = labels_of(map(itemgetter(0), self.blocks))
         self._positions: dict[Callable[[str], object], list[int]] = {}
 
@@ -123,7 +123,11 @@ class Manuscript:
     def is_citation(self, at: int) -> bool:
         """Tell whether the article label at this position is a reference: "Art. 5º da Lei nº 1", or a table's cell."""
         text = self.blocks[at].text
-        return prose.CELL_BOUNDARY in text[:60] or bool(_CITATION.match(without_label(text)))
+        # Some acts are laid out in a table from their first article on.
+        is_cell = (
+            prose.CELL_BOUNDARY in text[:60] and prose.CELL_BOUNDARY not in self.blocks[self._articles[0]].text[:60]
+        )
+        return is_cell or bool(_CITATION.match(without_label(text)))
 
     def is_listed_annex(self, at: int, name: str) -> bool:
         """Tell whether an annex is only named here, in a table of contents or a list of attachments."""
@@ -139,6 +143,19 @@ class Manuscript:
     def _after(self, at: int, positions: list[int]) -> int:
         index = bisect_right(positions, at)
         return positions[index] if index < len(positions) else len(self.blocks)
+
+
+def _join_split_labels(blocks: Sequence[Block]) -> Sequence[Block]:
+    """Mend an article whose number the publisher broke off onto the next line."""
+    if "Art." not in map(itemgetter(0), blocks):
+        return blocks
+    joined: list[Block] = []
+    for block in blocks:
+        is_rest = joined and joined[-1].text == "Art." and joined[-1].in_force == block.in_force
+        joined.append(
+            joined.pop()._replace(text=f"Art. {block.text}") if is_rest and block.text[:1].isdigit() else block
+        )
+    return joined
 
 
 def _split_run_in_articles(blocks: Sequence[Block]) -> Sequence[Block]:

@@ -179,10 +179,10 @@ class _Parser:
             self.transcript.extend(text, in_force)
 
     def _is_announced(self, at: int) -> bool:
-        """Tell whether a paragraph is the table or list that the provision above leads to with a colon."""
-        before = self.manuscript.blocks[at - 1]
-        is_same_standing = before.in_force == self.manuscript.blocks[at].in_force
-        return is_same_standing and before.text.endswith(":") and self._next_number(at) > 1
+        """Tell whether a paragraph is the table or list that the provision above leads to."""
+        before, block = self.manuscript.blocks[at - 1 : at + 1]
+        is_inside = self._next_number(at) > 1 or prose.CELL_BOUNDARY in block.text
+        return is_inside and before.in_force == block.in_force and prose.leads_on(before.text)
 
     def _titled_level(self, at: int) -> int | None:
         """Return the level of the provision that this paragraph is a title to, if it is one."""

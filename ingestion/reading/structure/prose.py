@@ -29,6 +29,7 @@ _AMENDS = re.compile(
 _PUBLICATION = re.compile(r"ublicad[oa] (?:n[oa]|em|por)|D\.?O\.?[UE]\b|©|direitos reservados|[Cc]ookies")
 _DATA = re.compile(r"=|\.\.|R\$ ?\d|\d ?%|: \d[\d.,]*$")
 _CAPITAL_WORD = re.compile("[A-ZÀ-Ú]{4}")
+_POINTS_BELOW = re.compile(r"(?:tabela|quadro|relação|lista|fórmula)s? (?:abaixo|a seguir|seguintes?)\b")
 _FINISHED = re.compile(r"(?:[.;:!?…)][”\"’»]?|[;,] (?:e|ou|e/ou),?|[”\"])$")
 _QUOTE_END = re.compile(r"[”\"»’'][ .;,]{0,3}$")
 _NEW_WORDING = re.compile(r"\( ?(?:NR|AC) ?\)[^\w]{0,4}(?:$|\()")
@@ -38,6 +39,11 @@ def is_finished(text: str) -> bool:
     """Tell whether a paragraph ends as a provision does, rather than in mid-sentence."""
     wording = without_notes(text[-_TAIL_CHARS:])
     return not wording or len(wording) < len(text[-_TAIL_CHARS:]) or bool(_FINISHED.search(wording[-8:]))
+
+
+def leads_on(text: str) -> bool:
+    """Tell whether a paragraph points to what follows it, with a colon or in so many words."""
+    return text.endswith(":") or bool(_POINTS_BELOW.search(text[-80:]))
 
 
 def is_title(text: str, *, full_stop: bool = False) -> bool:

@@ -396,6 +396,24 @@ def test_what_a_colon_announces_belongs_to_its_article():
     """)
 
 
+def test_a_table_that_the_last_article_points_to_belongs_to_it():
+    check("""
+        Art. 1º => Art. 1º Valem os preços da tabela abaixo.
+        Código | Valor
+        1 | 10
+        Fecho => JOANA LIMA
+    """)
+
+
+def test_an_act_laid_out_in_a_table_keeps_its_inserted_articles():
+    texts = ["Art. 1º | Fica criado.", "Art. 1º-A | Fica extinto.", "Art. 3º | Fim."]
+    assert articles(parse_structure(blocks(texts))) == ["1", "1-A", "3"]
+
+
+def test_a_label_broken_across_two_lines_is_mended():
+    assert articles(parse_structure(blocks(["Art. 1º Fica criado.", "Art.", "2º Fica extinto."]))) == ["1", "2"]
+
+
 def test_an_article_left_without_its_label_fills_the_gap_in_the_numbering():
     check("""
         Art. 1º => Art. 1º Fica criado o fundo.
