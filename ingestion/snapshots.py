@@ -11,6 +11,7 @@ from ingestion.compression import pack, unpack
 from ingestion.models import Original, Snapshot
 from ingestion.reading import read, reader_signature
 from ingestion.reading.model import Reading, Rules, SelectorMissedError
+from ingestion.rows import insert_rows
 
 
 def digest(data: bytes) -> str:
@@ -49,16 +50,17 @@ def new_snapshot(
 def save_snapshots(snapshots: list[Snapshot]) -> None:
     originals = {snapshot.original.sha256: snapshot.original for snapshot in snapshots}
     # Sorted, so that two workers holding the same bytes cannot deadlock.
-    Original.objects.bulk_create([originals[sha256] for sha256 in sorted(originals)], ignore_conflicts=True)
-    Snapshot.objects.bulk_create(snapshots)
+    insert_rows([originals[sha256] for sha256 in sorted(originals)], skip_existing=True)
+    insert_rows(snapshots)
 
 
 def reading_of(snapshot: Snapshot, rules: Rules) -> Reading:
     if is_current(snapshot, rules):
         return Reading.from_bytes(unpack(snapshot.packed_reading))
     reading = read_again(snapshot, rules)
-    _remember(snapshot, reading, rules)
-    snapshot.save(update_fields=Snapshot.READING_FIELDS)
+    if not reading.reader_crashed:
+        _remember(snapshot, reading, rules)
+        snapshot.save(update_fields=Snapshot.READING_FIELDS)
     return reading
 
 

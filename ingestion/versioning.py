@@ -7,10 +7,10 @@ from datetime import datetime
 from django.dispatch import Signal
 from django.utils.translation import gettext as _
 
-from ingestion.diff import compare
+from ingestion.diff import Difference, compare
 from ingestion.models import Change, Document, Snapshot, Source, Version
 from ingestion.reading.model import Reading, Rules
-from ingestion.rows import update_rows
+from ingestion.rows import insert_rows, update_rows
 from ingestion.snapshots import fingerprint_of, reading_of, save_snapshots
 
 changes_applied = Signal()  # sent with `changes`, in the transaction that puts them in force
@@ -70,6 +70,11 @@ def histories(document_ids: Collection[int], *, lock: bool = False) -> dict[int,
     return found
 
 
+def history_of_key(source: Source, key: str) -> History | None:
+    document_id = Document.objects.filter(source_id=source.pk, key=key).values_list("pk", flat=True).first()
+    return histories([document_id])[document_id] if document_id else None
+
+
 def document_ids(source: Source, urls_by_key: Mapping[str, str]) -> dict[str, int]:
     """The source's documents with these keys, created where missing."""
     fresh = [Document(source_id=source.pk, key=key, url=urls_by_key[key]) for key in sorted(urls_by_key)]
@@ -77,10 +82,26 @@ def document_ids(source: Source, urls_by_key: Mapping[str, str]) -> dict[str, in
     return dict(Document.objects.filter(source_id=source.pk, key__in=urls_by_key).values_list("key", "id"))
 
 
+class Comparer:
+    """Compares one reading with stored snapshots, each at most once."""
+
+    def __init__(self, reading: Reading | None, rules: Rules) -> None:
+        self.reading, self.rules = reading, rules
+        self._differences: dict[Snapshot | None, Difference] = {}
+
+    def difference_from(self, known: Snapshot | None) -> Difference:
+        if known not in self._differences:
+            self._differences[known] = compare(reading_of(known, self.rules) if known else None, self.reading)
+        return self._differences[known]
+
+    def is_same_as(self, known: Snapshot | None) -> bool:
+        if known is None or self.reading is None:
+            return known is None and self.reading is None
+        return fingerprint_of(known, self.rules) == self.reading.fingerprint or not self.difference_from(known).changed
+
+
 def shows_the_same(known: Snapshot | None, reading: Reading | None, rules: Rules) -> bool:
-    if known is None or reading is None:
-        return known is None and reading is None
-    return fingerprint_of(known, rules) == reading.fingerprint or not compare(reading_of(known, rules), reading).changed
+    return Comparer(reading, rules).is_same_as(known)
 
 
 def record(source: Source, sightings: Sequence[Sighting]) -> None:
@@ -94,16 +115,6 @@ def record(source: Source, sightings: Sequence[Sighting]) -> None:
         writes.save()
 
 
-def describe(change: Change, old: Reading | None, new: Reading | None) -> None:
-    difference = compare(old, new)
-    described = difference.as_json()
-    change.provisions, change.links = described["provisions"], described["links"]
-    if change.kind == Change.Kind.RESTORED and not difference.changed:
-        change.summary = _("Documento de volta, com o mesmo texto")
-    else:
-        change.summary = difference.summary
-
-
 @dataclass
 class Writes:
     """Rows to save together, so that a batch of documents costs a handful of statements."""
@@ -113,6 +124,7 @@ class Writes:
     old_versions: list[Version] = field(default_factory=list)
     new_versions: list[Version] = field(default_factory=list)
     old_changes: list[Change] = field(default_factory=list)
+    reopened: list[Change] = field(default_factory=list)
     new_changes: list[Change] = field(default_factory=list)
     applied: list[Change] = field(default_factory=list)
 
@@ -136,9 +148,10 @@ class Writes:
     def save(self) -> None:
         save_snapshots(self.snapshots)
         update_rows(self.old_versions, ["in_force", "valid_to", "left_after"])
-        Version.objects.bulk_create(self.new_versions)
+        insert_rows(self.new_versions)
         update_rows(self.old_changes, ["status", "shown_until"])
-        Change.objects.bulk_create(self.new_changes)
+        update_rows(self.reopened, ["shown_until"])
+        insert_rows(self.new_changes)
         update_rows(self.documents, ["title", "url", "verified_at", "indexed"])
         if self.applied:
             changes_applied.send(Change, changes=self.applied)
@@ -152,16 +165,21 @@ def _consider(sighting: Sighting, history: History, rules: Rules, writes: Writes
         return
     document.verified_at = sighting.at
     writes.documents.append(document)
-    if shows_the_same(history.shown, sighting.reading, rules):
+    comparer = Comparer(sighting.reading, rules)
+    if comparer.is_same_as(history.shown):
         return
     if history.unapplied:
         _withdraw(history.unapplied, sighting.at, writes)
-        if shows_the_same(history.accepted, sighting.reading, rules):
+        if comparer.is_same_as(history.accepted):
             _note_left(history, None, writes)
+            return
+        if (rejected := _rejected_before_an_outage(history.unapplied)) and comparer.is_same_as(rejected.snapshot):
+            rejected.shown_until = None
+            writes.reopened.append(rejected)
             return
     else:
         _note_left(history, previously_seen_at, writes)
-    sighting.change = change = _new_change(sighting, history, previously_seen_at, rules)
+    sighting.change = change = _new_change(sighting, history, previously_seen_at, comparer)
     if sighting.snapshot:
         writes.snapshots.append(sighting.snapshot)
         document.title = document.title or sighting.snapshot.title
@@ -177,13 +195,22 @@ def _withdraw(change: Change, at: datetime, writes: Writes) -> None:
     writes.old_changes.append(change)
 
 
+def _rejected_before_an_outage(withdrawn: Change) -> Change | None:
+    if not withdrawn.doubt:
+        return None
+    last = Change.objects.filter(document=withdrawn.document_id, doubt="").defer("provisions", "links").first()
+    return last if last and last.status == Change.Status.REJECTED else None
+
+
 def _note_left(history: History, last_seen_at: datetime | None, writes: Writes) -> None:
     if version := history.in_force:
         version.left_after = last_seen_at
         writes.old_versions.append(version)
 
 
-def _new_change(sighting: Sighting, history: History, previously_seen_at: datetime | None, rules: Rules) -> Change:
+def _new_change(
+    sighting: Sighting, history: History, previously_seen_at: datetime | None, comparer: Comparer
+) -> Change:
     change = Change(
         document=history.document,
         kind=_kind(sighting, history),
@@ -199,8 +226,17 @@ def _new_change(sighting: Sighting, history: History, previously_seen_at: dateti
     if change.baseline:
         change.summary = _("Captura inicial")
     else:
-        describe(change, reading_of(history.latest.snapshot, rules) if history.latest else None, sighting.reading)
+        _describe(change, comparer.difference_from(history.latest.snapshot if history.latest else None))
     return change
+
+
+def _describe(change: Change, difference: Difference) -> None:
+    described = difference.as_json()
+    change.provisions, change.links = described["provisions"], described["links"]
+    if change.kind == Change.Kind.RESTORED and not difference.changed:
+        change.summary = _("Documento de volta, com o mesmo texto")
+    else:
+        change.summary = difference.summary
 
 
 def _kind(sighting: Sighting, history: History) -> Change.Kind:

@@ -25,7 +25,7 @@ CACHE_SECONDS = 300
 def update_monitoring(connection: Connection, actor: User | None, **values: Any) -> Monitoring:
     """Set any of `Monitoring.SETTINGS`. Raises ValidationError."""
     monitoring = Monitoring.objects.select_for_update(no_key=True).get(pk=connection.pk)
-    before, old_schedules = _settings_of(monitoring), _schedules(monitoring)
+    before, old_schedules = settings_of(monitoring), _schedules(monitoring)
     for name in Monitoring.SETTINGS:
         setattr(monitoring, name, values.get(name, getattr(monitoring, name)))
     check_monitoring(monitoring)
@@ -34,7 +34,7 @@ def update_monitoring(connection: Connection, actor: User | None, **values: Any)
         reschedule(monitoring)
     monitoring.save()
     transaction.on_commit(lambda: _cache(monitoring))
-    if (after := _settings_of(monitoring)) != before:
+    if (after := settings_of(monitoring)) != before:
         log.record("SOURCE.MONITORING_UPDATED", actor, connection.pk, before=before, after=after)
     connection.monitoring = monitoring
     return monitoring
@@ -77,16 +77,16 @@ def cached_settings(connection: Connection) -> dict[str, Any]:
         if cached := redis_client().get(CACHE_KEY.format(connection.pk)):
             return dict(json.loads(cached))
     _cache(connection.monitoring, only_if_absent=True)
-    return _settings_of(connection.monitoring)
+    return settings_of(connection.monitoring)
 
 
 def _cache(monitoring: Monitoring, *, only_if_absent: bool = False) -> None:
     with suppress(RedisError):
-        value = json.dumps(_settings_of(monitoring))
+        value = json.dumps(settings_of(monitoring))
         redis_client().set(CACHE_KEY.format(monitoring.pk), value, ex=CACHE_SECONDS, nx=only_if_absent)
 
 
-def _settings_of(monitoring: Monitoring) -> dict[str, Any]:
+def settings_of(monitoring: Monitoring) -> dict[str, Any]:
     values = {name: getattr(monitoring, name) for name in Monitoring.SETTINGS}
     return {name: f"{value:%H:%M}" if isinstance(value, time) else value for name, value in values.items()}
 

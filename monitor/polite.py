@@ -17,7 +17,7 @@ from monitor.net.urls import host_of
 from monitor.outside import http_client, redis_client
 
 PATIENCE = 5.0
-# Giving up in the middle of a chain of redirects would start it again for ever.
+# Giving up in the middle of a chain of requests would start it again for ever.
 PATIENCE_MIDWAY = 120.0
 MOST_ROBOTS_BYTES = 5 * 1024 * 1024
 MOST_REFUSALS = 6
@@ -41,6 +41,7 @@ class PoliteClient:
         collector = collector_for(connection)
         self.connection = connection
         self.patience = patience
+        self._under_way = False
         self.headers = collector.headers
         self.obeys_robots = collector.obeys_robots and not connection.ignore_robots
         secret = connection.credential_headers
@@ -65,9 +66,11 @@ class PoliteClient:
 
         def before_hop(hop: str) -> None:
             delay = self._crawl_delay(hop) if self.obeys_robots and not robots_file else 0.0
-            host, patience = host_of(hop), PATIENCE_MIDWAY + delay if hops else self.patience
-            patience = 0.0 if host in _refusing_hosts and not hops else patience
+            host = host_of(hop)
+            patience = 0.0 if host in _refusing_hosts else self.patience
+            patience = PATIENCE_MIDWAY + delay if self._under_way else patience
             hops.append((host, self.pace.wait(host, min_interval=delay, patience=patience)))
+            self._under_way = self._under_way or not robots_file
 
         response = self.client.request(
             url,

@@ -79,7 +79,8 @@ def _choose_links(preview: Preview, connection: Connection) -> None:
     found.pop(connection.url, None)
     if connection.max_depth == 0:
         found = {url: leads for url, leads in found.items() if collects_files and leads != Leads.PAGE}
-    wanted = list(filter(url_filter(connection), found))
+    is_wanted = url_filter(connection)
+    wanted = [url for url, leads in found.items() if is_wanted(url, leads)]
     preview.filtered_out = len(found) - len(wanted)
     preview.links = {url: found[url] for url in _newest_revisions(wanted, connection.revision_pattern)}
     opens_pages = connection.max_depth > (0 if collects_files else 1)

@@ -18,12 +18,13 @@ from audit import log
 from ingestion.identity import check_revision_pattern
 from ingestion.models import Context, Source
 from ingestion.reading import RulesError, check_rules
+from ingestion.reading.addresses import clean_address
 from monitor.browser import check_rendering
 from monitor.collectors import collector_for
 from monitor.collectors.protocol import CollectorError
 from monitor.engine.starting import start
 from monitor.models import Connection, Monitoring, Run, Target
-from monitor.monitoring import check_monitoring, reschedule
+from monitor.monitoring import check_monitoring, reschedule, settings_of
 from monitor.net.errors import FetchError
 from monitor.net.tls import check_extra_ca
 from monitor.net.urls import host_of, normalise_url
@@ -64,7 +65,8 @@ def ensure_source(
         if not created:
             connection = Connection.objects.get(fingerprint=connection.fingerprint)
             set_archived(connection, actor, archived=False)
-        log.record("DISCOVERY.ENSURE_SOURCE", actor, connection.pk, created=created, source=_described(connection))
+        state = {"source": _described(connection), "monitoring": settings_of(connection.monitoring)}
+        log.record("DISCOVERY.ENSURE_SOURCE", actor, connection.pk, created=created, **state)
     return connection, created
 
 
@@ -76,8 +78,8 @@ def update_source(connection: Connection, actor: User | None, **values: Any) -> 
     for name, value in values.items():
         setattr(connection, name, value)
     check_source(connection)
-    if host_of(connection.url) != old_host and not values.get("credential_headers"):
-        connection.credential_headers = {}  # they were given for the other host
+    if host_of(connection.url) != old_host:
+        _leave_the_old_host(connection, keep_credentials=_sets_secret(values))
     after = _described(connection)
     changed = [
         name for name in after if before[name] != after[name] or (name == "credentials" and _sets_secret(values))
@@ -166,7 +168,8 @@ _CHECKS: dict[str, Callable[[Connection], object]] = {
 
 def _fingerprint(connection: Connection) -> str:
     """One API serves many selections (cities, sections), so a connector's options tell its sources apart."""
-    parts = [connection.url, connection.strategy, connection.context_id, connection.connector]
+    address, _mark, query = clean_address(connection.url).partition("?")
+    parts = [address, sorted(query.split("&")), connection.strategy, connection.context_id, connection.connector]
     selection = {name: value for name, value in connection.options.items() if name != "start_date"}
     return hashlib.sha256(json.dumps([*parts, selection], sort_keys=True).encode()).hexdigest()
 
@@ -182,6 +185,13 @@ def _create(connection: Connection, monitoring: Monitoring) -> bool:
     monitoring.save(force_insert=True)
     start([Run(connection=connection, trigger=Run.Trigger.ON_CREATE)])
     return True
+
+
+def _leave_the_old_host(connection: Connection, *, keep_credentials: bool) -> None:
+    """Its documents stay, and are checked again only if the new root lists them."""
+    connection.targets.update(document=None, worked=False)
+    if not keep_credentials:
+        connection.credential_headers = {}
 
 
 def _forget_what_no_longer_holds(connection: Connection, changed: list[str]) -> None:

@@ -1,3 +1,4 @@
+import gc
 from typing import Any
 
 from celery import shared_task, signals
@@ -51,6 +52,12 @@ def drain(**_: Any) -> None:
 @signals.worker_init.connect
 def guard_against_freezing(**_: Any) -> None:
     connection_created.connect(limit_idle_transactions)
+
+
+@signals.worker_init.connect
+def collect_garbage_less_often(**_: Any) -> None:
+    """Reading a law makes thousands of small objects and no cycle among them."""
+    gc.set_threshold(50_000)
 
 
 def limit_idle_transactions(connection: BaseDatabaseWrapper, **_: Any) -> None:

@@ -76,6 +76,7 @@ class ConnectionSerializer(serializers.ModelSerializer[Connection]):
         pk_field=serializers.IntegerField(),
         error_messages={"does_not_exist": _("Não existe um contexto com este id.")},
     )
+    connector = serializers.CharField(required=False, allow_blank=True, allow_null=True, max_length=40)
     options = serializers.DictField(required=False)
     credentials = CredentialsSerializer(write_only=True, required=False, allow_null=True)
     has_credentials = serializers.SerializerMethodField()
@@ -87,6 +88,9 @@ class ConnectionSerializer(serializers.ModelSerializer[Connection]):
 
     def get_has_credentials(self, connection: Connection) -> bool:
         return bool(connection.encrypted_credentials)
+
+    def validate_connector(self, name: str | None) -> str:
+        return name or ""
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if "credentials" in attrs:

@@ -58,6 +58,7 @@ class Harvest:
 
     document: Found | None = None
     links: list[Any] | None = None  # replaces the target's
+    packed_reading: bytes | None = None  # likewise, along with the links
     requests: list[Request] = field(default_factory=list)  # fetched in this same run
     findings: list[Finding] = field(default_factory=list)  # unsaved; for a reconciliation
     errors: list[str] = field(default_factory=list)  # bad records: the check fails, and the rest is stored

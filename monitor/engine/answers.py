@@ -11,7 +11,7 @@ from ingestion.compression import unpack
 from ingestion.models import Original, Snapshot
 from ingestion.reading import Reading, SelectorMissedError, impostor_reason, is_empty_shell
 from ingestion.snapshots import digest, fingerprint_of, new_snapshot, reading_of
-from ingestion.versioning import History
+from ingestion.versioning import History, history_of_key
 from monitor.collectors import collector_for
 from monitor.collectors.protocol import CollectorError, Found, Harvest, Item
 from monitor.engine import verdicts
@@ -23,6 +23,7 @@ logger = logging.getLogger(__name__)
 
 SYNCS_TO_TRY_READING = 2
 
+_FRAMING_HEADERS = ("content-length", "transfer-encoding", "content-encoding")
 _WORD_WITH_DIGITS = re.compile(r"\b\w*\d\w*")
 
 
@@ -34,6 +35,7 @@ class Answer:
     impostor: str = ""  # why that does not look like the document
     verdict: Verdict | None = None  # set when it could not be read
     history: History | None = None  # of the target's document, when the answer was read
+    reader_crashed: bool = False  # so the same bytes are worth reading again
 
     @property
     def reading(self) -> Reading | None:
@@ -86,23 +88,32 @@ def _read(answer: Answer) -> None:
         missing=verdicts.is_expectedly_missing(job),
     )
     harvest = collector_for(item.connection).read(item)
-    if harvest.document and _is_already_shown(harvest.document, answer.history, item):
+    answer.reader_crashed = bool(harvest.document and harvest.document.reading.reader_crashed)
+    if harvest.document and _is_already_shown(harvest.document, answer.history, job):
         harvest.document = None  # nothing to store, as after a 304
     if found := harvest.document:
         # The next try may read it. A file that always breaks its reader is in the end versioned by its bytes.
-        if found.reading.reader_crashed and job.target.failures < SYNCS_TO_TRY_READING:
+        if answer.reader_crashed and job.target.failures < SYNCS_TO_TRY_READING:
             raise CollectorError(found.reading.unreadable, Problem.CRASH)
-        answer.impostor = _impostor(found.reading, answer.history, item)
+        answer.impostor = _impostor(found.reading, answer.history or _continued_history(found, job), item)
         answer.snapshot = _snapshot(found, item, Original(sha256=job.sha256, size=job.size, packed=job.packed))
     # Nothing that an impostor says is believed: not its links, nor what it would load.
     answer.harvest = Harvest(found) if answer.impostor else harvest
 
 
-def _is_already_shown(found: Found, history: History | None, item: Item) -> bool:
-    if not history or history.unapplied or not history.accepted or item.run.is_reconciliation:
+def _is_already_shown(found: Found, history: History | None, job: Job) -> bool:
+    if not history or history.unapplied or job.run.is_reconciliation or history.document.key != found.key:
         return False
-    known = history.document.key, fingerprint_of(history.accepted, item.connection.rules)
-    return known == (found.key, found.reading.fingerprint)
+    accepted = history.accepted
+    return accepted is not None and (
+        accepted.original_id == job.sha256
+        or fingerprint_of(accepted, job.run.connection.rules) == found.reading.fingerprint
+    )
+
+
+def _continued_history(found: Found, job: Job) -> History | None:
+    """A new address may be a known document's next revision."""
+    return None if job.target.baseline else history_of_key(job.run.connection, found.key)
 
 
 def _impostor(reading: Reading, history: History | None, item: Item) -> str:
@@ -111,12 +122,24 @@ def _impostor(reading: Reading, history: History | None, item: Item) -> str:
     if history and history.latest:
         if fingerprint_of(history.latest.snapshot, rules) == reading.fingerprint:
             return ""
+        if _seems_cut_short(item, reading, history.latest.snapshot):
+            return _("A página chegou sem o seu final. A conexão pode ter caído no meio da resposta.")
         baseline = reading_of(history.latest.snapshot, rules)
     elif history and history.unapplied and history.unapplied.snapshot and not history.unapplied.doubt:
         baseline = reading_of(history.unapplied.snapshot, rules)
     reason = impostor_reason(reading, baseline, item.url)
     approved = reason and baseline and baseline.format == reading.format and _mark(baseline) == _mark(reading)
     return reason if reason and not approved else ""
+
+
+def _seems_cut_short(item: Item, reading: Reading, known: Snapshot) -> bool:
+    """Where only the closing of the connection ends an answer, a cut looks like an end."""
+    framed = any(name.lower() in _FRAMING_HEADERS for name, _value in item.headers)
+    return not framed and reading.format == "html" and not _is_closed(item.body) and _is_closed(known.original.data)
+
+
+def _is_closed(page: bytes) -> bool:
+    return b"</html" in page[-4096:].lower()
 
 
 def _mark(reading: Reading) -> str:

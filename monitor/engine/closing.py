@@ -64,7 +64,7 @@ def _total(run: Run, outcomes: Counter[str], changes: Counter[str], findings: Co
     run.documents_changed = changes.total() - run.documents_new
     run.missing = findings[Finding.Kind.MISSING]
     run.extra = findings[Finding.Kind.EXTRA]
-    run.different = findings[Finding.Kind.DIFFERENT]
+    run.different = findings[Finding.Kind.DIFFERENT] + findings[Finding.Kind.DAMAGED]
 
 
 def _explain(run: Run, broken: int) -> None:

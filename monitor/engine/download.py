@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from redis import RedisError
 
 from ingestion.compression import pack
+from ingestion.reading import reader_signature
 from ingestion.snapshots import digest
 from monitor.browser import as_shown
 from monitor.collectors.protocol import CollectorError
@@ -72,7 +73,9 @@ def download(job: Job) -> Step:
 
 
 def _may_skip_reading(job: Job) -> bool:
-    return not (job.always_read or job.run.is_reconciliation)
+    if job.always_read or job.run.is_reconciliation:
+        return False
+    return job.target.reader == reader_signature(job.run.connection.rules)
 
 
 def _fetch(job: Job) -> Response:
@@ -83,7 +86,8 @@ def _fetch(job: Job) -> Response:
     if conditions and connection.trusts_validators and _may_skip_reading(job):
         response = client.get(target.url, conditions)
         # After a new redirect, a 304 speaks of another resource.
-        if response.status != 304 or response.url == target.final_url:
+        misleading = response.status == 304 and response.url != target.final_url
+        if not misleading and response.status != 412:
             return response
     response = client.get(target.url)
     if response.status == 304:
@@ -92,7 +96,7 @@ def _fetch(job: Job) -> Response:
 
 
 def _answered(job: Job, response: Response) -> Step:
-    job.http_status, job.fetched_at = response.status, timezone.now()
+    job.http_status, job.fetched_at = response.status, timezone.now() + job.clock_lag
     if response.status == 304:
         return verdicts.verified(job, Outcome.UNCHANGED)
     if response.status in (200, 203) or verdicts.is_expectedly_missing(job):
@@ -107,11 +111,21 @@ def _received(job: Job, response: Response) -> Step:
     job.headers = [
         (name, value.replace("\0", "")) for name, value in response.headers.items() if name.lower() != "set-cookie"
     ]
+    if _is_still_being_written(job):
+        job.attempts += 1
+        return Later(job, 1)
     job.sha256, job.size = digest(response.body), len(response.body)
     if _may_skip_reading(job) and (job.sha256, job.final_url) == (job.target.sha256, job.target.final_url):
         return verdicts.verified(job, Outcome.UNCHANGED)
     job.packed = pack(response.body)
     return ToIngest(job)
+
+
+def _is_still_being_written(job: Job) -> bool:
+    """A file dated this very second gives a usable validator a second later. A generated page never does."""
+    seems_a_file = not job.target.worked or bool(job.target.last_modified)
+    dated_now = not job.header("etag") and job.header("last-modified") == job.header("date") != ""
+    return seems_a_file and dated_now and not job.attempts
 
 
 def _refused(job: Job, response: Response) -> Step:

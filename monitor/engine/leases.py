@@ -13,6 +13,7 @@ from django.conf import settings
 from django.db import Error, connection, transaction
 from django.db.models import F, QuerySet
 from django.db.models.functions import Now
+from django.utils import timezone
 
 from monitor import heartbeat
 from monitor.engine.waking import wake_stage
@@ -40,7 +41,7 @@ WITH due AS (
 UPDATE monitor_job job SET holder = %(holder)s, lease_until = now() + %(lease)s FROM ranked
 WHERE job.id = ranked.id AND of_host <= %(per_host)s AND bytes_before <= %(most_bytes)s
     AND (ranked.crashes = 0 OR of_its_kind = 1)
-RETURNING job.id
+RETURNING job.id, clock_timestamp()
 """
 
 
@@ -53,6 +54,7 @@ class Lease:
         self.length = timedelta(seconds=settings.DATTA_LEASE_SECONDS)
         self._left = threading.Event()
         self._claimed = False
+        self._clock_lag = timedelta(0)
 
     def __enter__(self) -> Self:
         heartbeat.beat(self.stage)
@@ -76,18 +78,20 @@ class Lease:
         values |= {"busy_hosts": list(busy_hosts), "stage": self.stage, "holder": self.holder, "lease": self.length}
         with connection.cursor() as cursor:
             cursor.execute(_CLAIM, values)
-            ids = [job_id for (job_id,) in cursor.fetchall()]
-        if ids and not self._claimed:
+            claimed = dict(cursor.fetchall())
+        if claimed:
+            self._clock_lag = max(claimed.values()) - timezone.now()
+        if claimed and not self._claimed:
             self._claimed = True
             threading.Thread(target=self._keep, daemon=True).start()
-        return self.load(ids)
+        return self.load(list(claimed))
 
     def load(self, ids: Collection[int]) -> list[Job]:
         found = self.held.filter(pk__in=ids).select_related("target").order_by("priority", "position", "id")
-        jobs = list(found.defer("target__links") if self.stage == Job.Stage.FETCH else found)
+        jobs = list(found.defer("target__links", "target__packed_reading") if self.stage == Job.Stage.FETCH else found)
         runs = Run.objects.select_related("connection").in_bulk({job.run_id for job in jobs})
         for job in jobs:
-            job.run = runs[job.run_id]
+            job.run, job.clock_lag = runs[job.run_id], self._clock_lag
             job.target.remember_state()
         return jobs
 

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 from django.utils.translation import gettext as _
 
-from ingestion.diff import compare
-from ingestion.models import Document, Original, Snapshot
-from ingestion.snapshots import is_intact, reading_of
-from ingestion.versioning import History, histories, shows_the_same
+from ingestion.models import Original, Snapshot
+from ingestion.snapshots import is_intact
+from ingestion.versioning import Comparer, History, history_of_key
 from monitor.engine import verdicts
 from monitor.engine.answers import Answer
 from monitor.engine.storing import save_links
@@ -41,22 +40,21 @@ def reconcile(answer: Answer) -> Verdict:
 def _history(answer: Answer) -> History | None:
     if answer.history or not answer.harvest.document:
         return answer.history
-    known = Document.objects.filter(source_id=answer.job.run.connection_id, key=answer.harvest.document.key)
-    return next(iter(histories(list(known.values_list("pk", flat=True))).values()), None)
+    return history_of_key(answer.job.run.connection, answer.harvest.document.key)
 
 
 def _drift(answer: Answer, history: History | None) -> Iterator[Finding]:
     url, rules = answer.job.target.url, answer.job.run.connection.rules
     stored = history.shown if history else None
-    if shows_the_same(stored, answer.reading, rules):
+    comparer = Comparer(answer.reading, rules)
+    if comparer.is_same_as(stored):
         return
     if answer.reading is None:
         yield Finding(kind=Finding.Kind.EXTRA, subject=url, detail=f"HTTP {answer.job.http_status}")
     elif stored is None:
         yield Finding(kind=Finding.Kind.MISSING, subject=url, detail=answer.reading.title)
     else:
-        summary = compare(reading_of(stored, rules), answer.reading).summary
-        yield Finding(kind=Finding.Kind.DIFFERENT, subject=url, detail=summary)
+        yield Finding(kind=Finding.Kind.DIFFERENT, subject=url, detail=comparer.difference_from(stored).summary)
 
 
 def _damaged_originals(job: Job, history: History | None) -> Iterator[Finding]:
@@ -68,7 +66,7 @@ def _damaged_originals(job: Job, history: History | None) -> Iterator[Finding]:
     for original in Original.objects.filter(pk__in=snapshots.values("original")).iterator(chunk_size=1):
         if not is_intact(original):
             detail = _("O original guardado %(hash)s não confere com seu hash. Restaure-o de um backup.")
-            yield Finding(kind=Finding.Kind.DIFFERENT, subject=job.target.url, detail=detail % {"hash": original.pk})
+            yield Finding(kind=Finding.Kind.DAMAGED, subject=job.target.url, detail=detail % {"hash": original.pk})
 
 
 def _links_differ(answer: Answer) -> bool:

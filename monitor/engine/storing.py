@@ -12,7 +12,6 @@ from monitor.engine.settling import settle
 from monitor.engine.verdicts import Verdict
 from monitor.models import Job, Outcome, Run
 
-MISSES_TO_REMOVE = 2
 IMPOSTOR_SYNCS_TO_ASK = 3
 
 
@@ -33,10 +32,13 @@ def store(answers: Sequence[Answer]) -> None:
 
 
 def save_links(answers: Sequence[Answer]) -> None:
-    changed = [answer for answer in answers if answer.harvest.links not in (None, answer.job.target.links)]
-    for answer in changed:
-        answer.job.target.links = answer.harvest.links
-    update_rows([answer.job.target for answer in changed], ["links"])
+    changed = []
+    for answer in answers:
+        harvest, target = answer.harvest, answer.job.target
+        if harvest.links not in (None, target.links) or harvest.packed_reading:
+            target.links, target.packed_reading = harvest.links, harvest.packed_reading
+            changed.append(target)
+    update_rows(changed, ["links", "packed_reading"])
 
 
 def _store_for(run: Run, answers: list[Answer], *, hold: bool) -> list[tuple[Verdict, Sequence[Change]]]:
@@ -60,9 +62,11 @@ def _is_a_sighting(answer: Answer) -> bool:
         return False
     if verdicts.is_missing(answer.job):
         target.forget_validators()
+        if not verdicts.is_confirmed_missing(answer.job):
+            return False
         if _has_other_addresses(answer.job):
-            target.document_id, target.worked = None, False
-        return bool(target.document_id) and target.misses + 1 >= MISSES_TO_REMOVE
+            target.document_id = None
+        return bool(target.document_id)
     if answer.impostor:
         target.forget_validators()
         target.impostor_syncs = target.impostor_syncs + 1 if target.impostor == answer.impostor_mark else 1
@@ -135,6 +139,6 @@ def _verdict(answer: Answer, sighting: Sighting | None, changes: Sequence[Change
         missing = verdicts.not_found(job)
         return verdicts.confirmed(missing, outcome) if sighting else missing
     verdict = verdicts.verified(job, outcome)
-    if sighting and sighting.outdated:
+    if (sighting and sighting.outdated) or answer.reader_crashed:
         job.target.forget_validators()
     return verdict

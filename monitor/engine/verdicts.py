@@ -1,18 +1,22 @@
 """How a job ends, and what that teaches about its URL."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from django.utils.http import parse_http_date_safe
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from ingestion.reading import reader_signature
 from monitor.collectors.protocol import READ_IF_MISSING
 from monitor.models import Job, Need, Outcome, Problem
 from monitor.models.runs import UNVERIFIED
+from monitor.models.work import MISSES_TO_REMOVE
 
 BLOCKS = (Problem.REFUSED, Problem.ROBOTS, Problem.IMPOSTOR, Problem.EMPTY_SHELL)
 # A link that fails this way does work: it is DATTA that cannot read what it leads to.
-NOT_THE_LINKS_FAULT = (Problem.TOO_LARGE, Problem.CRASH, Problem.INTERNAL, Problem.STRUCTURE)
+NOT_THE_LINKS_FAULT = (Problem.TOO_LARGE, Problem.CRASH, Problem.INTERNAL, Problem.STRUCTURE, Problem.CERTIFICATE)
 HOPELESS = (Problem.NOT_FOUND, Problem.ADDRESS, Problem.ROBOTS)
 NOT_THERE = (404, 410)
 LONGEST_ERROR = 1000
@@ -43,8 +47,8 @@ def verified(job: Job, outcome: Outcome) -> Verdict:
         if job.sha256:
             target.sha256, target.final_url = job.sha256, job.final_url
             target.etag, target.last_modified = job.header("etag"), job.header("last-modified")
-            # A page edited again within the second that it was fetched in would keep its date.
-            if not target.etag and target.last_modified == job.header("date"):
+            target.reader = reader_signature(job.run.connection.rules)
+            if not target.etag and not _is_in_the_past(target.last_modified, job):
                 target.last_modified = ""
     return Verdict(job, outcome)
 
@@ -52,6 +56,8 @@ def verified(job: Job, outcome: Outcome) -> Verdict:
 def failed(job: Job, problem: Problem, error: str, *, exists: bool = False) -> Verdict:
     """`exists` says that the failure is no sign of a broken link."""
     target = job.target
+    if is_confirmed_missing(job) and job.need == Need.LINK and not target.document_id:
+        target.worked = False  # a page that only led to documents, and is gone
     if not exists and _is_broken(job, problem):
         outcome = Outcome.BROKEN
     else:
@@ -93,8 +99,19 @@ def is_missing(job: Job) -> bool:
     return job.http_status in NOT_THERE and not is_expectedly_missing(job)
 
 
+def is_confirmed_missing(job: Job) -> bool:
+    return is_missing(job) and job.target.misses + 1 >= MISSES_TO_REMOVE and not job.run.is_reconciliation
+
+
 def is_expectedly_missing(job: Job) -> bool:
     return job.http_status in NOT_THERE and bool(job.target.hint.get(READ_IF_MISSING))
+
+
+def _is_in_the_past(last_modified: str, job: Job) -> bool:
+    """A page edited again before its stated date, or within that second, would seem unmodified."""
+    modified = parse_http_date_safe(last_modified)
+    now = parse_http_date_safe(job.header("date")) or int(time.time())
+    return modified is None or modified < now
 
 
 def _is_broken(job: Job, problem: Problem) -> bool:

@@ -326,6 +326,7 @@ class Migration(migrations.Migration):
                             ("MISSING", "Na fonte, mas não no acervo"),
                             ("EXTRA", "No acervo, mas não na fonte"),
                             ("DIFFERENT", "Diferente"),
+                            ("DAMAGED", "Original corrompido"),
                         ],
                         max_length=10,
                         verbose_name="tipo",

@@ -195,6 +195,7 @@ class Finding(models.Model):
         MISSING = "MISSING", _("Na fonte, mas não no acervo")
         EXTRA = "EXTRA", _("No acervo, mas não na fonte")
         DIFFERENT = "DIFFERENT", _("Diferente")
+        DAMAGED = "DAMAGED", _("Original corrompido")
 
     run = models.ForeignKey(Run, models.PROTECT, related_name="findings")
     kind = models.CharField(_("tipo"), max_length=10, choices=Kind)

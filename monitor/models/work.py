@@ -1,5 +1,6 @@
 """What the workers know of each URL, and the queue that they take URLs from."""
 
+from datetime import timedelta
 from operator import attrgetter
 
 from django.db import models
@@ -9,6 +10,8 @@ from django.db.models.functions import Now
 from ingestion.models import Document
 from monitor.models.connections import Connection
 from monitor.models.runs import Run
+
+MISSES_TO_REMOVE = 2
 
 
 class Need(models.TextChoices):
@@ -22,7 +25,7 @@ class Need(models.TextChoices):
 class Target(models.Model):
     """One URL of a source, as remembered from sync to sync."""
 
-    NO_VALIDATORS = {"etag": "", "last_modified": "", "sha256": "", "final_url": ""}
+    NO_VALIDATORS = {"etag": "", "last_modified": "", "sha256": "", "final_url": "", "reader": ""}
     STATE_FIELDS = (
         *NO_VALIDATORS,
         "document",
@@ -46,7 +49,9 @@ class Target(models.Model):
     last_modified = models.TextField(db_default="")
     sha256 = models.CharField(max_length=64, db_default="")
     final_url = models.TextField(db_default="")  # where the redirects led, and so whose validators these are
+    reader = models.CharField(max_length=64, db_default="")  # under other rules, the same bytes must be read again
     links = models.JSONField(null=True)  # the collector's own; a 304 keeps them
+    packed_reading = models.BinaryField(null=True)  # of a page that is no document, to tell an impostor from it
 
     worked = models.BooleanField(db_default=False)
     failures = models.PositiveIntegerField(db_default=0)  # syncs running
@@ -105,6 +110,8 @@ class Job(models.Model):
     size = models.BigIntegerField(db_default=0)
     packed = models.BinaryField(null=True)
     fetched_at = models.DateTimeField(null=True)
+
+    clock_lag = timedelta(0)  # of the worker that holds it, behind the database
 
     class Meta:
         indexes = [

@@ -5,8 +5,8 @@ import threading
 from collections import defaultdict
 from datetime import UTC, datetime
 
-from tests.support.pages import index, law
 from tests.support.origin import Origin, Response
+from tests.support.pages import index, law
 
 LAWS_PER_SITE = 12
 AMENDMENT_SECONDS = 0.15

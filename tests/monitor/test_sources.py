@@ -20,7 +20,7 @@ def ensure(url=URL, context="Energia", **values):
 def test_one_source_per_normalised_url_strategy_and_context():
     first, created = ensure()
     assert created
-    assert ensure(" HTTP://127.0.0.1:9/x/../leis#topo ", context=" energia") == (first, False)
+    assert ensure(" HTTP://127.0.0.1:9/x/../leis?utm_source=x#topo ", context=" energia") == (first, False)
     assert ensure(strategy="DOWNLOAD_FILES")[1]
     assert ensure(context="Saúde")[1]
     assert first.runs.count() == 1

@@ -10,7 +10,8 @@ from ingestion.identity import Identity, identify
 from ingestion.models import Document
 from monitor.collectors.protocol import Request
 from monitor.collectors.web.links import BASELINE, Leads, Listing, url_filter
-from monitor.models import Need, Run, Target
+from monitor.models import Need, Outcome, Problem, Run, Target
+from monitor.models.work import MISSES_TO_REMOVE
 
 ELSEWHERE = "elsewhere"  # the role of a link to another host: only a file there is ours
 
@@ -24,7 +25,9 @@ class Known(NamedTuple):
     document_id: int | None
     last_run_id: int
     sha256: str
+    worked: bool
     failures: int
+    misses: int
 
 
 def next_wave(run: Run, *, pages_are_documents: bool) -> list[Request]:
@@ -37,7 +40,7 @@ def next_wave(run: Run, *, pages_are_documents: bool) -> list[Request]:
     if wave:
         run.state["requested"] += len(wave)
     else:
-        crawl.conclude(skipped=len(waiting))
+        crawl.conclude(skipped=sum(not crawl.is_long_gone(url) for url in waiting))
     return [crawl.request(url) for url in wave]
 
 
@@ -53,7 +56,7 @@ class Crawl:
         self.unlisted = {
             url: known
             for url, known in self.known.items()
-            if self.follows_links and known.document_id and url not in self.listed and wanted(url)
+            if self.follows_links and known.document_id and url not in self.listed and wanted(url, Leads.PAGE)
         }
         self.outlived: list[Known] = []  # addresses whose document is now checked at another
         self.listed_documents = {known.document_id for url, known in self.known.items() if url in self.listed}
@@ -85,7 +88,8 @@ class Crawl:
 
     def conclude(self, skipped: int) -> None:
         self.run.pages_skipped = skipped
-        self.run.list_emptied = len(self.listed) == 1 and bool(self.unlisted)
+        links = [self.known.get(url) for url in self.listed if url != self.connection.url]
+        self.run.list_emptied = bool(self.unlisted) and all(link and not link.document_id for link in links)
         if self.run.list_emptied and not self.pages_are_documents:
             # The page is no document here, so nothing else would notice that it is not what it was.
             self.run.error = _("A página raiz, que listava arquivos, não lista mais nenhum.")
@@ -98,8 +102,19 @@ class Crawl:
         documents.filter(listed=False).exclude(pk__in=gone).update(listed=True)
         if not self.pages_are_documents and not documents.exists():
             self.run.note = _("Nenhum arquivo foi encontrado nas páginas verificadas.")
+            self._object_to_refusals()
 
-    def _reachable(self, wanted: Callable[[str], bool]) -> dict[str, Listing]:
+    def is_long_gone(self, url: str) -> bool:
+        """Removed and no longer listed: it is looked for only when there is room to spare."""
+        return url in self.unlisted and self.unlisted[url].misses >= MISSES_TO_REMOVE
+
+    def _object_to_refusals(self) -> None:
+        """One link that never worked spoils nothing; a source none of whose files can be read monitors nothing."""
+        refused = self.run.checks.filter(outcome=Outcome.BROKEN).exclude(problem=Problem.NOT_FOUND)
+        if reason := refused.values_list("error", flat=True).first():
+            self.run.error = _("Nenhum dos links da fonte pôde ser lido. %(reason)s") % {"reason": reason}
+
+    def _reachable(self, wanted: Callable[[str, Leads], bool]) -> dict[str, Listing]:
         root = self.connection.url
         listed = {root: Listing(root, Leads.PAGE, BASELINE)}
         level = [root]
@@ -111,15 +126,16 @@ class Crawl:
             while level:
                 found, level = self._listings_of(level), []
                 for listing in found:
-                    if listing.url not in listed and (deeper or listing.leads != Leads.PAGE) and wanted(listing.url):
-                        listed[listing.url] = listing
+                    url, leads, _since = listing
+                    if url not in listed and (deeper or leads != Leads.PAGE) and wanted(url, leads):
+                        listed[url] = listing
                         # The parts of a sitemap are one list, not one more step away from the root.
-                        (level if listing.leads == Leads.SITEMAP else below).append(listing.url)
+                        (level if leads == Leads.SITEMAP else below).append(url)
             level = below
         return listed
 
     def _listings_of(self, urls: list[str]) -> Iterable[Listing]:
-        ids = [self.known[url].pk for url in urls if url in self.known]
+        ids = [known.pk for url in urls if (known := self.known.get(url)) and known.misses < MISSES_TO_REMOVE]
         pages = self.targets.filter(pk__in=ids).order_by("pk").values_list("links", flat=True)
         return (Listing._make(entry) for links in pages for entry in links or ())
 
@@ -144,7 +160,9 @@ class Crawl:
     def _urgency(self, url: str) -> tuple[int, int]:
         """Newly listed links, then documents marked to be read again, then whatever waited longest."""
         known = self.known.get(url)
-        if known is None:
+        if known is None or (url in self.listed and not known.worked and not known.failures):
             return 0, -self.listed[url].since
+        if self.is_long_gone(url):
+            return 3, known.last_run_id
         to_read_again = known.document_id and not known.sha256 and not known.failures
         return (1 if to_read_again else 2), known.last_run_id

@@ -23,6 +23,7 @@ _MEDIA = re.compile(
     re.I,
 )
 _FILE = re.compile(r"\.(?:pdf|docx?|xls[xm]?|pptx?|od[tsp]|rtf|csv|txt|xml|json|zip)(?![a-z0-9.])", re.I)
+_FILE_AT_THE_END = re.compile(rf"//.+/.*{_FILE.pattern}$", re.I)
 _DOWNLOAD = re.compile(r"download|baixar|anexo|attachment|arquivo|\bfiles?\b|\bblobs?\b|\bpdf\b|retornarpdf", re.I)
 _SITEMAP = re.compile(r"sitemap|\.xml(?:\.gz)?(?:$|\?)", re.I)
 
@@ -66,6 +67,10 @@ def followable(reading: Reading, hosts: Collection[str]) -> dict[str, Leads]:
     return found
 
 
+def names_a_file(url: str) -> bool:
+    return bool(_FILE_AT_THE_END.search(url.partition("?")[0]))
+
+
 def listings(item: Item, found: dict[str, Leads], hosts: Collection[str]) -> list[Listing]:
     target = item.target
     if target.baseline and target.links is None:
@@ -82,9 +87,10 @@ def _links_in_force(item: Item, hosts: Collection[str]) -> Collection[str]:
     return followable(reading_of(version.snapshot, item.connection.rules), hosts) if version else ()
 
 
-def url_filter(connection: Connection) -> Callable[[str], bool]:
+def url_filter(connection: Connection) -> Callable[[str, Leads], bool]:
+    """The parts of a sitemap are no documents to choose among, so only an exclusion applies to them."""
     include, exclude = _any_of(connection.include_patterns), _any_of(connection.exclude_patterns)
-    return lambda url: (not include or include(url)) and not (exclude and exclude(url))
+    return lambda url, leads: (not include or leads == Leads.SITEMAP or include(url)) and not (exclude and exclude(url))
 
 
 def _any_of(patterns: str) -> Callable[[str], bool] | None:

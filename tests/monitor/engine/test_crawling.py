@@ -2,11 +2,13 @@ import pytest
 
 from ingestion.models import Change, Document
 from monitor.monitoring import update_monitoring
-from tests.support.engine import add_source, index, law, outcomes, sync
+from monitor.sources import update_source
+from tests.support.engine import add_source, index, law, outcomes, page, sync
 from tests.support.origin import Origin
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
 
+MAINTENANCE = page('<p>Sistema em manutenção. <a href="/contato">Fale conosco</a></p>', "Manutenção")
 BINARY = "application/octet-stream"
 
 
@@ -49,10 +51,11 @@ def test_patterns_choose_the_links(origin):
     assert paths(Document.objects.all()) == ["/", "/leis/1"]
 
 
-def test_sitemap_index_works_as_a_root(origin):
+def test_sitemap_index_works_as_a_root_whatever_is_included(origin):
     namespace = 'xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"'
     part = origin.serve("/leis.xml", f"<urlset {namespace}><url><loc>{origin.serve('/a', law())}</loc></url></urlset>")
-    add_source(origin.serve("/s.xml", f"<sitemapindex {namespace}><sitemap><loc>{part}</loc></sitemap></sitemapindex>"))
+    root = origin.serve("/s.xml", f"<sitemapindex {namespace}><sitemap><loc>{part}</loc></sitemap></sitemapindex>")
+    add_source(root, include_patterns="/a")
     assert "/a" in paths(Document.objects.all())
 
 
@@ -170,3 +173,72 @@ def test_page_limit_takes_new_links_first_then_what_waited_longest(origin):
     checked = [sorted(outcomes(sync(source)))[1:] for _ in range(3)]
     assert checked == [["/3", "/6"], ["/4", "/5"], ["/1", "/2"]]
     assert paths(change.document for change in Change.objects.filter(status="PENDING")) == ["/", "/6"]
+
+
+def test_document_with_two_addresses_is_removed_once(origin):
+    origin.serve("/a", "", status=301, headers={"Location": origin.serve("/b", law())})
+    source = add_source(origin.serve("/", index("/a", "/b")))
+    origin.remove("/b")
+    assert [sync(source).documents_changed for _ in range(3)] == [0, 1, 0]
+
+
+def test_document_outlives_one_of_its_two_addresses(origin):
+    origin.serve("/a", "", status=301, headers={"Location": origin.serve("/b", law())})
+    source = add_source(origin.serve("/", index("/a", "/b")))
+    origin.remove("/a")
+    assert [sync(source).status for _ in range(2)] == ["PARTIAL", "NO_CHANGES"]
+
+
+@pytest.fixture
+def files_by_year(origin):
+    origin.serve("/1.txt", text_file())
+    origin.serve("/2026", index("/1.txt"))
+    return add_source(origin.serve("/", index("/2026")), strategy="DOWNLOAD_FILES")
+
+
+@pytest.mark.parametrize("body", [MAINTENANCE, "Could not connect to database"])
+@pytest.mark.parametrize(("path", "status"), [("/", "FAILED"), ("/2026", "PARTIAL")])
+def test_error_served_in_place_of_a_file_list_fails_the_check(files_by_year, origin, path, status, body):
+    origin.serve(path, body)
+    assert sync(files_by_year).status == status
+    assert paths(Document.objects.filter(listed=True)) == ["/1.txt"]
+
+
+def test_file_list_that_is_gone_for_good_stops_spoiling_syncs(files_by_year, origin):
+    origin.serve("/2.txt", text_file())
+    origin.serve("/", index("/2026", "/2.txt"))
+    origin.remove("/2026")
+    assert [sync(files_by_year).status for _ in range(2)] == ["PARTIAL", "NO_CHANGES"]
+    assert paths(Document.objects.filter(listed=False)) == ["/1.txt"]
+
+
+@pytest.mark.parametrize("strategy", ["SCRAPE_TEXT", "DOWNLOAD_FILES"])
+def test_page_in_place_of_a_new_revision_is_no_version(origin, strategy):
+    origin.serve("/norma_Rev.1.txt", text_file())
+    source = add_source(origin.serve("/", index("/norma_Rev.1.txt")), strategy=strategy)
+    origin.serve("/norma_Rev.2.txt", page("".join(f"<p>Conheça o serviço {n} do portal.</p>" for n in range(80))))
+    origin.serve("/", index("/norma_Rev.2.txt"))
+    assert outcomes(sync(source))["/norma_Rev.2.txt"] == "BLOCKED"
+    assert Document.objects.get(url__endswith=".txt").versions.count() == 1
+
+
+@pytest.mark.parametrize("status", [401, 403, 503])
+def test_source_whose_every_link_refuses_is_no_all_clear(origin, status):
+    origin.serve("/1.pdf", "", status=status)
+    assert sync(add_source(origin.serve("/", index("/1.pdf")), strategy="DOWNLOAD_FILES")).status == "PARTIAL"
+
+
+def test_documents_long_gone_do_not_use_up_the_page_limit(origin):
+    source = add_source(serve_laws(origin, "/a", "/b"), max_pages=4)
+    origin.remove("/a")
+    origin.remove("/b")
+    serve_laws(origin, "/c", "/d")
+    assert [sync(source).status for _ in range(7)][-1] == "NO_CHANGES"
+
+
+def test_old_host_is_left_alone_once_the_root_has_moved(origin):
+    with Origin("127.0.0.2") as old:
+        source = add_source(serve_laws(old, "/a"))
+    update_source(source, None, url=serve_laws(origin, "/a"))
+    assert sync(source).status == "COMPLETED"
+    assert Document.objects.filter(listed=False).count() == 2

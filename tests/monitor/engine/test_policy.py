@@ -87,3 +87,13 @@ def test_automatic_policy_writes_no_detection_event(origin):
     origin.serve("/", law(1))
     assert sync(source).documents_changed == 1
     assert not AuditEvent.objects.filter(action="SOURCE.CHANGE_DETECTED").exists()
+
+
+def test_rejected_change_does_not_come_back_after_a_long_outage(amend, origin, curator):
+    rejected = amend(15)
+    reject(rejected, curator)
+    origin.serve("/", "<h1>Voltamos logo</h1>")
+    for _ in range(3):
+        sync(rejected.document.source.connection)
+    assert amend(15) is None
+    assert list(Change.objects.filter(shown_until=None, baseline=False)) == [rejected]

@@ -1,10 +1,13 @@
 import hashlib
+from itertools import chain, repeat
 
 import pytest
 
 from ingestion.models import Change, Document, Original, Version
+from ingestion.reading import Reading
 from ingestion.snapshots import reading_of
-from monitor.engine import answers
+from ingestion.versioning import save_snapshots
+from monitor.engine import answers, ingesting
 from monitor.models import Job
 from monitor.sources import update_source
 from tests.support.engine import add_source, index, law, outcomes, page, sync
@@ -12,6 +15,7 @@ from tests.support.origin import Response
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
 
+NOON = "Mon, 01 Jan 2024 12:00:00 GMT"
 MAINTENANCE = "<html><body><h1>Voltamos logo</h1><p>Protocolo {}</p></body></html>"
 
 
@@ -115,9 +119,7 @@ def test_answer_that_cannot_be_stored_costs_that_url_alone(source, origin, monke
     def refuse(snapshots):
         if any(snapshot.url.endswith("/a") for snapshot in snapshots):
             raise ValueError
-        save(snapshots)
-
-    from ingestion.versioning import save_snapshots as save
+        save_snapshots(snapshots)
 
     origin.serve("/a", law(days=15))
     origin.serve("/b", law(days=16))
@@ -201,11 +203,49 @@ def test_304_from_where_a_new_redirect_leads_proves_nothing(origin):
     assert sync(source).documents_changed == 1
 
 
-def test_date_of_the_very_second_of_the_fetch_is_no_validator(origin):
-    now = "Mon, 01 Jan 2024 00:00:00 GMT"
-    source = add_source(origin.serve("/", law(), headers={"Last-Modified": now, "Date": now}, validators=False))
+@pytest.mark.parametrize("modified", [NOON, "Mon, 01 Jan 2024 15:00:00 GMT"])
+def test_date_that_is_not_in_the_past_is_no_validator(origin, modified):
+    source = add_source(origin.serve("/", law(), headers={"Last-Modified": modified, "Date": NOON}, validators=False))
+    origin.log.clear()
     sync(source)
-    assert "If-Modified-Since" not in origin.requests("/")[-1].headers
+    assert [request.headers["If-Modified-Since"] for request in origin.log] == [None]
+
+
+def test_file_fetched_in_the_second_it_was_written_is_fetched_again_for_its_date(origin):
+    dates = chain([NOON], repeat("Mon, 01 Jan 2024 12:00:01 GMT"))
+    origin.handle("/", lambda request: Response(law(), headers={"Last-Modified": NOON, "Date": next(dates)}))
+    sync(add_source(origin.url("/")))
+    assert origin.log[-1].headers["If-Modified-Since"] == NOON
+
+
+def test_server_that_refuses_conditions_is_asked_without_them(source, origin):
+    origin.handle("/a", lambda request: Response(status=412) if request.headers["If-None-Match"] else Response(law(1)))
+    assert outcomes(sync(source))["/a"] == "MODIFIED"
+
+
+def test_page_cut_short_with_no_declared_length_is_no_version(source, origin):
+    cut = b"HTTP/1.0 200 OK\r\n\r\n" + law().encode().split(b"Art. 4")[0]
+    origin.handle("/a", lambda request: request.connection.sendall(cut))
+    assert (sync(source).status, news()) == ("PARTIAL", [])
+
+
+def test_change_read_under_a_rule_that_was_dropped_meanwhile_is_not_lost(origin, monkeypatch):
+    source = add_source(origin.serve("/", law()), ignore_patterns=r"\d+ dias")
+    origin.serve("/", law(1))
+    write = ingesting._write
+    with monkeypatch.context() as patch:
+        patch.setattr(ingesting, "_write", lambda *a: (update_source(source, None, ignore_patterns=""), write(*a)))
+        sync(source)
+    assert sync(source).documents_changed == 1
+
+
+def test_page_whose_reader_crashed_is_kept_in_the_end_and_read_when_the_reader_recovers(origin, monkeypatch):
+    origin.serve("/a", law())
+    with monkeypatch.context() as patch:
+        patch.setattr("monitor.collectors.web.read", lambda *a, **k: Reading(unreadable="caiu", reader_crashed=True))
+        source = add_source(origin.serve("/", index("/a")))
+        assert [sync(source).status for _ in range(2)] == ["FAILED", "COMPLETED"]
+    assert outcomes(sync(source)) == {"/": "UNCHANGED", "/a": "NEW"}
 
 
 def test_control_characters_do_not_stop_a_change_from_being_stored(source, origin):
