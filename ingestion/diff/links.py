@@ -6,6 +6,7 @@ from itertools import zip_longest
 from ingestion.diff.model import Kind, LinkChange, ProvisionChange
 from ingestion.reading.addresses import lasting_address
 from ingestion.reading.model import Link
+from ingestion.reading.wording import names_file
 
 
 def link_changes(old: list[Link], new: list[Link], *, is_text_same: bool) -> list[LinkChange]:
@@ -23,12 +24,29 @@ def link_changes(old: list[Link], new: list[Link], *, is_text_same: bool) -> lis
         if is_text_same and not gone and not come:
             # Rows that all say "Baixar" may have traded their files.
             gone, come = list(was), list(now)
-        for old_url, new_url in zip_longest(gone, come, fillvalue=""):
+        for old_url, new_url in _paired(gone, come):
             # A target that is still there under other words is a change of text, not of link.
             is_relabelled = (not new_url and old_url in new_urls) or (not old_url and new_url in old_urls)
             if old_url != new_url and not is_relabelled:
                 changes.append(LinkChange(text, typed.get(old_url, ""), typed.get(new_url, ""), is_image))
     return changes
+
+
+def _paired(gone: list[str], come: list[str]) -> list[tuple[str, str]]:
+    """Pair the addresses of a file that moved to another folder, and the rest in order."""
+    if set(gone) == set(come):
+        return list(zip(gone, come, strict=True))
+    by_name = {_file_name(url): url for url in come}
+    moved = {url: by_name.pop(_file_name(url)) for url in gone if _file_name(url) in by_name}
+    taken = set(moved.values())
+    rest = zip_longest(
+        (url for url in gone if url not in moved), (url for url in come if url not in taken), fillvalue=""
+    )
+    return [*moved.items(), *rest]
+
+
+def _file_name(url: str) -> str:
+    return next(filter(names_file, reversed(url.split("/"))), url)
 
 
 def split_replaced_entries(changes: list[ProvisionChange], links: list[LinkChange]) -> list[ProvisionChange]:

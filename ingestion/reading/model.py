@@ -1,7 +1,8 @@
 """What reading a document yields, whatever its format."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, cast
 
 import orjson
 
@@ -58,6 +59,20 @@ class Content:
     traits: frozenset[str] = frozenset()  # of a web page: SCRIPTED, ASKS_PASSWORD and the like
 
 
+class _OnFirstUse:
+    """A field that may be given the work that makes its value. A page found unchanged is never cut into provisions."""
+
+    def __get__(self, reading: "Reading | None", owner: type) -> list[Provision]:
+        if reading is None:
+            return cast(list[Provision], list)  # asked of the class, this is the dataclass's default
+        if callable(make := vars(reading)["provisions"]):
+            vars(reading)["provisions"] = make()
+        return cast(list[Provision], vars(reading)["provisions"])
+
+    def __set__(self, reading: "Reading", value: list[Provision] | Callable[[], list[Provision]]) -> None:
+        vars(reading)["provisions"] = value
+
+
 @dataclass
 class Reading:
     """A document as DATTA understands it. Equal fingerprints mean equal content."""
@@ -66,7 +81,7 @@ class Reading:
     format: str = ""
     charset: str = ""
     unreadable: str = ""  # why there is no text; the fingerprint is then that of the bytes
-    provisions: list[Provision] = field(default_factory=list)
+    provisions: _OnFirstUse = _OnFirstUse()
     links: list[Link] = field(default_factory=list)
     fingerprint: str = ""
     traits: frozenset[str] = frozenset()
@@ -78,7 +93,7 @@ class Reading:
         return "\n".join([provision.text for provision in self.provisions if provision.in_force])
 
     def to_bytes(self) -> bytes:
-        return orjson.dumps(vars(self) | {"traits": sorted(self.traits)}, default=tuple)
+        return orjson.dumps(vars(self) | {"provisions": self.provisions, "traits": sorted(self.traits)}, default=tuple)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:

@@ -4,6 +4,7 @@ import hashlib
 import logging
 from contextlib import nullcontext
 from dataclasses import astuple
+from functools import partial
 
 import orjson
 
@@ -12,9 +13,10 @@ from ingestion.reading.feeds import gunzip_feed, read_feed
 from ingestion.reading.files import ReaderCrashedError, read_file, sniff
 from ingestion.reading.garbage import collector_paused
 from ingestion.reading.html import read_html
-from ingestion.reading.model import Content, Reading, Rules, SelectorMissedError, UnreadableError
+from ingestion.reading.model import Block, Content, Provision, Reading, Rules, SelectorMissedError, UnreadableError
 from ingestion.reading.rules import without_ignored
 from ingestion.reading.structure import parse_structure
+from ingestion.reading.structure.outline import TEXT
 
 # Raise it whenever the same bytes may read differently, so that stored originals are read again.
 READER_VERSION = 2
@@ -57,14 +59,25 @@ def _content(data: bytes, file_format: str, url: str, content_type: str, rules: 
 
 
 def _reading(content: Content, file_format: str) -> Reading:
-    reading = Reading(
+    text = "\n".join([block[0] for block in content.blocks if block[1]])
+    targets = "\n".join([lasting_address(link.url) for link in content.links])
+    return Reading(
         title=content.title,
         format=file_format,
         charset=content.charset,
-        provisions=parse_structure(content.blocks),
+        provisions=partial(_provisions, content.blocks),
         links=content.links,
+        fingerprint=hashlib.sha256(f"{text}\0{targets}".encode()).hexdigest(),
         traits=content.traits,
     )
-    targets = "\n".join([lasting_address(link.url) for link in reading.links])
-    reading.fingerprint = hashlib.sha256(f"{reading.text}\0{targets}".encode()).hexdigest()
-    return reading
+
+
+@collector_paused()
+def _provisions(blocks: list[Block]) -> list[Provision]:
+    try:
+        return parse_structure(blocks)
+    except MemoryError:
+        raise
+    except Exception:  # a change is still found without its address
+        logger.exception("Parsing a document's structure failed")
+        return [Provision(TEXT, None, block.text, block.in_force) for block in blocks]

@@ -29,3 +29,9 @@ def test_a_hyperlink_counts_when_it_points_elsewhere_but_not_when_a_new_copy_los
     before = read(build(old))
     assert [(link.old, link.new) for link in compare(before, read(build(new))).links] == [(old, new)]
     assert not compare(before, read(build())).changed
+
+
+def test_a_file_moved_to_another_folder_is_paired_by_its_name():
+    old, moved, added = (f"https://portal.example/{path}.pdf" for path in ("2025/tabela", "2026/tabela", "2026/anexo"))
+    links = compare(read(in_docx(old)), read(in_docx(added, moved))).links
+    assert [(link.old, link.new) for link in links] == [(old, moved)]

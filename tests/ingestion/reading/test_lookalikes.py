@@ -161,6 +161,12 @@ def test_a_class_named_revoked_strikes_a_provision_but_not_a_badge():
     assert [provision.in_force for provision in reading.provisions] == [True, False]
 
 
+def test_structure_is_parsed_on_first_use_and_its_failure_loses_no_text(monkeypatch):
+    reading = page("<p>Art. 1º Fica criado.</p>")
+    monkeypatch.setattr("ingestion.reading.reader.parse_structure", lambda blocks: 1 / 0)
+    assert reading.provisions == [("Texto", None, "Art. 1º Fica criado.", True)]
+
+
 def test_reading_leaves_the_garbage_collector_on():
     compare(page(LAW), page(PROSE))
     assert gc.isenabled()
