@@ -34,8 +34,6 @@ class DocumentConnector(Connector):
         if item.target.role == LIST:
             return self.read_list(item)
         hint, reading = item.target.hint, self.read_document(item)
-        if reading.reader_crashed:
-            raise CollectorError(reading.unreadable, Problem.CRASH)
         reading.title = hint["title"] or reading.title
         return Harvest(Found(hint["key"], reading, hint["metadata"]))
 
