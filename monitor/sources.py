@@ -190,6 +190,7 @@ def _create(connection: Connection, monitoring: Monitoring) -> bool:
 def _leave_the_old_host(connection: Connection, *, keep_credentials: bool) -> None:
     """Its documents stay, and are checked again only if the new root lists them."""
     connection.targets.update(document=None, worked=False)
+    connection.documents.update(listed=False)
     if not keep_credentials:
         connection.credential_headers = {}
 

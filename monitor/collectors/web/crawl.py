@@ -4,10 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from django.db.models import F
 from django.utils.translation import gettext as _
 
 from ingestion.identity import Identity, identify
 from ingestion.models import Document
+from ingestion.rows import update_rows
 from monitor.collectors.protocol import Request
 from monitor.collectors.web.links import BASELINE, Leads, Listing, url_filter
 from monitor.models import Need, Outcome, Problem, Run, Target
@@ -23,6 +25,7 @@ class Known(NamedTuple):
     pk: int
     role: str
     document_id: int | None
+    document_is_listed: bool | None
     last_run_id: int
     sha256: str
     worked: bool
@@ -49,7 +52,8 @@ class Crawl:
         self.run, self.connection = run, run.connection
         self.pages_are_documents = pages_are_documents
         self.targets = Target.objects.filter(connection=self.connection)
-        self.known = {row[0]: Known._make(row) for row in self.targets.values_list(*Known._fields)}
+        rows = self.targets.annotate(document_is_listed=F("document__listed")).values_list(*Known._fields)
+        self.known = {row[0]: Known._make(row) for row in rows}
         wanted = url_filter(self.connection)
         self.listed = self._reachable(wanted)
         self.follows_links = self.connection.max_depth > 0 or not pages_are_documents
@@ -96,17 +100,21 @@ class Crawl:
         if self.outlived:
             outlived = self.targets.filter(pk__in=[known.pk for known in self.outlived])
             outlived.update(document=None, worked=False, **Target.NO_VALIDATORS)
-        documents = Document.objects.filter(source=self.connection)
-        gone = [pk for pk in documents.values_list("pk", flat=True) if pk not in self.listed_documents]
-        documents.filter(listed=True, pk__in=gone).update(listed=False)
-        documents.filter(listed=False).exclude(pk__in=gone).update(listed=True)
-        if not self.pages_are_documents and not documents.exists():
+        self._mark_listed()
+        if not self.pages_are_documents and not any(known.document_id for known in self.known.values()):
             self.run.note = _("Nenhum arquivo foi encontrado nas páginas verificadas.")
             self._object_to_refusals()
 
     def is_long_gone(self, url: str) -> bool:
         """Removed and no longer listed: it is looked for only when there is room to spare."""
         return url in self.unlisted and self.unlisted[url].misses >= MISSES_TO_REMOVE
+
+    def _mark_listed(self) -> None:
+        marks = {known.document_id: known.document_is_listed for known in self.known.values() if known.document_id}
+        wrong = [
+            Document(pk=pk, listed=not mark) for pk, mark in marks.items() if mark != (pk in self.listed_documents)
+        ]
+        update_rows(wrong, ["listed"])
 
     def _object_to_refusals(self) -> None:
         """One link that never worked spoils nothing; a source none of whose files can be read monitors nothing."""
