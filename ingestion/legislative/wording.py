@@ -23,7 +23,7 @@ CLAUSES_SHOWN = 3
 LONGEST_VALUE = 160
 _DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)(?:T(\d\d:\d\d):\d\d)?")
 _NEW = {Legislator: "entrou em exercício", Matter: "proposição passou a ser acompanhada", Vote: "votação registrada"}
-_GONE = {Legislator: "deixou a lista de parlamentares em exercício"}
+_GONE: dict[type, str] = {Legislator: "deixou a lista de parlamentares em exercício"}
 
 
 def name_of(record: Record) -> str:

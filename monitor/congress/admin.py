@@ -7,7 +7,7 @@ from django.contrib.admin.options import IncorrectLookupParameters
 from django.contrib.admin.utils import display_for_field
 from django.core.exceptions import BadRequest
 from django.db.models import Q, QuerySet
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, path
 from django.utils.text import Truncator
@@ -37,7 +37,7 @@ class ExportingAdmin(DetailAdmin):
     def routes(self) -> list[URLPattern]:
         return [path("csv/", admin_page()(self.csv), name=f"legislative_{self.opts.model_name}_csv")]
 
-    def csv(self, request: HttpRequest) -> HttpResponseBase:
+    def csv(self, request: HttpRequest) -> StreamingHttpResponse:
         try:
             return export(self.get_changelist_instance(request).queryset)
         except IncorrectLookupParameters:
@@ -48,7 +48,7 @@ class RecordAdmin(ExportingAdmin):
     facts: tuple[str, ...] = ()
     long_facts: tuple[str, ...] = ()
 
-    def detail(self, request: HttpRequest, instance: Any) -> HttpResponseBase:
+    def detail(self, request: HttpRequest, instance: Any) -> HttpResponse:
         changes = Change.objects.filter(document=instance.document_id).defer("provisions", "links")
         context = {
             "record": instance,
@@ -62,7 +62,7 @@ class RecordAdmin(ExportingAdmin):
         return {}
 
     def _facts(self, record: Any, names: tuple[str, ...]) -> list[tuple[str, str]]:
-        values = [(self.opts.get_field(name), getattr(record, name)) for name in names]
+        values = [(record._meta.get_field(name), getattr(record, name)) for name in names]
         return [
             (field.verbose_name, display_for_field(value, field, "")) for field, value in values if value or value == 0
         ]
@@ -160,7 +160,7 @@ class BallotAdmin(ExportingAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Ballot]:
         return Ballot.objects.select_related("vote")
 
-    def detail(self, request: HttpRequest, instance: Ballot) -> HttpResponseBase:
+    def detail(self, request: HttpRequest, instance: Ballot) -> HttpResponse:
         return redirect(address_of(instance.vote))
 
     @admin.display(description=_("votação"))

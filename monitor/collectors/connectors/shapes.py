@@ -60,6 +60,8 @@ def text_at(data: Any, *path: str, required: bool = False) -> str:
     found = value_at(data, *path)
     if isinstance(found, dict | list):
         raise unexpected(*path)
+    if isinstance(found, float) and found.is_integer():
+        found = int(found)
     text = "" if found is None else " ".join(str(found).replace("\0", "").split())
     if required and not text:
         raise unexpected(*path)

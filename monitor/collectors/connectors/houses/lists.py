@@ -38,7 +38,7 @@ class Lists:
             listing = listings.setdefault(scope, Listing(*scope))
             listing.has_first_page |= hint.get("page", 1) == 1
             listing.failed |= bool(problem)
-            if not problem:
+            if ids and not problem:
                 listing.ids.update(ids)
                 self.seen[listing.kind].update(ids)
         self.whole = [found for _scope, found in sorted(listings.items()) if found.has_first_page and not found.failed]
