@@ -32,6 +32,13 @@ def versions_match_the_portal(database, portal):
                 yield f"{url}: wording {number} was held for a whole sync and lost"
 
 
+def cursor_skipped_nothing(database, gazettes):
+    query = "SELECT count(*) FROM ingestion_version JOIN ingestion_document d ON d.id = document_id WHERE url ^@ %s"
+    stored = database.execute(query, [gazettes.origin.url()]).fetchone()[0]
+    if stored != len(gazettes.scraped):
+        yield f"{stored} versions of {len(gazettes.scraped)} gazettes"
+
+
 def histories_are_whole(database):
     yield from _rows(
         database,

@@ -14,6 +14,7 @@ import redis
 from datta import config
 from tests.chaos import invariants
 from tests.chaos.faults import Faults
+from tests.chaos.gazettes import Gazettes
 from tests.chaos.portal import Portal
 from tests.support.origin import Origin
 from tests.support.receivers import Hook
@@ -31,11 +32,12 @@ def run(faults, seed, lease_seconds=20, pause=3.0):
     with (
         Stack(DATTA_LEASE_SECONDS=str(lease_seconds), DATTA_HOST_RATE="20") as stack,
         closing(Portal(seed)) as portal,
+        closing(Gazettes(count=faults * 2)) as gazettes,
         Origin() as receiver,
         closing(Faults(stack, chance)) as saboteur,
     ):
         hooks = [Hook(receiver, f"/{number}") for number in range(2)]
-        sources = _register(stack, portal, hooks)
+        sources = _register(stack, portal, gazettes, hooks)
         portal.start_changing()
         for kind in plan:
             time.sleep(chance.uniform(0, 2 * pause))
@@ -43,15 +45,16 @@ def run(faults, seed, lease_seconds=20, pause=3.0):
         portal.freeze()
         saboteur.heal()
         _settle(stack, sources)
-        return {"faults": dict(Counter(plan))} | _judge(stack, portal, hooks)
+        return {"faults": dict(Counter(plan))} | _judge(stack, portal, gazettes, hooks)
 
 
-def _register(stack, portal, hooks):
+def _register(stack, portal, gazettes, hooks):
     for number, hook in enumerate(hooks):
         channel = stack.api.post("channels/", name=f"Receptor {number}", kind="WEBHOOK", url=hook.url).json()
         stack.api.post("subscriptions/", channel=channel["id"]).raise_for_status()
     context = stack.api.post("contexts/", name="Caos").json()["id"]
-    sources = [stack.api.post("connections/", url=root, context=context).json()["id"] for root in portal.roots]
+    wanted = [*({"url": root} for root in portal.roots), gazettes.source]
+    sources = [stack.api.post("connections/", context=context, **fields).json()["id"] for fields in wanted]
     for source in sources:
         stack.api.patch(f"connections/{source}/monitoring/", cron="* * * * * *").raise_for_status()
     return sources
@@ -79,10 +82,11 @@ def _settle(stack, sources):
     wait("SELECT NOT EXISTS (SELECT FROM alerts_delivery WHERE status = 'PENDING')")
 
 
-def _judge(stack, portal, hooks):
+def _judge(stack, portal, gazettes, hooks):
     with stack.database() as database, redis.Redis.from_url(config.load(stack.env).redis_url) as client:
         violations = [
             *invariants.versions_match_the_portal(database, portal),
+            *invariants.cursor_skipped_nothing(database, gazettes),
             *invariants.histories_are_whole(database),
             *invariants.syncs_took_turns_and_ended_well(database, client),
             *(violation for hook in hooks for violation in invariants.subscriber_got_every_change(database, hook)),
