@@ -120,8 +120,10 @@ class Child:
         summary = f"O processo {self.program.role} terminou (código {self.process.poll()})."
         if not (log := self.program.log):
             return summary
-        lines = log.read_text(errors="replace").strip().splitlines()[-3:]
-        return f"{summary} Veja {log}, que termina em: {' | '.join(lines)}"
+        lines = log.read_text(errors="replace").strip().splitlines()
+        # Postgres gives the cause, a full disk say, some lines before it leaves.
+        causes = [line for line in lines[-10:-3] if " FATAL: " in line or " PANIC: " in line]
+        return f"{summary} Veja {log}, que termina em: {' | '.join([*causes[-1:], *lines[-3:]])}"
 
 
 def watch(children: Sequence[Child]) -> NoReturn:
