@@ -1,5 +1,6 @@
 """What the commands share: a refusal is a line in Portuguese, never a traceback."""
 
+import io
 import sys
 from functools import partial
 from typing import Any, NoReturn
@@ -35,8 +36,11 @@ class UseCaseCommand(BaseCommand):
 
     def run_from_argv(self, argv: list[str]) -> None:
         """Django's own would put "CommandError:" before the message."""
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")  # the terminal may lack accents
         try:
             super().run_from_argv([*argv[:2], "--traceback", *argv[2:]])
+            sys.stdout.flush()  # a closed pipe is noticed while it can still be handled
         except CommandError as error:
             self.stderr.write(f"datta: {error}")
             sys.exit(error.returncode)

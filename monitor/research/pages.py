@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils.translation import gettext as _
+from django.views.decorators.http import require_GET
 
 from ingestion.history import TextAt, parse_moment, text_at
 from ingestion.models import Context, Document, Source
@@ -88,6 +89,7 @@ def article(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 @admin_page()
+@require_GET
 def export(request: HttpRequest, pk: int) -> StreamingHttpResponse:
     context = get_object_or_404(Context, pk=pk)
     return asking.lines_download(context, export_passages(context, user_of(request)))

@@ -7,6 +7,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path(f"{PREFIX}search/", api.SearchViewSet.as_view({"get": "search"}), name="api-search"),
     routes({"documents": api.DocumentHistoryViewSet, "contexts": api.ContextPassagesViewSet}),
     path("admin/research/", pages.search, name="research-search"),
+    path("admin/search/", pages.search),  # in place of the theme's own search, which is of model names
     path("admin/research/documents/<int:pk>/text/", pages.text, name="research-text"),
     path("admin/research/documents/<int:pk>/compare/", pages.compare, name="research-compare"),
     path("admin/research/documents/<int:pk>/article/", pages.article, name="research-article"),
