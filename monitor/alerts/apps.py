@@ -7,9 +7,11 @@ class AlertsConfig(AppConfig):
     verbose_name = _("Alertas")
 
     def ready(self) -> None:
-        from monitor.alerts import calls
+        from ingestion.versioning import changes_applied
+        from monitor.alerts import calls, routing
         from monitor.engine.closing import runs_closed
         from monitor.engine.waking import ticked
 
+        changes_applied.connect(routing.route_approved)
         runs_closed.connect(calls.call)
         ticked.connect(calls.call_if_needed)

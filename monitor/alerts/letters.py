@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from django.conf import settings
 from django.urls import reverse
@@ -11,6 +12,7 @@ from django.utils.translation import gettext_lazy, ngettext
 from ingestion.diff import Kind, Segment, redline
 from ingestion.diff.summary import shorten
 from ingestion.models import Change
+from monitor.alerts.containment import contained
 from monitor.alerts.incidents.sweeps import when
 from monitor.alerts.models import Delivery, Incident
 
@@ -42,12 +44,16 @@ class Excerpt:
     old: str
     new: str
 
+    @cached_property
+    def _redline(self) -> list[Segment]:
+        return redline(self.old, self.new)
+
     def marked(self, room: int = EXCERPT_CHARS) -> list[Segment]:
         """The redline, giving up unchanged words before changed ones to fit in about `room` characters."""
         if len(self.old) <= room >= len(self.new):
-            return redline(self.old, self.new)
+            return self._redline
         kept: list[Segment] = []
-        for kind, text in redline(self.old, self.new):
+        for kind, text in self._redline:
             if sum(len(segment.text) for segment in kept) > room and (kind != "added" or kept[-1].kind != "removed"):
                 return [*kept, Segment("same", " […]")]
             kept.append(Segment(kind, _abridge(text, room // 4 if kind == "same" else room)))
@@ -116,7 +122,8 @@ def change_story(change: Change, matches: Sequence[int] | None, most: int) -> St
         links.append((_("Abrir na fonte"), change.url))
     story = Story(shorten(str(document)), lines, links)
     if most:
-        _add_wording(story, change, matches, most)
+        with contained(f"Quoting change {change.pk}"):
+            _add_wording(story, change, matches, most)
     return story
 
 

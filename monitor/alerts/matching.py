@@ -5,12 +5,19 @@ import unicodedata
 from functools import cached_property, lru_cache
 from typing import Any
 
+from django.db.models import Q
+
 from ingestion.diff import Kind, redline
 from ingestion.models import Change
+from ingestion.reading.structure import article_path, normalise_article
+from monitor.alerts.containment import contained
 from monitor.alerts.models import Subscription
 
 # Positions in `Change.provisions`; None stands for the whole change.
 Matches = set[int] | None
+
+# A page that may be an impostor is an incident, until a curator says that it is the document.
+NEWS = Q(doubt="") | Q(status=Change.Status.APPLIED)
 
 _UNSEEN = re.compile(r"[\u0300-\u036f\u00ad\u200b-\u200d\u2060\ufeff]")
 _DASH = re.compile(r"[\u2010-\u2015\u2212]")
@@ -25,6 +32,10 @@ def fold(text: str) -> str:
 
 
 _phrase = lru_cache(maxsize=4096)(fold)
+
+
+def is_news(change: Change) -> bool:
+    return not change.doubt or change.status == Change.Status.APPLIED
 
 
 def is_record(change: Change) -> bool:
@@ -42,23 +53,33 @@ class ChangedText:
         self.change = change
 
     def matches(self, subscription: Subscription) -> tuple[bool, Matches]:
-        if not subscription.articles and not subscription.keywords:
-            return True, None
+        """What cannot be judged passes whole."""
+        if subscription.articles or subscription.keywords:
+            with contained(f"Filtering change {self.change.pk}"):
+                return self._filtered(subscription)
+        return True, None
+
+    def _filtered(self, subscription: Subscription) -> tuple[bool, Matches]:
         phrases = [_phrase(keyword) for keyword in subscription.keywords]
         found = {
             position
             for position, provision in enumerate(self._content["provisions"])
-            if (not subscription.articles or provision.get("article") in subscription.articles)
+            if (not subscription.articles or not _articles(provision).isdisjoint(subscription.articles))
             and (not phrases or any(phrase in self._texts[position] for phrase in phrases))
         }
         if not subscription.articles and any(phrase in self._about for phrase in phrases):
             return True, None if is_record(self.change) else found
-        return bool(found) or self._cannot_rule_out(subscription), found
+        if found:
+            return True, found
+        if self._removal:
+            return self._removal.matches(subscription)[0], None
+        return self._is_illegible, None
 
     @cached_property
     def _content(self) -> Any:
         # Not kept on the change, which outlives this object.
-        return Change.objects.values("provisions", "links", "snapshot__unreadable").get(pk=self.change.pk)
+        columns = ("provisions", "links", "snapshot__unreadable", "old_version__snapshot__unreadable")
+        return Change.objects.values(*columns).get(pk=self.change.pk)
 
     @cached_property
     def _texts(self) -> list[str]:
@@ -71,15 +92,28 @@ class ChangedText:
             return "|".join(map(fold, [self.change.document.title, self.change.summary]))
         return "|".join(fold(link["text"]) for link in self._content["links"])
 
-    def _cannot_rule_out(self, subscription: Subscription) -> bool:
+    @cached_property
+    def _removal(self) -> "ChangedText | None":
+        """Whoever was told that a document went is told that it came back."""
+        if self.change.kind != Change.Kind.RESTORED:
+            return None
+        earlier = self.change.document.changes.filter(kind=Change.Kind.REMOVED, pk__lt=self.change.pk)
+        removal = earlier.defer("provisions", "links").order_by("pk").last()
+        return ChangedText(removal) if removal else None
+
+    @property
+    def _is_illegible(self) -> bool:
         """A file whose text cannot be read may hold anything."""
-        if self._content["provisions"] or self._content["links"] or is_record(self.change):
-            return False
-        return bool(
-            self._content["snapshot__unreadable"]
-            or self.change.kind == Change.Kind.MODIFIED
-            or subscription.document_id
-        )
+        content = self._content
+        if content["snapshot__unreadable"] or content["old_version__snapshot__unreadable"]:
+            return True
+        return not (content["provisions"] or content["links"] or is_record(self.change))
+
+
+def _articles(provision: dict[str, Any]) -> set[str | None]:
+    """Its article, and the one that it was renumbered from."""
+    former = provision.get("old_path")
+    return {provision.get("article"), former and normalise_article(article_path(former))}
 
 
 def _changed_wording(provision: dict[str, Any]) -> list[str]:

@@ -3,17 +3,17 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from ingestion.models import Change
-from monitor.alerts import reach
+from monitor.alerts import calls, reach
 from monitor.alerts.incidents import unstable
 from monitor.alerts.incidents.ledger import ledger
-from monitor.alerts.matching import ChangedText, Matches, union
+from monitor.alerts.matching import NEWS, ChangedText, Matches, is_news, union
 from monitor.alerts.models import Delivery, DeliveryItem, FeedEntry, Subscription
 from monitor.alerts.reach import Recipient
 from monitor.models import Detection, Run
@@ -47,23 +47,32 @@ def route_closed_runs() -> bool:
     if not run_ids:
         return False
     detections = _load(unrouted().filter(run__in=run_ids))
-    news = [detection for detection in detections if not detection.change.doubt]
+    news = [detection for detection in detections if is_news(detection.change)]
+    doubted = [detection.pk for detection in detections if not is_news(detection.change)]
     # Matching a gazette takes a while, so it is done before the transaction.
     interests = _interests(news)
     with ledger() as book:
         ours = Detection.objects.filter(pk__in=[detection.pk for detection in detections], routed=False)
-        if ours.update(routed=True) != len(detections):
-            transaction.set_rollback(True)  # another worker got there first
+        if ours.update(routed=True) != len(detections) or Change.objects.filter(NEWS, pk__in=doubted).exists():
+            transaction.set_rollback(True)  # another worker, or a curator, got there first
             return True
         flips, overdue = unstable.sift(book, news)
         _post(_owed(overdue) + [interest for interest in interests if interest.change_id not in flips])
     return len(run_ids) == RUNS_PER_BATCH
 
 
+def route_approved(changes: Sequence[Change], **_: Any) -> None:
+    """A doubted change was passed over when it was found."""
+    if doubted := [change.pk for change in changes if change.doubt]:
+        Detection.objects.filter(pk__in=doubted).update(routed=False)
+        calls.call()
+
+
 def route_settled_pages() -> None:
     """Tell where each page that stopped flipping came to rest."""
-    with ledger() as book:
-        _post(_owed(unstable.settle(book)))
+    if unstable.rests(timezone.now()):
+        with ledger() as book:
+            _post(_owed(unstable.settle(book)))
 
 
 def digest_time(frequency: str, now: datetime) -> datetime:
@@ -103,7 +112,8 @@ def _interests(detections: Sequence[Detection]) -> list[Interest]:
 def _post(interests: Sequence[Interest]) -> None:
     envelopes = _envelopes(interests)
     deliveries = {envelope: _delivery(envelope) for envelope in envelopes}
-    Delivery.objects.bulk_create([delivery for delivery in deliveries.values() if delivery.pk is None])
+    in_order = sorted(envelopes, key=lambda envelope: envelope.run_id or 0)
+    Delivery.objects.bulk_create([deliveries[envelope] for envelope in in_order if deliveries[envelope].pk is None])
     items = [
         DeliveryItem(delivery=deliveries[envelope], change_id=change_id, matches=_stored(matches))
         for envelope, changes in envelopes.items()
@@ -125,7 +135,9 @@ def _envelopes(interests: Sequence[Interest]) -> Mapping[Envelope, Mapping[int, 
         for frequency in (Subscription.Frequency.DAILY, Subscription.Frequency.WEEKLY)
     }
     envelopes: defaultdict[Envelope, dict[int, Matches]] = defaultdict(dict)
-    for subscription, run_id, change_id, matches in interests:
+    # The first to name an address owns the message, and a person's own wishes must stay out of a channel's log.
+    personal_first = sorted(interests, key=lambda interest: interest.subscription.channel_id is not None)
+    for subscription, run_id, change_id, matches in personal_first:
         due_at = times.get(subscription.frequency)
         for recipient in reach.of_subscription(subscription):
             changes = envelopes[Envelope(recipient, None if due_at else run_id, due_at)]
@@ -141,7 +153,7 @@ def _delivery(envelope: Envelope) -> Delivery:
     gathering = Delivery.objects.select_for_update().filter(
         lane=recipient.lane, kind=Delivery.Kind.DIGEST, status=Delivery.Status.PENDING, attempts=0
     )
-    found = gathering.filter(next_attempt_at=due_at).first()
+    found = gathering.filter(channel=recipient.channel, user=recipient.user, next_attempt_at=due_at).first()
     return found or recipient.delivery(Delivery.Kind.DIGEST, next_attempt_at=due_at)
 
 

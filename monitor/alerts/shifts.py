@@ -68,9 +68,8 @@ def _steps(keep_lock: Callable[[], object]) -> list[Callable[[], bool | None]]:
         is_sweep_due = redis_client().set(SWEPT_KEY, 1, nx=True, ex=SWEEP_SECONDS)
     except RedisError:
         return []
-    if is_sweep_due:
-        return [route_closed_runs, assess_closed_runs, sweep, route_settled_pages, review_channels]
-    return [route_closed_runs, assess_closed_runs]
+    sweeps = [sweep, review_channels] if is_sweep_due else []
+    return [route_closed_runs, route_settled_pages, assess_closed_runs, *sweeps]
 
 
 def _isolated(step: Callable[[], bool | None]) -> bool:

@@ -50,6 +50,8 @@ def check_subscription(subscription: Subscription, actor: User) -> None:
     is_shared = subscription.channel_id or subscription.via == Subscription.Via.CHANNEL
     if is_shared and not actor.has_perm(MANAGE):
         raise PermissionDenied(_("Você não tem permissão para assinar um canal compartilhado."))
+    if not is_shared and Subscription.objects.filter(pk=subscription.pk, channel__isnull=False).exists():
+        subscription.owner = actor  # it was every curator's to edit, and no one subscribes another person's e-mail
     subscription.articles = _distinct("articles", map(_article, subscription.articles))
     subscription.keywords = _distinct("keywords", map(_keyword, subscription.keywords))
     subscription.full_clean()
@@ -64,7 +66,8 @@ def check_subscription(subscription: Subscription, actor: User) -> None:
 def save_subscription(subscription: Subscription, actor: User) -> None:
     check_subscription(subscription, actor)
     is_new = subscription.pk is None
-    if is_new and subscription.via == Subscription.Via.FEED:
+    was_a_feed = Subscription.objects.filter(pk=subscription.pk, via=Subscription.Via.FEED).exists()
+    if subscription.via == Subscription.Via.FEED and not (was_a_feed or subscription.feed_key):
         subscription.feed_key = secrets.token_hex(16)
     subscription.save()
     _audit("SUBSCRIPTION.CREATED" if is_new else "SUBSCRIPTION.UPDATED", subscription, actor)

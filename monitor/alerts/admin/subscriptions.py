@@ -73,11 +73,9 @@ class SubscriptionForm(forms.ModelForm):  # type: ignore[type-arg]
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if not self.instance.pk:
-            self.instance.owner, self.instance.via = (
-                self.actor,
-                subscriptions.default_via(self.actor, has_channel=False),
-            )
-        email = self.instance.owner.email or _("sua conta não tem")
+            self.instance.owner = self.actor
+            self.instance.via = subscriptions.default_via(self.actor, has_channel=False)
+        email = (self.actor if self.instance.channel_id else self.instance.owner).email or _("sua conta não tem")
         choices = [(Via.EMAIL.value, f"{_('E-mail')} ({email})"), (Via.FEED.value, Via.FEED.label)]
         if self.actor.has_perm(MANAGE):
             choices += [(str(channel.pk), f"{_('Canal')}: {channel}") for channel in Channel.objects.order_by("name")]

@@ -82,7 +82,7 @@ class SubscriptionViewSet(EditableViewSet):
     def perform_update(self, serializer: Any) -> None:
         subscription, values = serializer.instance, serializer.validated_data
         if "channel" in values and bool(values["channel"]) != bool(subscription.channel_id):
-            subscription.via = subscriptions.default_via(subscription.owner, has_channel=bool(values["channel"]))
+            subscription.via = subscriptions.default_via(self.actor, has_channel=bool(values["channel"]))
         for name, value in values.items():
             setattr(subscription, name, value)
         subscriptions.save_subscription(subscription, self.actor)

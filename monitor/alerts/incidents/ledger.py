@@ -49,19 +49,19 @@ class Ledger:
                 setattr(incident, name, getattr(trouble, name))
             incident.state |= trouble.state
         incident.seen_at = self.now
-        return self._touch(incident)
+        return self.keep(incident)
 
     def resolve(self, topic: str, *, tell: bool = True) -> None:
         if incident := self.open.pop(topic, None):
             self._resolved.add(incident.pk)
-            self._touch(incident).resolved_at = max(self.now, incident.opened_at)
+            self.keep(incident).resolved_at = max(self.now, incident.opened_at)
             if tell:
                 self._notices.append((incident, Delivery.Kind.RESOLVED))
 
     def remind(self, incident: Incident) -> None:
         incident.reminders += 1
         incident.remind_at = _next_reminder(incident, self.now)
-        self._notices.append((self._touch(incident), Delivery.Kind.REMINDER))
+        self._notices.append((self.keep(incident), Delivery.Kind.REMINDER))
 
     def save(self) -> None:
         touched = self._touched.values()
@@ -75,7 +75,8 @@ class Ledger:
                 for recipient in audience.of(incident)
             )
 
-    def _touch(self, incident: Incident) -> Incident:
+    def keep(self, incident: Incident) -> Incident:
+        """Have it saved with the others."""
         self._touched[id(incident)] = incident
         return incident
 

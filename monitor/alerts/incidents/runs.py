@@ -7,6 +7,7 @@ from django.db.models import Count, QuerySet
 from django.utils.translation import gettext as _
 
 from ingestion.models import Change
+from monitor.alerts.containment import contained
 from monitor.alerts.incidents import wording
 from monitor.alerts.incidents.ledger import Ledger, ledger
 from monitor.alerts.models import Incident
@@ -39,10 +40,18 @@ def assess_closed_runs() -> bool:
         book.load(connection__in={run.connection_id for run in telling})
         evidence = _evidence([run for run in telling if run.error])
         for run in telling:
-            book.resolve(f"overdue:{run.connection_id}", tell=not _failed(run))
-            (_assess_reconciliation if run.is_reconciliation else _assess_sync)(book, run, evidence)
+            _assess(book, run, evidence)
         Run.objects.filter(pk__in=[run.pk for run in runs]).update(assessed=True)
     return len(runs) == RUNS_PER_BATCH
+
+
+def _assess(book: Ledger, run: Run, evidence: Evidence) -> None:
+    book.resolve(f"overdue:{run.connection_id}", tell=not _failed(run))
+    with contained(f"Assessing run {run.pk}"):
+        (_assess_reconciliation if run.is_reconciliation else _assess_sync)(book, run, evidence)
+        return
+    detail = run.error or _("Não foi possível avaliar o resultado desta verificação.")
+    book.report(wording.about(run.connection, f"check:{run.connection_id}", Kind.SYNC_FAILED, detail, run=run))
 
 
 def _evidence(runs: Sequence[Run]) -> Evidence:
@@ -57,8 +66,9 @@ def _evidence(runs: Sequence[Run]) -> Evidence:
 
 
 def _failed(run: Run) -> bool:
-    """The page limit has an incident of its own."""
-    return bool(run.aborted or run.pages_failed or run.list_emptied or (run.error and not run.pages_skipped))
+    """The page limit, which is the error's last line, has an incident of its own."""
+    causes = len(run.error.splitlines()) - bool(run.pages_skipped)
+    return bool(run.aborted or run.pages_failed or run.list_emptied or causes > 0)
 
 
 def _assess_sync(book: Ledger, run: Run, evidence: Evidence) -> None:
@@ -78,12 +88,14 @@ def _assess_sync(book: Ledger, run: Run, evidence: Evidence) -> None:
 
 
 def _report_failure(book: Ledger, run: Run, failure: Incident) -> None:
-    """One bad URL, long known, must not hide that the whole source has since stopped answering."""
+    """One bad URL, long known, must not hide that many, or the whole source, have since stopped answering."""
     known = book.open.get(failure.topic)
-    if known and run.aborted and not known.state.get("total"):
+    told = known.state if known else {}
+    has_grown = not told.get("total") and (run.aborted or run.pages_failed > 2 * max(told.get("failed", 0), 1))
+    if known and has_grown:
         book.remind(known)
-    if run.aborted:
-        failure.state["total"] = True
+    if has_grown or not known:
+        failure.state = {"total": run.aborted, "failed": run.pages_failed}
     book.report(failure)
 
 

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from ingestion.models import Change
 from monitor.alerts.incidents import wording
 from monitor.alerts.incidents.ledger import Ledger, ledger
+from monitor.alerts.matching import NEWS
 from monitor.alerts.models import Delivery, Incident
 from monitor.models import Monitoring, Run
 
@@ -19,13 +20,14 @@ Kind = Incident.Kind
 OVERDUE_AFTER = timedelta(minutes=30)
 LONGEST_RUN = timedelta(hours=6)
 ATTEMPTS_TO_REPORT = 5
-RECIPIENTS_SHOWN = 5
+ERRORS_SHOWN = 5
 
 
 def sweep() -> None:
     with ledger() as book:
         for incident in book.load(connection__archived_at__isnull=False):
-            book.resolve(incident.topic, tell=False)
+            if incident.kind != Kind.UNSTABLE:  # which may still owe a change
+                book.resolve(incident.topic, tell=False)
         book.load(kind=Kind.OVERDUE)  # resolved by the next run to end
         for overdue in _overdue(book.now):
             book.report(overdue)
@@ -65,7 +67,7 @@ def _overdue(now: datetime) -> Iterator[Incident]:
 def _silent(now: datetime) -> Iterator[Incident]:
     allowed = ExpressionWrapper(F("max_silence_days") * timedelta(days=1), DurationField())
     watched = Monitoring.objects.filter(max_silence_days__isnull=False, enabled=True, connection__archived_at=None)
-    news = Change.objects.filter(document__source=OuterRef("pk"), detected_at__gt=OuterRef("since"), doubt="")
+    news = Change.objects.filter(NEWS, document__source=OuterRef("pk"), detected_at__gt=OuterRef("since"))
     silent = watched.annotate(since=Value(now) - allowed).filter(~Exists(news), connection__created_at__lt=F("since"))
     for monitoring in silent.select_related("connection"):
         detail = _("Nada de novo foi publicado nos últimos %(days)d dia(s).") % {"days": monitoring.max_silence_days}
@@ -79,12 +81,13 @@ def _failing_channels() -> Iterator[Incident]:
         by_channel[delivery.channel_id].append(delivery)
     for channel_id, deliveries in by_channel.items():
         name = deliveries[0].channel or _("e-mail dos usuários")
-        lines = [f"{delivery.recipient}: {delivery.error}" for delivery in deliveries[:RECIPIENTS_SHOWN]]
+        # Everyone reads incidents, so the recipients are named only in the log.
+        errors = list(dict.fromkeys(delivery.error for delivery in deliveries))
         yield Incident(
             topic=f"channel:{channel_id or 'users'}",
             kind=Kind.CHANNEL_FAILING,
             title=f"{Kind.CHANNEL_FAILING.label}: {name}",
-            detail="\n".join(dict.fromkeys(lines)),
+            detail="\n".join(errors[:ERRORS_SHOWN]),
             advice=str(wording.BY_KIND[Kind.CHANNEL_FAILING]),
             state={"lanes": [delivery.lane for delivery in deliveries]},
         )

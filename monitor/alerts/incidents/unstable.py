@@ -2,22 +2,25 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from django.db.models import Func, IntegerField, OuterRef, Subquery
 from django.utils.translation import gettext as _
 
 from ingestion.models import Change
+from monitor.alerts.containment import contained
 from monitor.alerts.incidents import wording
 from monitor.alerts.incidents.ledger import Ledger
-from monitor.alerts.matching import is_record
+from monitor.alerts.matching import NEWS, is_record
 from monitor.alerts.models import Incident
 from monitor.models import Detection, Run, Sync
 
 WINDOW = timedelta(days=14)
-FLIPS_TOLD = 2  # there and back are both news
+FLIPS_TOLD = 3  # an amendment, its suspension and its return are all news
 QUIET_TIME = timedelta(hours=1)
 QUIET_SYNCS = 3
+LONGEST_UNTOLD = timedelta(days=2)
 GONE = "gone"
 
 
@@ -41,31 +44,55 @@ def sift(book: Ledger, detections: Sequence[Detection]) -> tuple[set[int], list[
     book.load(topic__in=[_topic(document_id) for document_id in steps])
     flips, owed = set(), []
     for detection in pages:
-        change = detection.change
-        history = [step for step in steps[change.document_id] if step.change_id <= change.pk][-FLIPS_TOLD - 1 :]
-        incident = book.open.get(_topic(change.document_id))
-        if incident and history[-1].texts != incident.state["texts"]:
-            owed += _end(book, incident, tell=False)
-        elif incident or (len(history) > FLIPS_TOLD and all(step.texts == history[-1].texts for step in history)):
-            flips.add(change.pk)
-            state = {"document": change.document_id, "texts": history[-1].texts, "shown": history[-1].new}
-            book.report(_notice(detection, state if incident else state | {"told": history[-2].new}))
+        with contained(f"Looking for a flip in change {detection.pk}"):
+            history = [step for step in steps[detection.change.document_id] if step.change_id <= detection.pk]
+            last, recent = history[-1], history[-FLIPS_TOLD - 1 :]
+            incident = book.open.get(_topic(detection.change.document_id))
+            if incident and last.texts != incident.state["texts"]:
+                owed += _catch_up(book, incident)
+                book.resolve(incident.topic, tell=False)
+            elif incident or (len(recent) > FLIPS_TOLD and all(step.texts == last.texts for step in recent)):
+                state = {"document": detection.change.document_id, "texts": last.texts, "shown": last.new}
+                book.report(_notice(detection, state if incident else state | {"told": recent[-2].new}))
+                flips.add(detection.pk)
     return flips, owed
+
+
+def rests(now: datetime) -> dict[str, bool]:
+    """The topics of the pages whose present text is now to be told, and whether each one's incident is over."""
+    since = Sync.objects.filter(connection=OuterRef("connection"), pk__gt=OuterRef("run"), aborted=False)
+    quiet = since.exclude(status=Run.Status.RUNNING).exclude(detections__routed=False).order_by()
+    counted = quiet.values(count=Func("pk", function="count", output_field=IntegerField()))
+    flipping = Incident.objects.filter(kind=Incident.Kind.UNSTABLE, resolved_at=None).annotate(syncs=Subquery(counted))
+    found = {}
+    for topic, state, flipped_at, syncs, archived_at in flipping.values_list(
+        "topic", "state", "seen_at", "syncs", "connection__archived_at"
+    ):
+        is_over = bool(archived_at) or (syncs >= QUIET_SYNCS and now - flipped_at > QUIET_TIME)
+        # The wait doubles, so that a page that flips at random costs a few messages in all.
+        has_waited = syncs >= 2 ** state.get("rests", 0) or now - flipped_at > LONGEST_UNTOLD
+        if is_over or (has_waited and state["shown"] != state["told"]):
+            found[topic] = is_over
+    return found
 
 
 def settle(book: Ledger) -> list[int]:
     """Resolve the pages that were seen to hold still; return the changes that nobody has been told of."""
-    owed = []
-    for incident in book.load(kind=Incident.Kind.UNSTABLE, seen_at__lt=book.now - QUIET_TIME):
-        since = Sync.objects.filter(connection=incident.connection_id or 0, pk__gt=incident.run_id, aborted=False)
-        if since.exclude(status=Run.Status.RUNNING)[:QUIET_SYNCS].count() == QUIET_SYNCS:
-            owed += _end(book, incident, tell=True)
+    resting, owed = rests(book.now), []
+    for incident in book.load(topic__in=resting):
+        owed += _catch_up(book, incident)
+        if resting[incident.topic]:
+            book.resolve(incident.topic, tell=not (incident.connection and incident.connection.archived_at))
     return owed
 
 
-def _end(book: Ledger, incident: Incident, *, tell: bool) -> list[int]:
-    book.resolve(incident.topic, tell=tell)
-    return [incident.change_id] if incident.change_id and incident.state["shown"] != incident.state["told"] else []
+def _catch_up(book: Ledger, incident: Incident) -> list[int]:
+    """The last flip, unless people already believe in the text that it left."""
+    state = book.keep(incident).state
+    if not incident.change_id or state["shown"] == state["told"]:
+        return []
+    state.update(told=state["shown"], rests=state.get("rests", 0) + 1)
+    return [incident.change_id]
 
 
 def _topic(document_id: int) -> str:
@@ -77,9 +104,9 @@ def _recent_steps(detections: Sequence[Detection]) -> dict[int, list[Step]]:
     if not detections:
         return steps
     changes = Change.objects.filter(
+        NEWS,
         document__in={detection.change.document_id for detection in detections},
         detected_at__gte=min(detection.change.detected_at for detection in detections) - WINDOW,
-        doubt="",
     )
     columns = ("document_id", "pk", "kind", "old_version__snapshot__fingerprint", "snapshot__fingerprint")
     for document_id, pk, kind, old, new in changes.order_by("pk").values_list(*columns):

@@ -12,10 +12,10 @@ from monitor.alerts.transports.guarding import guarded
 from monitor.alerts.transports.protocol import Destination, Message, SendError
 from monitor.outside import address_guard
 
-# These act on DATTA's own machine, or read its files and its cloud identity.
+# These act on DATTA's own machine, read its files and its cloud identity, or dial from threads that are not guarded.
 LOCAL_SCHEMES = {
     *("blink1", "cups", "cupss", "dbus", "gio", "glib", "gnome", "kde", "macosx", "qt", "swiftdialog", "syslog"),
-    *("windows", "deltachat", "deltachats", "mailto", "mailtos", "vapid"),
+    *("windows", "deltachat", "deltachats", "mailto", "mailtos", "vapid", "mqtt", "mqtts", "xmpp", "xmpps"),
 }
 # Apprise sends these plain text, in which they look for Markdown all the same.
 MARKDOWN_IN_TEXT = {"Discord", "Guilded", "Mattermost"}

@@ -2,6 +2,7 @@
 
 import re
 import smtplib
+import ssl
 from contextlib import nullcontext, suppress
 from email.utils import parseaddr
 from urllib.parse import SplitResult, unquote, urlsplit
@@ -67,7 +68,8 @@ def _email(address: str, message: Message) -> EmailMultiAlternatives:
     assert letter is not None
     domain = parseaddr(settings.DEFAULT_FROM_EMAIL)[1].rpartition("@")[2]
     headers = {"Message-ID": f"<{message.id}@{domain}>", "Auto-Submitted": "auto-generated"}
-    email = EmailMultiAlternatives(f"[DATTA] {letter.subject}", as_text(letter), to=[address], headers=headers)
+    subject = letter.subject.replace("=?", "= ?")  # which a mail reader would take for an encoded word
+    email = EmailMultiAlternatives(f"[DATTA] {subject}", as_text(letter), to=[address], headers=headers)
     email.attach_alternative(as_html(letter), "text/html")
     return email
 
@@ -82,6 +84,8 @@ def _hand_over(email: EmailMultiAlternatives, server: SplitResult) -> None:
         use_ssl=server.scheme == "smtps",
         timeout=TIMEOUT,
     )
+    if not f"{backend.username}{backend.password}".isascii():  # smtplib cannot send them
+        raise SendError(_("O usuário e a senha do servidor de e-mail não podem ter acentos."))
     try:
         backend.open()
         backend.send_messages([email])
@@ -95,6 +99,13 @@ def _hand_over(email: EmailMultiAlternatives, server: SplitResult) -> None:
 def _explain(error: OSError) -> str:
     if isinstance(error, smtplib.SMTPAuthenticationError):
         return _("O servidor de e-mail recusou o usuário ou a senha.")
+    if isinstance(error, ssl.SSLCertVerificationError):
+        text = _("O certificado do servidor de e-mail foi recusado (%(reason)s). Veja o nome dele e SSL_CERT_FILE.")
+        return text % {"reason": error.verify_message}
+    if isinstance(error, ssl.SSLError):
+        return _("A conexão segura com o servidor de e-mail falhou. Use smtps:// na porta 465 e smtp+tls:// na 587.")
+    if isinstance(error, smtplib.SMTPNotSupportedError):
+        return _("O servidor de e-mail não oferece STARTTLS ou login nesta conexão. Confira o esquema e a porta.")
     if isinstance(error, smtplib.SMTPRecipientsRefused):
         code = next(iter(error.recipients.values()))[0]
         return _("O servidor de e-mail recusou o destinatário (código %(code)d).") % {"code": code}

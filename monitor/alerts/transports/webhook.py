@@ -54,7 +54,6 @@ def send(destination: Destination, message: Message) -> None:
         body=message.body,
         follow_redirects=False,
         timeout=time_allowed(message),
-        max_bytes=1_000_000,
     )
     if not 200 <= response.status < 300:
         text = _("O destino respondeu HTTP %(status)d.") % {"status": response.status}

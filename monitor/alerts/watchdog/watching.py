@@ -43,7 +43,7 @@ class Watchdog:
         self._alarm: Alarm | None = None
         self._courier = Courier(Q(incident__kind=Incident.Kind.MONITOR_DOWN))
         self._next_ping = 0.0
-        self._busy_since: datetime | None = None
+        self._unserved_since: datetime | None = None  # a frozen database never answers; a full one cannot write
 
     def run(self, stop: threading.Event) -> None:
         """A frozen database never answers, so the thread that asks it is not the one that raises that alarm."""
@@ -60,29 +60,33 @@ class Watchdog:
             self._address_book.refresh()
             self._record(alive, now)
             self._courier.dispatch()
+            self._stand_down()
         if all(alive.values()):
             self._ping()
 
     def mind_the_database(self) -> None:
-        now, since, busy_since = timezone.now(), self.down_since.get(DATABASE), self._busy_since
-        if busy_since and now - busy_since > timedelta(seconds=STUCK_SECONDS):
-            since = since or busy_since
+        now, since, unserved_since = timezone.now(), self.down_since.get(DATABASE), self._unserved_since
+        if unserved_since and now - unserved_since > timedelta(seconds=STUCK_SECONDS):
+            since = since or unserved_since
         if since and self._is_confirmed(since, now):
             alarm = self._alarm = self._alarm or Alarm(since, self._address_book.destinations)
             alarm.sound()
 
+    def take_turn(self) -> None:
+        self._unserved_since = self._unserved_since or timezone.now()
+        try:
+            self._courier.collect(self.interval)
+            self.round()
+        except Error as error:
+            logger.warning("The watchdog lost the database: %s", error)
+            connection.close()
+        except Exception:
+            logger.exception("A round of the watchdog failed")
+            self._unserved_since = None
+
     def _keep_watch(self, stop: threading.Event) -> None:
         while not stop.is_set():
-            self._busy_since = timezone.now()
-            try:
-                self.round()
-                self._courier.collect(self.interval)
-            except Error as error:
-                logger.warning("The watchdog lost the database: %s", error)
-                connection.close()
-            except Exception:
-                logger.exception("A round of the watchdog failed")
-            self._busy_since = None
+            self.take_turn()
             stop.wait(SENDING_POLL if self._courier.flights else self.interval)
         connection.close()
 
@@ -106,7 +110,11 @@ class Watchdog:
                 incident = book.open.get(topic_of(part))
                 if alive[part] and incident and incident.seen_at < unconfirmed_since:
                     book.resolve(incident.topic)
-        if alarm:
+
+    def _stand_down(self) -> None:
+        """The database has done all that was asked of it."""
+        self._unserved_since = None
+        if self._alarm:
             self._alarm = None
             with suppress(RedisError):
                 redis_client().delete(SPEAKER_KEY)

@@ -15,7 +15,7 @@ from monitor.models import Connection, Finding, Monitoring, Problem, Run
 from monitor.sources import set_archived, update_source
 from monitor.users import create_user
 from tests.support import engine
-from tests.support.alerts import add_channel, deliver, subscribe, sync
+from tests.support.alerts import add_channel, deliver, retry, subscribe, sync
 from tests.support.engine import add_source, index, law, page
 from tests.support.origin import Response
 from tests.support.receivers import text_of
@@ -218,3 +218,39 @@ def test_many_failures_cost_few_queries_and_reach_a_person_as_one_message(source
     [message] = mailbox.messages
     assert "30 em aberto" in message["Subject"]
     assert "Fonte 29" in text_of(message)
+
+
+def closed_run(source, **values):
+    Run.objects.create(connection=source, **{"status": "PARTIAL"} | values)
+    deliver()
+
+
+def test_the_page_limit_hides_no_other_failure(source):
+    closed_run(source, pages_skipped=3, error="Nenhum dos links pôde ser lido.\nO limite deixou 3 sem verificar.")
+    assert open_kinds() == ["PAGE_LIMIT", "URLS_FAILING"]
+
+
+def test_one_failing_url_does_not_hide_that_many_now_fail(source, hook):
+    for failed in (1, 2, 40, 1, 40, 41):
+        closed_run(source, pages_failed=failed, error=f"{failed} com falha")
+    assert [event["incident"]["detail"] for event in hook.events()] == ["1 com falha", "40 com falha"]
+
+
+def test_a_run_that_cannot_be_assessed_is_a_failure_and_blocks_no_other(source, origin):
+    odd = Connection.objects.create(name="Disforme", context=source.context, fingerprint="odd")
+    Run.objects.create(connection=odd, status="PARTIAL", pages_skipped=1, error="")
+    origin.serve("/lei", "", 403)
+    sync(source)
+    assert open_kinds() == ["BLOCKED", "SYNC_FAILED"]
+
+
+def test_failing_personal_mail_names_no_subscriber(source, origin, mailbox):
+    subscribe(owner=create_user("joaquina", "viewer", email="joaquina@example.org")[0])
+    mailbox.refused = {"joaquina@example.org"}
+    origin.serve("/lei", law(15))
+    sync(source)
+    for _ in range(4):
+        retry()
+    incident = Incident.objects.get(kind="CHANNEL_FAILING")
+    assert "550" in incident.detail
+    assert "joaquina" not in incident.title + incident.detail

@@ -167,3 +167,17 @@ def test_a_viewer_sees_their_own_alerts_on_screen(source, hook, origin, mailbox)
         assert text in ana.get(f"/admin/alerts/{path}").text, path
     assert rui.get(f"/admin/alerts/delivery/{own.pk}/change/").status_code == 404
     assert ana.get("/admin/alerts/channel/").status_code == 403
+
+
+def test_a_shared_subscription_made_personal_is_the_editors_and_shows_no_one_elses_address(admin, hook):
+    curator, shared = Person("curator"), subscribe(hook.channel, owner=admin.user)
+    assert admin.user.email not in curator.get(f"/admin/alerts/subscription/{shared.pk}/change/").text
+    mine = curator.api("patch", f"subscriptions/{shared.pk}/", {"channel": None}).json()
+    assert (mine["owner"], mine["via"]) == ("curator", "EMAIL")
+
+
+def test_a_subscription_turned_into_a_feed_gets_an_address(admin):
+    path = f"subscriptions/{admin.api('post', 'subscriptions/', {}).json()['id']}/"
+    assert admin.api("patch", path, {"via": "FEED"}).json()["feed_url"]
+    admin.api("delete", f"{path}feed/")
+    assert not admin.api("patch", path, {"keywords": ["tarifa"]}).json()["feed_url"]

@@ -1,21 +1,21 @@
-import json
 from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
 
-import pytest
 from django.db import connection
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from ingestion.models import Change, Document
-from monitor.alerts.models import Delivery, Incident
+from ingestion.decisions import approve
+from ingestion.models import Change, Document, Snapshot
+from monitor.alerts.channels import delete_channel
+from monitor.alerts.models import Delivery
 from monitor.alerts.routing import route_closed_runs
+from monitor.alerts.subscriptions import deliveries_of
 from monitor.models import Detection, Run
 from monitor.sources import context_named
 from monitor.users import create_user
 from tests.support import engine
 from tests.support.alerts import add_channel, deliver, subscribe, sync
-from tests.support.engine import add_source, index, law
+from tests.support.engine import add_source, index, law, page
 from tests.support.receivers import text_of
 
 
@@ -98,10 +98,10 @@ def test_a_new_document_shows_the_provisions_that_match(transactional_db, origin
     assert "concessionária" not in text_of(message)
 
 
-def record_change(source, title, key, **values):
+def record_change(source, title, key, kind="MODIFIED", **values):
     document = Document.objects.create(source=source, key=key, url=source.url, title=title)
     change = Change.objects.create(
-        document=document, kind="MODIFIED", status="APPLIED", url=source.url, detected_at=timezone.now(), **values
+        document=document, kind=kind, status="APPLIED", url=source.url, detected_at=timezone.now(), **values
     )
     Detection.objects.create(change=change, run=source.runs.first())
     deliver()
@@ -123,6 +123,14 @@ def test_a_file_that_cannot_be_read_is_not_ruled_out_by_a_keyword(source, mailbo
     follow("ana", keywords=["tarifa"])
     record_change(source, "Portaria", "scan.pdf", summary="O arquivo mudou, mas o texto não pôde ser lido")
     assert told(mailbox) == ["ana"]
+
+    scan = Snapshot.objects.get()
+    scan.pk, scan.unreadable = None, "só há imagens"
+    scan.save()
+    link = {"text": "Assinatura", "old": "", "new": source.url}
+    record_change(source, "Portaria", "signed.pdf", "NEW", snapshot=scan, links=[link])
+    record_change(source, "Portaria", "gone.pdf", "REMOVED")
+    assert told(mailbox) == ["ana"] * 3
 
 
 def test_an_editorial_note_does_not_match_the_words_beside_it(source, mailbox):
@@ -183,32 +191,68 @@ def test_a_deactivated_user_is_told_nothing(source, origin, mailbox):
     assert mailbox.messages == []
 
 
-def flip(source, origin, *days):
-    for each in days:
-        origin.serve("/lei", law(each))
-        sync(source)
+def test_an_article_is_followed_when_it_loses_its_number(source, mailbox):
+    for article in ("5", "6", "7", "ADCT 5"):
+        follow(article.replace(" ", "-"), articles=[article])
+    moved = {
+        "path": "Art. 6º, I",
+        "old_path": "Art. 5º, I",
+        "article": "6",
+        "kind": "RENUMBERED",
+        "old": "I",
+        "new": "I",
+    }
+    record_change(source, "Lei", "lei", provisions=[moved])
+    assert told(mailbox) == ["5", "6"]
 
 
-def test_a_flipping_page_gets_one_notice_and_a_third_text_is_news(source, hook, origin):
-    flip(source, origin, 15, 30, 15, 30, 15, 30)
-    assert hook.types() == ["changes", "changes", "incident.opened"]
-    assert hook.events()[-1]["incident"]["kind"] == "UNSTABLE"
-    assert source.documents.get().versions.count() == 7
-
-    flip(source, origin, 5)
-    assert hook.types()[3:] == ["changes"]
-    assert Incident.objects.get().resolved_at
-
-
-@pytest.mark.parametrize(("last", "owed"), [((), ["changes"]), ((30,), [])])
-def test_people_learn_where_a_flipping_page_came_to_rest(source, hook, origin, last, owed):
-    flip(source, origin, 15, 30, 15, *last)
-    Incident.objects.update(seen_at=Now() - timedelta(hours=2))
-    for _ in range(2):
-        sync(source)
-    assert Incident.objects.get().resolved_at is None
-
+def test_whoever_was_told_of_a_removal_is_told_of_the_return(transactional_db, origin, mailbox):
+    origin.serve("/leis/1", law())
+    source = add_source(origin.serve("/leis/", index("/leis/1")))
+    follow("ana", articles=["2"], incidents=False)
+    follow("rui", keywords=["pedágio"], incidents=False)
+    origin.serve("/leis/1", "", 404)
+    while not Change.objects.filter(kind="REMOVED").exists():
+        engine.sync(source)
+    origin.serve("/leis/1", law())
     sync(source)
-    assert sorted(hook.types()[3:]) == [*owed, "incident.resolved"]
-    final = json.dumps([provision["new"] for provision in hook.events("changes")[-1]["changes"][0]["provisions"]])
-    assert f"{30 if last else 15} dias" in final
+    assert told(mailbox) == ["ana", "ana"]
+
+
+def test_a_doubted_page_is_news_once_a_curator_approves_it(source, hook, origin):
+    origin.serve("/lei", page("<p>Sistema em manutenção. Voltamos em breve.</p>", "Em manutenção"))
+    for _ in range(3):
+        sync(source)
+    assert hook.types() == ["incident.opened"]
+
+    approve(Change.objects.get(status="PENDING"), hook.subscription.owner)
+    deliver()
+    [event] = hook.events("changes")
+    assert [change["status"] for change in event["changes"]] == ["APPLIED"]
+
+
+def test_a_change_that_breaks_filters_and_letters_is_still_told_and_blocks_no_other(source, origin, mailbox):
+    follow("ana", keywords=["15 dias"])
+    origin.serve("/lei", law(15))
+    engine.sync(source)
+    record_change(source, "Disforme", "odd", provisions=[{"path": None}])
+    [message] = mailbox.messages
+    assert "Disforme" in text_of(message)
+    assert "15 dias" in text_of(message)
+
+
+def test_a_persons_own_alerts_are_neither_logged_under_a_channel_nor_cancelled_with_it(source, origin, mailbox):
+    channel = add_channel("EMAIL", "ana@example.org")
+    subscribe(channel, frequency="DAILY")
+    origin.serve("/lei", law(15))
+    sync(source)
+    ana, rui = (create_user(name, "viewer", email=f"{name}@example.org")[0] for name in ("ana", "rui"))
+    subscribe(owner=ana, frequency="DAILY")
+    origin.serve("/lei", law(10))
+    sync(source)
+    assert deliveries_of(rui).get().changes.count() == 1
+
+    delete_channel(channel, None)
+    Delivery.objects.update(next_attempt_at=Now())
+    deliver()
+    assert "10 dias" in text_of(mailbox.messages[0])

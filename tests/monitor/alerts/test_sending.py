@@ -27,7 +27,7 @@ from tests.support import engine
 from tests.support.alerts import add_channel, deliver, retry, subscribe, sync
 from tests.support.engine import law
 from tests.support.origin import Response
-from tests.support.receivers import Hook, text_of
+from tests.support.receivers import SECRET, Hook, text_of
 from tests.support.waiting import wait_until
 
 MARKUP = "tensão <69 kV & >2,3 kV <b>negrito</b> {{ 7*7 }}"
@@ -252,6 +252,7 @@ def test_the_address_really_dialled_is_checked(origin, mailbox, settings):
         ("APPRISE", "syslog://"),
         ("APPRISE", "dbus://"),
         ("APPRISE", "slack://T1JJ3T3L2/A1BRTD4JD/TIiajkdnlazkcOXrIdevi7FQ?template=/nothing"),
+        ("APPRISE", "slack://T1JJ3T3L2/A1BRTD4JD/TIiajkdnlazkcOXrIdevi7FQ?%74emplate%20=/nothing"),
         ("APPRISE", "unknown://x"),
         ("APPRISE", "json://["),
         ("EMAIL", "mailto:"),
@@ -298,3 +299,8 @@ def test_it_is_known_when_an_incident_would_reach_nobody(changed, origin, settin
     for _ in range(4):
         retry()
     assert "falhando" in nobody_is_told()
+
+
+def test_a_receiver_that_answers_at_length_has_received(origin):
+    url = origin.serve("/echo", "x" * 2_000_000)
+    assert attempt(Destination("WEBHOOK", url, SECRET), Message("1", body=b"{}")) is None

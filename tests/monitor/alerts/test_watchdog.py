@@ -124,3 +124,28 @@ def test_the_outside_ping_is_sent_only_while_all_is_well(transactional_db, origi
     assert not origin.requests("/ping")
     started()
     assert len(origin.requests("/ping")) == 1
+
+
+def test_it_alerts_once_when_the_database_answers_but_cannot_be_written(hook, monkeypatch):
+    watchdog = started()
+    monkeypatch.setattr(watching, "STUCK_SECONDS", 0.3)
+    beating(heartbeat.SCHEDULER)
+
+    def heard(count):
+        watchdog.take_turn()
+        watchdog.mind_the_database()
+        return len(hook.events()) >= count
+
+    with connection.cursor() as cursor:
+        cursor.execute("SET default_transaction_read_only = on")
+    with monkeypatch.context() as outage:
+        outage.setattr(connection, "close", lambda: None)  # the setting is this session's
+        try:
+            wait_until(lambda: heard(1), timeout=10)
+        finally:
+            outage.undo()
+            connection.close()
+    beating(*PARTS)
+    wait_until(lambda: heard(2), timeout=10)
+    assert hook.types() == ["incident.opened", "incident.resolved"]
+    assert "Postgres" in Incident.objects.get().title
