@@ -1,0 +1,114 @@
+"""How long each admin page, API list and search takes with 10,000 sources, 100,000 documents and 5 million checks."""
+
+import argparse
+import math
+import time
+from datetime import UTC, datetime, timedelta
+
+import lxml.html
+import requests
+
+from benchmarks import archive
+from benchmarks.measures import Figures
+from benchmarks.product import running
+from tests.support.origin import Origin
+from tests.support.stack import Stack
+
+REQUESTS = 20
+COUNTED = {
+    "sources": "monitor_connection",
+    "documents": "ingestion_document",
+    "passages": "search_passage",
+    "runs": "monitor_run",
+    "checks": "monitor_check",
+}
+# The lists that the sidebar and the API's schema name are measured too.
+PAGES = """
+monitor/connection/?health=bad  monitor/connection/?q=500  monitor/connection/?o=2  monitor/connection/?p=150
+monitor/connection/add/  monitor/connection/{source}/change/  monitor/connection/{source}/edit/  import/
+monitor/sync/?status=FAILED  monitor/sync/?source={source}  monitor/sync/?p=4000  monitor/sync/{sync}/change/
+monitor/reconciliation/{reconciliation}/change/  coverage/{source}/  coverage/{source}/print/
+ingestion/change/?show=to-review  ingestion/change/?show=all  ingestion/change/?q=45-500
+ingestion/change/{change}/change/  ingestion/document/?q=45-500  ingestion/document/?state=gone
+ingestion/document/?state=unreadable  ingestion/document/?p=1000  ingestion/document/{document}/change/
+ingestion/version/?q=45-500  ingestion/version/?p=1000  ingestion/version/{version}/change/
+research/documents/{document}/text/?at={past}  research/documents/{document}/compare/
+research/documents/{document}/article/?article=5  audit/auditevent/?source={source}  audit/auditevent/{event}/change/
+alerts/subscription/add/  alerts/incident/{incident}/change/  alerts/delivery/{change}/change/
+"""
+LISTS = """
+connections/?page_size=100  connections/{source}/syncs/  connections/{source}/reconciliations/
+connections/{source}/coverage/  syncs/?status=FAILED  syncs/?page=10000  syncs/{sync}/checks/
+documents/?connection={source}  documents/?title=45-500  documents/?page=4000  documents/{document}/versions/
+changes/?connection={source}&kind=MODIFIED  changes/?context=2&page_size=100  changes/?page=4000
+changes/feed/?page_size=100  audit-events/?action=DISCOVERY.ENSURE_SOURCE  incidents/?connection={source}
+"""
+SEARCHES = (
+    *("editais", "prazo multa contrato", "14.045", "14.045/2021", '"consulta pública"', "multa OU outorga -edital"),
+    *("inexistente", "editais&at={past}", "editais&context=2", "editais&connection={source}"),
+    '"prazo multa contrato edital registro cadastro"',  # common words, and nowhere in this order
+    '"lei prazo"',  # likewise, and every document has both
+)
+_SAMPLE = """
+SELECT source_id AS source, document_id AS document, change.id AS change, new_version_id AS version,
+  (SELECT max(id) FROM monitor_run WHERE connection_id = source_id AND kind = 'SYNC') AS sync,
+  (SELECT max(id) FROM monitor_run WHERE connection_id = source_id AND kind <> 'SYNC') AS reconciliation,
+  (SELECT max(id) FROM audit_auditevent) AS event, (SELECT max(id) FROM alerts_incident) AS incident
+FROM ingestion_change change JOIN ingestion_document document ON document.id = document_id
+WHERE NOT baseline ORDER BY change.id DESC LIMIT 1
+"""
+
+
+def run(options: argparse.Namespace) -> Figures:
+    with Origin() as origin, running(workers=1) as datta:
+        start = time.monotonic()
+        archive.fill(datta, origin)
+        seeding_s = time.monotonic() - start
+        rows = {name: datta.ask(f"SELECT count(*) FROM {table}") for name, table in COUNTED.items()}
+        return {"seeding_s": seeding_s, "rows": rows, **measure(datta.stack)}
+
+
+def measure(stack: Stack) -> Figures:
+    browser, api = _logged_in(stack), stack.api
+    with stack.database() as database:
+        cursor = database.execute(_SAMPLE)
+        sample = dict(zip((column.name for column in cursor.description), cursor.fetchone(), strict=True))
+    sample["past"] = datetime.now(UTC).date() - timedelta(40)
+    sidebar = lxml.html.fromstring(browser.get(f"{stack.url}/admin/").text).xpath("//*[@class='dt-groups']//a/@href")
+    pages = [*(link.removeprefix("/admin/") for link in sidebar), *PAGES.split()]
+    described = api.get("schema/").json()["paths"]
+    paged = [path for path, ways in described.items() if "page_size" in str(ways.get("get", {}).get("parameters"))]
+    lists = [path.removeprefix("/api/v1/") for path in paged if "{" not in path and "search" not in path]
+    groups = {
+        "admin": (browser, f"{stack.url}/admin/", pages),
+        "api": (api.session, api.root, [*lists, *LISTS.split()]),
+        "search": (browser, f"{stack.url}/admin/research/?q=", SEARCHES),
+        "api_search": (api.session, f"{api.root}search/?q=", SEARCHES[:2]),
+    }
+    figures = {
+        group: {path: _p95_ms(session, base + path.format(**sample)) for path in paths}
+        for group, (session, base, paths) in groups.items()
+    }
+    return {"p95_ms": figures, "worst_p95_ms": {group: max(each.values()) for group, each in figures.items()}}
+
+
+def _logged_in(stack: Stack) -> requests.Session:
+    name = f"medidor-{time.time_ns()}"
+    form = {"username": name, "password": stack.run("adduser", name, "--role", "admin").stdout.split()[-1]}
+    session = requests.Session()
+    session.trust_env = False
+    login = session.get(f"{stack.url}/admin/")
+    session.post(login.url, form | {"csrfmiddlewaretoken": session.cookies["csrftoken"]})
+    return session
+
+
+def _p95_ms(session: requests.Session, url: str) -> float:
+    """One request at a time, the first one included."""
+    times = []
+    for _ in range(REQUESTS):
+        start = time.perf_counter()
+        answer = session.get(url, allow_redirects=False, timeout=60)
+        times.append(1000 * (time.perf_counter() - start))
+        if answer.status_code != 200:
+            raise RuntimeError(f"{url} answered {answer.status_code}")
+    return sorted(times)[math.ceil(0.95 * REQUESTS) - 1]
