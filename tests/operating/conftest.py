@@ -25,7 +25,7 @@ def plant(disk, tmp_path_factory):
     (tools / "tesseract").write_text("#!/bin/sh\nexec sleep 600\n")
     (tools / "tesseract").chmod(0o755)
     settings = {
-        "PYTHONPATH": str(Path(__file__).with_name("hazards")),
+        "PYTHONPATH": os.pathsep.join([str(Path(__file__).with_name("hazards")), str(Path(__file__).parents[2])]),
         "PATH": f"{tools}{os.pathsep}{os.environ['PATH']}",
         "DATTA_LEASE_SECONDS": "1.5",
         "DATTA_MAX_DOWNLOAD_MB": "20",
