@@ -28,6 +28,7 @@ class Sighting:
     baseline: bool = False  # part of the source's first capture
     hold: bool = False  # a change waits for a curator
     doubt: str = ""  # why, when it is not the source's policy that says so
+    comparer: "Comparer | None" = None  # of the reading, with what it found before the transaction
 
     # Set by `record`:
     change: Change | None = None
@@ -165,7 +166,7 @@ def _consider(sighting: Sighting, history: History, rules: Rules, writes: Writes
         return
     document.verified_at = sighting.at
     writes.documents.append(document)
-    comparer = Comparer(sighting.reading, rules)
+    comparer = sighting.comparer or Comparer(sighting.reading, rules)
     if comparer.is_same_as(history.shown):
         return
     if history.unapplied:

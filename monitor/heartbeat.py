@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from django.conf import settings
 from django.db import Error, connection
+from psycopg.errors import DiskFull
 from redis import RedisError
 
 from monitor.outside import redis_client
@@ -11,12 +12,17 @@ from monitor.outside import redis_client
 KEY = "datta:heartbeat:{}"
 SCHEDULER = "scheduler"
 QUEUES = ("control", "fetch", "ingest", "deliver")
+FULL_DISK = "full-disk"  # a sign of trouble, which goes stale like the others
 BEATS_PER_TIMEOUT = 4
 
 
 def beat(part: str) -> None:
     with suppress(RedisError):  # a beat that cannot be noted is rightly missed
         redis_client().set(KEY.format(part), 1, px=int(settings.DATTA_HEARTBEAT_TIMEOUT * 1000))
+
+
+def is_full_disk(error: BaseException | None) -> bool:
+    return isinstance(error and error.__cause__, DiskFull)
 
 
 def queues_due() -> list[str]:
@@ -32,10 +38,11 @@ def status() -> dict[str, bool]:
     """Whether each part is alive: "database", "redis", "scheduler" and "worker:QUEUE"."""
     names = [SCHEDULER, *(f"worker:{queue}" for queue in QUEUES)]
     try:
-        beats, redis = redis_client().mget([KEY.format(part) for part in (SCHEDULER, *QUEUES)]), True
+        (full, *beats), redis = redis_client().mget(map(KEY.format, (FULL_DISK, SCHEDULER, *QUEUES))), True
     except RedisError:
-        beats, redis = [None] * len(names), False
-    return {"database": _database_answers(), "redis": redis} | dict(zip(names, map(bool, beats), strict=True))
+        full, beats, redis = None, [None] * len(names), False
+    stores = {"database": not full and _database_answers(), "redis": redis}
+    return stores | dict(zip(names, map(bool, beats), strict=True))
 
 
 def _database_answers() -> bool:

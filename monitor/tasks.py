@@ -44,6 +44,13 @@ def note_the_scheduler(**_: Any) -> None:
     heartbeat.beat(heartbeat.SCHEDULER)
 
 
+@signals.task_failure.connect
+def note_a_full_disk(exception: BaseException, **_: Any) -> None:
+    """A database that cannot be written still answers, and cannot hold an incident about itself."""
+    if heartbeat.is_full_disk(exception):
+        heartbeat.beat(heartbeat.FULL_DISK)
+
+
 @signals.worker_shutting_down.connect
 def drain(**_: Any) -> None:
     announce_stop()

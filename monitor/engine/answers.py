@@ -11,7 +11,7 @@ from ingestion.compression import unpack
 from ingestion.models import Original, Snapshot
 from ingestion.reading import Reading, SelectorMissedError, impostor_reason, is_empty_shell
 from ingestion.snapshots import digest, fingerprint_of, new_snapshot, reading_of
-from ingestion.versioning import History, history_of_key
+from ingestion.versioning import Comparer, History, history_of_key
 from monitor.collectors import collector_for
 from monitor.collectors.protocol import CollectorError, Found, Harvest, Item
 from monitor.engine import verdicts
@@ -36,6 +36,7 @@ class Answer:
     verdict: Verdict | None = None  # set when it could not be read
     history: History | None = None  # of the target's document, when the answer was read
     reader_crashed: bool = False  # so the same bytes are worth reading again
+    comparer: Comparer | None = None
 
     @property
     def reading(self) -> Reading | None:
@@ -57,6 +58,7 @@ def interpret(job: Job, history: History | None) -> Answer:
             answer.verdict = verdicts.crashed(job)
         elif not verdicts.is_missing(job):
             _read(answer)
+            _compare(answer)
     except CollectorError as error:
         answer.verdict = verdicts.failed(job, error.problem, str(error))
     except SelectorMissedError:
@@ -95,10 +97,23 @@ def _read(answer: Answer) -> None:
         # The next try may read it. A file that always breaks its reader is in the end versioned by its bytes.
         if answer.reader_crashed and job.target.failures < SYNCS_TO_TRY_READING:
             raise CollectorError(found.reading.unreadable, Problem.CRASH)
-        answer.impostor = _impostor(found.reading, answer.history or _continued_history(found, job), item)
+        answer.impostor = _impostor(found, answer.history or _continued_history(found, job), item)
         answer.snapshot = _snapshot(found, item, Original(sha256=job.sha256, size=job.size, packed=job.packed))
     # Nothing that an impostor says is believed: not its links, nor what it would load.
     answer.harvest = Harvest(found) if answer.impostor else harvest
+
+
+def _compare(answer: Answer) -> None:
+    """Ahead of the transaction, which Postgres would end during the diff of a huge text."""
+    if answer.reading is None or answer.impostor:
+        return
+    answer.comparer = comparer = Comparer(answer.reading, answer.job.run.connection.rules)
+    history = answer.history
+    if history and history.latest:
+        if not comparer.is_same_as(history.shown):
+            comparer.difference_from(history.latest.snapshot)
+    elif not answer.job.target.baseline:
+        comparer.difference_from(None)
 
 
 def _is_already_shown(found: Found, history: History | None, job: Job) -> bool:
@@ -116,8 +131,8 @@ def _continued_history(found: Found, job: Job) -> History | None:
     return None if job.target.baseline else history_of_key(job.run.connection, found.key)
 
 
-def _impostor(reading: Reading, history: History | None, item: Item) -> str:
-    rules = item.connection.rules
+def _impostor(found: Found, history: History | None, item: Item) -> str:
+    reading, rules = found.reading, item.connection.rules
     baseline = None
     if history and history.latest:
         if fingerprint_of(history.latest.snapshot, rules) == reading.fingerprint:
@@ -127,7 +142,7 @@ def _impostor(reading: Reading, history: History | None, item: Item) -> str:
         baseline = reading_of(history.latest.snapshot, rules)
     elif history and history.unapplied and history.unapplied.snapshot and not history.unapplied.doubt:
         baseline = reading_of(history.unapplied.snapshot, rules)
-    reason = impostor_reason(reading, baseline, item.url)
+    reason = None if found.vouched else impostor_reason(reading, baseline, item.url)
     approved = reason and baseline and baseline.format == reading.format and _mark(baseline) == _mark(reading)
     return reason if reason and not approved else ""
 

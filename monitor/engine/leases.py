@@ -64,7 +64,10 @@ class Lease:
         self._left.set()
         if self._claimed:
             with suppress(Error):  # without a database, the lease runs out by itself
-                self.give_back(self.held, blame=error is not None)
+                if heartbeat.is_full_disk(error):  # no URL's fault, and no use trying again at once
+                    self.held.update(holder=None, lease_until=None, not_before=Now() + self.length)
+                else:
+                    self.give_back(self.held, blame=error is not None)
 
     @property
     def held(self) -> QuerySet[Job]:

@@ -46,7 +46,7 @@ def _history(answer: Answer) -> History | None:
 def _drift(answer: Answer, history: History | None) -> Iterator[Finding]:
     url, rules = answer.job.target.url, answer.job.run.connection.rules
     stored = history.shown if history else None
-    comparer = Comparer(answer.reading, rules)
+    comparer = answer.comparer or Comparer(answer.reading, rules)
     if comparer.is_same_as(stored):
         return
     if answer.reading is None:

@@ -116,6 +116,7 @@ def _sighting(answer: Answer, *, hold: bool) -> Sighting:
         at=job.fetched_at,
         snapshot=answer.snapshot,
         reading=answer.reading,
+        comparer=answer.comparer,
         baseline=job.target.baseline,
         hold=hold or bool(answer.impostor),
         doubt=answer.impostor,

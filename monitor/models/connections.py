@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from ingestion.models import Source
 from monitor.schedule import Schedule
+from monitor.schedule.cron import MAX_LENGTH
 from monitor.secrets import decrypt, encrypt
 
 MAX_DEPTH = 5
@@ -103,7 +104,7 @@ class Monitoring(models.Model):
 
     connection = models.OneToOneField(Connection, models.PROTECT, primary_key=True, related_name="monitoring")
     enabled = models.BooleanField(_("monitoramento habilitado"), default=True)
-    cron = models.CharField(_("agenda"), max_length=200, default="0 0 6 * * *")
+    cron = models.CharField(_("agenda"), max_length=MAX_LENGTH, default="0 0 6 * * *")
     timezone = models.CharField(_("fuso horário"), max_length=64, default="America/Sao_Paulo")
     window_start = models.TimeField(_("início"), null=True, blank=True)
     window_end = models.TimeField(_("fim"), null=True, blank=True)
@@ -112,7 +113,7 @@ class Monitoring(models.Model):
     )
     reconciliation_cron = models.CharField(
         _("agenda da reconciliação"),
-        max_length=200,
+        max_length=MAX_LENGTH,
         default="0 0 7 * * SUN",
         blank=True,
         help_text=_("Em branco, a fonte só é reconciliada a pedido."),

@@ -46,7 +46,8 @@ def healthz(request: HttpRequest) -> JsonResponse:
 def _explained(part: str) -> tuple[str, str]:
     match part:
         case "database":
-            return _("O banco de dados não responde."), _("Inicie `datta up`, ou confira DATABASE_URL e o Postgres.")
+            remedy = _("Inicie `datta up`, ou confira DATABASE_URL, o Postgres e o espaço no disco dele.")
+            return _("O banco de dados não responde ou não aceita gravações."), remedy
         case "redis":
             return _("O Redis não responde."), _("Inicie `datta up`, ou confira REDIS_URL e o Redis. Nada se perde.")
         case heartbeat.SCHEDULER:

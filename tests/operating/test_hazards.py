@@ -77,7 +77,7 @@ def filled(disk):
         filler.unlink()
 
 
-def test_a_full_disk_stores_no_half_version_and_ends_no_sync_well(plant, disk, origin):
+def test_a_full_disk_gives_no_all_clear_and_the_same_sync_ends_whole(plant, disk, origin):
     if not os.path.ismount(disk):
         pytest.skip("mounting a small disk needs root")
     site = Site(origin, 8, "/anexo")
@@ -92,9 +92,10 @@ def test_a_full_disk_stores_no_half_version_and_ends_no_sync_well(plant, disk, o
     with filled(disk):
         site.open.set()
         wait_until(lambda: "No space left" in plant.output)
-        assert plant.api.get(f"syncs/{sync}/").json()["status"] in ("RUNNING", "PARTIAL", "FAILED")
-    syncs = [plant.api.wait_for_sync(sync), plant.api.wait_for_sync(start_sync(plant.api, source))]
-    assert sum(each["documents_changed"] for each in syncs) == 9
+        wait_until(lambda: not plant.healthy(), 20, interval=0.3)
+        assert "disco" in plant.run("status", check=False).stdout
+    ended = plant.api.wait_for_sync(sync)
+    assert (ended["status"], ended["documents_changed"]) == ("COMPLETED", 9)
     with plant.database() as database:
         assert version_counts(database, source) == [2] * 8
         assert list(invariants.histories_are_whole(database)) == []

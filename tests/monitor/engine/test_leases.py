@@ -1,8 +1,10 @@
 from datetime import timedelta
 
 import pytest
+from django.db import connection
 from django.utils import timezone
 
+from ingestion.diff import compare
 from ingestion.models import Version
 from monitor.engine import ingesting
 from monitor.engine.dispatch import tick
@@ -11,7 +13,7 @@ from monitor.engine.leases import MOST_CRASHES, Lease
 from monitor.engine.starting import request_run
 from monitor.models import Job
 from monitor.sources import context_named, ensure_source
-from tests.support.engine import add_source, index, law, outcomes, work
+from tests.support.engine import add_source, index, law, outcomes, sync, work
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
 
@@ -65,3 +67,15 @@ def test_manual_check_goes_before_the_others(origin):
     manual = request_run(known, None)
     with Lease(Job.Stage.FETCH) as lease:
         assert claim(lease, most=1)[0].run == manual
+
+
+def test_diff_is_made_before_the_transaction_that_a_long_one_would_outlast(origin, monkeypatch):
+    source = add_source(origin.serve("/", law()))
+    in_transaction = []
+    monkeypatch.setattr(
+        "ingestion.versioning.compare",
+        lambda *sides: in_transaction.append(connection.in_atomic_block) or compare(*sides),
+    )
+    origin.serve("/", law(1))
+    assert sync(source).documents_changed == 1
+    assert in_transaction == [False]
