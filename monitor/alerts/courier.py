@@ -122,6 +122,9 @@ class Courier:
 
     @transaction.atomic
     def _claim(self, lane: str) -> list[Delivery]:
+        if lane not in self._failed_at and lane not in self._working:
+            # Its oldest message goes first, so that a receiver back from an outage gets them all in order.
+            hurry(Delivery.objects.filter(pk__in=pending().filter(self._scope, lane=lane).order_by("pk")[:1]))
         waiting = due().filter(self._scope, lane=lane).select_for_update(skip_locked=True, of=["self"]).order_by("pk")
         if lane in self._failed_at and time.monotonic() - self._failed_at[lane] < REST_AFTER_FAILURE:
             waiting = waiting.filter(attempts=0)  # the fault may be one message's: the others get their chance

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from os.path import commonprefix
 
 from django.conf import settings
 from django.urls import reverse
@@ -21,6 +22,7 @@ STORIES_WITH_WORDING = 50
 EXCERPTS_PER_LETTER = 100
 EXCERPTS_OF_A_WHOLE_DOCUMENT = 3
 EXCERPT_CHARS = 1500
+LONGEST_REDLINE = 100_000  # characters compared word by word, within the time allowed for sending
 MOST_NAMES = 40
 SUBJECT_CHARS = 180
 
@@ -46,7 +48,15 @@ class Excerpt:
 
     @cached_property
     def _redline(self) -> list[Segment]:
-        return redline(self.old, self.new)
+        old, new = self.old, self.new
+        if len(old) + len(new) <= LONGEST_REDLINE:
+            return redline(old, new)
+        head = _common_words(old, new)
+        tail = _common_words(old[len(head) :][::-1], new[len(head) :][::-1])[::-1]
+        old, new = (text[len(head) : len(text) - len(tail)] for text in (old, new))
+        is_small = len(old) + len(new) <= LONGEST_REDLINE
+        middle = redline(old, new) if is_small else [Segment("removed", old), Segment("added", new)]
+        return [segment for segment in (Segment("same", head), *middle, Segment("same", tail)) if segment.text]
 
     def marked(self, room: int = EXCERPT_CHARS) -> list[Segment]:
         """The redline, giving up unchanged words before changed ones to fit in about `room` characters."""
@@ -197,6 +207,12 @@ def of_test(name: str) -> Letter:
     url = address_of("admin:index")
     line = _("Se você está lendo isto, os avisos de “%(name)s” chegam até aqui.") % {"name": name}
     return Letter(_("Mensagem de teste"), [Story(_("Mensagem de teste"), [line], [(_("Abrir o DATTA"), url)])], url)
+
+
+def _common_words(one: str, other: str) -> str:
+    """The whole words with which both begin."""
+    shared = commonprefix([one, other])  # noqa: RUF071 (these are not paths)
+    return shared[: shared.rfind(" ") + 1]
 
 
 def _abridge(text: str, room: int) -> str:

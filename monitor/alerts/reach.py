@@ -8,6 +8,7 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.utils.translation import gettext as _
 
+from monitor.alerts.matching import ChangedText
 from monitor.alerts.models import Channel, Delivery, Incident, Subscription
 from monitor.models import Connection
 
@@ -66,7 +67,8 @@ def concerns(subscription: Subscription, incident: Incident) -> bool:
     if incident.connection and not covers(subscription, incident.connection):
         return False
     if incident.kind == Incident.Kind.UNSTABLE:  # it stands in for content alerts
-        return subscription.changes and subscription.document_id in (None, incident.state["document"])
+        follows = subscription.changes and subscription.document_id in (None, incident.state["document"])
+        return follows and (not incident.change or ChangedText(incident.change).matches(subscription)[0])
     if incident.kind == Incident.Kind.CHANNEL_FAILING:
         narrowed = subscription.connection_id or subscription.context_id or subscription.document_id
         return subscription.incidents and subscription.channel_id is not None and not narrowed

@@ -68,11 +68,20 @@ def test_a_digest_is_due_at_the_next_eight_in_the_morning(now):
     assert (timezone.localtime(daily).hour, timezone.localtime(weekly).weekday()) == (8, 0)
 
 
-@pytest.mark.parametrize("at", [0, 1500, 2999])
-def test_a_shortened_provision_keeps_the_words_that_changed(at):
-    words = [f"p{number}" for number in range(3000)]
+@pytest.mark.parametrize("length", [3000, 30_000])
+@pytest.mark.parametrize("place", [0, 0.5, 1])
+def test_a_shortened_provision_keeps_the_words_that_changed(length, place):
+    words, at = [f"p{number}" for number in range(length)], int(place * (length - 1))
     old, new = (" ".join([*words[:at], word, *words[at + 1 :]]) for word in ("trinta", "quinze"))
     before, after = Excerpt("Art. 1º", old, new).sides(400)
     assert "trinta" in before
     assert "quinze" in after
     assert len(before) < 400
+
+
+def test_a_huge_rewrite_is_quoted_from_its_first_change_to_its_last_without_comparing_words():
+    middle = " ".join(f"p{number}" for number in range(30_000))
+    excerpt = Excerpt("Anexo", f"Início velho {middle} antigo fim", f"Início novo {middle} atual fim")
+    assert [kind for kind, _text in excerpt.marked()] == ["same", "removed", "added", "same"]
+    before, after = excerpt.sides(400)
+    assert (before.split()[1], before.split()[-2], after.split()[1]) == ("velho", "antigo", "novo")

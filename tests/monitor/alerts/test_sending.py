@@ -304,3 +304,13 @@ def test_it_is_known_when_an_incident_would_reach_nobody(changed, origin, settin
 def test_a_receiver_that_answers_at_length_has_received(origin):
     url = origin.serve("/echo", "x" * 2_000_000)
     assert attempt(Destination("WEBHOOK", url, SECRET), Message("1", body=b"{}")) is None
+
+
+def test_a_receiver_back_from_an_outage_gets_its_messages_in_order(changed, hook, origin, settings):
+    settings.DATTA_RETRY_DELAY = 600
+    hook.status = 503
+    sync(changed)
+    hook.status = 200
+    origin.serve("/lei", law(10))
+    sync(changed)
+    assert [event["changes"][0]["provisions"][0]["new"][-8:] for event in hook.events()] == ["15 dias.", "10 dias."]

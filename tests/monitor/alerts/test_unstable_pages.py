@@ -6,7 +6,7 @@ from django.db.models.functions import Now
 from monitor.alerts.models import Incident
 from monitor.sources import set_archived
 from tests.support import engine
-from tests.support.alerts import deliver
+from tests.support.alerts import add_channel, deliver, subscribe
 from tests.support.engine import law
 
 
@@ -68,3 +68,11 @@ def test_the_last_text_is_told_even_if_the_source_is_never_checked_again(show, s
     deliver()
     assert told(hook)[4:] == [15]
     assert Incident.objects.get().resolved_at
+
+
+def test_the_notice_goes_only_to_those_whose_filters_the_flips_pass(show, mailbox):
+    subscribe(add_channel("EMAIL", "ana@example.org"), articles=["2"])
+    subscribe(add_channel("EMAIL", "rui@example.org"), keywords=["tarifa"])
+    show(15, 30, 15, 30)
+    assert "instável" in mailbox.to("ana@example.org")[-1]["Subject"]
+    assert mailbox.to("rui@example.org") == []
