@@ -17,9 +17,12 @@ from ingestion.reading.model import Block, Content, Provision, Reading, Rules, S
 from ingestion.reading.rules import without_ignored
 from ingestion.reading.structure import parse_structure
 from ingestion.reading.structure.outline import TEXT
+from ingestion.reading.structure.prose import epigraph
 
 # Raise it whenever the same bytes may read differently, so that stored originals are read again.
-READER_VERSION = 2
+READER_VERSION = 1
+TITLE_BLOCKS = 12
+LONGEST_TITLE = 300
 NO_RULES = Rules()
 
 logger = logging.getLogger(__name__)
@@ -62,7 +65,7 @@ def _reading(content: Content, file_format: str) -> Reading:
     text = "\n".join([block[0] for block in content.blocks if block[1]])
     targets = "\n".join([lasting_address(link.url) for link in content.links])
     return Reading(
-        title=content.title,
+        title=_title(content),
         format=file_format,
         charset=content.charset,
         provisions=partial(_provisions, content.blocks),
@@ -70,6 +73,15 @@ def _reading(content: Content, file_format: str) -> Reading:
         fingerprint=hashlib.sha256(f"{text}\0{targets}".encode()).hexdigest(),
         traits=content.traits,
     )
+
+
+def _title(content: Content) -> str:
+    """Many laws are titled with a file's name ("L13709") or not at all: their own first words serve better."""
+    if content.title and (" " in content.title or content.title.isalpha()):
+        return content.title
+    opening = [block for block in content.blocks[:TITLE_BLOCKS] if block.in_force]
+    titles = [block.text for block in opening if epigraph(block.text)] or [b.text for b in opening if b.heading]
+    return titles[0].rstrip(".")[:LONGEST_TITLE] if titles else content.title
 
 
 @collector_paused()

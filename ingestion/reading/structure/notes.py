@@ -4,7 +4,7 @@ import re
 
 _ACT = (
     r"(?:Lei|Decreto|Emenda|Medida|Resolução|Portaria|Instrução|Ato|Circular|Deliberação|Despacho|Provimento"
-    r"|Convênio|Ajuste|Norma|(?-i:(?!DO)[A-Z]{2,5}))\b"
+    r"|Convênio|Ajuste|Norma|(?-i:(?!DO)[A-Z]{2,5}))(?:\b|(?=n[º°.]))"
 )
 _REVOKED = r"revogad|suprimid|exclu[íi]d|extint"
 _AMENDED = (
@@ -39,6 +39,7 @@ _AMENDING_ACT = re.compile(
     r"(?:,? de (?:\d{1,2}º? de \w+ de \d{4}|\d+º?(?:[./-]\d+)*))?)",
     re.IGNORECASE,
 )
+_RUN_ON_NUMBER = re.compile(r"(?<=\w)(?=n[º°.] ?\d)")  # "Leinº 1"
 _BARE_REVOCATION = re.compile(r"\W*(?:revogad|suprimid)[oa]s?\W*", re.IGNORECASE)
 
 
@@ -66,4 +67,4 @@ def revokes(note: str) -> bool:
 def amending_act(note: str) -> str | None:
     """Return the latest act that a note names as the author of an amendment."""
     found = _AMENDING_ACT.match(note)
-    return found["act"] if found else None
+    return _RUN_ON_NUMBER.sub(" ", found["act"]) if found else None

@@ -284,3 +284,9 @@ def test_only_an_edit_shows_through_new_markup(seed):
 
 def test_a_bar_typed_in_a_paragraph_does_not_make_its_reflow_a_change():
     assert not named("Sede | Rua das Flores, 10, ao lado do fórum", "Sede | Rua das Flores, 10,\nao lado do fórum")
+
+
+def test_the_amending_act_is_named_when_its_number_is_run_on():
+    old = "Art. 1º O prazo é de 5 dias."
+    new = "Art. 1º O prazo é de 6 dias. (Redação dada pela Leinº 15.272, de 2025)"
+    assert compare(reading(old), reading(new)).provisions[0].amended_by == "Lei nº 15.272, de 2025"

@@ -247,3 +247,9 @@ def test_real_laws_remarked_read_the_same(shared):
         markup, _ = decode((shared / "corpus/planalto" / name).read_bytes())
         plainer = re.sub(r"</?(?:font|b|i|u)\b[^>]*>", "", " ".join(markup.split())).replace("strike>", "del>")
         assert read(plainer.encode()).fingerprint == read(markup.encode()).fingerprint
+
+
+@pytest.mark.parametrize(("given", "title"), [("L1234", "LEI Nº 1.234, DE 2020"), ("Lei de Tarifas", "Lei de Tarifas")])
+def test_a_law_titled_with_a_file_name_takes_its_own_heading(given, title):
+    page = f"<title>{given}</title><p>LEI Nº 1.234, DE 2020.</p><p>Art. 1º A tarifa é única.</p>"
+    assert read(page.encode()).title == title
