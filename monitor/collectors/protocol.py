@@ -50,6 +50,7 @@ class Found:
     key: str
     reading: Reading  # from `ingestion.reading.read`, under the source's rules
     metadata: Mapping[str, Any] = field(default_factory=dict)
+    vouched: bool = False  # the collector has recognised it, so it is no impostor however it reads
 
 
 @dataclass
@@ -64,6 +65,17 @@ class Harvest:
     errors: list[str] = field(default_factory=list)  # bad records: the check fails, and the rest is stored
     # Stores anything else, in the transaction that finishes the job; returns the changes that it recorded.
     load: Callable[[], Sequence[Change]] | None = None
+
+    def also(self, write: Callable[[], object]) -> None:
+        """Add to `load` a write that records no change."""
+        earlier = self.load
+
+        def load() -> Sequence[Change]:
+            changes = earlier() if earlier else ()
+            write()
+            return changes
+
+        self.load = load
 
 
 class CollectorError(Exception):

@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 
@@ -19,7 +20,8 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from monitor.collectors.connectors.cursor import DAY, Cursor, Window, windows
+from monitor.collectors.connectors.cursor import DAY, Cursor, Window, today_of, windows
+from monitor.collectors.connectors.reporting import deprecation_warning, store_note_once
 from monitor.collectors.protocol import CollectorError, Harvest, Item, Request
 from monitor.models import Connection, Outcome, Problem, Run
 from monitor.net.errors import FetchError
@@ -68,6 +70,8 @@ def probed(get: Get, what: str, url: str, describe: Callable[[Response], str]) -
         response = get(url)
         if response.status != 200:
             raise CollectorError(_("A fonte respondeu com HTTP %(status)d.") % {"status": response.status})
+        if warning := deprecation_warning(response.headers.items()):
+            raise CollectorError(warning)
         return Probed(what, url, True, describe(response))
     except (CollectorError, FetchError) as error:
         return Probed(what, url, False, str(error))
@@ -79,17 +83,8 @@ def address(connection: Connection, path: str, **query: object) -> str:
     return normalise_url(f"{url}?{urlencode(query, doseq=True)}" if query else url)
 
 
-def today_of(run: Run) -> date:
-    return timezone.localdate(run.started_at, timezone.get_default_timezone())
-
-
 def start_date(connection: Connection) -> date:
     return date.fromisoformat(connection.options["start_date"])
-
-
-def is_first_load(run: Run) -> bool:
-    """Whether what the present wave finds is news to no one."""
-    return bool(run.state.get("baseline"))
 
 
 class Connector(ABC):
@@ -115,7 +110,8 @@ class Connector(ABC):
     def reconciliation_requests(self, run: Run) -> Sequence[Request]: ...
 
     @abstractmethod
-    def read(self, item: Item) -> Harvest: ...
+    def harvest(self, item: Item) -> Harvest:
+        """What one answer means, as `Collector.read` describes."""
 
     @abstractmethod
     def probe(self, connection: Connection, get: Get) -> Iterable[Probed]:
@@ -125,9 +121,9 @@ class Connector(ABC):
         """A reconciliation's second wave."""
         return ()
 
-    def retry_of(self, connection: Connection, failed: Request) -> Request:
+    def retries_of(self, connection: Connection, failed: Request) -> Sequence[Request]:
         """What to owe for a failed request. One whose hint can grow stale should give way to the one it came from."""
-        return failed
+        return [failed]
 
     def sync_ended(self, run: Run) -> None:  # noqa: B027
         """Called after the last wave of a sync."""
@@ -153,6 +149,16 @@ class Connector(ABC):
             raise ValidationError({"options": errors})
         connection.options = orjson.loads(orjson.dumps(form.cleaned_data))
 
+    def read(self, item: Item) -> Harvest:
+        if not (warning := deprecation_warning(item.headers)):
+            return self.harvest(item)
+        try:
+            harvest = self.harvest(item)
+        except CollectorError as error:
+            raise CollectorError(f"{error} {warning}", error.problem) from None
+        harvest.also(partial(store_note_once, item.run, warning))
+        return harvest
+
     def plan(self, run: Run) -> Sequence[Request]:
         if run.is_reconciliation:
             return self._plan_reconciliation(run)
@@ -176,7 +182,7 @@ class Connector(ABC):
             if run.state.get("waves", 0) < number:
                 run.state["waves"] = number
                 if requests := wave(run):
-                    return requests
+                    return requests if Cursor.of(run.connection.cursor).loaded else _as_baseline(requests)
         self._failures(run)
         self.reconciliation_ended(run)
         return ()
@@ -190,12 +196,12 @@ class Connector(ABC):
             state.update(wave=OWED, baseline=False)
             return cursor.owed_requests()
         elif window := self._next_window(run, cursor):
-            baseline = not cursor.loaded and window.start.isoformat() <= cursor.began
+            baseline = not cursor.loaded and cursor.through < cursor.began and window.start.isoformat() <= cursor.began
             state.update(wave=WINDOW, reached=window.end.isoformat(), baseline=baseline)
             requests = self.window_requests(run, window)
         else:
             return None
-        return [replace(request, baseline=True) for request in requests] if state["baseline"] else requests
+        return _as_baseline(requests) if state["baseline"] else requests
 
     def _next_window(self, run: Run, cursor: Cursor) -> Window | None:
         if not self.window_days:
@@ -210,15 +216,17 @@ class Connector(ABC):
     def _end_wave(self, run: Run, cursor: Cursor) -> None:
         """Later windows are still collected after a failed one, but the cursor stays behind it."""
         state, failed = run.state, self._failures(run)
-        is_patient = cursor.stalled < MOST_STALLS
-        retries = [self.retry_of(run.connection, request) for request in failed if request.role not in self.cannot_wait]
+        # While nothing at all works, there is nothing to move on to.
+        is_patient = cursor.stalled < MOST_STALLS or not run.checks.filter(problem="").exists()
+        can_wait = [request for request in failed if request.role not in self.cannot_wait]
+        retries = [retry for request in can_wait for retry in self.retries_of(run.connection, request)]
         if state["wave"] == OPENING:
             state["held"] = bool(failed) and is_patient and not cursor.loaded
             state["unopened"] = [request.url for request in failed]
         elif state["wave"] == OWED:
             cursor.owed = {url: rest for url, rest in cursor.owed.items() if url in state["unopened"]}
             cursor.owe(retries)
-        elif failed and (is_patient or len(retries) < len(failed)):
+        elif failed and (is_patient or len(can_wait) < len(failed)):
             state["held"] = state["behind"] = True
         elif not state.get("behind"):
             cursor.owe(retries)
@@ -236,3 +244,7 @@ class Connector(ABC):
             run.error = run.error or f"{gone.target.url}: {gone.error}"
         targets = [check.target for check in failed]
         return [Request(target.url, target.role, target.hint, baseline=target.baseline) for target in targets]
+
+
+def _as_baseline(requests: Iterable[Request]) -> list[Request]:
+    return [replace(request, baseline=True) for request in requests]

@@ -5,8 +5,10 @@ from dataclasses import asdict, dataclass, field, fields
 from datetime import date, timedelta
 from typing import Any, NamedTuple, Self
 
+from django.utils import timezone
+
 from monitor.collectors.protocol import Request
-from monitor.models import Connection
+from monitor.models import Connection, Run
 
 DAY = timedelta(days=1)
 
@@ -16,6 +18,10 @@ class Window(NamedTuple):
 
     start: date
     end: date
+
+
+def today_of(run: Run) -> date:
+    return timezone.localdate(run.started_at, timezone.get_default_timezone())
 
 
 def windows(start: date, end: date, days: int) -> Iterator[Window]:

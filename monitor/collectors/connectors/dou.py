@@ -15,19 +15,14 @@ from django.utils.translation import gettext_lazy
 
 from ingestion.reading import Reading, Rules, SelectorMissedError, read
 from ingestion.reading.decoding import decode
-from monitor.collectors.connectors.base import Get, OptionsForm, Probed, probed, today_of
-from monitor.collectors.connectors.cursor import DAY, Window, windows
-from monitor.collectors.connectors.documents import GazetteConnector, not_the_document, predates_source, under_root
+from monitor.collectors.connectors.base import Get, OptionsForm, Probed, probed
+from monitor.collectors.connectors.cursor import DAY, Window, today_of, windows
+from monitor.collectors.connectors.documents import GazetteConnector, document_of, not_the_document, under_root
 from monitor.collectors.connectors.documents.fields import ValuesField
-from monitor.collectors.connectors.documents.listing import (
-    Entry,
-    harvest_whole_list,
-    is_first_reading,
-    list_request,
-    unique,
-)
+from monitor.collectors.connectors.documents.listing import Entry, harvest_whole_list, list_request, unique
+from monitor.collectors.connectors.first_load import is_first_reading, predates_source
 from monitor.collectors.connectors.shapes import each, json_of, list_at, text_at, unexpected, value_at
-from monitor.collectors.protocol import CollectorError, Harvest, Item, Request
+from monitor.collectors.protocol import CollectorError, Found, Harvest, Item, Request
 from monitor.models import Connection, Problem, Run
 from monitor.net.messages import Response
 
@@ -103,15 +98,16 @@ class Dou(GazetteConnector):
         index = _index(item.connection, item.body, day, section)
         if item.target.links and not index.acts:
             raise CollectorError(_("O índice deste dia, que já listou atos, veio vazio."))
-        baseline = is_first_reading(item) and predates_source(item, day)
+        baseline = is_first_reading(item) and predates_source(item, day.isoformat())
         wanted = _selected(item.connection, index.acts)
         harvest = harvest_whole_list(item, index.acts, wanted, index.errors, baseline=baseline)
         extras = [_index_request(item.connection, day, name, baseline=baseline) for name in index.extra_editions]
         harvest.requests = extras + harvest.requests
         return harvest
 
-    def read_document(self, item: Item) -> Reading:
-        return _act(item.body, item.url, item.content_type, item.connection.rules, item.target.hint)
+    def read_document(self, item: Item) -> Found:
+        reading, is_sure = _act(item.body, item.url, item.content_type, item.connection.rules, item.target.hint)
+        return document_of(item, reading, vouched=is_sure)
 
     def probe(self, connection: Connection, get: Get) -> Iterator[Probed]:
         section, acts = connection.options["sections"][0], list[Entry]()
@@ -126,7 +122,7 @@ class Dou(GazetteConnector):
             return _("atos: %(all)d; nos filtros: %(selected)d") % counts
 
         def describe_act(response: Response) -> str:
-            reading = _act(response.body, response.url, "", connection.rules, acts[0].request().hint)
+            reading, _is_sure = _act(response.body, response.url, "", connection.rules, acts[0].request().hint)
             return _("texto de %(size)d caracteres") % {"size": len(reading.text)}
 
         for _attempt in range(PROBED_DAYS):
@@ -210,24 +206,19 @@ def _words(text: str) -> str:
     return f" {slugify(text.replace('/', ' ')).replace('-', ' ')} "
 
 
-def _act(body: bytes, url: str, content_type: str, rules: Rules, hint: Mapping[str, Any]) -> Reading:
+def _act(body: bytes, url: str, content_type: str, rules: Rules, hint: Mapping[str, Any]) -> tuple[Reading, bool]:
+    """Its reading, and whether it is surely the act. Articles alone do not prove that: a firewall may quote one."""
     try:
         reading = read(body, url, content_type=content_type, rules=rules)
-        is_marked = reading.format == "html"
-    except SelectorMissedError:
-        reading, is_marked = (
-            read(body, url, content_type=content_type, rules=replace(rules, include_selector="")),
-            False,
-        )
-    if not reading.provisions or not (is_marked or _is_the_act(reading, hint)):
+        is_sure = reading.format == "html" or _is_named(reading, hint)
+    except SelectorMissedError:  # as after a redesign
+        reading = read(body, url, content_type=content_type, rules=replace(rules, include_selector=""))
+        is_sure = _is_named(reading, hint)
+    if not reading.provisions or not (is_sure or any(provision.article for provision in reading.provisions)):
         raise not_the_document()
-    # An act may be one line long: the portal's scripts and login box around it are no sign of a block page.
-    reading.traits = frozenset()
-    return reading
+    return reading, is_sure
 
 
-def _is_the_act(reading: Reading, hint: Mapping[str, Any]) -> bool:
-    """For a page without the usual markup, as after a redesign."""
+def _is_named(reading: Reading, hint: Mapping[str, Any]) -> bool:
     text = _words(f"{reading.title} {reading.text}")
-    has_articles = any(provision.article for provision in reading.provisions)
-    return has_articles or any(_words(mark) in text for mark in (hint["title"], hint["opening"]) if mark)
+    return any(_words(mark) in text for mark in (hint["title"], hint["opening"]) if mark)

@@ -13,22 +13,15 @@ from django.utils.translation import gettext_lazy
 
 from ingestion.identity import identify
 from ingestion.models import Snapshot
-from ingestion.reading import Reading
 from ingestion.reading.files import sniff
 from monitor.collectors.connectors.base import Get, Probed, probed
 from monitor.collectors.connectors.cursor import Cursor
-from monitor.collectors.connectors.documents import DocumentConnector, not_the_document, reading_of_item, under_root
+from monitor.collectors.connectors.documents import DocumentConnector, document_of, not_the_document, under_root
 from monitor.collectors.connectors.documents.fields import ValuesField
-from monitor.collectors.connectors.documents.listing import (
-    FILE,
-    Entry,
-    also,
-    harvest_whole_list,
-    is_first_reading,
-    list_request,
-)
+from monitor.collectors.connectors.documents.listing import FILE, Entry, harvest_whole_list, list_request
+from monitor.collectors.connectors.first_load import is_first_reading
 from monitor.collectors.connectors.shapes import each, json_of, list_at, text_at, unexpected, value_at
-from monitor.collectors.protocol import CollectorError, Harvest, Item, Request
+from monitor.collectors.protocol import CollectorError, Found, Harvest, Item, Request
 from monitor.models import Connection, Run, Target
 from monitor.net.errors import InvalidUrlError
 from monitor.net.messages import Response
@@ -67,8 +60,7 @@ class Ons(DocumentConnector):
     window_days = 0
 
     def opening_requests(self, run: Run) -> Sequence[Request]:
-        baseline = not Cursor.of(run.connection.cursor).loaded
-        return [list_request(under_root(run.connection, LIST_PATH, OWN_PATHS), vital=True, baseline=baseline)]
+        return [list_request(under_root(run.connection, LIST_PATH, OWN_PATHS), vital=True)]
 
     reconciliation_requests = opening_requests
 
@@ -76,12 +68,12 @@ class Ons(DocumentConnector):
         super().wave_ended(run, cursor, failed=failed)
         cursor.owed = {}  # only today's list says which revision to ask for: an older one would undo it
 
-    def read(self, item: Item) -> Harvest:
-        harvest = super().read(item)
+    def harvest(self, item: Item) -> Harvest:
+        harvest = super().harvest(item)
         if harvest.document and item.target.document_id and not item.run.is_reconciliation:
             # ONS may restate a revision's dates without touching its text.
             same = Snapshot.objects.filter(versions__document=item.target.document_id, url=item.url)
-            also(harvest, lambda: same.filter(versions__in_force=True).update(metadata=item.target.hint["metadata"]))
+            harvest.also(lambda: same.filter(versions__in_force=True).update(metadata=item.target.hint["metadata"]))
         return harvest
 
     def read_list(self, item: Item) -> Harvest:
@@ -92,12 +84,12 @@ class Ons(DocumentConnector):
             item, listed, wanted, errors, baseline=is_first_reading(item), sample_size=MOST_ROWS
         )
         if not item.run.is_reconciliation:
-            also(harvest, lambda: _retire_addresses(item.connection, wanted))
+            harvest.also(lambda: _retire_addresses(item.connection, wanted))
         return harvest
 
-    def read_document(self, item: Item) -> Reading:
+    def read_document(self, item: Item) -> Found:
         _check_pdf(item.body)
-        return reading_of_item(item)
+        return document_of(item)
 
     def probe(self, connection: Connection, get: Get) -> Iterator[Probed]:
         entries: list[Entry] = []

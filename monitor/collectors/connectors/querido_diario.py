@@ -12,17 +12,15 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from ingestion.reading import Reading
 from ingestion.reading.files import sniff
-from monitor.collectors.connectors.base import Get, OptionsForm, Probed, probed, today_of
-from monitor.collectors.connectors.cursor import DAY, Cursor, Window
+from monitor.collectors.connectors.base import Get, OptionsForm, Probed, probed
+from monitor.collectors.connectors.cursor import DAY, Cursor, Window, today_of
 from monitor.collectors.connectors.documents import (
     RECONCILED_DAYS,
     GazetteConnector,
+    document_of,
     not_the_document,
-    predates_source,
     read_every_list,
-    reading_of_item,
     reconciled_period,
     under_root,
 )
@@ -32,15 +30,16 @@ from monitor.collectors.connectors.documents.listing import (
     LIST,
     Entry,
     harvest_entries,
-    is_first_reading,
     list_request,
     no_longer_listed,
     set_listed,
     unique,
 )
+from monitor.collectors.connectors.first_load import is_first_reading, predates_source
+from monitor.collectors.connectors.reporting import add_findings
 from monitor.collectors.connectors.shapes import date_at, each, json_of, list_at, number_at, text_at, unexpected
-from monitor.collectors.protocol import CollectorError, Harvest, Item, Request
-from monitor.models import Connection, Finding, Run
+from monitor.collectors.protocol import CollectorError, Found, Harvest, Item, Request
+from monitor.models import Connection, Run
 from monitor.net.errors import InvalidUrlError
 from monitor.net.messages import Response
 from monitor.net.urls import normalise_url
@@ -79,6 +78,9 @@ class Span:
     def of_days(cls, first: date, last: date) -> "Span":
         return cls(datetime.combine(first, time()), datetime.combine(last + DAY, time()))
 
+    def holds(self, stated: str) -> bool:
+        return self.since.isoformat() <= stated[:19].replace(" ", "T") <= self.until.isoformat()
+
     def halves(self) -> list["Span"]:
         """They share their middle, which leaves no fraction of a second between them."""
         middle = self.since + (self.until - self.since) // SECOND // 2 * SECOND
@@ -116,7 +118,7 @@ class QueridoDiario(GazetteConnector):
         harvest = harvest_entries(
             item,
             _at_known_addresses(item.connection, page.gazettes),
-            lambda gazette: baseline and predates_source(item, date.fromisoformat(gazette.notes["scraped"])),
+            lambda gazette: baseline and predates_source(item, gazette.notes["scraped"]),
         )
         harvest.links = [[gazette.key] for gazette in page.gazettes]
         harvest.errors = page.errors
@@ -124,9 +126,9 @@ class QueridoDiario(GazetteConnector):
         harvest.requests = following + harvest.requests
         return harvest
 
-    def read_document(self, item: Item) -> Reading:
+    def read_document(self, item: Item) -> Found:
         _check_gazette(item.target.url, item.body)
-        return reading_of_item(item)
+        return document_of(item)
 
     def wave_ended(self, run: Run, cursor: Cursor, *, failed: bool) -> None:
         super().wave_ended(run, cursor, failed=failed)
@@ -139,10 +141,7 @@ class QueridoDiario(GazetteConnector):
         pages = run.connection.targets.filter(role=LIST, last_run_id=run.pk).values_list("links", flat=True)
         stored = run.connection.targets.filter(role=FILE, hint__scraped__gt=reconciled_period(run).start.isoformat())
         left = set(stored.values_list("hint__key", flat=True)) - {key for links in pages for (key,) in links or ()}
-        findings = no_longer_listed(run.connection, left)
-        for finding in findings:
-            finding.run = run
-        Finding.objects.bulk_create(findings)
+        add_findings(run, no_longer_listed(run.connection, left))
         cursor = Cursor.locked(run.connection)
         cursor.own["left"] = sorted(left)
         cursor.save(run.connection)
@@ -227,10 +226,8 @@ def _following(item: Item, page: Page) -> list[tuple[Span, int]]:
             return [(span, offset + page.rows)]
         if (page.rows if not offset else _distinct_rows(item, page)) >= page.total:
             return []
-    is_filtered = all(
-        span.since.date() - DAY <= date.fromisoformat(gazette.notes["scraped"]) <= span.until.date() + DAY
-        for gazette in page.gazettes
-    )
+    # Halving a span that the service ignores would go on down to each of its seconds.
+    is_filtered = all(span.holds(gazette.notes["scraped_at"]) for gazette in page.gazettes)
     if span.until - span.since <= SECOND or not is_filtered or not (offset or page.rows):
         page.errors.append(_("O serviço conta %(total)d diários, mas não entrega todos.") % {"total": page.total})
         return []

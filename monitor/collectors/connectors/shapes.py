@@ -50,7 +50,7 @@ def list_at(data: Any, *path: str, required: bool = True) -> list[Any]:
         return found
     if path and found and isinstance(found, dict):
         return [found]
-    if found is None and not required:
+    if found in (None, {}, "") and not required:
         return []
     raise unexpected(*path)
 

@@ -7,6 +7,7 @@ A mock has what `Service` has. Give it at least two records, dated within the la
 """
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from datetime import date, timedelta
 
 import pytest
@@ -42,6 +43,7 @@ class Service(ABC):
         self.url = origin.url(self.base_path)
         self.refused = []  # requests that the real service would have refused
         self.faults = []
+        self.headers = {}  # added to every answer
         origin.handle("*", self._answer)
 
     @abstractmethod
@@ -67,7 +69,7 @@ class Service(ABC):
         response = self.answer(request)
         if response.status == 400:
             self.refused.append(request.path)
-        return response
+        return replace(response, headers={**response.headers, **self.headers})
 
 
 def register(mock, context="Testes", **options):
@@ -195,6 +197,13 @@ class Contract:
         assert (run.status, run.missing, holdings(connection)) == ("DRIFTED", 1, loaded)
         sync(connection)
         assert reconcile(connection).status == "MATCHED"
+
+    def test_a_service_that_announces_its_end_is_still_read_and_the_sync_says_so(self, mock):
+        mock.headers = {"Sunset": "Sun, 01 Feb 2099 00:00:00 GMT"}
+        connection = load(mock)
+        run = last_run(connection)
+        assert (run.status, run.note.count("será desativado"), "2099" in run.note) == ("COMPLETED", 1, True)
+        assert "será desativado" in _probe(mock, connection)[0].detail
 
     def test_a_probe_stores_nothing(self, mock):
         connection = register(mock)

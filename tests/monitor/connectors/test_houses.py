@@ -1,5 +1,6 @@
 """Both houses, told the same stories."""
 
+import json
 from datetime import date
 
 import pytest
@@ -7,7 +8,8 @@ import pytest
 from ingestion.decisions import approve
 from ingestion.legislative.models import Ballot, Legislator, Matter, Step, Vote
 from ingestion.models import Change, Original, Snapshot
-from monitor.collectors.connectors.base import MOST_STALLS
+from monitor.collectors.connectors import base
+from monitor.collectors.connectors.houses.values import prose_at
 from monitor.models import Monitoring
 from tests.monitor.connectors.contract import (
     Contract,
@@ -26,6 +28,12 @@ from tests.support.engine import reconcile, sync
 from tests.support.origin import Origin, Response
 
 TIMEOUT = Response("upstream request timeout", 504)
+FORBIDDEN = Response("<html>Acesso bloqueado</html>", 403)
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr(base, "MOST_STALLS", 1)
 
 
 def summaries(run):
@@ -64,19 +72,43 @@ class HouseContract(Contract):
         assert "Não" in change.old_version.snapshot.original.data.decode()
         assert list(Ballot.objects.values_list("choice", flat=True)) == ["YES", "YES"]
 
-    def test_a_recurring_504_holds_the_cursor_for_a_while_and_never_newer_data(self, mock):
+    def test_a_recurring_504_holds_the_cursor_for_a_while_and_never_newer_data(self, mock, impatient):
         mock.add_matter(500, days_ago(20))
         mock.fail(mock.matter_path.format(500), TIMEOUT)
         connection = load(mock)
-        for _ in range(MOST_STALLS - 1):
-            assert sync(connection).status == "PARTIAL"
         assert (cursor_of(connection)["through"], Matter.objects.count()) == ("", 1)
         assert sync(connection).status == "PARTIAL"
         assert cursor_of(connection)["through"] == days_ago(0).isoformat()
-        assert sync(connection).status == "PARTIAL"
         mock.faults.clear()
-        assert sync(connection).status == "COMPLETED"
+        assert [change.baseline for change in changes_of(sync(connection))] == [True]
         assert (cursor_of(connection)["owed"], Matter.objects.count()) == ({}, 2)
+
+    def test_a_first_load_held_by_a_roster_silences_no_news_and_the_roster_is_none(self, mock, impatient):
+        people, mock.people = mock.people, {}
+        connection = load(mock)
+        mock.add()
+        assert [change.baseline for change in changes_of(sync(connection))] == [False]
+        assert cursor_of(connection)["loaded"]
+        mock.people = people
+        assert [change.baseline for change in changes_of(sync(connection))] == [True, True]
+
+    def test_reconciling_before_the_first_load_makes_no_news_of_it(self, mock):
+        mock.fail("", FORBIDDEN)
+        connection = load(mock)
+        mock.faults.clear()
+        assert reconcile(connection).missing == 6
+        assert [change.baseline for change in changes_of(sync(connection))] == [True] * 6
+
+    def test_votes_held_while_their_list_came_empty_are_not_lost(self, mock):
+        for number in (2, 3, 4):
+            mock.add_vote(number, days_ago(20))
+        connection = load(mock, start_date=days_ago(21).isoformat())
+        rewind(connection, 19)
+        votes, mock.votes = mock.votes, {}
+        assert sync(connection).status == "PARTIAL"
+        mock.votes = votes
+        mock.add_vote(5, days_ago(15))
+        assert sync(connection).documents_new == 1
 
     def test_a_bad_record_is_reported_and_the_rest_is_loaded(self, mock):
         mock.people["../x"] = ("Inválido", "PA", "AC")
@@ -157,6 +189,34 @@ class TestCamara(HouseContract):
         assert [sync(connection).status for _ in range(2)] == ["PARTIAL", "PARTIAL"]
         assert Legislator.objects.filter(active=True).count() == 251
 
+    def test_a_period_whose_list_always_times_out_is_read_day_by_day(self, mock, impatient):
+        mock.add_vote(2, days_ago(3))
+        mock.fail(f"/votacoes?dataInicio={days_ago(4)}", TIMEOUT)
+        connection = load(mock, start_date=days_ago(4).isoformat())
+        sync(connection)
+        sync(connection)
+        assert (Vote.objects.count(), Change.objects.filter(baseline=False).count()) == (2, 0)
+
+    def test_a_step_dated_by_a_clock_that_is_already_in_tomorrow_is_found(self, mock):
+        if days_ago(-1).year != days_ago(0).year:
+            pytest.skip("no window crosses a New Year")
+        mock.add_matter(9, days_ago(-1))
+        load(mock)
+        assert Matter.objects.count() == 2
+
+    def test_an_outage_never_moves_the_cursor(self, mock, impatient):
+        mock.fail("", FORBIDDEN)
+        connection = load(mock)
+        sync(connection)
+        assert [bool(cursor_of(connection)[name]) for name in ("through", "loaded", "owed")] == [False] * 3
+
+    def test_a_list_that_gives_its_first_page_whatever_is_asked_is_reported_at_once(self, mock):
+        links = [{"rel": rel, "href": "https://camara.invalid/partidos?pagina=2"} for rel in ("next", "last")]
+        body = json.dumps({"dados": [{"id": 1, "sigla": "PA"}], "links": links})
+        mock.fail("/partidos", Response(body, content_type="application/json"), times=5)
+        run = last_run(load(mock))
+        assert (run.status, "paginação" in run.error, mock.faults[0]["left"]) == ("PARTIAL", True, 3)
+
     def test_a_matter_whose_steps_fail_changes_once_they_come(self, mock):
         connection = load(mock)
         mock.amend()
@@ -176,14 +236,14 @@ class TestCamara(HouseContract):
 class TestSenado(HouseContract):
     mock_class = SenadoMock
 
-    def test_a_gap_of_over_thirty_days_reloads_in_full(self, mock):
+    def test_a_gap_of_thirty_days_reloads_in_full(self, mock):
         mock.add_matter(20, days_ago(70))
         connection = load(mock, start_date=days_ago(80).isoformat())
-        mock.move(20, "Arquivada", days_ago(40))
+        mock.move(20, "Arquivada", days_ago(31))
         mock.matters[20]["open"] = False
-        mock.add_matter(21, days_ago(900), steps=[(days_ago(40), "Desarquivado.")])
+        mock.add_matter(21, days_ago(900), steps=[(days_ago(31), "Desarquivado.")])
         mock.add_matter(22, days_ago(900))
-        rewind(connection, 45)
+        rewind(connection, 30)
         run = sync(connection)
         assert "Recarga completa" in run.note
         assert [summary.partition(":")[0] for summary in summaries(run)] == ["PL 20/2025", "PL 21/2025"]
@@ -191,6 +251,13 @@ class TestSenado(HouseContract):
     def test_a_process_is_asked_for_again_only_when_the_feed_says_it_moved(self, mock):
         sync(load(mock))
         assert len(mock.origin.requests("/dadosabertos/processo/8")) == 1
+
+
+@pytest.mark.parametrize(
+    "text", ["000.000.001-91", "cpf 00000000191", "inscrito no CPF/MF sob o nº 000000001-91", "C.P.F. 000 000 001/91"]
+)
+def test_a_cpf_is_masked_however_it_is_written(text):
+    assert prose_at(f"Lei 8.078, {text}, processo 00000000191.").count("91") == 1
 
 
 @pytest.mark.usefixtures("transactional_db")

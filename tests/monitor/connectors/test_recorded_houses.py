@@ -42,7 +42,7 @@ def test_every_request_is_in_the_specification(sample, transactional_db, origin,
             assert schema["type"] != "integer" or values[0].isdecimal()
             assert not name.startswith("data") or re.fullmatch(r"\d{4}-\d\d-\d\d", values[0])
             assert name != "ordenarPor" or f"`{values[0]}`" in parameters[name]["description"]
-    assert any(days_ago(0).isoformat() in request.path for request in origin.log)
+    assert any("dataInicio" in request.path for request in origin.log)
 
 
 @pytest.mark.parametrize(

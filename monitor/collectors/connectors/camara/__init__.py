@@ -1,15 +1,16 @@
 """Câmara dos Deputados, API v2. It has no feed of updates, so matters and votes are found by date."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import date
 from typing import Any
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from ingestion.legislative import records
-from monitor.collectors.connectors.base import Get, Probed, address, today_of
+from monitor.collectors.connectors.base import Get, Probed, address
 from monitor.collectors.connectors.camara import answers
-from monitor.collectors.connectors.cursor import DAY, Window
+from monitor.collectors.connectors.cursor import DAY, Window, today_of
 from monitor.collectors.connectors.houses import BALLOTS, MATTER, House, check_is, list_request, stamp_of
 from monitor.collectors.connectors.houses.page import LIST, Page
 from monitor.collectors.connectors.houses.probing import Prober
@@ -39,13 +40,11 @@ class Camara(House):
         return [list_request(_paged(run.connection, path), kind) for kind, path in PATHS.items()]
 
     def matters_request(self, connection: Connection, window: Window) -> Request:
-        url = _paged(connection, self.matters_path, dataInicio=window.start, dataFim=window.end)
+        url = _paged(connection, self.matters_path, dataInicio=window.start, dataFim=_day_after(window) or window.end)
         return list_request(url, MATTER, window)
 
     def votes_request(self, connection: Connection, window: Window) -> Request:
-        # `dataFim` is said to be exclusive, and must be in the same year. Left out, it means the year's end.
-        after = window.end + DAY
-        end = {"dataFim": after} if after.year == window.end.year else {}
+        end = {"dataFim": after} if (after := _day_after(window)) else {}  # left out, it means the year's end
         return list_request(_paged(connection, "votacoes", dataInicio=window.start, **end), "vote", window)
 
     def vote_sample_requests(self, run: Run, votes: Iterable[records.Vote]) -> Sequence[Request]:
@@ -86,7 +85,7 @@ class Camara(House):
 
     def _suspect_matters(self, item: Item, listed: list[records.Matter]) -> list[records.Matter]:
         """The list says that each had a step in its period, and gives its number and summary."""
-        first, last = item.target.hint["first"], item.target.hint["last"]
+        first, last = item.target.hint["first"], (date.fromisoformat(item.target.hint["last"]) + DAY).isoformat()
         stored: dict[str, Any] = self.shelf(item.connection, MATTER).records(matter.source_id for matter in listed)
         return [
             matter
@@ -137,13 +136,19 @@ def _paged(connection: Connection, path: str, **query: object) -> str:
     return address(connection, path, **query, ordem="asc", ordenarPor="id", itens=answers.PAGE_SIZE)
 
 
+def _day_after(window: Window) -> date | None:
+    """`dataFim` is said to be exclusive, and must be in the same year."""
+    after = window.end + DAY
+    return after if after.year == window.end.year else None
+
+
 def _later_pages(item: Item, envelope: answers.Envelope) -> list[Request]:
     """The first page asks for all the others, so that one that keeps failing hides none after it."""
     hint, url = item.target.hint, item.target.url.partition("&pagina=")[0]
     number = hint.get("page", 1)
     if not envelope.has_next:
         return []
-    if not envelope.rows or number >= answers.MOST_PAGES:
+    if not envelope.rows or 0 < envelope.next_page <= number or number >= answers.MOST_PAGES:
         raise CollectorError(_("A paginação da fonte não termina."))
     last = max(envelope.last_page, 2) if number == 1 else number + 1
     later = range(number + 1, last + 1)

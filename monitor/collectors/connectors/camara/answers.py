@@ -16,7 +16,8 @@ CHOICES = {"Artigo 17": records.PRESENT}  # whoever presides does not vote
 class Envelope(NamedTuple):
     rows: list[Any]
     has_next: bool
-    last_page: int  # 0 when not stated
+    next_page: int  # 0 when not stated
+    last_page: int  # likewise
 
 
 def envelope(body: bytes) -> Envelope:
@@ -26,10 +27,16 @@ def envelope(body: bytes) -> Envelope:
     # Without links, a full page would pass for the last one.
     links = list_at(data, "links", required=len(rows) == PAGE_SIZE)
     addresses = {text_at(link, "rel"): text_at(link, "href") for link in links}
-    last = number_at({"last": parse_qs(addresses.get("last", "").partition("?")[2]).get("pagina", [""])[0]}, "last")
-    if last and last > MOST_PAGES:
-        raise unexpected("links", "last")
-    return Envelope(rows, bool(addresses.get("next")), last or 0)
+    next_page, last_page = (_page_number(addresses.get(rel, "")) for rel in ("next", "last"))
+    return Envelope(rows, bool(addresses.get("next")), next_page, last_page)
+
+
+def _page_number(link: str) -> int:
+    """All that is taken from a link: it is never followed, since it may name another host."""
+    number = number_at({"pagina": parse_qs(link.partition("?")[2]).get("pagina", [""])[0]}, "pagina") or 0
+    if number > MOST_PAGES:
+        raise unexpected("links")
+    return number
 
 
 def detail(body: bytes) -> records.Matter:
@@ -97,7 +104,7 @@ def vote(row: Any) -> records.Vote:
         held_on=day_at(row, "data", required=True),
         body=text_at(row, "siglaOrgao"),
         matter_source_id=matter_id if dash else "",
-        subject=text_at(row, "proposicaoObjeto"),
+        subject=prose_at(row, "proposicaoObjeto"),
         description=prose_at(row, "descricao"),
     )
 

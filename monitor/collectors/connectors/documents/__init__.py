@@ -2,16 +2,15 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import replace
-from datetime import date
 
 from django.db.models import Count
 from django.utils.translation import gettext as _
 
 from ingestion.reading import Reading, read
-from monitor.collectors.connectors.base import WINDOW, Connector, start_date, today_of
-from monitor.collectors.connectors.cursor import DAY, Cursor, Window, ask_next_sync
+from monitor.collectors.connectors.base import WINDOW, Connector, start_date
+from monitor.collectors.connectors.cursor import DAY, Cursor, Window, ask_next_sync, today_of
 from monitor.collectors.connectors.documents.listing import FILE, LIST, UNAVAILABLE
+from monitor.collectors.connectors.reporting import add_note
 from monitor.collectors.protocol import CollectorError, Found, Harvest, Item, Request
 from monitor.models import Connection, Outcome, Problem, Run
 from monitor.net.urls import normalise_url
@@ -27,15 +26,11 @@ class DocumentConnector(Connector):
     def read_list(self, item: Item) -> Harvest: ...
 
     @abstractmethod
-    def read_document(self, item: Item) -> Reading:
+    def read_document(self, item: Item) -> Found:
         """Raise CollectorError unless the answer is the document: it will not be downloaded again."""
 
-    def read(self, item: Item) -> Harvest:
-        if item.target.role == LIST:
-            return self.read_list(item)
-        hint, reading = item.target.hint, self.read_document(item)
-        reading.title = hint["title"] or reading.title
-        return Harvest(Found(hint["key"], reading, hint["metadata"]))
+    def harvest(self, item: Item) -> Harvest:
+        return self.read_list(item) if item.target.role == LIST else Harvest(self.read_document(item))
 
     def wave_ended(self, run: Run, cursor: Cursor, *, failed: bool) -> None:
         """The first load is over once its lists are read: a file that keeps failing must not silence the news."""
@@ -49,10 +44,8 @@ class DocumentConnector(Connector):
         )
         ask_next_sync(run.connection, [Request(url, FILE, hint) for url, hint in drifted])
         checked = dict(run.checks.filter(problem="").order_by().values_list("target__role").annotate(Count("pk")))
-        run.note = _("Listas conferidas: %(lists)d. Documentos baixados de novo e comparados: %(files)d.") % {
-            "lists": checked.get(LIST, 0),
-            "files": checked.get(FILE, 0),
-        }
+        note = _("Listas conferidas: %(lists)d. Documentos baixados de novo e comparados: %(files)d.")
+        add_note(run, note % {"lists": checked.get(LIST, 0), "files": checked.get(FILE, 0)})
 
 
 class GazetteConnector(DocumentConnector):
@@ -65,12 +58,11 @@ class GazetteConnector(DocumentConnector):
         return [Request(url, UNAVAILABLE, hint) for url, hint in missing.values_list("url", "hint")]
 
     def reconciliation_requests(self, run: Run) -> Sequence[Request]:
-        baseline = not Cursor.of(run.connection.cursor).loaded
-        return [replace(request, baseline=baseline) for request in self.window_requests(run, reconciled_period(run))]
+        return self.window_requests(run, reconciled_period(run))
 
     def sync_ended(self, run: Run) -> None:
         if not run.connection.documents.exists():
-            run.note = _("Nenhum documento foi coletado até agora. Confira as opções do conector.")
+            add_note(run, _("Nenhum documento foi coletado até agora. Confira as opções do conector."))
 
 
 def reconciled_period(run: Run) -> Window:
@@ -82,14 +74,12 @@ def read_every_list(run: Run) -> bool:
     return not run.checks.filter(target__role=LIST).exclude(problem="").exists()
 
 
-def predates_source(item: Item, day: date) -> bool:
-    """However long the first load drags on, what came out after it began is news."""
-    began = Cursor.of(item.connection.cursor).began
-    return not began or day.isoformat() <= began
-
-
-def reading_of_item(item: Item) -> Reading:
-    return read(item.body, item.url, content_type=item.content_type, rules=item.connection.rules)
+def document_of(item: Item, reading: Reading | None = None, *, vouched: bool = False) -> Found:
+    """The answer, under the key, title and metadata that its list gave."""
+    hint = item.target.hint
+    reading = reading or read(item.body, item.url, content_type=item.content_type, rules=item.connection.rules)
+    reading.title = hint["title"] or reading.title
+    return Found(hint["key"], reading, hint["metadata"], vouched)
 
 
 def not_the_document() -> CollectorError:

@@ -7,7 +7,6 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from ingestion.models import Document
-from monitor.collectors.connectors.base import is_first_load
 from monitor.collectors.connectors.cursor import ask_next_sync
 from monitor.collectors.protocol import Harvest, Item, Request
 from monitor.models import Connection, Finding, Need, Target
@@ -35,12 +34,6 @@ def list_request(url: str, *, vital: bool = False, baseline: bool = False, **hin
     return Request(url, LIST, hint, Need.VITAL if vital else Need.NEEDED, always_read=True, baseline=baseline)
 
 
-def is_first_reading(item: Item) -> bool:
-    """Whether this list is part of the first capture and was never read before."""
-    target = item.target
-    return target.links is None and (target.baseline or (is_first_load(item.run) and target.failures > 0))
-
-
 def harvest_entries(
     item: Item, entries: Sequence[Entry], is_baseline: Callable[[Entry], bool], sample_size: int = SAMPLE_SIZE
 ) -> Harvest:
@@ -59,11 +52,12 @@ def harvest_entries(
         sample = sorted(
             (entry for entry in entries if entry.url in stored), key=lambda entry: stored[entry.url].last_run_id
         )
-        return Harvest(
-            requests=[entry.request() for entry in sample[:sample_size]],
-            findings=_not_stored(item.connection, lacking),
-            load=_then(lambda: ask_next_sync(item.connection, requests) if requests else None),
+        harvest = Harvest(
+            requests=[entry.request() for entry in sample[:sample_size]], findings=_not_stored(item.connection, lacking)
         )
+        if requests:
+            harvest.also(lambda: ask_next_sync(item.connection, requests))
+        return harvest
     # The hash is set only by a download that was stored, and whatever doubts one clears it.
     wanted = [entry for entry in entries if not (entry.url in stored and stored[entry.url].sha256)]
 
@@ -71,7 +65,9 @@ def harvest_entries(
         targets.filter(url__in=[entry.url for entry in wanted]).exclude(sha256="").update(**Target.NO_VALIDATORS)
         set_listed(item.connection, [entry.key for entry in entries], listed=True)
 
-    return Harvest(requests=[entry.request(baseline=is_baseline(entry)) for entry in wanted], load=_then(load))
+    harvest = Harvest(requests=[entry.request(baseline=is_baseline(entry)) for entry in wanted])
+    harvest.also(load)
+    return harvest
 
 
 def harvest_whole_list(
@@ -94,10 +90,10 @@ def harvest_whole_list(
     harvest.errors = errors
     if not item.run.is_reconciliation:
         harvest.links = [list(pair) for pair in sorted(now.items())]
-        also(harvest, lambda: set_listed(item.connection, left, listed=False))
+        harvest.also(lambda: set_listed(item.connection, left, listed=False))
     elif extra := no_longer_listed(item.connection, left):
         harvest.findings += extra
-        also(harvest, lambda: ask_next_sync(item.connection, [list_request(item.target.url, **item.target.hint)]))
+        harvest.also(lambda: ask_next_sync(item.connection, [list_request(item.target.url, **item.target.hint)]))
     return harvest
 
 
@@ -112,20 +108,6 @@ def set_listed(connection: Connection, keys: Collection[str], *, listed: bool) -
 
 def unique(entries: Iterable[Entry]) -> list[Entry]:
     return list({entry.key: entry for entry in entries}.values())
-
-
-def also(harvest: Harvest, write: Callable[[], object]) -> None:
-    """Add to what a harvest that records no changes of its own stores."""
-    harvest.load = _then(*filter(None, [harvest.load, write]))
-
-
-def _then(*writes: Callable[[], object]) -> Callable[[], tuple[()]]:
-    def load() -> tuple[()]:
-        for write in writes:
-            write()
-        return ()
-
-    return load
 
 
 def _not_stored(connection: Connection, entries: Sequence[Entry]) -> list[Finding]:

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 from functools import partial
 from typing import Any
@@ -16,11 +17,13 @@ from ingestion.legislative.keys import Key
 from ingestion.legislative.projection import rows_of
 from ingestion.models import Change
 from ingestion.snapshots import digest
-from monitor.collectors.connectors.base import Connector, address, is_first_load, start_date, today_of
-from monitor.collectors.connectors.cursor import DAY, Cursor, Window, ask_next_sync, windows
+from monitor.collectors.connectors.base import Connector, address, start_date
+from monitor.collectors.connectors.cursor import DAY, Cursor, Window, ask_next_sync, today_of, windows
+from monitor.collectors.connectors.first_load import predates_source
 from monitor.collectors.connectors.houses import comparing
 from monitor.collectors.connectors.houses.lists import Listing, Lists
 from monitor.collectors.connectors.houses.page import LIST, ROSTERS, Page
+from monitor.collectors.connectors.reporting import add_findings, add_note
 from monitor.collectors.protocol import READ_IF_MISSING, CollectorError, Harvest, Item, Request
 from monitor.engine import outbox
 from monitor.models import Connection, Finding, Run
@@ -74,27 +77,37 @@ class House(Connector):
     def window_requests(self, run: Run, window: Window) -> Sequence[Request]:
         return [self.matters_request(run.connection, window), self.votes_request(run.connection, window)]
 
-    def retry_of(self, connection: Connection, failed: Request) -> Request:
+    def retries_of(self, connection: Connection, failed: Request) -> Sequence[Request]:
+        hint = failed.hint
         if failed.role == BALLOTS:
-            return self.day_request(connection, failed.hint["record"]["held_on"])
-        return self.matter_request(connection, failed.hint["id"], listed=False) if "id" in failed.hint else failed
+            return [self.day_request(connection, hint["record"]["held_on"])]
+        if "id" in hint:
+            return [self.matter_request(connection, hint["id"], listed=False)]
+        if "first" not in hint:
+            return [failed]
+        # Certain pages of a long list always time out, where the lists of its days do not.
+        ask = self.matters_request if hint["kind"] == MATTER else self.votes_request
+        days = windows(date.fromisoformat(hint["first"]), date.fromisoformat(hint["last"]), 1)
+        return [replace(ask(connection, day), baseline=failed.baseline) for day in days]
 
-    def read(self, item: Item) -> Harvest:
+    def harvest(self, item: Item) -> Harvest:
         hint = item.target.hint
         page = Page(MATTER, gone=[hint["id"]]) if item.missing and item.target.role == MATTER else self.page(item)
         if page.kind in ROSTERS and not page.records and not page.errors:
             raise CollectorError(_("A lista veio vazia. Nada foi removido."))
         shelf = self.shelf(item.connection, page.kind)
         captures = shelf.capture(page.records, item.target.url, item.fetched_at, page.incomplete)
-        harvest = Harvest(links=page.listed, requests=page.requests, errors=page.errors)
+        baseline = page.is_first_capture(item)
+        requests = [replace(request, baseline=True) for request in page.requests] if baseline else page.requests
+        harvest = Harvest(links=page.listed, requests=requests, errors=page.errors)
         if item.run.is_reconciliation:
             drift = [*comparing.drift(shelf, captures), *comparing.extras(shelf, page.gone)]
             harvest.findings = [finding for _record, finding in drift]
-            harvest.load = partial(self._plan_repairs, item.connection, shelf, drift)
+            harvest.load = partial(self._plan_repairs, item.connection, shelf, drift, baseline=baseline)
             if drift and page.listed is None:
                 harvest.links = []  # its stamp no longer stands for it
         else:
-            harvest.load = partial(self._keep, item, shelf, captures, page.gone)
+            harvest.load = partial(self._keep, item, shelf, captures, page.gone, baseline=baseline)
             if page.listed is None:
                 harvest.links = [page.stamp] if page.stamp and not page.errors else []
         return harvest
@@ -133,9 +146,7 @@ class House(Connector):
             shelf = self.shelf(run.connection, listing.kind)
             unlisted = sorted(self._unlisted(run, listing, lists))
             extras = comparing.extras(shelf, unlisted)
-            for _record, finding in extras:
-                finding.run = run
-            Finding.objects.bulk_create(finding for _record, finding in extras)
+            add_findings(run, [finding for _record, finding in extras])
             self._plan_repairs(run.connection, shelf, extras)
             values = {"list": listing, "there": len(listing.ids), "here": len(shelf.shown(listing.ids)) + len(unlisted)}
             counts.append(_("%(list)s: %(there)d na fonte, %(here)d no acervo") % values)
@@ -144,16 +155,21 @@ class House(Connector):
         details = {role: read.filter(target__role=role).count() for role in (MATTER, BALLOTS)}
         add_note(run, _("Proposições relidas por inteiro: %d.") % details[MATTER])
         add_note(run, _("Votações com placar conferido: %d.") % self.votes_recounted(lists, details[BALLOTS]))
+        if not Cursor.of(run.connection.cursor).loaded:  # a sync has yet to give these lists their first reading
+            run.connection.targets.filter(worked=False).update(links=None)
 
     def votes_recounted(self, lists: Lists, ballot_answers: int) -> int:
         return ballot_answers
 
-    def _keep(self, item: Item, shelf: Shelf, captures: Sequence[Capture], gone: Sequence[str]) -> list[Change]:
+    def _keep(
+        self, item: Item, shelf: Shelf, captures: Sequence[Capture], gone: Sequence[str], *, baseline: bool
+    ) -> list[Change]:
         if not captures and not gone:
             return []
         hold = bool(outbox.holding([item.run.connection_id]))
-        baseline = {capture.record.source_id for capture in captures if _is_first_capture(item.run, capture.record)}
-        return [*shelf.keep(captures, hold=hold, baseline=baseline), *shelf.miss(gone, item.fetched_at, hold=hold)]
+        found = [capture.record for capture in captures] if baseline else []
+        old = {record.source_id for record in found if predates_source(item, records.day_of(record))}
+        return [*shelf.keep(captures, hold=hold, baseline=old), *shelf.miss(gone, item.fetched_at, hold=hold)]
 
     def _unlisted(self, run: Run, listing: Listing, lists: Lists) -> set[str]:
         """A list of matters names only those that moved, so it says nothing of the others."""
@@ -163,10 +179,19 @@ class House(Connector):
         if not listing.ids and len(unlisted) > MOST_LOST_TO_AN_EMPTY_LIST:
             error = _("A lista de %(list)s veio vazia, mas o acervo tem %(count)d. Nada foi removido.")
             run.error, run.list_emptied = run.error or error % {"list": listing, "count": len(unlisted)}, True
+            if listing.first < listing.last and not run.is_reconciliation:
+                self._read_again_from(run.connection, date.fromisoformat(listing.first))
             return set()
         return unlisted
 
-    def _plan_repairs(self, connection: Connection, shelf: Shelf, drift: Sequence[comparing.Drift]) -> list[Change]:
+    def _read_again_from(self, connection: Connection, day: date) -> None:
+        cursor = Cursor.locked(connection)
+        cursor.through = min(cursor.through, (day + self.overlap_days * DAY).isoformat())
+        cursor.save(connection)
+
+    def _plan_repairs(
+        self, connection: Connection, shelf: Shelf, drift: Sequence[comparing.Drift], *, baseline: bool = False
+    ) -> list[Change]:
         """Change no record, but see to it that the next sync reads these again. It always reads the rosters."""
         if not drift:
             return []
@@ -179,7 +204,7 @@ class House(Connector):
             for record, _finding in drift
             if shelf.kind not in ROSTERS
         ]
-        ask_next_sync(connection, repairs)
+        ask_next_sync(connection, [replace(repair, baseline=baseline) for repair in repairs])
         return []
 
     def _sample(self, run: Run, kind: str) -> list[str]:
@@ -195,16 +220,6 @@ class House(Connector):
         return list(shelf.shown(Key.parse(key).source_id for _pk, key in newest + stretch))
 
 
-def add_note(run: Run, note: str) -> None:
-    run.note = f"{run.note} {note}".strip()
-
-
 def check_is(source_id: str, hint: Mapping[str, Any]) -> None:
     if source_id != hint["id"]:
         raise CollectorError(_("A fonte respondeu com outro registro (%(id)s).") % {"id": source_id})
-
-
-def _is_first_capture(run: Run, record: records.Record) -> bool:
-    """A first load that takes several days still announces what happens meanwhile."""
-    began = Cursor.of(run.connection.cursor).began
-    return is_first_load(run) and (today_of(run).isoformat() == began or records.day_of(record) <= began)

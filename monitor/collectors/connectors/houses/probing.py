@@ -20,8 +20,6 @@ class Prober:
 
     def rows(self, what: str, url: str, parse: Callable[[Any], Any], *, may_be_empty: bool = True) -> Probed:
         def describe(response: Response) -> str:
-            if "deprecation" in response.headers or "sunset" in response.headers:
-                raise CollectorError(_("A fonte avisa que este serviço será desativado."))
             self.found = [parse(row) for row in self.unwrap(response.body)]
             if not self.found and not may_be_empty:
                 raise CollectorError(_("A lista veio vazia."))

@@ -7,7 +7,7 @@ from ingestion.legislative import records
 from monitor.collectors.connectors.shapes import moment_at, number_at, text_at, unexpected
 
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}")
-_CPF = re.compile(r"\b\d{3}\.\d{3}\.\d{3}-\d{2}\b|(CPF\D{0,8})\d{9}-?\d{2}\b")
+_CPF = re.compile(r"\b\d{3}\.\d{3}\.\d{3}-\d\d\b|(C\.?P\.?F\D{0,30})\d{3}[. ]?\d{3}[. ]?\d{3}[-/. ]?\d\d\b", re.I)
 _PLAIN_CHOICES = (records.YES, records.NO, records.ABSTENTION, records.OBSTRUCTION)
 
 

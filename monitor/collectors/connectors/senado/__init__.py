@@ -10,21 +10,15 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from ingestion.legislative import records
-from monitor.collectors.connectors.base import Get, Probed, address, start_date, today_of
-from monitor.collectors.connectors.cursor import DAY, Cursor, Window
-from monitor.collectors.connectors.houses import (
-    MATTER,
-    RECONCILED_DAYS,
-    House,
-    add_note,
-    check_is,
-    list_request,
-    stamp_of,
-)
+from monitor.collectors.connectors.base import Get, Probed, address, start_date
+from monitor.collectors.connectors.cursor import DAY, Cursor, Window, today_of
+from monitor.collectors.connectors.first_load import is_first_load
+from monitor.collectors.connectors.houses import MATTER, RECONCILED_DAYS, House, check_is, list_request, stamp_of
 from monitor.collectors.connectors.houses.lists import Lists
 from monitor.collectors.connectors.houses.page import Page
 from monitor.collectors.connectors.houses.probing import Prober
 from monitor.collectors.connectors.houses.values import time_at
+from monitor.collectors.connectors.reporting import add_note
 from monitor.collectors.connectors.senado import answers
 from monitor.collectors.connectors.shapes import each, json_of, object_at
 from monitor.collectors.protocol import Item, Request
@@ -113,7 +107,8 @@ class Senado(House):
     def _catch_up(self, run: Run) -> list[Request]:
         connection, through = run.connection, Cursor.of(run.connection.cursor).through
         gap = (today_of(run) - (date.fromisoformat(through) if through else start_date(connection))).days
-        run.state["reloading"] = gap > LONGEST_FEED_DAYS
+        # The day of the last sync counts too: it may have run early in that day.
+        run.state["reloading"] = gap + bool(through) > LONGEST_FEED_DAYS
         requests = [self._feed(connection, gap + self.overlap_days if through else gap)]
         if run.state["reloading"]:
             add_note(run, _("Recarga completa: são %d dias a cobrir, e o Senado só informa os últimos 30.") % gap)
@@ -133,7 +128,7 @@ class Senado(House):
         connection = item.connection
         found = each(answers.rows(item.body), lambda row: (answers.mention(row), stamp_of(row)), page.errors)
         if item.target.role == RELOAD:
-            since = start_date(connection).isoformat()
+            since, page.is_widened = start_date(connection).isoformat(), is_first_load(item.run)
             dormant = {mention.source_id for mention, _stamp in found if "" < mention.last_day < since}
             dormant -= self.shelf(connection, MATTER).shown(dormant).keys()
             found = [(mention, stamp) for mention, stamp in found if mention.source_id not in dormant]

@@ -106,6 +106,14 @@ def test_a_short_act_is_kept_without_the_portal_and_a_portal_without_the_act_is_
     assert source.runs.get().pages_failed == 1
 
 
+def test_an_act_republished_as_one_line_is_a_change_and_no_block_page(dou, news):
+    dou.publish("a")
+    source = add(dou)
+    dou.publish("a", text="<p>Acesso negado.</p>")
+    dou.rows["a"]["content"] = "Acesso negado."
+    assert (sync(source).status, [change.kind for change in news()]) == ("COMPLETED", ["MODIFIED"])
+
+
 def test_an_act_that_never_comes_ends_as_a_broken_link_and_is_still_retried(dou, monkeypatch, news):
     monkeypatch.setattr(documents, "MOST_MISSES", 2)
     dou.publish("a")

@@ -1,3 +1,4 @@
+import json
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -52,6 +53,14 @@ def test_a_count_that_the_service_does_not_honour_is_reported(gazettes):
     source = add(gazettes)
     source.refresh_from_db()
     assert ("não entrega todos" in source.runs.get().error, source.cursor["through"]) == (True, "")
+
+
+def test_a_service_that_ignores_the_period_is_not_asked_for_every_second_of_it(gazettes):
+    gazettes.publish("a", scraped=NOON)
+    body = json.dumps({"total_gazettes": 10_000, "gazettes": list(gazettes.rows.values())})
+    gazettes.fail("/gazettes", Response(body, 200, "application/json"), times=100)
+    run = add(gazettes).runs.get()
+    assert ("não entrega todos" in run.error, run.documents_new, run.pages_checked < 50) == (True, 1, True)
 
 
 def test_a_gazette_stored_as_a_pdf_does_not_change_when_its_text_turns_up(gazettes):
