@@ -48,6 +48,7 @@ SEARCHES = (
     *("inexistente", "editais&at={past}", "editais&context=2", "editais&connection={source}"),
     '"prazo multa contrato edital registro cadastro"',  # common words, and nowhere in this order
     '"lei prazo"',  # likewise, and every document has both
+    '"art art"',  # the worst case: every passage has to be read
 )
 _SAMPLE = """
 SELECT source_id AS source, document_id AS document, change.id AS change, new_version_id AS version,

@@ -20,6 +20,7 @@ from django.template.response import TemplateResponse
 from django.utils.functional import Promise
 from unfold.admin import ModelAdmin
 
+from monitor.api.paging import KeysFirstPaginator
 from monitor.users import MANAGE, VIEW
 
 View = Callable[..., Any]
@@ -74,6 +75,7 @@ class ReadOnlyAdmin(ModelAdmin):
     """Whoever may view can browse; no one adds, changes or deletes."""
 
     list_per_page = 50
+    paginator = KeysFirstPaginator
     show_add_link = False  # lists have a labelled button instead
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER

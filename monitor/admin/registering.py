@@ -26,9 +26,11 @@ LINKS_SHOWN = 200
 
 
 def add_or_edit(request: HttpRequest, connection: Connection | None = None) -> HttpResponse:
-    form = SourceForm(connection, request.POST if request.method == "POST" else None)
     if "_preview" in request.POST:
-        return render(request, "datta/sources/preview.html", _preview(request, form))
+        typed = request.POST.copy()
+        typed["context"] = typed.get("context") or "?"  # a preview can do without one
+        return render(request, "datta/sources/preview.html", _preview(request, SourceForm(connection, typed)))
+    form = SourceForm(connection, request.POST if request.method == "POST" else None)
     if form.is_valid():
         try:
             return redirect(address_of(_save(request, form)))

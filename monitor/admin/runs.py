@@ -14,6 +14,7 @@ from monitor.admin.base import page, paginate, user_of
 from monitor.admin.detail import DetailAdmin, address_of
 from monitor.admin.filters import ChoiceFilter, source_filter
 from monitor.admin.queries import listed_changes
+from monitor.api.runs import with_urls
 from monitor.engine.starting import RunRefusedError, cancel
 from monitor.models import Outcome, Reconciliation, Run, Sync
 from monitor.templatetags.screens import badge, moment, titled
@@ -63,7 +64,7 @@ class RunAdmin(DetailAdmin):
     def detail(self, request: HttpRequest, instance: Run) -> HttpResponse:
         run, chosen = instance, request.GET.get("outcome", "")
         counts = dict(run.checks.order_by().values_list("outcome").annotate(n=Count("*")))
-        checks = run.checks.select_related("target").defer("target__links", "target__hint").order_by("pk")
+        checks = with_urls(run.checks.order_by("pk"))
         context = {
             "run": run,
             "address": address_of_run(run),

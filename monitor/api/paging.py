@@ -24,8 +24,8 @@ class Pagination(pagination.PageNumberPagination):
 class KeysFirstPaginator(Paginator):  # type: ignore[type-arg]
     """Counts and skips bare keys, so that only the page's own rows are joined and annotated."""
 
-    def __init__(self, rows: Any, per_page: int) -> None:
-        super().__init__(rows.values_list("pk", flat=True), per_page)
+    def __init__(self, rows: Any, *args: Any) -> None:
+        super().__init__(rows.values_list("pk", flat=True), *args)
         self.rows = rows
 
     def page(self, number: int | str) -> "Page[Any]":

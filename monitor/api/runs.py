@@ -29,6 +29,12 @@ def runs_of(model: type[Run]) -> QuerySet[Run]:
     return runs.annotate(checked_so_far=checked, pages_waiting=_count(Job))
 
 
+def with_urls(checks: QuerySet[Check]) -> QuerySet[Check]:
+    """With each one's address and document, and none of what the workers remember of it."""
+    own = (field.name for field in Check._meta.fields)
+    return checks.select_related("target").only(*own, "target__url", "target__document")
+
+
 def _count(model: type[Check | Job]) -> Coalesce:
     rows = model.objects.filter(run=OuterRef("pk")).values("run")
     return Coalesce(Subquery(rows.annotate(count=Count("*")).values("count")), 0)
@@ -87,7 +93,7 @@ class RunViewSet(ReadOnlyViewSet):
     @action(detail=True)
     def checks(self, request: Request, pk: str) -> Response:
         """Uma linha por URL verificada."""
-        checks = self.get_object().checks.select_related("target").defer("target__links", "target__hint")
+        checks = with_urls(self.get_object().checks.all())
         return self.page_of(
             checks.filter(**self.validated(CheckQuerySerializer, request.query_params)), CheckSerializer
         )

@@ -14,6 +14,7 @@ from monitor.engine.starting import RunRefusedError
 
 
 class UseCaseCommand(BaseCommand):
+    writes_data = False  # then its output is UTF-8, whatever the locale
     requires_system_checks = []
     suppressed_base_arguments = {
         *("--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--no-color", "--force-color")
@@ -37,7 +38,7 @@ class UseCaseCommand(BaseCommand):
     def run_from_argv(self, argv: list[str]) -> None:
         """Django's own would put "CommandError:" before the message."""
         if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="replace")  # the terminal may lack accents
+            sys.stdout.reconfigure(encoding="utf-8" if self.writes_data else None, errors="replace")
         try:
             super().run_from_argv([*argv[:2], "--traceback", *argv[2:]])
             sys.stdout.flush()  # a closed pipe is noticed while it can still be handled

@@ -17,6 +17,7 @@ from django.utils.translation import gettext as _
 from ingestion.history import parse_moment
 from ingestion.models import Change
 from monitor.alerts.models import Delivery, Incident
+from monitor.api.runs import with_urls
 from monitor.models import Check, Connection, Run, Sync
 from monitor.models.runs import UNVERIFIED
 from monitor.proof.gaps import COMPLETE, TOLERANCE, Coverage, Gap
@@ -33,7 +34,7 @@ class Checks:
 
     def __init__(self, totals: Sequence[tuple[int, int]], rows: QuerySet[Check]) -> None:
         self._totals = [(run_id, total) for run_id, total in totals if total]
-        self._rows = rows.select_related("target").defer("target__links", "target__hint").order_by("-run_id", "-id")
+        self._rows = with_urls(rows).order_by("-run_id", "-id")
 
     def __len__(self) -> int:
         return sum(total for _run_id, total in self._totals)

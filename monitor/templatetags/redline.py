@@ -1,6 +1,7 @@
 """`{% redline provisions links %}`: a difference, as `datta diff --json` lists it, drawn word by word."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate, pairwise
 from typing import Any
 
 from django import template
@@ -16,6 +17,7 @@ from monitor.templatetags.screens import address_with
 register = template.Library()
 
 PROVISIONS_PER_PART = 100
+LINKS_UNFOLDED = 5  # more would bury the provisions that changed with them
 KINDS = {
     diff.Kind.ADDED: _("Incluído"),
     diff.Kind.MODIFIED: _("Alterado"),
@@ -55,6 +57,7 @@ def redline(
         "index": _index(context, provisions, parts),
         "rows": [_row(n, entry, side=side) for n, entry in enumerate(provisions[first : first + size], first)],
         "links": links[first : first + size],
+        "links_folded": len(links) > LINKS_UNFOLDED and len(provisions) > first,
         "ignore_url": ignore_url,
     }
 
@@ -69,12 +72,27 @@ def _row(number: int, entry: Mapping[str, Any], *, side: bool) -> dict[str, Any]
     segments = diff.redline(entry["old"] or "", entry["new"] or "")
     row = {**entry, "number": number, "label": KINDS[entry["kind"]]}
     if side:
-        return row | {"before": _marked(segments, without="added"), "after": _marked(segments, without="removed")}
+        before = _spaced_as(entry["old"] or "", [each for each in segments if each.kind != "added"])
+        return row | {"before": _marked(before), "after": _marked(each for each in segments if each.kind != "removed")}
     return row | {"words": _marked(segments)}
 
 
-def _marked(segments: Sequence[diff.Segment], without: str = "") -> SafeString:
-    return mark_safe("".join(_MARKUP[kind].format(escape(text)) for kind, text in segments if kind != without))
+def _marked(segments: Iterable[diff.Segment]) -> SafeString:
+    pieces, last = [], ""
+    for kind, text in segments:
+        words = text.rstrip()
+        # A removed word's space before it may have gone with it.
+        gap = " " if kind == "removed" and last.isalnum() and text[:1].isalnum() else ""
+        pieces.append(gap + _MARKUP[kind].format(escape(words)) + text[len(words) :])
+        last = text[-1:]
+    return mark_safe("".join(pieces))
+
+
+def _spaced_as(text: str, segments: Sequence[diff.Segment]) -> list[diff.Segment]:
+    """Unchanged words come spaced as in the new text, which would misquote the old one."""
+    visible = [at for at, char in enumerate(text) if not char.isspace()] + [len(text)]
+    cuts = [0, *(visible[count] for count in accumulate(len("".join(each.text.split())) for each in segments))]
+    return [each._replace(text=text[start:end]) for each, (start, end) in zip(segments, pairwise(cuts), strict=True)]
 
 
 def _index(context: Context, provisions: Entries, parts: Page[int]) -> list[dict[str, Any]]:

@@ -61,8 +61,6 @@ def add_source(tab, url, name):
     menu(tab, "Conexões")
     tab.get_by_role("link", name="Adicionar fonte").first.click()
     tab.get_by_label("URL raiz").fill(url)
-    tab.get_by_label("Contexto").fill(name)
-    tab.get_by_label("Nome", exact=True).fill(name)
     press(tab, "Ver prévia")
     for shown in (
         "Normas em vigor publicadas",
@@ -70,6 +68,8 @@ def add_source(tab, url, name):
         "O limite de páginas cobre a raiz e os seus links: 2 de 25",
     ):
         sees(tab, shown, "#preview")
+    tab.get_by_label("Contexto").fill(name)
+    tab.get_by_label("Nome", exact=True).fill(name)
     press(tab, "Salvar")
     sees(tab, "Concluído", "#history")
 

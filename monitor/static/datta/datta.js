@@ -54,7 +54,10 @@ for (const name of ["htmx:responseError", "htmx:sendError"]) {
   });
 }
 
-// Unfold's scroll areas come labelled in English.
+// Unfold's scroll areas come labelled in English, and its search box not at all.
 window.addEventListener("load", () => {
+  for (const control of document.querySelectorAll("#searchbar, #searchbar-submit")) {
+    control.ariaLabel = document.getElementById("searchbar").placeholder;
+  }
   for (const area of document.querySelectorAll(".simplebar-content-wrapper")) area.ariaLabel = document.title;
 });

@@ -1,5 +1,7 @@
+import lxml.html
 import regex
 from django.template import Context, Template
+from django.test import RequestFactory
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -38,6 +40,31 @@ def test_thousands_of_provisions_come_in_indexed_parts(viewer, pending):
     assert screen.texts(".dt-provision h3") == [f"Art. {n}" for n in range(3001, 3051)]
     assert screen.texts(".dt-part")[::30] == ["Art. 1 – Art. 100", "Art. 3001 – Art. 3050"]
     assert "Norma alteradoraLei nº 9, de 2026" in screen.text
+
+
+WORDINGS = st.lists(st.sampled_from(["dias", "úteis", ",", "(30)", " ", " ", "\n", "<b>", "§"])).map("".join)
+
+
+def drawn(old, new, view="inline", links=()):
+    entry = {"kind": "MODIFIED", "path": "Art. 1º", "old": old, "new": new}
+    context = Context({"request": RequestFactory().get("/", {"view": view}), "rows": [entry], "links": links})
+    return lxml.html.fromstring(Template("{% load redline %}{% redline rows links %}").render(context))
+
+
+@settings(derandomize=True, deadline=None)
+@given(WORDINGS, WORDINGS)
+def test_each_side_quotes_its_own_wording_exactly(old, new):
+    sides = [side.text_content().strip() for side in drawn(old, new, "side").cssselect(".dt-sides p")]
+    assert sides == [old.strip() or "—", new.strip() or "—"]
+
+
+def test_a_removed_word_is_not_glued_to_the_one_before():
+    assert drawn("em 30 dias úteis.", "em 30 dias.").cssselect(".dt-wording")[0].text_content() == "em 30 dias úteis."
+
+
+def test_many_links_are_folded_beside_a_changed_provision():
+    link = {"text": "Anexo", "old": "https://example.org/1", "new": "https://example.org/2"}
+    assert [len(drawn("a", "b", links=[link] * count).cssselect("details[open]")) for count in (2, 50)] == [1, 0]
 
 
 def test_only_web_addresses_become_links_in_a_redline():

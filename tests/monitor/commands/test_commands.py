@@ -118,3 +118,13 @@ def test_with_the_stores_down_a_command_says_so(tmp_path, arguments):
     assert result.returncode == 1
     assert "datta up" in result.stdout + result.stderr
     assert "Traceback" not in result.stderr
+
+
+def test_output_survives_a_terminal_without_accents_and_a_closed_pipe(stack):
+    options = {"env": stack.env | {"PYTHONIOENCODING": "ascii", "PYTHONUNBUFFERED": ""}, "stderr": subprocess.PIPE}
+    plain = subprocess.run([*DATTA, "sync", "--help"], stdout=subprocess.PIPE, **options)
+    assert (plain.returncode, plain.stderr, b"?" in plain.stdout) == (0, b"", True)
+    assert "Estratégia de coleta" in subprocess.check_output([*DATTA, "export"], **options).decode()
+    with subprocess.Popen([*DATTA, "token", "admin"], stdout=subprocess.PIPE, **options) as piped:
+        piped.stdout.close()
+        assert (piped.stderr.read(), piped.wait()) == (b"", 141)

@@ -60,3 +60,15 @@ def test_pages_refuse_what_none_could_take(db, settings):
     settings.MAX_UPLOAD_BYTES = 100
     assert Client().post("/admin/login/", {"username": "a" * 200}).status_code == 413
     assert browser_as("admin").get("/admin/?q=%00").status_code == 400
+
+
+def test_error_pages_speak_portuguese(db):
+    stranger = Client().get("/admin/login/", headers={"Host": "outro.example"})
+    expired = Client(enforce_csrf_checks=True).post("/admin/login/")
+    assert (stranger.status_code, expired.status_code) == (400, 403)
+    assert "DATTA_ALLOWED_HOSTS" in stranger.text
+    assert "O formulário expirou" in expired.text
+
+
+def test_the_themes_search_address_is_our_search(db):
+    assert "Como pesquisar" in browser_as("viewer").get("/admin/search/?s=x&page=x").text

@@ -1,5 +1,3 @@
-import sys
-from io import TextIOWrapper
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -13,15 +11,11 @@ from monitor.management.base import UseCaseCommand
 
 class Command(UseCaseCommand):
     help = _("Exporta os trechos de um contexto em JSON Lines, com a vigência.")
+    writes_data = True
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("context", metavar="CONTEXTO", help=_("o nome ou o número do contexto"))
         parser.add_argument("--in-force", action="store_true", default=None, help=_("omite os trechos substituídos"))
-
-    def run_from_argv(self, argv: list[str]) -> None:
-        if isinstance(sys.stdout, TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8")  # as JSON must be, whatever the locale
-        super().run_from_argv(argv)
 
     def handle(self, *args: Any, **options: Any) -> None:
         for lines in export_passages(_context(options["context"]), None, in_force=options["in_force"]):

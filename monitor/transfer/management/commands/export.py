@@ -8,6 +8,7 @@ from monitor.transfer.exporting import export_sources
 
 class Command(UseCaseCommand):
     help = _("Escreve as fontes e suas agendas em CSV, sem credenciais, na forma que `datta import` lê.")
+    writes_data = True
 
     def handle(self, **options: Any) -> None:
         for chunk in export_sources(None):
