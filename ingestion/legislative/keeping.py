@@ -48,7 +48,9 @@ class Shelf:
 
     def shown(self, source_ids: Iterable[str]) -> dict[str, History]:
         """The records that the source was last seen to show, whether or not a curator has let them in."""
-        found = versioning.histories(list(self.documents(source_ids).values_list("pk", flat=True))).values()
+        wanted = list(source_ids)
+        ids = list(self.documents(wanted).values_list("pk", flat=True)) if wanted else []
+        found = versioning.histories(ids).values() if ids else ()
         return {Key.parse(history.document.key).source_id: history for history in found if history.shown}
 
     def records(self, source_ids: Iterable[str]) -> dict[str, Record]:

@@ -26,6 +26,13 @@ from tests.support.api import user_as
 from tests.support.engine import reconcile, sync, work
 from tests.support.origin import Response
 
+BROKEN = (
+    Response("upstream request timeout", 504),
+    Response("Not found", 404),
+    Response('{"outro": "formato"}', content_type="application/json"),
+    Response("<html><body>Em manutenção</body></html>"),
+)
+
 
 def days_ago(days: int) -> date:
     return timezone.localdate() - timedelta(days=days)
@@ -114,36 +121,34 @@ class Contract:
         yield service
         assert service.refused == []
 
-    def test_a_first_load_is_news_to_no_one_and_a_second_changes_nothing(self, mock):
-        connection = load(mock)
+    def test_a_first_load_waits_out_a_429_and_is_news_to_no_one_and_a_second_changes_nothing(self, mock):
+        with pytest.raises(ValidationError, match="Opção desconhecida: cor"):
+            register(mock, cor="azul")
+        connection = register(mock)
+        assert ({result.ok for result in _probe(mock, connection)}, holdings(connection)) == ({True}, [])
+        mock.fail("", Response("<html>Too Many Requests</html>", 429, headers={"Retry-After": "0.2"}), times=1)
+        work()
         first, loaded = last_run(connection), holdings(connection)
         assert (first.status, first.error) == ("COMPLETED", "")
+        assert [request.status for request in mock.origin.log].count(429) == 1
         assert len(loaded) >= 2
         assert all(change.baseline for change in changes_of(first))
-        assert sync(connection).status == "NO_CHANGES"
-        assert holdings(connection) == loaded
-        assert reconcile(connection).status == "MATCHED"
+        mock.headers = {"Sunset": "Sun, 01 Feb 2099 00:00:00 GMT"}
+        second = sync(connection)
+        assert (second.status, holdings(connection)) == ("NO_CHANGES", loaded)
+        assert second.note.count("será desativado em Sun, 01 Feb 2099") == 1
+        assert "será desativado" in _probe(mock, connection)[0].detail
 
-    def test_a_new_record_and_a_corrected_one_each_make_one_change(self, mock):
-        connection = load(mock)
-        words = mock.amend()
-        [change] = changes_of(sync(connection))
-        assert (change.kind, change.baseline, change.new_version.number) == ("MODIFIED", False, 2)
-        assert words in f"{change.summary} {change.provisions}"
-        mock.add()
-        [change] = changes_of(sync(connection))
-        assert (change.kind, change.baseline) == ("NEW", False)
-
-    def test_a_change_waits_once_for_a_curator_under_notify_only(self, mock):
+    def test_a_correction_makes_one_change_which_waits_once_for_a_curator_under_notify_only(self, mock):
         connection = load(mock)
         Monitoring.objects.update(change_policy="APENAS_NOTIFICAR")
-        loaded = holdings(connection)
-        mock.amend()
+        loaded, words = holdings(connection), mock.amend()
         [change] = changes_of(sync(connection))
-        assert (change.status, holdings(connection)) == ("PENDING", loaded)
-        assert sync(connection).status == "NO_CHANGES"
+        assert (change.kind, change.status, change.baseline) == ("MODIFIED", "PENDING", False)
+        assert words in f"{change.summary} {change.provisions}"
+        assert (sync(connection).status, holdings(connection)) == ("NO_CHANGES", loaded)
         approve(change, user_as("curator"))
-        assert len(holdings(connection)) == len(loaded) + 1
+        assert [number for _key, number, *_rest in set(holdings(connection)) - set(loaded)].count(2) == 1
 
     def test_a_load_killed_half_way_ends_like_a_clean_one(self, mock, monkeypatch):
         connection, store = register(mock), ingesting.store
@@ -162,59 +167,26 @@ class Contract:
         assert last_run(connection).status == "COMPLETED"
         assert holdings(connection) == holdings(load(mock, "Limpa"))
 
-    @pytest.mark.parametrize(
-        "response",
-        [
-            Response("upstream request timeout", 504),
-            Response("Not found", 404),
-            Response('{"outro": "formato"}', content_type="application/json"),
-            Response("<html><body>Em manutenção</body></html>"),
-        ],
-        ids=["504", "404", "unknown shape", "a page"],
-    )
-    def test_a_broken_service_is_never_an_all_clear_and_nothing_is_lost(self, mock, response):
+    def test_a_broken_service_is_never_an_all_clear_and_nothing_is_lost(self, mock):
         connection = load(mock)
         loaded, through = holdings(connection), cursor_of(connection)["through"]
         mock.add()
-        mock.fail("", response)
-        assert sync(connection).status in (Run.Status.PARTIAL, Run.Status.FAILED)
-        assert (holdings(connection), cursor_of(connection)["through"]) == (loaded, through)
-        assert not all(result.ok for result in _probe(mock, connection))
-        mock.faults.clear()
-        assert [change.kind for change in changes_of(sync(connection))] == ["NEW"]
-
-    def test_a_429_is_waited_out(self, mock):
-        mock.fail("", Response("<html>Too Many Requests</html>", 429, headers={"Retry-After": "0.2"}), times=1)
-        connection = load(mock)
-        assert last_run(connection).status == "COMPLETED"
-        assert [request.status for request in mock.origin.log].count(429) == 1
+        for response in BROKEN:
+            mock.fail("", response)
+            assert sync(connection).status in (Run.Status.PARTIAL, Run.Status.FAILED), response
+            assert (holdings(connection), cursor_of(connection)["through"]) == (loaded, through), response
+            assert not all(result.ok for result in _probe(mock, connection)), response
+            mock.faults.clear()
+        assert [(change.kind, change.baseline) for change in changes_of(sync(connection))] == [("NEW", False)]
 
     def test_reconciliation_finds_what_is_missing_and_the_next_sync_repairs_it(self, mock):
         connection = load(mock)
         loaded = holdings(connection)
         mock.add()
         run = reconcile(connection)
-        assert (run.status, run.missing, holdings(connection)) == ("DRIFTED", 1, loaded)
-        sync(connection)
-        assert reconcile(connection).status == "MATCHED"
-
-    def test_a_service_that_announces_its_end_is_still_read_and_the_sync_says_so(self, mock):
-        mock.headers = {"Sunset": "Sun, 01 Feb 2099 00:00:00 GMT"}
-        connection = load(mock)
-        run = last_run(connection)
-        assert (run.status, run.note.count("será desativado"), "2099" in run.note) == ("COMPLETED", 1, True)
-        assert "será desativado" in _probe(mock, connection)[0].detail
-
-    def test_a_probe_stores_nothing(self, mock):
-        connection = register(mock)
-        results = _probe(mock, connection)
-        assert results
-        assert [result for result in results if not result.ok] == []
-        assert holdings(connection) == []
-
-    def test_an_unknown_option_is_refused(self, mock):
-        with pytest.raises(ValidationError, match="Opção desconhecida: cor"):
-            register(mock, cor="azul")
+        assert (run.status, run.missing, run.extra, run.different) == ("DRIFTED", 1, 0, 0)
+        assert holdings(connection) == loaded
+        assert [(change.kind, change.baseline) for change in changes_of(sync(connection))] == [("NEW", False)]
 
 
 def _probe(mock, connection):

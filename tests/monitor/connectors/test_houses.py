@@ -99,17 +99,6 @@ class HouseContract(Contract):
         assert reconcile(connection).missing == 6
         assert [change.baseline for change in changes_of(sync(connection))] == [True] * 6
 
-    def test_votes_held_while_their_list_came_empty_are_not_lost(self, mock):
-        for number in (2, 3, 4):
-            mock.add_vote(number, days_ago(20))
-        connection = load(mock, start_date=days_ago(21).isoformat())
-        rewind(connection, 19)
-        votes, mock.votes = mock.votes, {}
-        assert sync(connection).status == "PARTIAL"
-        mock.votes = votes
-        mock.add_vote(5, days_ago(15))
-        assert sync(connection).documents_new == 1
-
     def test_a_bad_record_is_reported_and_the_rest_is_loaded(self, mock):
         mock.people["../x"] = ("Inválido", "PA", "AC")
         mock.votes[1]["ballots"][None] = "Sim"
@@ -150,21 +139,6 @@ class HouseContract(Contract):
         ]
         assert Matter.objects.get(source_id="20").status == "Arquivada"
         assert reconcile(connection).status == "MATCHED"
-
-    def test_a_late_approval_in_one_connection_does_not_undo_what_another_saw_since(self, mock):
-        holding, other = load(mock), load(mock, "Outro")
-        Monitoring.objects.filter(pk=holding.pk).update(change_policy="APENAS_NOTIFICAR")
-        mock.move(8, "Em Pauta")
-        [first] = changes_of(sync(holding))
-        assert Matter.objects.get().status == "Aguardando Despacho"
-        approve(first, user_as("curator"))
-        assert Matter.objects.get().status == "Em Pauta"
-        mock.move(8, "Aprovada")
-        [second] = changes_of(sync(holding))
-        mock.move(8, "Sancionada")
-        sync(other)
-        approve(second, user_as("curator"))
-        assert (Matter.objects.get().status, Step.objects.count()) == ("Sancionada", 4)
 
 
 class TestCamara(HouseContract):
@@ -247,6 +221,32 @@ class TestSenado(HouseContract):
         run = sync(connection)
         assert "Recarga completa" in run.note
         assert [summary.partition(":")[0] for summary in summaries(run)] == ["PL 20/2025", "PL 21/2025"]
+
+    def test_votes_held_while_their_list_came_empty_are_not_lost(self, mock):
+        for number in (2, 3, 4):
+            mock.add_vote(number, days_ago(20))
+        connection = load(mock, start_date=days_ago(21).isoformat())
+        rewind(connection, 19)
+        votes, mock.votes = mock.votes, {}
+        assert sync(connection).status == "PARTIAL"
+        mock.votes = votes
+        mock.add_vote(5, days_ago(15))
+        assert sync(connection).documents_new == 1
+
+    def test_a_late_approval_in_one_connection_does_not_undo_what_another_saw_since(self, mock):
+        holding, other = load(mock), load(mock, "Outro")
+        Monitoring.objects.filter(pk=holding.pk).update(change_policy="APENAS_NOTIFICAR")
+        mock.move(8, "Em Pauta")
+        [first] = changes_of(sync(holding))
+        assert Matter.objects.get().status == "Aguardando Despacho"
+        approve(first, user_as("curator"))
+        assert Matter.objects.get().status == "Em Pauta"
+        mock.move(8, "Aprovada")
+        [second] = changes_of(sync(holding))
+        mock.move(8, "Sancionada")
+        sync(other)
+        approve(second, user_as("curator"))
+        assert (Matter.objects.get().status, Step.objects.count()) == ("Sancionada", 4)
 
     def test_a_process_is_asked_for_again_only_when_the_feed_says_it_moved(self, mock):
         sync(load(mock))

@@ -6,15 +6,16 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from ingestion.legislative import records
+from ingestion.legislative import models, records
 from monitor.collectors.connectors.camara import ROWS
 from monitor.collectors.connectors.camara import answers as camara
 from monitor.collectors.connectors.senado import ROSTERS
 from monitor.collectors.connectors.senado import answers as senado
-from tests.monitor.connectors.contract import days_ago, load, rewind
+from tests.monitor.connectors.contract import days_ago, last_run, load, rewind
 from tests.monitor.connectors.mocks.camara import CamaraMock
 from tests.monitor.connectors.mocks.senado import SenadoMock
 from tests.support.engine import reconcile, sync
+from tests.support.origin import Response
 
 
 @pytest.fixture
@@ -43,6 +44,23 @@ def test_every_request_is_in_the_specification(sample, transactional_db, origin,
             assert not name.startswith("data") or re.fullmatch(r"\d{4}-\d\d-\d\d", values[0])
             assert name != "ordenarPor" or f"`{values[0]}`" in parameters[name]["description"]
     assert any("dataInicio" in request.path for request in origin.log)
+
+
+def test_recorded_answers_load_end_to_end_whatever_their_dates(sample, transactional_db, origin):
+    mock = SenadoMock(origin)
+    answers = {
+        "/senador/": sample("senado/senador-lista-atual"),
+        "/comissao/": sample("senado/comissao-lista"),
+        "/processo?": json.dumps(json.loads(sample("senado/processo-lista"))[:1]),
+        "/processo/": sample("senado/processo-detalhe"),
+        "/votacao": sample("senado/votacoes"),
+    }
+    for part, body in answers.items():
+        mock.fail(part, Response(body, content_type="application/json"))
+    connection = load(mock)
+    assert last_run(connection).status == "COMPLETED"
+    assert (models.Matter.objects.count(), models.Ballot.objects.count()) == (1, 9)
+    assert (sync(connection).status, reconcile(connection).status) == ("NO_CHANGES", "MATCHED")
 
 
 @pytest.mark.parametrize(

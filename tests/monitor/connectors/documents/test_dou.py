@@ -1,4 +1,4 @@
-from datetime import date, timedelta
+from datetime import date
 
 import pytest
 from django.core.exceptions import ValidationError
@@ -9,34 +9,26 @@ from monitor.collectors.connectors import CONNECTORS, documents
 from monitor.collectors.connectors.dou import _index, _selected
 from monitor.models import Connection
 from monitor.sources import update_source
+from tests.monitor.connectors.contract import cursor_of, days_ago
 from tests.monitor.connectors.mocks.dou import portal
 from tests.monitor.connectors.mocks.publisher import BLOCK_PAGE, NOT_FOUND, today
 from tests.support.engine import reconcile, sync
 from tests.support.origin import Response
 
 
-def ago(days):
-    return today() - timedelta(days)
-
-
 def add(dou, days=0, **options):
-    return dou.add_source(start_date=ago(days).isoformat(), **options)
+    return dou.add_source(start_date=days_ago(days).isoformat(), **options)
 
 
 def keys():
     return set(Document.objects.values_list("key", flat=True))
 
 
-def through(source):
-    source.refresh_from_db()
-    return source.cursor["through"]
-
-
 def rewind(source, days):
     """As if the last sync had been this long ago."""
     source.refresh_from_db()
-    cursor = source.cursor | dict.fromkeys(("began", "through"), ago(days).isoformat())
-    Connection.objects.update(cursor=cursor, options=source.options | {"start_date": ago(days).isoformat()})
+    cursor = source.cursor | dict.fromkeys(("began", "through"), days_ago(days).isoformat())
+    Connection.objects.update(cursor=cursor, options=source.options | {"start_date": days_ago(days).isoformat()})
 
 
 def test_extra_editions_are_collected_and_one_that_comes_later_in_the_day_is_news(dou, news):
@@ -54,22 +46,22 @@ def test_missed_days_are_caught_up_as_news_and_a_bad_day_holds_the_cursor_alone(
     source = add(dou)
     rewind(source, 15)
     for days in (14, 12, 1):
-        dou.publish(f"dia-{days}", day=ago(days))
-    dou.day_faults[ago(14)] = dou.index(ago(13))
+        dou.publish(f"dia-{days}", day=days_ago(days))
+    dou.day_faults[days_ago(14)] = dou.index(days_ago(13))
     run = sync(source)
     assert (run.status, "outro dia" in run.error, keys()) == ("PARTIAL", True, {"dia-12", "dia-1"})
-    assert through(source) == ago(15).isoformat()
+    assert cursor_of(source)["through"] == days_ago(15).isoformat()
     dou.day_faults.clear()
-    assert (sync(source).status, len(news()), through(source)) == ("COMPLETED", 3, today().isoformat())
+    assert (sync(source).status, len(news()), cursor_of(source)["through"]) == ("COMPLETED", 3, today().isoformat())
 
 
 def test_a_first_load_held_by_a_bad_day_does_not_silence_later_days(dou, news):
-    dou.day_faults[ago(2)] = BLOCK_PAGE
+    dou.day_faults[days_ago(2)] = BLOCK_PAGE
     source = add(dou, 2)
     source.refresh_from_db()
-    Connection.objects.update(cursor=source.cursor | {"began": ago(1).isoformat()})
+    Connection.objects.update(cursor=source.cursor | {"began": days_ago(1).isoformat()})
     source.targets.filter(hint__day=today().isoformat()).update(links=None)
-    dou.publish("old", day=ago(2))
+    dou.publish("old", day=days_ago(2))
     dou.publish("new")
     dou.day_faults.clear()
     assert (sync(source).documents_new, [change.document.key for change in news()]) == (2, ["new"])
@@ -131,11 +123,11 @@ def test_an_act_that_never_comes_ends_as_a_broken_link_and_is_still_retried(dou,
 
 def test_reconciliation_repairs_days_that_syncs_no_longer_read(dou, news):
     for name in "ab":
-        dou.publish(name, day=ago(12))
+        dou.publish(name, day=days_ago(12))
     source = add(dou, 12)
-    dou.publish("a", days=60, day=ago(12))
+    dou.publish("a", days=60, day=days_ago(12))
     dou.withdraw("b")
-    dou.publish("c", day=ago(12), section="DO1E")
+    dou.publish("c", day=days_ago(12), section="DO1E")
     assert sync(source).status == "NO_CHANGES"
     run = reconcile(source)
     assert (run.missing, run.extra, run.different) == (1, 1, 1)

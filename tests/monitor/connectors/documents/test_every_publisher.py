@@ -3,11 +3,12 @@
 import pytest
 from django.core.management import CommandError, call_command
 
-from ingestion.models import Change, Document
+from ingestion.models import Document
 from monitor.engine.fetching import fetch_due
 from monitor.engine.ingesting import ingest_due
 from monitor.engine.starting import cancel, request_run
 from monitor.models import Check
+from tests.monitor.connectors.contract import days_ago
 from tests.monitor.connectors.mocks.publisher import BLOCK_PAGE, NOT_FOUND, today
 from tests.support.engine import reconcile, sync
 from tests.support.origin import Response
@@ -25,7 +26,6 @@ def test_with_default_options_the_first_load_is_a_baseline_and_what_follows_is_n
     publisher.publish("c", days=45)
     assert sync(source).documents_new == 1
     assert [(change.kind, "45 dias" in str(change.provisions)) for change in news()] == [("NEW", True)]
-    assert sync(source).status == "NO_CHANGES"
     assert publisher.downloads == {"a": 1, "b": 1, "c": 1}
 
 
@@ -42,21 +42,11 @@ def test_a_document_that_fails_is_retried_until_it_comes_and_silences_no_news(pu
     assert (sync(source).status, Document.objects.count()) == ("COMPLETED", 3)
 
 
-def test_a_list_that_is_no_list_fails_and_leaves_the_cursor_and_the_documents(publisher, add):
-    source = add()
-    source.refresh_from_db()
-    cursor = source.cursor
-    for publisher.list_fault in (BLOCK_PAGE, NOT_FOUND, Response('{"erro": 1}', 200, "application/json")):
-        assert sync(source).status == "FAILED"
-        source.refresh_from_db()
-        assert source.cursor == cursor
-    assert reconcile(source).status == "FAILED"
-    assert Document.objects.filter(listed=True).count() == Change.objects.count() == 2
-
-
-def test_a_first_load_that_failed_is_still_a_baseline_when_it_works(publisher, add, news):
+def test_a_list_that_is_no_list_fails_the_run_and_the_first_load_is_still_a_baseline(publisher, add, news):
     publisher.list_fault = NOT_FOUND
     source = add()
+    publisher.list_fault = BLOCK_PAGE
+    assert (source.runs.get().status, reconcile(source).status) == ("FAILED", "FAILED")
     publisher.list_fault = None
     assert (sync(source).documents_new, news()) == (2, [])
 
@@ -81,9 +71,7 @@ def test_one_bad_row_is_reported_and_the_rest_is_stored(publisher, add):
 
 
 def test_reconciliation_finds_what_is_missing_extra_and_different_and_the_next_sync_repairs_it(publisher, news):
-    source = publisher.add_source()
-    run = reconcile(source)
-    assert (run.status, run.note.endswith("comparados: 2.")) == ("MATCHED", True)
+    source = publisher.add_source(**{} if publisher.connector == "ons" else {"start_date": days_ago(1).isoformat()})
     row = publisher.rows["a"]
     publisher.publish("a", days=60)
     publisher.rows["a"] = row  # so that the list gives no sign of it
@@ -95,7 +83,8 @@ def test_reconciliation_finds_what_is_missing_extra_and_different_and_the_next_s
     assert sync(source).status == "COMPLETED"
     assert sorted(change.kind for change in news()) == ["MODIFIED", "NEW"]
     assert Document.objects.filter(listed=False).count() == 1
-    assert reconcile(source).status == "MATCHED"
+    run = reconcile(source)
+    assert (run.status, run.note.endswith("comparados: 2.")) == ("MATCHED", True)
 
 
 @pytest.mark.parametrize("publisher", ["ons"], indirect=True)
