@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run install test lint bench constraints
+.PHONY: run install test lint bench messages constraints
 
 # make run ARGS="--demo --port 8080"
 run: install
@@ -29,6 +29,10 @@ lint: install
 
 bench: install
 	$(BIN)/python -m benchmarks $(ARGS)
+
+# Updates the English catalogue from the source and compiles both. Needs GNU gettext.
+messages: install
+	$(BIN)/python -m datta.locale.update
 
 # Pins what is installed now.
 constraints:
