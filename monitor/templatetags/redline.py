@@ -41,6 +41,7 @@ def redline(
             "plain": True,
             "rows": [_row(n, entry, side=False) for n, entry in enumerate(provisions)],
             "links": links,
+            "link_count": len(links),
         }
     query = context["request"].GET
     side = query.get("view") == "side"
@@ -57,6 +58,8 @@ def redline(
         "index": _index(context, provisions, parts),
         "rows": [_row(n, entry, side=side) for n, entry in enumerate(provisions[first : first + size], first)],
         "links": links[first : first + size],
+        "link_count": len(links),
+        "only_links_paged": len(provisions) <= size,
         "links_folded": len(links) > LINKS_UNFOLDED and len(provisions) > first,
         "ignore_url": ignore_url,
     }
