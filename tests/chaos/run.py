@@ -22,6 +22,9 @@ from tests.support.stack import Stack
 from tests.support.waiting import wait_until
 
 SETTLING_SECONDS = 120
+OPEN_WORK = """SELECT json_agg(open) FROM (
+    SELECT connection_id, started_at, state, stage, not_before, lease_until, crashes
+    FROM monitor_run run LEFT JOIN monitor_job ON run_id = run.id WHERE status = 'RUNNING' LIMIT 20) open"""
 
 
 def run(faults, seed, lease_seconds=20, pause=3.0):
@@ -69,7 +72,11 @@ def _settle(stack, sources):
         return None
 
     def wait(query, *values):
-        wait_until(lambda: answer(query, *values), SETTLING_SECONDS, interval=0.3, message=query)
+        try:
+            wait_until(lambda: answer(query, *values), SETTLING_SECONDS, interval=0.3, message=query)
+        except AssertionError as error:
+            error.add_note(f"Open work: {answer(OPEN_WORK)}\nLog: {stack.output[-6000:]}")
+            raise
 
     calm_since = wait_until(lambda: answer("SELECT now()"), SETTLING_SECONDS)
     synced = "SELECT count(DISTINCT connection_id) = %s FROM monitor_run WHERE started_at > %s AND finished_at < now()"
