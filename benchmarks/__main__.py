@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks import growth, many_sources, peers, side_by_side
+from benchmarks import ballots, growth, many_sources, peers, screens, side_by_side
 from benchmarks.measures import medians
 from datta import config
 from datta.embedded import programs
@@ -20,6 +20,8 @@ SUITES = {
     "scaling": growth.scaling,
     "idle": growth.idle,
     "endurance": growth.endurance,
+    "ballots": ballots.run,
+    "screens": screens.run,
 }
 
 

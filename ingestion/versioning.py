@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cache, partial
 
 from django.dispatch import Signal
 from django.utils.translation import gettext as _
@@ -88,11 +89,12 @@ class Comparer:
 
     def __init__(self, reading: Reading | None, rules: Rules) -> None:
         self.reading, self.rules = reading, rules
+        self.stored_reading = cache(partial(reading_of, rules=rules))
         self._differences: dict[Snapshot | None, Difference] = {}
 
     def difference_from(self, known: Snapshot | None) -> Difference:
         if known not in self._differences:
-            self._differences[known] = compare(reading_of(known, self.rules) if known else None, self.reading)
+            self._differences[known] = compare(self.stored_reading(known) if known else None, self.reading)
         return self._differences[known]
 
     def is_same_as(self, known: Snapshot | None) -> bool:

@@ -4,7 +4,7 @@ import hashlib
 import logging
 from contextlib import nullcontext
 from dataclasses import astuple
-from functools import partial
+from functools import lru_cache, partial
 
 import orjson
 
@@ -48,6 +48,7 @@ def read(data: bytes, url: str = "", *, content_type: str = "", rules: Rules = N
     return Reading(format=file_format, unreadable=reason, fingerprint=fingerprint, reader_crashed=crashed)
 
 
+@lru_cache(maxsize=1024)
 def reader_signature(rules: Rules) -> str:
     """Readings can be compared only when their signatures are equal."""
     return hashlib.sha256(orjson.dumps([READER_VERSION, astuple(rules)])).hexdigest()[:16]

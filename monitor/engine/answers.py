@@ -1,7 +1,6 @@
 """What one fetched answer means, before anything is stored."""
 
 import logging
-import re
 from dataclasses import dataclass, field
 
 from django.db import InterfaceError, OperationalError
@@ -9,12 +8,12 @@ from django.utils.translation import gettext as _
 
 from ingestion.compression import unpack
 from ingestion.models import Original, Snapshot
-from ingestion.reading import Reading, SelectorMissedError, impostor_reason, is_empty_shell
-from ingestion.snapshots import digest, fingerprint_of, new_snapshot, reading_of
+from ingestion.reading import Reading, SelectorMissedError, is_empty_shell
+from ingestion.snapshots import fingerprint_of, new_snapshot
 from ingestion.versioning import Comparer, History, history_of_key
 from monitor.collectors import collector_for
 from monitor.collectors.protocol import CollectorError, Found, Harvest, Item
-from monitor.engine import verdicts
+from monitor.engine import impostors, verdicts
 from monitor.engine.leases import MOST_CRASHES
 from monitor.engine.verdicts import Verdict
 from monitor.models import Job, Problem
@@ -22,9 +21,6 @@ from monitor.models import Job, Problem
 logger = logging.getLogger(__name__)
 
 SYNCS_TO_TRY_READING = 2
-
-_FRAMING_HEADERS = ("content-length", "transfer-encoding", "content-encoding")
-_WORD_WITH_DIGITS = re.compile(r"\b\w*\d\w*")
 
 
 @dataclass
@@ -48,7 +44,7 @@ class Answer:
 
     @property
     def impostor_mark(self) -> str:
-        return _mark(self.reading) if self.reading else ""
+        return impostors.mark(self.reading) if self.reading else ""
 
 
 def interpret(job: Job, history: History | None) -> Answer:
@@ -97,7 +93,9 @@ def _read(answer: Answer) -> None:
         # The next try may read it. A file that always breaks its reader is in the end versioned by its bytes.
         if answer.reader_crashed and job.target.failures < SYNCS_TO_TRY_READING:
             raise CollectorError(found.reading.unreadable, Problem.CRASH)
-        answer.impostor = _impostor(found, answer.history or _continued_history(found, job), item)
+        answer.comparer = Comparer(found.reading, item.connection.rules)
+        history = answer.history or _continued_history(found, job)
+        answer.impostor = impostors.suspicion(found, history, item, answer.comparer)
         answer.snapshot = _snapshot(found, item, Original(sha256=job.sha256, size=job.size, packed=job.packed))
     # Nothing that an impostor says is believed: not its links, nor what it would load.
     answer.harvest = Harvest(found) if answer.impostor else harvest
@@ -105,10 +103,9 @@ def _read(answer: Answer) -> None:
 
 def _compare(answer: Answer) -> None:
     """Ahead of the transaction, which Postgres would end during the diff of a huge text."""
-    if answer.reading is None or answer.impostor:
+    comparer, history = answer.comparer, answer.history
+    if comparer is None or answer.impostor:
         return
-    answer.comparer = comparer = Comparer(answer.reading, answer.job.run.connection.rules)
-    history = answer.history
     if history and history.latest:
         if not comparer.is_same_as(history.shown):
             comparer.difference_from(history.latest.snapshot)
@@ -129,37 +126,6 @@ def _is_already_shown(found: Found, history: History | None, job: Job) -> bool:
 def _continued_history(found: Found, job: Job) -> History | None:
     """A new address may be a known document's next revision."""
     return None if job.target.baseline else history_of_key(job.run.connection, found.key)
-
-
-def _impostor(found: Found, history: History | None, item: Item) -> str:
-    reading, rules = found.reading, item.connection.rules
-    baseline = None
-    if history and history.latest:
-        if fingerprint_of(history.latest.snapshot, rules) == reading.fingerprint:
-            return ""
-        if _seems_cut_short(item, reading, history.latest.snapshot):
-            return _("A página chegou sem o seu final. A conexão pode ter caído no meio da resposta.")
-        baseline = reading_of(history.latest.snapshot, rules)
-    elif history and history.unapplied and history.unapplied.snapshot and not history.unapplied.doubt:
-        baseline = reading_of(history.unapplied.snapshot, rules)
-    reason = None if found.vouched else impostor_reason(reading, baseline, item.url)
-    approved = reason and baseline and baseline.format == reading.format and _mark(baseline) == _mark(reading)
-    return reason if reason and not approved else ""
-
-
-def _seems_cut_short(item: Item, reading: Reading, known: Snapshot) -> bool:
-    """Where only the closing of the connection ends an answer, a cut looks like an end."""
-    framed = any(name.lower() in _FRAMING_HEADERS for name, _value in item.headers)
-    return not framed and reading.format == "html" and not _is_closed(item.body) and _is_closed(known.original.data)
-
-
-def _is_closed(page: bytes) -> bool:
-    return b"</html" in page[-4096:].lower()
-
-
-def _mark(reading: Reading) -> str:
-    """The same for two copies of one error page, though each has its own request id and clock."""
-    return digest(_WORD_WITH_DIGITS.sub("", reading.text).encode())
 
 
 def _snapshot(found: Found, item: Item, original: Original) -> Snapshot:

@@ -25,6 +25,7 @@ _MEDIA = re.compile(
 _FILE = re.compile(r"\.(?:pdf|docx?|xls[xm]?|pptx?|od[tsp]|rtf|csv|txt|xml|json|zip)(?![a-z0-9.])", re.I)
 _FILE_AT_THE_END = re.compile(rf"//.+/.*{_FILE.pattern}$", re.I)
 _DOWNLOAD = re.compile(r"download|baixar|anexo|attachment|arquivo|\bfiles?\b|\bblobs?\b|\bpdf\b|retornarpdf", re.I)
+_STATIC_PAGE = re.compile(r"[^?]*\.s?html?$", re.I)
 _SITEMAP = re.compile(r"sitemap|\.xml(?:\.gz)?(?:$|\?)", re.I)
 
 
@@ -56,7 +57,7 @@ def followable(reading: Reading, hosts: Collection[str]) -> dict[str, Leads]:
         if _MEDIA.match(url):
             continue
         path = url[url.index("/", len("https://")) :]
-        is_file = _FILE.search(path) or _DOWNLOAD.search(f"{path} {link.text}")
+        is_file = _FILE.search(path) or (_DOWNLOAD.search(f"{path} {link.text}") and not _STATIC_PAGE.match(path))
         if host_of(url).removeprefix("www.") not in own_sites:
             if is_file:
                 found.setdefault(url, Leads.FILE_ELSEWHERE)

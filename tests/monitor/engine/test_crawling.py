@@ -37,9 +37,9 @@ def test_depth_bounds_the_crawl(origin, depth, expected):
 
 def test_pages_stay_on_the_host_and_files_may_be_anywhere(origin):
     with Origin("127.0.0.2") as other:
-        links = other.serve("/pagina", law()), other.serve("/anexo.txt", text_file(), content_type=BINARY)
+        links = other.serve("/anexo.htm", law()), other.serve("/anexo.txt", text_file(), content_type=BINARY)
         add_source(origin.serve("/", index(*links, "/foto.jpg")), credential_headers={"X-Key": "secret"})
-        assert not other.requests("/pagina")
+        assert not other.requests("/anexo.htm")
         assert all("X-Key" not in request.headers for request in other.log)
     assert origin.requests("/")[0].headers["X-Key"] == "secret"
     assert paths(Document.objects.all()) == ["/", "/anexo.txt"]
