@@ -29,7 +29,7 @@ class ChannelForm(forms.ModelForm):  # type: ignore[type-arg]
         required=False,
         widget=SecretInput(attrs={"autocomplete": "off"}),
         help_text=_(
-            "E-mail: ana@example.org, rui@example.org. Webhook: https://…. Apprise: o endereço do webhook do Slack, "
+            "E-mail: fiscal@example.org, rh@example.org. Webhook: https://…. Apprise: o endereço do webhook do Slack, "
             "Teams ou Discord, ou tgram://TOKEN/CHAT. Fica cifrado e não é mostrado de novo; ao editar, deixe em "
             "branco para mantê-lo."
         ),

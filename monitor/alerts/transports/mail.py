@@ -47,7 +47,7 @@ def check(url: str) -> None:
             address_guard().check_url(f"http://{server.netloc.rpartition('@')[2]}")
     except (ValidationError, ValueError):
         raise SendError(
-            _("Informe e-mails separados por vírgula, como mailto:ana@example.org,rui@example.org.")
+            _("Informe e-mails separados por vírgula, como mailto:fiscal@example.org,rh@example.org.")
         ) from None
     if len(addresses) > MOST_ADDRESSES:
         raise SendError(_("Um canal aceita até %(most)d e-mails.") % {"most": MOST_ADDRESSES})

@@ -78,7 +78,7 @@ def test_cells_targets_and_shown_values_count(markup):
         f"<p>Valor: R$ 10,00 (atualizado em {DATE})</p>",
         f"<p>Emitido em {DATE}</p>",
         "<p>Atualização: [[6|12]] meses</p>",
-        "<p>Servidor: [[Ana|Rui]] Lima</p>",
+        "<p>Servidor: [[analista|gerente]] do setor</p>",
         "<div>Atendimento on-line: das 8h às [[17|18]]h</div>",
     ],
 )

@@ -24,7 +24,7 @@ def curator(db):
 
 @pytest.fixture
 def administrator(db):
-    return visitor("adao", "admin")
+    return visitor("gestao", "admin")
 
 
 @pytest.fixture

@@ -68,16 +68,16 @@ def test_groups_and_the_schedulers_tables_are_not_offered(administrator):
 
 
 def test_an_admin_creates_a_user_changes_the_role_and_resets_the_password(administrator):
-    [first] = administrator.submit(at("auth_user_add"), username="bia", role="viewer").texts("#secret")
-    user = authenticate(username="bia", password=first)
-    assert administrator.submit(at("auth_user_add"), username="bia", role="admin").texts(".dt-error")
+    [first] = administrator.submit(at("auth_user_add"), username="estagio", role="viewer").texts("#secret")
+    user = authenticate(username="estagio", password=first)
+    assert administrator.submit(at("auth_user_add"), username="estagio", role="admin").texts(".dt-error")
 
-    administrator.submit(at("auth_user_change", user), role="curator", email="bia@example.org", is_active="on")
+    administrator.submit(at("auth_user_change", user), role="curator", email="estagio@example.org", is_active="on")
     [second] = administrator.submit(at("auth_user_password", user)).texts("#secret")
-    user = User.objects.get(username="bia")
-    assert (role_of(user), user.email) == ("curator", "bia@example.org")
+    user = User.objects.get(username="estagio")
+    assert (role_of(user), user.email) == ("curator", "estagio@example.org")
     assert (user.check_password(first), user.check_password(second)) == (False, True)
-    audited = AuditEvent.objects.filter(actor="adao", details__user="bia").values_list("action", flat=True)
+    audited = AuditEvent.objects.filter(actor="gestao", details__user="estagio").values_list("action", flat=True)
     assert set(audited) == {"USER.CREATED", "USER.ROLE_CHANGED", "USER.UPDATED", "USER.PASSWORD_RESET"}
 
 

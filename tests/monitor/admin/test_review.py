@@ -118,15 +118,15 @@ def test_bulk_decisions_touch_only_what_waits_for_them(curator, pending):
 
 
 def test_ignoring_a_passage_is_previewed_then_silences_it_and_nothing_else(transactional_db, curator, origin):
-    source = add_source(origin.serve("/", notices(12, "Maria")))
-    origin.serve("/", notices(31, "João"))
+    source = add_source(origin.serve("/", notices(12, "Compras")))
+    origin.serve("/", notices(31, "Finanças"))
     sync(source)
     change = Change.objects.get(baseline=False)
     [address] = [link for link in curator.open(at("ingestion_change_change", change)).links() if "/ignore/" in link]
 
     screen = curator.open(address)
     assert "não haveria nova versão nem alerta" in screen.text
-    assert "Fila de hoje: 31 pedidos, plantão de João" in screen.texts(".dt-list del")
+    assert "Fila de hoje: 31 pedidos, plantão de Finanças" in screen.texts(".dt-list del")
     values = screen.values("Criar a regra") | {"_save": ""}
     curator.submit(address, **values | {"pattern": "Fila"})  # edited, so not yet previewed
     source.refresh_from_db()
@@ -134,9 +134,9 @@ def test_ignoring_a_passage_is_previewed_then_silences_it_and_nothing_else(trans
 
     curator.submit(address, **values)
     assert AuditEvent.objects.get(action="SOURCE.UPDATED").details["after"] == {"ignore_patterns": values["pattern"][0]}
-    origin.serve("/", notices("1.204", "Ana Lúcia"))
+    origin.serve("/", notices("1.204", "Recursos Humanos"))
     assert sync(source).status == "NO_CHANGES"
-    origin.serve("/", notices(7, "Rui").replace("sexta", "sábado"))
+    origin.serve("/", notices(7, "Obras").replace("sexta", "sábado"))
     assert sync(source).status == "COMPLETED"
 
 

@@ -206,7 +206,7 @@ def test_incidents_reach_only_those_who_follow_the_source(source, origin, mailbo
 
 
 def test_many_failures_cost_few_queries_and_reach_a_person_as_one_message(source, mailbox):
-    subscribe(add_channel("EMAIL", "ana@example.org"))
+    subscribe(add_channel("EMAIL", "fiscal@example.org"))
     for number in range(30):
         failing = Connection.objects.create(name=f"Fonte {number}", context=source.context, fingerprint=str(number))
         Run.objects.create(connection=failing, status="FAILED", aborted=True, error="Sem resposta.")
@@ -245,12 +245,12 @@ def test_a_run_that_cannot_be_assessed_is_a_failure_and_blocks_no_other(source, 
 
 
 def test_failing_personal_mail_names_no_subscriber(source, origin, mailbox):
-    subscribe(owner=create_user("joaquina", "viewer", email="joaquina@example.org")[0])
-    mailbox.refused = {"joaquina@example.org"}
+    subscribe(owner=create_user("ouvidoria", "viewer", email="ouvidoria@example.org")[0])
+    mailbox.refused = {"ouvidoria@example.org"}
     origin.serve("/lei", law(15))
     sync(source)
     for _ in range(4):
         retry()
     incident = Incident.objects.get(kind="CHANNEL_FAILING")
     assert "550" in incident.detail
-    assert "joaquina" not in incident.title + incident.detail
+    assert "ouvidoria" not in incident.title + incident.detail

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*(login_data|Requiring AUTH)")
 
 def send(url, subject="Teste"):
     letter = Letter(subject, [Story(subject, [], [])], "http://datta.test/")
-    return attempt(Destination("EMAIL", url, address="ana@example.org"), Message("1", letter))
+    return attempt(Destination("EMAIL", url, address="fiscal@example.org"), Message("1", letter))
 
 
 class Server:

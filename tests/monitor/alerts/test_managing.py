@@ -148,15 +148,15 @@ def test_an_admin_sets_up_a_webhook_on_screen(admin, origin):
 
 
 def test_a_viewer_sees_their_own_alerts_on_screen(source, hook, origin, mailbox):
-    ana, rui = Person("viewer", "ana"), Person("viewer", "rui")
-    subscription = subscribe(owner=ana.user)
+    fiscal, rh = Person("viewer", "fiscal"), Person("viewer", "rh")
+    subscription = subscribe(owner=fiscal.user)
     for status in (200, 403):
         origin.serve("/lei", law(15), status)
         sync(source)
-    own = Delivery.objects.get(user=ana.user, kind="CHANGES")
+    own = Delivery.objects.get(user=fiscal.user, kind="CHANGES")
     expected = {
         "subscription/": "Todas as fontes",
-        f"subscription/add/?connection={source.pk}": "ana@example.org",
+        f"subscription/add/?connection={source.pk}": "fiscal@example.org",
         f"subscription/{subscription.pk}/change/": "Criar um feed",
         "delivery/": "Entregue",
         f"delivery/{own.pk}/change/": "Altera o art. 2º",
@@ -164,9 +164,9 @@ def test_a_viewer_sees_their_own_alerts_on_screen(source, hook, origin, mailbox)
         f"incident/{Incident.objects.get().pk}/change/": "O que fazer",
     }
     for path, text in expected.items():
-        assert text in ana.get(f"/admin/alerts/{path}").text, path
-    assert rui.get(f"/admin/alerts/delivery/{own.pk}/change/").status_code == 404
-    assert ana.get("/admin/alerts/channel/").status_code == 403
+        assert text in fiscal.get(f"/admin/alerts/{path}").text, path
+    assert rh.get(f"/admin/alerts/delivery/{own.pk}/change/").status_code == 404
+    assert fiscal.get("/admin/alerts/channel/").status_code == 403
 
 
 def test_a_shared_subscription_made_personal_is_the_editors_and_shows_no_one_elses_address(admin, hook):

@@ -14,7 +14,7 @@ class Watched:
         self.api, self.origin, self.mailbox = api, origin, mailbox
         self.hook, self.room = Hook(origin), Hook(origin, "/room")
         self.channels = [
-            api.post("channels/", name="E-mail", kind="EMAIL", url=f"{mailbox.url}?to=ana@example.org").json(),
+            api.post("channels/", name="E-mail", kind="EMAIL", url=f"{mailbox.url}?to=fiscal@example.org").json(),
             api.post("channels/", name="ERP", kind="WEBHOOK", url=self.hook.url, secret=SECRET).json(),
             api.post("channels/", name="Sala", kind="APPRISE", url=self.room.url.replace("http:", "json:")).json(),
         ]

@@ -28,7 +28,7 @@ def told(mailbox):
 
 
 def test_forty_changes_make_one_message_and_a_first_capture_none(hook, origin, mailbox):
-    follow("ana")
+    follow("fiscal")
     paths = [f"/leis/{number}" for number in range(100, 140)]
     for path in paths:
         origin.serve(path, law(title=f"Lei nº {path[-3:]}"))
@@ -72,9 +72,9 @@ def test_filters_narrow_the_alert_and_never_the_history(source, origin, mailbox)
 
 
 def test_two_subscriptions_of_one_person_make_one_message_with_both_matches(source, origin, mailbox):
-    ana, _ = create_user("ana", "viewer", email="Ana@example.org")
-    subscribe(owner=ana, articles=["2"])
-    follow("ana", keywords=["relatório"])
+    fiscal, _ = create_user("fiscal", "viewer", email="Fiscal@example.org")
+    subscribe(owner=fiscal, articles=["2"])
+    follow("fiscal", keywords=["relatório"])
     origin.serve("/lei", law(15).replace("anual", "mensal").replace("coletivo", "público"))
     sync(source)
 
@@ -85,8 +85,8 @@ def test_two_subscriptions_of_one_person_make_one_message_with_both_matches(sour
 
 
 def test_a_new_document_shows_the_provisions_that_match(transactional_db, origin, mailbox):
-    follow("ana", keywords=["entra em vigor"])
-    follow("rui", keywords=["pedágio"])
+    follow("fiscal", keywords=["entra em vigor"])
+    follow("rh", keywords=["pedágio"])
     origin.serve("/leis/1", law())
     source = add_source(origin.serve("/leis/", index("/leis/1")))
     origin.serve("/leis/2", law(title="Lei nº 2"))
@@ -120,9 +120,9 @@ def test_a_bill_is_followed_by_its_number_or_subject(source, mailbox):
 
 
 def test_a_file_that_cannot_be_read_is_not_ruled_out_by_a_keyword(source, mailbox):
-    follow("ana", keywords=["tarifa"])
+    follow("fiscal", keywords=["tarifa"])
     record_change(source, "Portaria", "scan.pdf", summary="O arquivo mudou, mas o texto não pôde ser lido")
-    assert told(mailbox) == ["ana"]
+    assert told(mailbox) == ["fiscal"]
 
     scan = Snapshot.objects.get()
     scan.pk, scan.unreadable = None, "só há imagens"
@@ -130,7 +130,7 @@ def test_a_file_that_cannot_be_read_is_not_ruled_out_by_a_keyword(source, mailbo
     link = {"text": "Assinatura", "old": "", "new": source.url}
     record_change(source, "Portaria", "signed.pdf", "NEW", snapshot=scan, links=[link])
     record_change(source, "Portaria", "gone.pdf", "REMOVED")
-    assert told(mailbox) == ["ana"] * 3
+    assert told(mailbox) == ["fiscal"] * 3
 
 
 def test_an_editorial_note_does_not_match_the_words_beside_it(source, mailbox):
@@ -148,7 +148,7 @@ def test_an_editorial_note_does_not_match_the_words_beside_it(source, mailbox):
 
 
 def test_a_digest_gathers_syncs_until_its_time(source, origin, mailbox):
-    follow("ana", frequency="DAILY")
+    follow("fiscal", frequency="DAILY")
     for days in (15, 10):
         origin.serve("/lei", law(days))
         sync(source)
@@ -182,10 +182,10 @@ def test_changes_wait_for_their_sync_and_racing_workers_route_them_once(source, 
 
 
 def test_a_deactivated_user_is_told_nothing(source, origin, mailbox):
-    ana, _ = create_user("ana", "viewer", email="ana@example.org")
-    subscribe(owner=ana)
-    ana.is_active = False
-    ana.save()
+    fiscal, _ = create_user("fiscal", "viewer", email="fiscal@example.org")
+    subscribe(owner=fiscal)
+    fiscal.is_active = False
+    fiscal.save()
     origin.serve("/lei", law(15))
     sync(source)
     assert mailbox.messages == []
@@ -209,14 +209,14 @@ def test_an_article_is_followed_when_it_loses_its_number(source, mailbox):
 def test_whoever_was_told_of_a_removal_is_told_of_the_return(transactional_db, origin, mailbox):
     origin.serve("/leis/1", law())
     source = add_source(origin.serve("/leis/", index("/leis/1")))
-    follow("ana", articles=["2"], incidents=False)
-    follow("rui", keywords=["pedágio"], incidents=False)
+    follow("fiscal", articles=["2"], incidents=False)
+    follow("rh", keywords=["pedágio"], incidents=False)
     origin.serve("/leis/1", "", 404)
     while not Change.objects.filter(kind="REMOVED").exists():
         engine.sync(source)
     origin.serve("/leis/1", law())
     sync(source)
-    assert told(mailbox) == ["ana", "ana"]
+    assert told(mailbox) == ["fiscal", "fiscal"]
 
 
 def test_a_doubted_page_is_news_once_a_curator_approves_it(source, hook, origin):
@@ -232,7 +232,7 @@ def test_a_doubted_page_is_news_once_a_curator_approves_it(source, hook, origin)
 
 
 def test_a_change_that_breaks_filters_and_letters_is_still_told_and_blocks_no_other(source, origin, mailbox):
-    follow("ana", keywords=["15 dias"])
+    follow("fiscal", keywords=["15 dias"])
     origin.serve("/lei", law(15))
     engine.sync(source)
     record_change(source, "Disforme", "odd", provisions=[{"path": None}])
@@ -242,15 +242,15 @@ def test_a_change_that_breaks_filters_and_letters_is_still_told_and_blocks_no_ot
 
 
 def test_a_persons_own_alerts_are_neither_logged_under_a_channel_nor_cancelled_with_it(source, origin, mailbox):
-    channel = add_channel("EMAIL", "ana@example.org")
+    channel = add_channel("EMAIL", "fiscal@example.org")
     subscribe(channel, frequency="DAILY")
     origin.serve("/lei", law(15))
     sync(source)
-    ana, rui = (create_user(name, "viewer", email=f"{name}@example.org")[0] for name in ("ana", "rui"))
-    subscribe(owner=ana, frequency="DAILY")
+    fiscal, rh = (create_user(name, "viewer", email=f"{name}@example.org")[0] for name in ("fiscal", "rh"))
+    subscribe(owner=fiscal, frequency="DAILY")
     origin.serve("/lei", law(10))
     sync(source)
-    assert deliveries_of(rui).get().changes.count() == 1
+    assert deliveries_of(rh).get().changes.count() == 1
 
     delete_channel(channel, None)
     Delivery.objects.update(next_attempt_at=Now())

@@ -46,7 +46,7 @@ def changed(source, origin):
 
 
 def test_an_email_carries_the_change_itself(changed, mailbox, settings):
-    subscribe(add_channel("EMAIL", "mailto:ana@example.org"))
+    subscribe(add_channel("EMAIL", "mailto:fiscal@example.org"))
     sync(changed)
 
     [message] = mailbox.messages
@@ -61,7 +61,7 @@ def test_an_email_carries_the_change_itself(changed, mailbox, settings):
 
 def test_source_text_stays_text_in_every_channel(source, hook, origin, mailbox):
     room = Hook(origin, "/room")
-    subscribe(add_channel("EMAIL", "ana@example.org"))
+    subscribe(add_channel("EMAIL", "fiscal@example.org"))
     subscribe(add_channel("APPRISE", apprise_url(room)))
     escaped = MARKUP.replace("&", "&amp;").replace("<", "&lt;")
     origin.serve("/lei", law(f"{escaped} @everyone", title="Lei &lt;i&gt;&#13;&#10;Bcc: x@example.org"))
@@ -127,22 +127,22 @@ def test_source_text_is_not_read_as_markdown_and_links_still_work(url):
 
 
 def test_only_the_refused_recipient_is_retried_and_with_the_same_id(changed, mailbox):
-    subscribe(add_channel("EMAIL", "mailto:ana@example.org,rui@example.org,eva@example.org"))
-    mailbox.refused = {"rui@example.org"}
+    subscribe(add_channel("EMAIL", "mailto:fiscal@example.org,rh@example.org,eva@example.org"))
+    mailbox.refused = {"rh@example.org"}
     sync(changed)
     waiting = Delivery.objects.get(status="PENDING")
-    assert (waiting.address, len(mailbox.messages)) == ("rui@example.org", 2)
+    assert (waiting.address, len(mailbox.messages)) == ("rh@example.org", 2)
     assert "550" in waiting.error
 
     mailbox.refused = set()
     retry()
     assert len(mailbox.messages) == 3
-    assert str(waiting.message_id) in mailbox.to("rui@example.org")[0]["Message-ID"]
+    assert str(waiting.message_id) in mailbox.to("rh@example.org")[0]["Message-ID"]
 
 
 def test_a_failing_channel_backs_off_is_reported_elsewhere_and_loses_nothing(changed, hook, mailbox, settings):
     settings.DATTA_RETRY_DELAY = 60
-    subscribe(add_channel("EMAIL", "ana@example.org"), changes=False)
+    subscribe(add_channel("EMAIL", "fiscal@example.org"), changes=False)
     hook.status = 500
     sync(changed)
     deliver()
@@ -209,11 +209,11 @@ def test_a_corrected_address_gets_what_was_waiting_and_a_deleted_channel_nothing
     mailbox.refused, hook.status = {"anna@example.org"}, 500
     sync(changed)
 
-    prepare_channel(channel, "ana@example.org")
+    prepare_channel(channel, "fiscal@example.org")
     save_channel(channel, None)
     delete_channel(hook.channel, None)
     deliver()
-    assert len(mailbox.to("ana@example.org")) == 1
+    assert len(mailbox.to("fiscal@example.org")) == 1
     assert sorted(Delivery.objects.values_list("status", flat=True)) == ["CANCELLED", "SENT"]
 
 
@@ -256,9 +256,9 @@ def test_the_address_really_dialled_is_checked(origin, mailbox, settings):
         ("APPRISE", "unknown://x"),
         ("APPRISE", "json://["),
         ("EMAIL", "mailto:"),
-        ("EMAIL", "ana@example.org, rui"),
-        ("EMAIL", "ana@example.org%0ABcc:x"),
-        ("EMAIL", "smtp://127.0.0.1?to=ana@example.org"),
+        ("EMAIL", "fiscal@example.org, rh"),
+        ("EMAIL", "fiscal@example.org%0ABcc:x"),
+        ("EMAIL", "smtp://127.0.0.1?to=fiscal@example.org"),
     ],
 )
 def test_a_bad_or_internal_address_is_refused_on_save(kind, url, settings):
@@ -288,7 +288,7 @@ def test_any_address_is_either_kept_or_refused_with_a_reason(kind, start, rest):
 def test_it_is_known_when_an_incident_would_reach_nobody(changed, origin, settings):
     settings.DATTA_EMAIL_URL = ""
     assert "Nenhum canal" in nobody_is_told()
-    subscribe(add_channel("EMAIL", "ana@example.org"), changes=False)
+    subscribe(add_channel("EMAIL", "fiscal@example.org"), changes=False)
     assert "DATTA_EMAIL_URL" in nobody_is_told()
     hook = Hook(origin)
     subscribe(add_channel("WEBHOOK", hook.url))

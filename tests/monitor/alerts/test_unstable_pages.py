@@ -71,8 +71,8 @@ def test_the_last_text_is_told_even_if_the_source_is_never_checked_again(show, s
 
 
 def test_the_notice_goes_only_to_those_whose_filters_the_flips_pass(show, mailbox):
-    subscribe(add_channel("EMAIL", "ana@example.org"), articles=["2"])
-    subscribe(add_channel("EMAIL", "rui@example.org"), keywords=["tarifa"])
+    subscribe(add_channel("EMAIL", "fiscal@example.org"), articles=["2"])
+    subscribe(add_channel("EMAIL", "rh@example.org"), keywords=["tarifa"])
     show(15, 30, 15, 30)
-    assert "instável" in mailbox.to("ana@example.org")[-1]["Subject"]
-    assert mailbox.to("rui@example.org") == []
+    assert "instável" in mailbox.to("fiscal@example.org")[-1]["Subject"]
+    assert mailbox.to("rh@example.org") == []
