@@ -23,9 +23,9 @@ app.conf.update(
     },
     task_ignore_result=True,
     task_publish_retry=False,
-    # A busy process must leave the next message to an idle one.
-    task_acks_late=True,
-    worker_prefetch_multiplier=1,
+    # A busy process must leave the next message to an idle one. Late acknowledgement would do that too, but a
+    # worker that loses Redis in mid-task can then come back with a message that it never acknowledges, and stall.
+    worker_disable_prefetch=True,
     worker_cancel_long_running_tasks_on_connection_loss=False,  # their leases need no Redis
     worker_enable_remote_control=False,
     worker_max_memory_per_child=600_000,  # KiB: give back what one huge file took

@@ -13,6 +13,7 @@ from kombu.exceptions import OperationalError
 
 from datta import config
 from tests.support.stack import DATTA
+from tests.support.waiting import wait_until
 
 WORKERS = ("fetch", "ingest", "control")
 TASKS = {"monitor.dispatch": "control", "monitor.fetch": "fetch", "monitor.ingest": "ingest", "alerts.work": "deliver"}
@@ -29,6 +30,7 @@ class Faults:
         "restart_redis",
         "flush_redis",
         "restart_postgres",
+        "restart_both_stores",
         "second_beat",
         "repeat_tasks",
     )
@@ -53,8 +55,8 @@ class Faults:
         _signal(self._role(self._random.choice(WORKERS)), signal.SIGKILL)
 
     def kill_pool_child(self):
-        pools = [self._role(self._random.choice(WORKERS)), _family(self._random.choice(self._spares).pid)]
-        _signal(self._random.choice(pools)[1:2], signal.SIGKILL)
+        role, spare = self._random.choice(WORKERS), self._random.choice([None, *self._spares])
+        _signal(wait_until(lambda: (_family(spare.pid) if spare else self._role(role))[1:2]), signal.SIGKILL)
 
     def kill_beat(self):
         _signal(self._role("beat"), signal.SIGKILL)
@@ -68,26 +70,42 @@ class Faults:
         _signal(self._role("valkey"), signal.SIGKILL)
 
     def flush_redis(self):
-        with suppress(redis.RedisError), redis.Redis.from_url(self._config.redis_url) as client:
-            client.flushall()
+        def flushed():
+            with suppress(redis.RedisError), redis.Redis.from_url(self._config.redis_url) as client:
+                return client.flushall()
+            return False
+
+        wait_until(flushed)
 
     def restart_postgres(self):
         _signal(self._role("postgres"), signal.SIGKILL)
+
+    def restart_both_stores(self):
+        self.restart_redis()
+        self.restart_postgres()
 
     def second_beat(self):
         beat = self._spawn("beat")
         self._later(8, lambda: (beat.kill(), beat.wait()))
 
     def repeat_tasks(self):
+        self._role("valkey")
         with suppress(OperationalError), Celery(broker=self._config.broker_url, set_as_current=False) as app:
             for task, queue in [*TASKS.items()] * 4:
                 app.send_task(task, queue=queue, retry=False)
                 time.sleep(0.02)
 
     def _role(self, role):
-        pid = self._stack.pid(role)
-        ours = {child.pid for child in psutil.Process(self._stack.process.pid).children()}
-        return _family(pid) if pid in ours else []
+        """Waits for a process that is being started again, so that no fault misses."""
+
+        def alive():
+            with suppress(psutil.NoSuchProcess, FileNotFoundError):
+                pid = self._stack.pid(role)
+                ours = [child for child in self._stack.descendants() if child.pid == pid]
+                return ours and ours[0].status() != psutil.STATUS_ZOMBIE and _family(pid)
+            return None
+
+        return wait_until(alive, message=f"{role} to be running")
 
     def _spawn(self, *command):
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}

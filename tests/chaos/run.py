@@ -35,7 +35,7 @@ def run(faults, seed, lease_seconds=20, pause=3.0):
     with (
         Stack(DATTA_LEASE_SECONDS=str(lease_seconds), DATTA_HOST_RATE="20") as stack,
         closing(Portal(seed)) as portal,
-        closing(Gazettes(count=faults * 2)) as gazettes,
+        closing(Gazettes(count=faults)) as gazettes,
         Origin() as receiver,
         closing(Faults(stack, chance)) as saboteur,
     ):
