@@ -8,7 +8,6 @@ import zlib
 from argparse import Namespace
 from bisect import bisect_left
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -66,11 +65,13 @@ def rush(options: Namespace, sources: int = 10_000, hosts: int = 250) -> Figures
         www.mkdir()
         (www / "lei.htm").write_text(pages.law())
         urls = [f"http://127.0.3.{number % hosts + 1}:{nginx.PORT}/lei.htm?{number}" for number in range(sources)]
-        with nginx.serving(www, address="0.0.0.0"), ThreadPoolExecutor(2) as pool:
+        with nginx.serving(www, address="0.0.0.0"):
             manual = datta.register(f"{nginx.BASE}/lei.htm", max_depth=0)
             datta.sync(manual, first=True)
             idle = [datta.measure(lambda: datta.sync(manual)).wall_s for _ in range(5)]
-            list(pool.map(lambda url: datta.register(url, max_depth=0), urls))
+            listing = Path(work, "sources.csv")
+            listing.write_text("url,max_depth\n" + "".join(f"{url},0\n" for url in urls))
+            datta.stack.run("import", listing, "--context", "Benchmark")
             datta.wait_for_syncs()
             datta.wait_for_index()
             due = datta.ask("SELECT now() + interval '3 s'")

@@ -79,9 +79,16 @@ def history_of_key(source: Source, key: str) -> History | None:
 
 def document_ids(source: Source, urls_by_key: Mapping[str, str]) -> dict[str, int]:
     """The source's documents with these keys, created where missing."""
-    fresh = [Document(source_id=source.pk, key=key, url=urls_by_key[key]) for key in sorted(urls_by_key)]
-    Document.objects.bulk_create(fresh, ignore_conflicts=True)
-    return dict(Document.objects.filter(source_id=source.pk, key__in=urls_by_key).values_list("key", "id"))
+    ids = document_ids_across({(source.pk, key): url for key, url in urls_by_key.items()})
+    return {key: pk for (_source_id, key), pk in ids.items()}
+
+
+def document_ids_across(urls: Mapping[tuple[int, str], str]) -> dict[tuple[int, str], int]:
+    """The same for many sources at once, by source id and key."""
+    wanted = [Document(source_id=source_id, key=key, url=urls[source_id, key]) for source_id, key in sorted(urls)]
+    # Updating nothing that matters is what makes Postgres return the id of a document that exists.
+    Document.objects.bulk_create(wanted, update_conflicts=True, unique_fields=["source", "key"], update_fields=["key"])
+    return {(document.source_id, document.key): document.pk for document in wanted}
 
 
 class Comparer:
@@ -108,13 +115,17 @@ def shows_the_same(known: Snapshot | None, reading: Reading | None, rules: Rules
 
 
 def record(source: Source, sightings: Sequence[Sighting]) -> None:
+    record_across({source.pk: source.rules}, sightings)
+
+
+def record_across(rules_by_source: Mapping[int, Rules], sightings: Sequence[Sighting]) -> None:
     """Store what the sightings change, in the caller's transaction, and note the result on each."""
-    rules = source.rules
     for batch in _one_per_document(sightings):
         known = histories([sighting.document_id for sighting in batch], lock=True)
         writes = Writes()
         for sighting in batch:
-            _consider(sighting, known[sighting.document_id], rules, writes)
+            history = known[sighting.document_id]
+            _consider(sighting, history, rules_by_source[history.document.source_id], writes)
         writes.save()
 
 

@@ -1,11 +1,10 @@
 """Storing a sync's answers. Version, change, outbox row and new validators commit together or not at all."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 from ingestion.models import Change, Document
 from ingestion.rows import update_rows
-from ingestion.versioning import Sighting, document_ids, record
+from ingestion.versioning import Sighting, document_ids_across, record_across
 from monitor.engine import outbox, verdicts
 from monitor.engine.answers import Answer
 from monitor.engine.settling import settle
@@ -16,16 +15,22 @@ IMPOSTOR_SYNCS_TO_ASK = 3
 
 
 def store(answers: Sequence[Answer]) -> None:
-    by_run: defaultdict[Run, list[Answer]] = defaultdict(list)
-    for answer in answers:
-        by_run[answer.job.run].append(answer)
-    holding = outbox.holding([run.connection_id for run in by_run])
+    if not answers:
+        return
+    rules = {answer.job.run.connection_id: answer.job.run.connection.rules for answer in answers}
+    holding = outbox.holding(list(rules))
+    sighted = [answer for answer in answers if _is_a_sighting(answer)]
+    _attach_documents(sighted)
+    sightings = {answer.job: _sighting(answer, hold=answer.job.run.connection_id in holding) for answer in sighted}
+    record_across(rules, list(sightings.values()))
     ended: list[Verdict] = []
     found: list[tuple[Run, Change]] = []
-    for run in sorted(by_run, key=lambda run: run.pk):
-        for verdict, changes in _store_for(run, by_run[run], hold=run.connection_id in holding):
-            ended.append(verdict)
-            found += [(run, change) for change in changes]
+    for answer in sorted(answers, key=lambda answer: answer.job.run_id):
+        sighting = sightings.get(answer.job)
+        changes = [sighting.change] if sighting and sighting.change else []
+        changes += answer.harvest.load() if answer.harvest.load else ()
+        ended.append(_verdict(answer, sighting, changes))
+        found += [(answer.job.run, change) for change in changes]
     save_links(answers)
     settle(ended)
     outbox.announce(found, holding)
@@ -39,20 +44,6 @@ def save_links(answers: Sequence[Answer]) -> None:
             target.links, target.packed_reading = harvest.links, harvest.packed_reading
             changed.append(target)
     update_rows(changed, ["links", "packed_reading"])
-
-
-def _store_for(run: Run, answers: list[Answer], *, hold: bool) -> list[tuple[Verdict, Sequence[Change]]]:
-    sighted = [answer for answer in answers if _is_a_sighting(answer)]
-    _attach_documents(run, sighted)
-    sightings = {answer.job.pk: _sighting(answer, hold=hold) for answer in sighted}
-    record(run.connection, list(sightings.values()))
-    results: list[tuple[Verdict, Sequence[Change]]] = []
-    for answer in answers:
-        sighting = sightings.get(answer.job.pk)
-        changes = [sighting.change] if sighting and sighting.change else []
-        changes += answer.harvest.load() if answer.harvest.load else ()
-        results.append((_verdict(answer, sighting, changes), changes))
-    return results
 
 
 def _is_a_sighting(answer: Answer) -> bool:
@@ -80,16 +71,15 @@ def _has_other_addresses(job: Job) -> bool:
     return job.run.connection.targets.filter(document=target.document_id, misses=0).exclude(pk=target.pk).exists()
 
 
-def _attach_documents(run: Run, answers: Sequence[Answer]) -> None:
-    keys: dict[Job, str] = {}
+def _attach_documents(answers: Sequence[Answer]) -> None:
+    keys: dict[Job, tuple[int, str]] = {}
     for answer in answers:
         found = answer.harvest.document
         if found and not _keeps_its_document(answer, found.key):
-            keys[answer.job] = found.key
-    if keys:
-        ids = document_ids(run.connection, {key: job.permanent_url for job, key in keys.items()})
-        for job, key in keys.items():
-            job.target.document_id = ids[key]
+            keys[answer.job] = answer.job.run.connection_id, found.key
+    ids = document_ids_across({key: job.permanent_url for job, key in keys.items()})
+    for job, key in keys.items():
+        job.target.document_id = ids[key]
 
 
 def _keeps_its_document(answer: Answer, key: str) -> bool:

@@ -3,12 +3,15 @@
 import email
 import email.policy
 import json
+import logging
 import socket
 
 from aiosmtpd.controller import Controller
 from standardwebhooks import Webhook
 
 from tests.support.origin import Response
+
+logging.getLogger("mail.log").setLevel(logging.CRITICAL)  # the SMTP server narrates every command
 
 SECRET = "whsec_" + "c2VncmVkbyBkZSB0ZXN0ZSBjb20gMzIgYnl0ZXMuLi4="
 
