@@ -9,7 +9,7 @@ from django.db.models import Count, QuerySet
 from django.db.models.functions import TruncDate
 from django.http import HttpRequest
 from django.utils import timezone
-from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
 from ingestion.models import Change
 from monitor.admin.base import require
@@ -40,7 +40,7 @@ class Chart(NamedTuple):
 
 def dashboard(request: HttpRequest, context: dict[str, Any]) -> dict[str, Any]:
     require(request, VIEW)
-    context["title"] = _("Início")
+    context["title"] = pgettext("menu", "Início")
     if not Connection.objects.exists():
         return context
     sources = with_health(Connection.objects.filter(archived_at=None))

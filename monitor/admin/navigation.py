@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import resolve, reverse
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from ingestion.models import Change
 from monitor.admin.base import Crumb, user_of
@@ -36,7 +37,7 @@ GROUPS = [
     Group(
         "",
         [
-            Entry(_("Início"), "home", "admin:index"),
+            Entry(pgettext_lazy("menu", "Início"), "home", "admin:index"),
             Entry(
                 _("Mudanças"),
                 "difference",
