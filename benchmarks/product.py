@@ -15,7 +15,8 @@ from datta.cli.arguments import default_process_count
 from tests.support.stack import Stack
 from tests.support.waiting import wait_until
 
-POLL_SECONDS = 0.05
+POLL_SECONDS = 0.03
+POLL_SHARE = 0.04  # of the time so far: asking takes CPU from the workers, and asking late only counts against DATTA
 PATIENCE = 900
 RAISED = {"DATTA_HOST_RATE": "100000", "DATTA_MAX_PAGES_LIMIT": "1000000", "DATTA_MANUAL_SYNCS_PER_HOUR": "100000"}
 
@@ -41,12 +42,13 @@ class Datta:
 
     def sync(self, source: int, *, first: bool = False) -> dict[str, Any]:
         """From the request until the API shows the sync closed."""
+        start = time.monotonic()
         if first:
             sync_id = self.api.get(f"connections/{source}/syncs/").json()["results"][0]["id"]
         else:
             sync_id = self.api.post(f"connections/{source}/sync/").json()["sync_id"]
         while (sync := self.api.get(f"syncs/{sync_id}/").json())["status"] == "RUNNING":
-            time.sleep(POLL_SECONDS)
+            time.sleep(max(POLL_SECONDS, (time.monotonic() - start) * POLL_SHARE))
         if sync["status"] not in ("COMPLETED", "NO_CHANGES"):
             raise RuntimeError(f"The sync ended {sync['status']}: {sync['error']}")
         return dict(sync)

@@ -80,6 +80,7 @@ class PoliteClient:
             credentials=self.credentials,
             extra_ca=self.connection.extra_ca,
             before_hop=before_hop,
+            after_connecting=lambda: self.pace.count_from_now(hops[-1][0]),
             follow_redirects=follow_redirects,
             max_bytes=MOST_ROBOTS_BYTES if robots_file else None,
         )

@@ -52,13 +52,15 @@ class Client:
         credentials: Credentials | None = None,
         extra_ca: str = "",
         before_hop: Callable[[str], None] | None = None,
+        after_connecting: Callable[[], None] | None = None,
         follow_redirects: bool = True,
         timeout: float | None = None,
         max_bytes: int | None = None,
     ) -> Response:
         """Any HTTP status is a Response; having no whole response is a FetchError.
 
-        `timeout` covers every hop together. `before_hop` runs before each request sent, off that clock.
+        `timeout` covers every hop together. `before_hop` runs before each request sent, off that clock;
+        `after_connecting`, when a request had to wait for a new connection.
         """
         request = Request(method, url, headers or {}, body, credentials)
         allowed = remaining = self._timeout if timeout is None else timeout
@@ -70,7 +72,7 @@ class Client:
             ends_at = monotonic() + remaining
             deadline.set(ends_at)
             try:
-                answer = self._exchange(request, extra_ca, cap, reuse)
+                answer = self._exchange(request, extra_ca, cap, reuse, after_connecting)
             except (OSError, ValueError, http.client.HTTPException, HTTPError, zlib.error) as error:
                 raise _explain(error, request.origin.authority, allowed) from error
             remaining = ends_at - monotonic()
@@ -86,13 +88,17 @@ class Client:
         """Close the idle connections. The client stays usable."""
         self._idle.close()
 
-    def _exchange(self, request: Request, extra_ca: str, max_bytes: int, reuse: bool) -> _Answer | None:
+    def _exchange(
+        self, request: Request, extra_ca: str, max_bytes: int, reuse: bool, after_connecting: Callable[[], None] | None
+    ) -> _Answer | None:
         """One request and its reply; None if a kept connection turned out to be dead."""
         route = Route(request.origin, extra_ca)
         kept = self._idle.take(route) if reuse else None
         connection = kept or self._dialler.open(route)
         reply = None
         try:
+            if after_connecting and not kept:
+                after_connecting()
             with self._send(connection, request) as reply:
                 body = reply.read_body(max_bytes)
         except BaseException as error:

@@ -34,6 +34,12 @@ redis.call('HSET', KEYS[1], 'sent', string.format('%.0f', turn))
 remember()
 return {{0, 0, refusals}}
 """
+_SENT_LATE = f"""{_STATE}
+if now > sent then
+    redis.call('HSET', KEYS[1], 'sent', string.format('%.0f', now))
+    remember()
+end
+"""
 _PAUSE = f"""{_STATE}
 if paused_until <= now then redis.call('HINCRBY', KEYS[1], 'refusals', 1) end
 if now + span >= paused_until then
@@ -64,6 +70,7 @@ class Pace:
         self._redis = redis
         self._interval = 1 / rate
         self._take_turn = redis.register_script(_TAKE_TURN)
+        self._sent_late = redis.register_script(_SENT_LATE)
         self._pause = redis.register_script(_PAUSE)
         self._lines: dict[str, _Line] = {}
         self._lock = Lock()
@@ -88,6 +95,10 @@ class Pace:
             return self._wait_at_front(host, interval, line, give_up_at)
         finally:
             self._leave(host, line, turn)
+
+    def count_from_now(self, host: str) -> None:
+        """The request of the last turn is leaving only now, so the next must not follow it too closely."""
+        self._sent_late([_key(host)], [0])
 
     def pause(self, host: str, seconds: float) -> None:
         """Stop every worker's requests to `host`. Refusals that arrive during one pause count as one."""

@@ -11,6 +11,8 @@ from datta.cli.arguments import default_process_count, process_count
 QUEUES = {"fetch": "fetch", "ingest": "ingest", "control": "control,deliver"}
 # Two, so that a slow delivery leaves one process to the scheduler's ticks.
 CONTROL_PROCESSES = 2
+# Reading can wait a moment; a paced request or a page that someone is waiting for cannot.
+INGEST_NICENESS = 5
 
 
 class Command(BaseCommand):
@@ -25,6 +27,8 @@ class Command(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         role = options["role"]
         processes = options["concurrency"] or (CONTROL_PROCESSES if role == "control" else default_process_count())
+        if role == "ingest":
+            os.nice(INGEST_NICENESS)
         arguments = [
             "worker",
             f"--queues={QUEUES[role]}",

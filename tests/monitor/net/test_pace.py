@@ -124,3 +124,12 @@ def test_every_key_expires_and_outlives_its_pause(pace, redis_client):
     assert lives.keys() == {"datta:hosts:pace:a.example", "datta:hosts:pace:b.example"}
     assert lives["datta:hosts:pace:a.example"] > 0
     assert lives["datta:hosts:pace:b.example"] > 200_000
+
+
+def test_the_next_turn_counts_from_a_request_that_left_late(redis_client):
+    pace = Pace(redis_client, rate=0.01)
+    pace.wait(HOST)
+    time.sleep(0.3)
+    due_in = busy(pace, patience=0).seconds
+    pace.count_from_now(HOST)
+    assert busy(pace, patience=0).seconds > due_in
