@@ -13,7 +13,7 @@ from monitor.net.errors import HostBusyError
 __all__ = ["HostBusyError", "Pace"]
 
 # Requests reach the server after uneven delays; spacing them a little wider keeps its log within the rate.
-_MARGIN = 1.06
+_MARGIN = 1.08
 _MICROSECONDS = 1_000_000
 
 # Times are microseconds on Redis's clock, so the workers' clocks do not matter.
