@@ -54,7 +54,7 @@ def install(venvs: Path) -> None:
     for package in {package for package, _arguments in PEERS.values()}:
         if not (venvs / package / "bin" / package).exists():
             subprocess.run([sys.executable, "-m", "venv", venvs / package], check=True)
-            subprocess.run([venvs / package / "bin/pip", "install", "--quiet", package], check=True)
+            subprocess.run([venvs / package / "bin/pip", "install", "--quiet", package, "requests"], check=True)
 
 
 class Peer:
@@ -71,7 +71,9 @@ class Peer:
         metered = [sys.executable, "-S", "-c", _METER, "cost", *self.command]
         said = subprocess.run(metered, env=env, cwd=self.work, capture_output=True, text=True, check=True).stdout
         parts = _REPORT_HEADING.split(said)[1:]
-        reports = zip(parts[::3], parts[1::3], parts[2::3], strict=True)
+        reports = list(zip(parts[::3], parts[1::3], parts[2::3], strict=True))
+        if failures := [text for verb, _path, text in reports if verb == "ERROR"]:
+            raise RuntimeError(f"{self.command[0]} failed on {len(failures)} URLs: {failures[0]}")
         wall_s, cpu_s, peak_mb = map(float, (self.work / "cost").read_text().split())
         alerts = {path: text for verb, path, text in reports if verb != "NEW"}
         return Cost(wall_s, cpu_s, peak_mb, alerts, {"disk_mb": disk_megabytes(self.work / "state")})
