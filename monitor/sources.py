@@ -26,6 +26,7 @@ from monitor.engine.starting import start
 from monitor.models import Connection, Monitoring, Run, Target
 from monitor.monitoring import check_monitoring, reschedule, settings_of
 from monitor.net.errors import FetchError
+from monitor.net.messages import HEADER_NAME, SET_BY_THE_CLIENT
 from monitor.net.tls import check_extra_ca
 from monitor.net.urls import host_of, normalise_url
 from monitor.outside import address_guard
@@ -40,9 +41,8 @@ FIELDS = (
 READING_FIELDS = (*Source.RULE_FIELDS, "url", "strategy", "revision_pattern", "render_in_browser")
 COLLECTION_FIELDS = ("url", "strategy", "connector", "options")
 
-_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _HEADER_VALUE = re.compile(r"[ -~]+")
-_RESERVED_HEADERS = ("host", "content-length", "transfer-encoding", "connection", "accept-encoding", "range")
+_RESERVED_HEADERS = (*SET_BY_THE_CLIENT, "connection", "accept-encoding", "range")
 
 
 def context_named(name: str) -> Context:
@@ -136,7 +136,7 @@ def credential_headers(
     """Basic authentication and free headers, as `Connection.credential_headers` takes them."""
     found = dict(headers or {})
     for name, value in found.items():
-        if not _HEADER_NAME.fullmatch(name) or name.lower() in _RESERVED_HEADERS or not _HEADER_VALUE.fullmatch(value):
+        if not HEADER_NAME.fullmatch(name) or name.lower() in _RESERVED_HEADERS or not _HEADER_VALUE.fullmatch(value):
             raise ValidationError(_("Cabeçalho inválido: use um nome próprio e um valor sem acentos, em uma linha."))
     if ":" in username:
         raise ValidationError(_("O usuário da autenticação básica não pode conter dois-pontos."))

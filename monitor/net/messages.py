@@ -16,10 +16,10 @@ from monitor.net.urls import Origin, split_url
 MAX_REDIRECTS = 10
 MAX_RETRY_AFTER = 24 * 3600.0
 REDIRECT_STATUSES = (301, 302, 303, 307, 308)
-_HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
+HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 _HEADER_VALUE = re.compile(r"[\t\x20-\x7e\x80-\xff]*")
 _SECONDS = re.compile(r"[0-9]+(?:\.[0-9]+)?")
-_SET_BY_THE_CLIENT = {"host", "content-length", "transfer-encoding"}
+SET_BY_THE_CLIENT = {"host", "content-length", "transfer-encoding"}
 _SECRET_HEADERS = {"Authorization", "Cookie"}
 
 
@@ -56,9 +56,9 @@ class Response:
 def check_headers(headers: Mapping[str, str]) -> None:
     """Raise InvalidHeaderError for a header that cannot be sent as it is."""
     for name, value in headers.items():
-        if not _HEADER_NAME.fullmatch(name):
+        if not HEADER_NAME.fullmatch(name):
             raise InvalidHeaderError("Um nome de cabeçalho está vazio ou contém caracteres não permitidos.")
-        if name.lower() in _SET_BY_THE_CLIENT:
+        if name.lower() in SET_BY_THE_CLIENT:
             raise InvalidHeaderError(f"O cabeçalho {name} é preenchido automaticamente e não pode ser definido.")
         if not _HEADER_VALUE.fullmatch(value):
             raise InvalidHeaderError(f"O valor do cabeçalho {name} contém caracteres não permitidos.")
