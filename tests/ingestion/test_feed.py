@@ -9,7 +9,7 @@ from ingestion import feed
 from ingestion.decisions import approve
 from ingestion.models import Change
 from tests.support.api import march, registered, show, user_as
-from tests.support.engine import law
+from tests.support.pages import law
 
 
 def read(after="", limit=100, **filters):

@@ -9,7 +9,7 @@ from ingestion.decisions import reject
 from ingestion.history import parse_moment, text_at
 from ingestion.models import Document
 from tests.support.api import march, registered, show, user_as
-from tests.support.engine import law
+from tests.support.pages import law
 
 ZONE = "America/Sao_Paulo"
 

@@ -6,7 +6,8 @@ from audit.models import AuditEvent
 from ingestion.models import Original, Version
 from monitor.models import Connection
 from monitor.sources import context_named, credential_headers, ensure_source, set_archived, update_source
-from tests.support.engine import add_source, law
+from tests.support.engine import add_source
+from tests.support.pages import law
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
 

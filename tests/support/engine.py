@@ -7,7 +7,6 @@ from monitor.engine.ingesting import ingest_due
 from monitor.engine.starting import request_run
 from monitor.models import Run
 from monitor.sources import context_named, ensure_source
-from tests.support.pages import index, law, page  # noqa: F401
 
 
 def work(timeout=30):

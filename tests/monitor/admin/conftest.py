@@ -30,7 +30,8 @@ def administrator(db):
 @pytest.fixture
 def source(transactional_db, origin):
     """One law, whose changes wait for a curator."""
-    from tests.support.engine import add_source, law
+    from tests.support.engine import add_source
+    from tests.support.pages import law
 
     return add_source(
         origin.serve("/lei", law()), name="Lei de tarifas", monitoring={"change_policy": "APENAS_NOTIFICAR"}
@@ -39,7 +40,8 @@ def source(transactional_db, origin):
 
 @pytest.fixture
 def pending(source, origin):
-    from tests.support.engine import law, sync
+    from tests.support.engine import sync
+    from tests.support.pages import law
 
     origin.serve("/lei", law(days=15))
     return sync(source).detections.get().change

@@ -11,7 +11,8 @@ from monitor.alerts.models import Incident
 from monitor.models import Reconciliation, Run, Sync
 from monitor.sources import context_named, ensure_source
 from monitor.users import create_user, issue_token
-from tests.support.engine import add_source, index, law, reconcile, sync
+from tests.support.engine import add_source, reconcile, sync
+from tests.support.pages import index, law
 from tests.support.screens import at
 
 LISTS = (

@@ -6,7 +6,8 @@ from monitor.admin import registering
 from monitor.collectors.connectors import CONNECTORS
 from monitor.collectors.presets import Preset
 from monitor.models import Connection
-from tests.support.engine import index, law, outcomes, work
+from tests.support.engine import outcomes, work
+from tests.support.pages import index, law
 from tests.support.screens import at
 
 ADD = "/admin/monitor/connection/add/"

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from audit.models import AuditEvent
 from ingestion.models import Change, Version
 from monitor.ignoring import suggest_pattern
-from tests.support.engine import add_source, index, law, page, sync
+from tests.support.engine import add_source, sync
+from tests.support.pages import index, law, page
 from tests.support.screens import at
 
 CHANGES = "/admin/ingestion/change/"

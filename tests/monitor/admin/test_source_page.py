@@ -5,7 +5,8 @@ from django.utils import timezone
 
 from monitor.models import Monitoring, Run
 from monitor.sources import context_named, ensure_source
-from tests.support.engine import add_source, index, law, reconcile, sync, work
+from tests.support.engine import add_source, reconcile, sync, work
+from tests.support.pages import index, law
 from tests.support.screens import at
 
 

@@ -28,7 +28,8 @@ def hook(transactional_db, origin):
 def source(transactional_db, origin):
     """A law at /lei, already captured."""
     from tests.support.alerts import deliver
-    from tests.support.engine import add_source, law
+    from tests.support.engine import add_source
+    from tests.support.pages import law
 
     connection = add_source(origin.serve("/lei", law()), max_depth=0)
     deliver()

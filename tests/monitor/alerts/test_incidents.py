@@ -16,8 +16,9 @@ from monitor.sources import set_archived, update_source
 from monitor.users import create_user
 from tests.support import engine
 from tests.support.alerts import add_channel, deliver, retry, subscribe, sync
-from tests.support.engine import add_source, index, law, page
+from tests.support.engine import add_source
 from tests.support.origin import Response
+from tests.support.pages import index, law, page
 from tests.support.receivers import text_of
 
 MAINTENANCE = page("<p>Sistema em manutenção. Voltamos em breve.</p>", "Em manutenção")

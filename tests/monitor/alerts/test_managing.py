@@ -13,7 +13,7 @@ from monitor.alerts.models import Channel, Delivery, Incident, Subscription
 from monitor.sources import context_named
 from monitor.users import create_user
 from tests.support.alerts import deliver, subscribe, sync
-from tests.support.engine import law
+from tests.support.pages import law
 from tests.support.receivers import Hook
 
 ATOM = {"a": "http://www.w3.org/2005/Atom"}

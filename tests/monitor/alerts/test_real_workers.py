@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.engine import law, page
+from tests.support.pages import law, page
 from tests.support.receivers import SECRET, Hook, text_of
 from tests.support.waiting import wait_until
 

@@ -15,7 +15,8 @@ from monitor.sources import context_named
 from monitor.users import create_user
 from tests.support import engine
 from tests.support.alerts import add_channel, deliver, subscribe, sync
-from tests.support.engine import add_source, index, law, page
+from tests.support.engine import add_source
+from tests.support.pages import index, law, page
 from tests.support.receivers import text_of
 
 

@@ -25,8 +25,8 @@ from monitor.alerts.transports.protocol import Destination, Message
 from monitor.net.guard import AddressGuard
 from tests.support import engine
 from tests.support.alerts import add_channel, deliver, retry, subscribe, sync
-from tests.support.engine import law
 from tests.support.origin import Response
+from tests.support.pages import law
 from tests.support.receivers import SECRET, Hook, text_of
 from tests.support.waiting import wait_until
 

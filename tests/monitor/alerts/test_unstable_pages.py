@@ -7,7 +7,7 @@ from monitor.alerts.models import Incident
 from monitor.sources import set_archived
 from tests.support import engine
 from tests.support.alerts import add_channel, deliver, subscribe
-from tests.support.engine import law
+from tests.support.pages import law
 
 
 @pytest.fixture

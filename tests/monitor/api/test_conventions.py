@@ -12,7 +12,7 @@ from monitor.api.connections import ConnectionSerializer, MonitoringSerializer
 from monitor.models import ApiToken, Check, Finding, Run, Target
 from monitor.users import revoke_token
 from tests.support.api import API, api_as, browser_as, march, registered, show, user_as
-from tests.support.engine import law
+from tests.support.pages import law
 
 
 def test_pages_are_bounded_and_newest_first(viewer):

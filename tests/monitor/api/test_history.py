@@ -2,7 +2,8 @@ import hashlib
 
 from ingestion.models import Document
 from tests.support.api import API, api_as, march, registered, show
-from tests.support.engine import add_source, law, sync, work
+from tests.support.engine import add_source, sync, work
+from tests.support.pages import law
 
 
 def results(client, path):

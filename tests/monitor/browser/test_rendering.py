@@ -20,8 +20,9 @@ from monitor.net.errors import DeadlineError, FetchError, HostBusyError
 from monitor.net.pace import Pace
 from monitor.polite import PoliteClient
 from tests.ingestion.files.builders import typeset
-from tests.support.engine import add_source, law, page, sync
+from tests.support.engine import add_source, sync
 from tests.support.origin import Origin, Response
+from tests.support.pages import law, page
 
 needs_chromium = pytest.mark.skipif(
     not (find_spec("playwright") and any(map(shutil.which, chromium.PROGRAMS))), reason="no Playwright or Chromium"

@@ -15,7 +15,8 @@ from monitor.management.commands import sync
 from monitor.models import Connection, Monitoring
 from monitor.users import MANAGE, user_of_token
 from tests.support.api import registered, user_as
-from tests.support.engine import index, law, work
+from tests.support.engine import work
+from tests.support.pages import index, law
 from tests.support.services import environment
 from tests.support.stack import DATTA
 

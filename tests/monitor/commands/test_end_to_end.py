@@ -1,6 +1,6 @@
 import re
 
-from tests.support.engine import law
+from tests.support.pages import law
 
 
 def test_a_source_added_by_command_is_checked_by_workers_and_read_through_the_api(stack, origin):

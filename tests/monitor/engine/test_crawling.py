@@ -3,8 +3,9 @@ import pytest
 from ingestion.models import Change, Document
 from monitor.monitoring import update_monitoring
 from monitor.sources import update_source
-from tests.support.engine import add_source, index, law, outcomes, page, sync
+from tests.support.engine import add_source, outcomes, sync
 from tests.support.origin import Origin
+from tests.support.pages import index, law, page
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
 

@@ -13,7 +13,8 @@ from monitor.engine.leases import MOST_CRASHES, Lease
 from monitor.engine.starting import request_run
 from monitor.models import Job
 from monitor.sources import context_named, ensure_source
-from tests.support.engine import add_source, index, law, outcomes, sync, work
+from tests.support.engine import add_source, outcomes, sync, work
+from tests.support.pages import index, law
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
 

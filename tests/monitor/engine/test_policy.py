@@ -4,7 +4,8 @@ from audit.models import AuditEvent
 from ingestion.decisions import NotPendingError, approve, reject
 from ingestion.models import Change, Version
 from monitor.users import create_user
-from tests.support.engine import add_source, index, law, sync
+from tests.support.engine import add_source, sync
+from tests.support.pages import index, law
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
 

@@ -5,8 +5,9 @@ import pytest
 
 from monitor import outside
 from monitor.sources import context_named, ensure_source, update_source
-from tests.support.engine import add_source, index, law, outcomes, sync, work
+from tests.support.engine import add_source, outcomes, sync, work
 from tests.support.origin import Response
+from tests.support.pages import index, law
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
 

@@ -5,7 +5,8 @@ from ingestion.compression import pack
 from ingestion.models import Original, Version
 from monitor.engine.dispatch import tick
 from monitor.models import Monitoring, Reconciliation
-from tests.support.engine import add_source, index, law, outcomes, reconcile, sync
+from tests.support.engine import add_source, outcomes, reconcile, sync
+from tests.support.pages import index, law
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
 

@@ -15,7 +15,8 @@ from monitor.monitoring import cached_settings, update_monitoring
 from monitor.outside import redis_client
 from monitor.sources import set_archived
 from monitor.users import create_user
-from tests.support.engine import add_source, law, work
+from tests.support.engine import add_source, work
+from tests.support.pages import law
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
 

@@ -10,8 +10,9 @@ from ingestion.versioning import save_snapshots
 from monitor.engine import answers, ingesting
 from monitor.models import Job
 from monitor.sources import update_source
-from tests.support.engine import add_source, index, law, outcomes, page, sync
+from tests.support.engine import add_source, outcomes, sync
 from tests.support.origin import Response
+from tests.support.pages import index, law, page
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
 

@@ -27,7 +27,8 @@ from monitor.proof.evidence import write_package
 from monitor.proof.report import report_for
 from monitor.proof.verification import is_sound, original_faults
 from tests.support.api import API, api_as, browser_as, march, registered, show, user_as
-from tests.support.engine import add_source, law, sync
+from tests.support.engine import add_source, sync
+from tests.support.pages import law
 
 
 def tamper(statement, *values):

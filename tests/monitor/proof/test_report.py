@@ -17,7 +17,8 @@ from monitor.proof.report import report_for
 from monitor.sources import ensure_source, set_archived
 from tests.support import alerts
 from tests.support.api import API, api_as, browser_as, march, registered, show, user_as
-from tests.support.engine import add_source, law
+from tests.support.engine import add_source
+from tests.support.pages import law
 from tests.support.receivers import Hook
 from tests.support.screens import Screen
 

@@ -10,7 +10,8 @@ from monitor.alerts.models import Incident
 from monitor.models import Job, Monitoring
 from monitor.web.health import root_causes
 from tests.support.api import api_as, registered
-from tests.support.engine import add_source, law
+from tests.support.engine import add_source
+from tests.support.pages import law
 
 PARTS = (heartbeat.SCHEDULER, *heartbeat.QUEUES)
 

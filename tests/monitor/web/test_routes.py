@@ -12,7 +12,7 @@ from django.utils.regex_helper import normalize
 from audit.models import AuditEvent
 from ingestion.models import Change
 from tests.support.api import api_as, browser_as, march, registered, show
-from tests.support.engine import law
+from tests.support.pages import law
 
 UNSAFE = ("POST", "PUT", "PATCH", "DELETE")
 PUBLIC = {"healthz", "set_language", "admin:login"}
