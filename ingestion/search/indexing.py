@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -37,6 +38,11 @@ SET attempts = held.attempts + 1, not_before = now() + interval '30 s' * 2 ^ lea
 WHERE held.not_before IS NULL OR held.not_before <= now()
 RETURNING *
 """
+_END = """
+UPDATE search_passage SET valid_to = ended.at
+FROM unnest(%s::bigint[], %s::bigint[], %s::timestamptz[]) ended (document, digest, at)
+WHERE document_id = ended.document AND search_passage.digest = ended.digest AND valid_to IS NULL
+"""
 _COPY = "COPY search_passage (document_id, source_id, digest, valid_from, valid_to, path, article, terms) FROM STDIN"
 _COPY_TYPES = ["int8", "int8", "int8", "timestamptz", "timestamptz", "text", "text", "text"]
 
@@ -48,7 +54,7 @@ class Revision:
     before: Progress
     after: Progress
     starts_over: bool
-    ended: dict[datetime, list[int]] = field(default_factory=dict)  # digests, by when they ended
+    ended: list[tuple[int, int, datetime]] = field(default_factory=list)  # the document, a digest and when it ended
     rows: list[tuple[object, ...]] = field(default_factory=list)
 
 
@@ -88,6 +94,7 @@ def _revise_some(claims: list[Progress]) -> list[Revision]:
     ids = [claim.pk for claim in claims]
     sources, histories = _sources_of(ids), steps_of(ids)
     load_latest_readings(histories.values())
+    in_force = _spans_in_force([claim.pk for claim in claims if claim.steps])
     ends_at = time.monotonic() + BATCH_SECONDS
     revisions = []
     for done, claim in enumerate(claims):
@@ -95,25 +102,33 @@ def _revise_some(claims: list[Progress]) -> list[Revision]:
             _give_back(claims[done:])
             break
         try:
-            revisions.append(_revise(claim, sources[claim.pk], histories.pop(claim.pk, [])))
+            revisions.append(_revise(claim, sources[claim.pk], histories.pop(claim.pk, []), in_force[claim.pk]))
         except Exception:
             _blame(claim)
     return revisions
 
 
-def _revise(claim: Progress, source: Source, steps: list[Step]) -> Revision:
-    rules = source.rules
+def _spans_in_force(document_ids: list[int]) -> defaultdict[int, list[Span]]:
+    found: defaultdict[int, list[Span]] = defaultdict(list)
+    rows = Passage.objects.filter(document__in=document_ids, valid_to=None)
+    for document_id, digest, valid_from in rows.values_list("document", "digest", "valid_from"):
+        found[document_id].append(Span(digest, valid_from))
+    return found
+
+
+def _revise(claim: Progress, source: Source, steps: list[Step], in_force: list[Span]) -> Revision:
+    rules, mark = source.rules, source_term(source.pk)
     done = claim.steps if claim.basis == _basis(steps[: claim.steps], rules) else 0
     after = Progress(pk=claim.pk, edition=EDITION, steps=len(steps), basis=_basis(steps, rules), attempts=0)
     revision = Revision(claim, after, starts_over=claim.steps > 0 and not done)
-    in_force = Passage.objects.filter(document=claim.pk, valid_to=None).values_list("digest", "valid_from")
-    for span in spans(steps[done:], rules, [Span(*row) for row in in_force] if done else ()):
+    owners = claim.pk, source.pk
+    for span in spans(steps[done:], rules, in_force if done else ()):
         if passage := span.passage:
-            terms = [source_term(source.pk), *map(title_term, fold(span.title).split()), fold(passage.text)]
-            place = passage.path, passage.article or "", " ".join(terms).rstrip()
-            revision.rows.append((claim.pk, source.pk, span.digest, span.valid_from, span.valid_to, *place))
+            marks = " ".join([mark, *map(title_term, fold(span.title).split())]) if span.title else mark
+            place = passage.path, passage.article or "", f"{marks} {fold(passage.text)}".rstrip()
+            revision.rows.append((*owners, span.digest, span.valid_from, span.valid_to, *place))
         elif span.valid_to:
-            revision.ended.setdefault(span.valid_to, []).append(span.digest)
+            revision.ended.append((claim.pk, span.digest, span.valid_to))
     return revision
 
 
@@ -139,9 +154,9 @@ def _store(revisions: list[Revision]) -> None:
     # Whoever took over an expired claim may have got there first.
     revisions = [revision for revision in revisions if stored[revision.before.pk] == revision.before.basis]
     Passage.objects.filter(document__in=[r.before.pk for r in revisions if r.starts_over]).delete()
-    for revision in revisions:
-        for at, digests in revision.ended.items():
-            Passage.objects.filter(document=revision.before.pk, valid_to=None, digest__in=digests).update(valid_to=at)
+    if ended := [row for revision in revisions for row in revision.ended]:
+        with connection.cursor() as cursor:
+            cursor.execute(_END, list(map(list, zip(*ended, strict=True))))
     with connection.cursor() as cursor, cursor.copy(f"{_COPY} (FORMAT BINARY)") as copy:
         copy.set_types(_COPY_TYPES)
         for revision in revisions:

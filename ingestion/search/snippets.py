@@ -46,7 +46,7 @@ def snippet(text: str, query: Query) -> Snippet:
 
 def _found(tokens: Sequence[str], query: Query) -> dict[int, int]:
     """For each token that is part of a match, which of the things wanted it matched."""
-    folded = [f" {words}" if words else "" for words in map(fold_token, tokens)]
+    folded = list(map(fold_token, tokens))
     ends, terms = list(accumulate(map(len, folded))), "".join(folded) + " "
     found = {}
     for which, spellings in enumerate(query.wanted):

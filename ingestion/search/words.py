@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
-from functools import lru_cache
 
 LONGEST_WORD = 60
+TOKENS_REMEMBERED = 100_000
 
 _UNWRITTEN = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d\u2060\ufeff]")
 _ORDINAL_SIGN = re.compile(r"[ºª°]s?")
@@ -12,16 +12,25 @@ _TYPED_ORDINAL = re.compile(r"(?<=\d)[oa]\b")
 _WORD = re.compile(r"(?<!\d\.)\d{1,3}(?:\.\d{3})+(?!\.?\d)|\d+|[^\W\d_]+|§")
 
 
+class _Folded(dict[str, str]):
+    """Tokens repeat, and a dictionary answers sooner than `lru_cache`."""
+
+    def __missing__(self, token: str) -> str:
+        if len(self) >= TOKENS_REMEMBERED:
+            self.clear()
+        plain = _UNWRITTEN.sub("", unicodedata.normalize("NFKD", _ORDINAL_SIGN.sub(" ", token)).casefold())
+        words = _WORD.findall(_TYPED_ORDINAL.sub("", plain))
+        folded = self[token] = "".join([" " + word.replace(".", "")[:LONGEST_WORD] for word in words])
+        return folded
+
+
+# The words, if any, in a stretch of text without spaces, each after a space.
+fold_token = _Folded().__getitem__
+
+
 def fold(text: str) -> str:
     """ "Resolução nº 1.000/2021" gives "resolucao n 1000 2021"."""
-    return " ".join(filter(None, map(fold_token, text.split())))
-
-
-@lru_cache(maxsize=100_000)
-def fold_token(token: str) -> str:
-    """The words, if any, in a stretch of text without spaces."""
-    plain = _UNWRITTEN.sub("", unicodedata.normalize("NFKD", _ORDINAL_SIGN.sub(" ", token)).casefold())
-    return " ".join(word.replace(".", "")[:LONGEST_WORD] for word in _WORD.findall(_TYPED_ORDINAL.sub("", plain)))
+    return "".join(map(fold_token, text.split()))[1:]
 
 
 def title_term(word: str) -> str:
