@@ -18,6 +18,7 @@ app.conf.update(
     task_routes={
         "monitor.fetch": {"queue": "fetch"},
         "monitor.ingest": {"queue": "ingest"},
+        "monitor.tidy": {"queue": "ingest"},
         "search.*": {"queue": "ingest"},
         "alerts.*": {"queue": "deliver"},
     },

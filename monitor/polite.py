@@ -34,6 +34,11 @@ def _shared(rate: float) -> tuple[Pace, Robots]:
     return Pace(redis_client(), rate), Robots(redis_client())
 
 
+def is_awaited(host: str) -> bool:
+    pace, _robots = _shared(settings.DATTA_HOST_RATE)
+    return pace.is_awaited(host)
+
+
 class PoliteClient:
     """Raises FetchError, or HostBusyError when the host cannot be asked soon enough."""
 

@@ -6,6 +6,7 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.signals import connection_created
 
 from monitor import heartbeat
+from monitor.engine import tidying
 from monitor.engine.dispatch import tick
 from monitor.engine.fetching import fetch_due
 from monitor.engine.ingesting import ingest_due
@@ -32,6 +33,11 @@ def fetch() -> None:
 @shared_task(name="monitor.ingest", time_limit=LONGEST_INGESTION)
 def ingest() -> None:
     ingest_due()
+
+
+@shared_task(name="monitor.tidy")
+def tidy() -> None:
+    tidying.tidy()
 
 
 @shared_task(name="monitor.sign_of_life")

@@ -4,17 +4,17 @@ import time
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import Count, Exists, OuterRef
+from django.db.models import Exists, OuterRef
 from django.db.models.functions import Now
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from ingestion.rows import update_rows
-from monitor.engine import locks
+from monitor.engine import locks, tidying
 from monitor.engine.leases import free_expired
 from monitor.engine.planning import advance, idle_runs
 from monitor.engine.starting import start
-from monitor.engine.waking import wake_stage
+from monitor.engine.waking import JOBS_PER_CALL, MOST_CALLS, wake, wake_stage
 from monitor.models import Job, Monitoring, Run
 from monitor.monitoring import next_time
 from monitor.outside import redis_client
@@ -30,15 +30,17 @@ DUE_FIELDS = {Run.Kind.SYNC: "next_check_at", Run.Kind.RECONCILIATION: "next_rec
 def tick() -> None:
     free_expired()
     advance(list(idle_runs().values_list("pk", flat=True)[:BATCH_SIZE]))
-    waiting = Job.objects.filter(holder=None, not_before__lte=Now()).values_list("stage").annotate(Count("pk"))
-    for stage, count in waiting:
-        wake_stage(stage, count)
+    for stage in Job.Stage:
+        due = Job.objects.filter(stage=stage, holder=None, not_before__lte=Now())
+        wake_stage(stage, due[: MOST_CALLS * JOBS_PER_CALL].count())
     ends_at = time.monotonic() + TICK_BUDGET_SECONDS
     for kind in DUE_FIELDS:
         while start_due(kind, timezone.now()) == BATCH_SIZE and time.monotonic() < ends_at:
             pass
     if redis_client().set("datta:sources:locks-renewed", 1, nx=True, ex=LOCK_RENEWAL_SECONDS):
         locks.renew()
+    if tidying.is_untidy():
+        wake("monitor.tidy")
 
 
 @transaction.atomic

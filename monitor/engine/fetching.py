@@ -9,6 +9,7 @@ from django.conf import settings
 from django.db.models.functions import Now
 
 from ingestion.rows import update_rows
+from monitor.engine import turns
 from monitor.engine.download import Later, Step, ToIngest, download
 from monitor.engine.lanes import Lanes
 from monitor.engine.leases import Lease, unlocked
@@ -17,11 +18,12 @@ from monitor.engine.settling import settle
 from monitor.engine.verdicts import Verdict
 from monitor.engine.waking import is_stopping, wake_stage
 from monitor.models import Job
+from monitor.polite import is_awaited
 
 CLAIM_SIZE = 200
 MOST_LANES = 256
 ROUND_SECONDS = 0.1
-SHIFT_SECONDS = 30
+SHIFT_SECONDS = 300  # each change of shift leaves the hosts idle for about a second
 STUCK_SECONDS = 5
 DRAIN_SECONDS = 5
 LINGER_SECONDS = 1  # a retry due this soon is not left to the next tick
@@ -39,7 +41,7 @@ def fetch_due() -> None:
 class Shift:
     def __init__(self, lease: Lease) -> None:
         self.lease = lease
-        self.lanes = Lanes(download)
+        self.lanes = Lanes(download, is_awaited)
         self.ends_at = time.monotonic() + SHIFT_SECONDS
         self.linger_until = 0.0
         self.suspect: int | None = None
@@ -66,7 +68,8 @@ class Shift:
 
     def _claim(self) -> list[Job]:
         busy_hosts = self.lanes.hosts_with_waiting(self.per_host // 2 + 1)
-        jobs = self.lease.claim(CLAIM_SIZE, per_host=self.per_host, busy_hosts=busy_hosts, suspect=not self.suspect)
+        turn = turns.to_fetch(CLAIM_SIZE, per_host=self.per_host, busy_hosts=busy_hosts, suspect=not self.suspect)
+        jobs = self.lease.claim(turn)
         self.suspect = next((job.pk for job in jobs if job.crashes), self.suspect)
         return jobs
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from django.db import InterfaceError, OperationalError
 
 from ingestion.versioning import histories
-from monitor.engine import verdicts
+from monitor.engine import turns, verdicts
 from monitor.engine.answers import Answer, interpret
 from monitor.engine.leases import Lease
 from monitor.engine.planning import advance, enqueue
@@ -28,7 +28,7 @@ SHIFT_SECONDS = 10
 def ingest_due() -> None:
     ends_at = time.monotonic() + SHIFT_SECONDS
     with Lease(Job.Stage.INGEST) as lease:
-        while not is_stopping() and (jobs := lease.claim(BATCH_SIZE, per_host=BATCH_SIZE, most_bytes=BATCH_BYTES)):
+        while not is_stopping() and (jobs := lease.claim(turns.to_ingest(BATCH_SIZE, most_bytes=BATCH_BYTES))):
             _ingest(lease, jobs)
             advance({job.run_id for job in jobs})
             if time.monotonic() > ends_at:

@@ -23,8 +23,9 @@ class Host:
 
 
 class Lanes(Generic[Result]):
-    def __init__(self, work: Callable[[Job], Result]) -> None:
-        self._work = work
+    def __init__(self, work: Callable[[Job], Result], is_awaited: Callable[[str], bool]) -> None:
+        """`is_awaited` says that a lane is waiting for a host's pace, which more lanes would not hasten."""
+        self._work, self._is_awaited = work, is_awaited
         self._hosts: dict[str, Host] = {}
         self._results: list[Result] = []
         self._changed = threading.Condition()
@@ -34,9 +35,9 @@ class Lanes(Generic[Result]):
         with self._changed:
             for job in jobs:
                 self._hosts.setdefault(job.host, Host()).waiting.append(job)
-            slow_if_before = time.monotonic() - SLOW_SECONDS
+            long_ago = time.monotonic() - SLOW_SECONDS
             for name, host in self._hosts.items():
-                slow = sum(since < slow_if_before for since in host.busy_since.values())
+                slow = 0 if self._is_awaited(name) else sum(since < long_ago for since in host.busy_since.values())
                 missing = min(LANES_PER_HOST + slow, MOST_LANES_PER_HOST) - len(host.busy_since)
                 for _ in range(min(missing, len(host.waiting))):
                     lane = object()

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from types import TracebackType
-from typing import Any, Self
+from typing import Self
 
 from django.conf import settings
 from django.db import Error, connection, transaction
@@ -16,6 +16,7 @@ from django.db.models.functions import Now
 from django.utils import timezone
 
 from monitor import heartbeat
+from monitor.engine.turns import Turn
 from monitor.engine.waking import wake_stage
 from monitor.models import Job, Run
 
@@ -26,22 +27,13 @@ RENEWALS_PER_LEASE = 4
 
 # A job whose worker died is a suspect. Suspects are taken one at a time, so that a poisonous one is blamed alone.
 _CLAIM = """
-WITH due AS (
-    SELECT id, host, size, crashes, priority, position FROM monitor_job
-    WHERE stage = %(stage)s AND holder IS NULL AND not_before <= now()
-        AND host <> ALL(%(busy_hosts)s::text[]) AND (crashes = 0 OR %(suspect)s)
-    ORDER BY priority, position, id LIMIT %(most)s FOR NO KEY UPDATE SKIP LOCKED
-), ranked AS (
-    SELECT id, crashes,
-        row_number() OVER (PARTITION BY host ORDER BY priority, position, id) AS of_host,
-        row_number() OVER (PARTITION BY crashes > 0 ORDER BY priority, position, id) AS of_its_kind,
-        sum(size) OVER (ORDER BY priority, position, id) - size AS bytes_before
-    FROM due
+WITH chosen AS MATERIALIZED ({}), taken AS (
+    UPDATE monitor_job SET holder = %(holder)s, lease_until = now() + %(lease)s
+    WHERE id = ANY(
+        ARRAY(SELECT id FROM chosen WHERE crashes = 0) || ARRAY(SELECT id FROM chosen WHERE crashes > 0 LIMIT 1))
+    RETURNING id
 )
-UPDATE monitor_job job SET holder = %(holder)s, lease_until = now() + %(lease)s FROM ranked
-WHERE job.id = ranked.id AND of_host <= %(per_host)s AND bytes_before <= %(most_bytes)s
-    AND (ranked.crashes = 0 OR of_its_kind = 1)
-RETURNING job.id, clock_timestamp()
+SELECT ARRAY(SELECT id FROM taken), clock_timestamp()
 """
 
 
@@ -73,21 +65,16 @@ class Lease:
     def held(self) -> QuerySet[Job]:
         return Job.objects.filter(holder=self.holder)
 
-    def claim(
-        self, most: int, *, per_host: int, most_bytes: int = 0, busy_hosts: Collection[str] = (), suspect: bool = True
-    ) -> list[Job]:
-        """Due jobs, manual checks first and sources in turns, with their targets, runs and connections."""
-        values: dict[str, Any] = {"most": most, "per_host": per_host, "most_bytes": most_bytes, "suspect": suspect}
-        values |= {"busy_hosts": list(busy_hosts), "stage": self.stage, "holder": self.holder, "lease": self.length}
+    def claim(self, turn: Turn) -> list[Job]:
+        """The jobs whose turn it is, with their targets, runs and connections."""
         with connection.cursor() as cursor:
-            cursor.execute(_CLAIM, values)
-            claimed = dict(cursor.fetchall())
-        if claimed:
-            self._clock_lag = max(claimed.values()) - timezone.now()
-        if claimed and not self._claimed:
+            cursor.execute(_CLAIM.format(turn.query), {**turn.values, "holder": self.holder, "lease": self.length})
+            ids, now = cursor.fetchone()
+        self._clock_lag = now - timezone.now()
+        if ids and not self._claimed:
             self._claimed = True
             threading.Thread(target=self._keep, daemon=True).start()
-        return self.load(list(claimed))
+        return self.load(ids)
 
     def load(self, ids: Collection[int]) -> list[Job]:
         found = self.held.filter(pk__in=ids).select_related("target").order_by("priority", "position", "id")

@@ -115,7 +115,14 @@ class Job(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["stage", "priority", "position", "id"], condition=Q(holder=None), name="job_waiting"),
+            models.Index(
+                fields=["host", "priority", "position", "id", "not_before"],
+                condition=Q(stage="fetch", holder=None),
+                name="job_to_fetch",
+            ),
+            models.Index(
+                fields=["priority", "position", "id"], condition=Q(stage="ingest", holder=None), name="job_to_ingest"
+            ),
             models.Index(fields=["holder"], condition=Q(holder__isnull=False), name="job_held"),
         ]
 

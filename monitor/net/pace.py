@@ -96,6 +96,10 @@ class Pace:
         finally:
             self._leave(host, line, turn)
 
+    def is_awaited(self, host: str) -> bool:
+        """Whether a thread of this process is waiting for its turn at `host`."""
+        return host in self._lines
+
     def count_from_now(self, host: str) -> None:
         """The request of the last turn is leaving only now, so the next must not follow it too closely."""
         self._sent_late([_key(host)], [0])

@@ -6,11 +6,13 @@ from django.utils import timezone
 
 from ingestion.diff import compare
 from ingestion.models import Version
-from monitor.engine import ingesting
+from monitor.collectors.protocol import Request
+from monitor.engine import ingesting, tidying, turns
 from monitor.engine.dispatch import tick
 from monitor.engine.fetching import fetch_due
 from monitor.engine.leases import MOST_CRASHES, Lease
-from monitor.engine.starting import request_run
+from monitor.engine.planning import enqueue
+from monitor.engine.starting import cancel, request_run
 from monitor.models import Job
 from monitor.sources import context_named, ensure_source
 from tests.support.engine import add_source, outcomes, sync, work
@@ -24,8 +26,8 @@ def expire_leases():
     tick()
 
 
-def claim(lease, most=10):
-    return lease.claim(most, per_host=most, most_bytes=10**9)
+def claim(lease):
+    return lease.claim(turns.to_ingest(10, most_bytes=10**9))
 
 
 def test_worker_whose_lease_was_taken_cannot_write(origin):
@@ -67,7 +69,7 @@ def test_manual_check_goes_before_the_others(origin):
         ensure_source(None, url=origin.url(f"/{number}"), context=context_named("Testes"))
     manual = request_run(known, None)
     with Lease(Job.Stage.FETCH) as lease:
-        assert claim(lease, most=1)[0].run == manual
+        assert lease.claim(turns.to_fetch(1, per_host=1))[0].run == manual
 
 
 def test_diff_is_made_before_the_transaction_that_a_long_one_would_outlast(origin, monkeypatch):
@@ -80,3 +82,31 @@ def test_diff_is_made_before_the_transaction_that_a_long_one_would_outlast(origi
     origin.serve("/", law(1))
     assert sync(source).documents_changed == 1
     assert in_transaction == [False]
+
+
+def test_long_queue_at_one_host_keeps_no_other_waiting(origin):
+    source = add_source(origin.serve("/", law()))
+    run = request_run(source, None)
+    queues = {"longa.example": 300, "pausada.example": 5, "ocupada.example": 5, "curta.example": 1}
+    enqueue([(run, [Request(f"https://{host}/{n}") for host, length in queues.items() for n in range(length)])])
+    Job.objects.filter(host="pausada.example").update(not_before=timezone.now() + timedelta(hours=1))
+    with Lease(Job.Stage.FETCH) as lease:
+        jobs = lease.claim(turns.to_fetch(10, per_host=2, busy_hosts=["ocupada.example"]))
+    assert sorted(job.target.url for job in jobs) == [
+        source.url,
+        "https://curta.example/0",
+        "https://longa.example/0",
+        "https://longa.example/1",
+    ]
+
+
+def test_room_of_ended_jobs_is_given_back(origin):
+    run = request_run(add_source(origin.serve("/", law())), None)
+    enqueue([(run, [Request(origin.url(f"/{n}")) for n in range(tidying.LEAST_DEAD_ROWS + 1)])])
+    cancel(run, None)
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_stat_force_next_flush()")
+        assert tidying.is_untidy()
+        tidying.tidy()
+        cursor.execute("SELECT pg_relation_size('monitor_job')")
+        assert (cursor.fetchone(), tidying.is_untidy()) == ((0,), False)

@@ -1,0 +1,45 @@
+"""Whose turn it is: the queries that choose and lock a worker's next jobs. Manual checks first, sources in turns."""
+
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+# Hosts are found by leaping through the index, so a long queue at one host costs the others nothing.
+_TO_FETCH = """
+WITH RECURSIVE heads AS (
+    (SELECT host, priority, position, id FROM monitor_job WHERE stage = 'fetch' AND holder IS NULL
+        ORDER BY host, priority, position, id LIMIT 1)
+    UNION ALL
+    SELECT next.* FROM heads, LATERAL (
+        SELECT host, priority, position, id FROM monitor_job WHERE stage = 'fetch' AND holder IS NULL
+            AND host > heads.host
+        ORDER BY host, priority, position, id LIMIT 1) next
+)
+SELECT due.*
+FROM (SELECT host FROM heads WHERE host <> ALL(%(busy_hosts)s::text[]) ORDER BY priority, position, id) free,
+    LATERAL (
+        SELECT id, crashes FROM monitor_job WHERE stage = 'fetch' AND holder IS NULL AND host = free.host
+            AND not_before <= now() AND (crashes = 0 OR %(suspect)s)
+        ORDER BY priority, position, id LIMIT %(per_host)s FOR NO KEY UPDATE SKIP LOCKED) due
+LIMIT %(most)s
+"""
+_TO_INGEST = """
+SELECT id, crashes FROM (
+    SELECT id, crashes, sum(size) OVER (ORDER BY priority, position, id) - size AS bytes_before FROM (
+        SELECT id, crashes, size, priority, position FROM monitor_job
+        WHERE stage = 'ingest' AND holder IS NULL AND not_before <= now()
+        ORDER BY priority, position, id LIMIT %(most)s FOR NO KEY UPDATE SKIP LOCKED) due
+) counted WHERE bytes_before <= %(most_bytes)s
+"""
+
+
+class Turn(NamedTuple):
+    query: str  # gives each job's id and crashes, in order
+    values: Mapping[str, object]
+
+
+def to_fetch(most: int, *, per_host: int, busy_hosts: Collection[str] = (), suspect: bool = True) -> Turn:
+    return Turn(_TO_FETCH, {"most": most, "per_host": per_host, "busy_hosts": list(busy_hosts), "suspect": suspect})
+
+
+def to_ingest(most: int, *, most_bytes: int) -> Turn:
+    return Turn(_TO_INGEST, {"most": most, "most_bytes": most_bytes})
