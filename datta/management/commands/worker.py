@@ -1,5 +1,7 @@
 import os
 import socket
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from django.core.management import BaseCommand, CommandParser
@@ -28,7 +30,7 @@ class Command(BaseCommand):
         role = options["role"]
         processes = options["concurrency"] or (CONTROL_PROCESSES if role == "control" else default_process_count())
         if role == "ingest":
-            os.nice(INGEST_NICENESS)
+            _give_way()
         arguments = [
             "worker",
             f"--queues={QUEUES[role]}",
@@ -40,3 +42,11 @@ class Command(BaseCommand):
             "--without-heartbeat",
         ]
         celery_process.run(arguments, options["alive_file"])
+
+
+def _give_way() -> None:
+    os.nice(INGEST_NICENESS)
+    # Linux may share the CPU among sessions first, and then a process's niceness counts only within its own.
+    if os.getsid(0) == os.getpid():
+        with suppress(OSError):
+            Path("/proc/self/autogroup").write_text(str(INGEST_NICENESS))
