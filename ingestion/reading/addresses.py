@@ -1,7 +1,6 @@
 """Link addresses made absolute and free of what differs between two visits."""
 
 import re
-import string
 from urllib.parse import quote, urljoin, urlsplit, urlunsplit
 
 from ingestion.reading.wording import names_file
@@ -24,6 +23,7 @@ _SESSION_BY_VALUE = re.compile(
 _SESSION_IN_PATH = re.compile(r";(?:jsessionid|phpsessid|sid)=[^/;]*|/\((?:[A-Z]\([\w-]{16,}\))+\)(?=/)", re.IGNORECASE)
 _TRACKING_FRAGMENT = re.compile(r"\.[\w.-]+$|:~:|utm_|xtor=")
 _BROKEN_ACROSS_LINES = re.compile(r"[\t\r\n]")
+_UNESCAPED = re.compile(r"[^!-~][^!-~]*")
 _WEB_SCHEMES = ("http", "https", "ftp", "")
 _SIGNATURE = re.compile(
     r"(?:x-(?:amz|goog)-[\w-]+|signature|expires|awsaccesskeyid|key-pair-id|policy)=", re.IGNORECASE
@@ -54,20 +54,29 @@ def _without(address: str, parameter: re.Pattern[str]) -> str:
 def clean_address(href: str, base: str = "") -> str:
     """Return the address that `href` leads to from `base`, or "" when it leads to no document."""
     try:
-        parts = urlsplit(urljoin(base, _BROKEN_ACROSS_LINES.sub("", href.strip()).replace("\\", "/")))
+        parts = urlsplit(urljoin(base, as_browsers_read(href)))
     except ValueError:
         return ""
     if parts.scheme not in _WEB_SCHEMES:
         return ""
     path = _SESSION_IN_PATH.sub("", parts.path)
     query = "&".join(pair for pair in parts.query.split("&") if pair and not _is_volatile(pair))
-    fragment = "" if _TRACKING_FRAGMENT.match(parts.fragment) else parts.fragment
-    return urlunsplit((parts.scheme, parts.netloc.lower(), _escaped(path), _escaped(query), _escaped(fragment)))
+    address = urlunsplit((parts.scheme, parts.netloc.lower(), _escaped(path), _escaped(query), ""))
+    return address + clean_fragment(parts.fragment)
+
+
+def clean_fragment(fragment: str) -> str:
+    """What follows an address, from its "#" on; nothing when it only tracks the visit."""
+    return f"#{_escaped(fragment)}" if fragment and not _TRACKING_FRAGMENT.match(fragment) else ""
+
+
+def as_browsers_read(href: str) -> str:
+    return _BROKEN_ACROSS_LINES.sub("", href.strip()).replace("\\", "/")
 
 
 def _escaped(part: str) -> str:
     """One spelling for spaces and accents, whether or not the page escaped them."""
-    return quote(part, safe=string.punctuation, errors="replace")
+    return _UNESCAPED.sub(lambda found: quote(found[0], errors="replace"), part)
 
 
 def _is_volatile(pair: str) -> bool:

@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
-_RUN_OF_SPACES = re.compile("  +")
+_RUN_OF_SPACES = re.compile("   *")  # two literal spaces are found twice as fast as one and a repeat
 _SPACES = "\n\r\t\f\v\x1c\x1d\x1e\x1f\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
     map(chr, range(0x2000, 0x200B))
 )
@@ -23,3 +24,13 @@ def tidy(text: str) -> str:
 
 def single_spaced(text: str) -> str:
     return _RUN_OF_SPACES.sub(" ", text)
+
+
+def joined(pieces: Iterable[str]) -> str:
+    """Join single-spaced pieces into single-spaced text, looking only at the seams."""
+    kept = []
+    after_space = False
+    for piece in filter(None, pieces):
+        kept.append(piece.removeprefix(" ") if after_space else piece)
+        after_space = piece[-1] == " "
+    return "".join(kept)

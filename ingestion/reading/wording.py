@@ -19,8 +19,8 @@ ACT_STATUS = re.compile(
     r"|^(?:anexo|ementa|vide)\b|^(?:altera[çc][õo]es|\w+ alterador[ae]s)\W*$",
     re.IGNORECASE | re.MULTILINE,
 )
-_FILE = re.compile(r"\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|csv|txt|zip|rar|7z)(?:$|[?#;&/])|@@download", re.IGNORECASE)
-_NUMBERED = re.compile(r"\d\d|n[º°] ?\d|[^\W\d]{3} \d|^anexo", re.IGNORECASE)
+_FILE = re.compile(r"\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|csv|txt|zip|rar|7z)(?:$|[?#;&/])", re.IGNORECASE)
+_NUMBERED = re.compile(r"\d(?:\d|(?<=[nN][º°].)|(?<=[nN][º°] .)|(?<=[^\W\d]{3} .))")  # "12", "nº 1", "Lei 1"
 _TERMS = re.compile(
     r"R\$ ?\d|\d (?:\(\w+\) )?(?:reais|dias|meses)\b"
     r"|\b(?:prazos?|até|vencimento|vigência|taxas?|tarifas?|multas?|al[íi]quotas?|prorrogad[oa]s?)\b.{0,60}\d",
@@ -41,9 +41,9 @@ def is_ordinal_sign(before: str, sign: str) -> bool:
 
 
 def names_file(address: str) -> bool:
-    return bool(_FILE.search(address))
+    return bool(_FILE.search(address)) or "@@download" in address.lower()
 
 
 def names_document(label: str) -> bool:
     """Menus say "Leis" or "Fale conosco"; the entries of an index carry a number or a whole title."""
-    return len(label) > 45 or bool(_NUMBERED.search(label))
+    return len(label) > 45 or bool(_NUMBERED.search(label)) or label[:5].lower() == "anexo"

@@ -12,26 +12,33 @@ from ingestion.reading.html.layout import drop_unnamed_chrome
 from ingestion.reading.html.links import links_of
 from ingestion.reading.html.marks import BREAK
 from ingestion.reading.html.page import Page
-from ingestion.reading.html.styling import apply_styles
+from ingestion.reading.html.styling import STYLED_TAGS, apply_styles
 from ingestion.reading.html.traits import traits_of
-from ingestion.reading.html.tree import parse
+from ingestion.reading.html.tree import by_tag, parse
 from ingestion.reading.model import Content, Rules, SelectorMissedError
 from ingestion.reading.rules import compile_selector
 from ingestion.reading.spacing import single_spaced, tidy
+
+_TELLING_TAGS = ("base", "meta", "script", "form")  # not shown, but links and traits depend on them
 
 
 def read_html(data: bytes, url: str, content_type: str, rules: Rules) -> Content:
     markup, charset = decode(data, rules.charset, content_type)
     root = parse(markup)
-    title = tidy(root.findtext(".//title") or "")
-    apply_styles(root, markup)
+    tags = by_tag(root, "title", *STYLED_TAGS, *_TELLING_TAGS)
+    title = next((tidy(element.text or "") for element in tags["title"]), "")
+    apply_styles(root, tags, markup)
     page = Page(flatten(_selected(root, rules)))
+    if rules.include_selector or rules.exclude_selector:  # they took elements out of the tree
+        tags = by_tag(root, *_TELLING_TAGS)
     whole_text = page.short_text(page.root)
     is_chosen = bool(rules.include_selector.strip())
     drop_named_chrome(page, keep_layout=is_chosen)
     if not is_chosen:
         drop_unnamed_chrome(page)
-    return Content(blocks_of(page), title, links_of(page, root, url), charset, traits_of(page, root, whole_text))
+    content = Content(blocks_of(page), title, links_of(page, tags, url), charset, traits_of(page, tags, whole_text))
+    page.release()
+    return content
 
 
 def fragment_text(markup: str) -> str:

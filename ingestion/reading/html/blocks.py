@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from itertools import accumulate, repeat
+from itertools import accumulate, islice, repeat
 
 from ingestion.reading.html.marks import BREAK, CELL, HEADING, STRUCK
 from ingestion.reading.html.page import Page, Region
 from ingestion.reading.html.stamps import erase_stamps
 from ingestion.reading.model import Block
-from ingestion.reading.spacing import single_spaced
+from ingestion.reading.spacing import joined, single_spaced
 from ingestion.reading.wording import is_ordinal_sign
 
 LONGEST_HEADING = 300  # beyond it, the tag was left open or is used for its looks
@@ -24,9 +24,10 @@ def blocks_of(page: Page) -> list[Block]:
     for region in page.regions:
         if region.tag == "tr" and _is_data_row(page, region):
             _join_cells(region, pieces)
-    text = single_spaced("".join(_with_headings(page, pieces)))
+    text = joined(_with_headings(page, pieces))
     lines = list(filter(None, map(str.strip, text.split(BREAK))))
-    levels = {at: int(line[1]) for at, line in enumerate(lines) if line[0] == HEADING}
+    headings = islice((at for at, line in enumerate(lines) if line[0] == HEADING), text.count(HEADING))
+    levels = {at: int(lines[at][1]) for at in headings}
     for at in levels:
         lines[at] = lines[at][2:].strip()
     erase_stamps(lines)
@@ -79,6 +80,8 @@ def _struck_runs(runs: list[str]) -> Iterator[str]:
 
 def _with_live_ordinals(runs: list[str]) -> list[str]:
     """An ordinal sign is in force if the words around it are, whether or not it is struck itself."""
+    if len(runs) == 1:
+        return runs
     merged = runs[:1]
     for struck, live in zip(runs[1::2], runs[2::2], strict=True):
         if len(merged) > 1 and (not merged[-1] or is_ordinal_sign(merged[-2], merged[-1])):
@@ -157,7 +160,7 @@ def _holds_table(region: Region) -> bool:
 
 
 def _join_cells(row: Region, pieces: list[str]) -> None:
-    pieces[row.start : row.end] = [piece.replace(BREAK, " ") for piece in pieces[row.start : row.end]]
+    pieces[row.start : row.end] = [single_spaced(piece.replace(BREAK, " ")) for piece in pieces[row.start : row.end]]
     for cell in [cell for cell in row.children if cell.tag in ("td", "th")][1:]:
         pieces[cell.start] = CELL + pieces[cell.start]
 
@@ -168,7 +171,7 @@ def _with_headings(page: Page, pieces: list[str]) -> list[str]:
         level = region.heading_level
         is_own_line = level and region.start >= done and pieces[region.start - 1].endswith(BREAK)
         if is_own_line and 0 < page.size(region).characters <= LONGEST_HEADING:
-            lines = "".join(pieces[region.start : region.end]).split(BREAK)
+            lines = joined(pieces[region.start : region.end]).split(BREAK)
             pieces[region.start : region.end] = [""] * (region.end - region.start)
             pieces[region.start] = BREAK.join([f"{HEADING}{level}{line}" for line in lines if line.strip()])
             done = region.end

@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from ingestion.reading.html.marks import BREAK
-from ingestion.reading.html.names import Kind, kind_of
+from ingestion.reading.html.names import Kind
 from ingestion.reading.html.page import Page, Region, Size
 from ingestion.reading.html.shapes import (
     is_pagination,
@@ -38,10 +38,6 @@ class _Suspect:
     around: "_Suspect | None"
 
 
-def kind_of_region(region: Region) -> Kind | None:
-    return kind_of(region.tag, region.id, region.classes, region.role, region.label)
-
-
 def drop_named_chrome(page: Page, *, keep_layout: bool = False) -> None:
     suspects = _suspects(page)
     if keep_layout:
@@ -51,7 +47,7 @@ def drop_named_chrome(page: Page, *, keep_layout: bool = False) -> None:
 
 
 def _suspects(page: Page) -> list[_Suspect]:
-    kinds = {region: kind for region in page.regions if (kind := kind_of_region(region))}
+    kinds = {region: region.kind for region in page.regions if region.kind}
     repeats = Counter((region.tag, region.classes) for region, kind in kinds.items() if kind in _FRAME)
     needed = _around_content(page, kinds)
     suspects: list[_Suspect] = []
@@ -174,7 +170,7 @@ def _holding_the_content(page: Page, suspects: list[_Suspect]) -> set[Region]:
         return set()
     outermost = [suspect.size for suspect in suspects if not suspect.around]
     left = Size._make(total - sum(parts) for total, *parts in zip(whole, *outermost, strict=True))
-    mains = [region for region in page.regions if kind_of_region(region) in (Kind.MAIN, Kind.CONTENT)][:20]
+    mains = [region for region in page.regions if region.kind in (Kind.MAIN, Kind.CONTENT)][:20]
     candidates = [
         suspect
         for suspect in suspects

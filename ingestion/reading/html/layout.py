@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from itertools import chain, pairwise
 
-from ingestion.reading.html.chrome import kind_of_region
 from ingestion.reading.html.marks import BREAK
 from ingestion.reading.html.names import Kind
 from ingestion.reading.html.page import Page, Region, Size
@@ -56,7 +55,7 @@ def drop_unnamed_chrome(page: Page) -> None:
 
 
 def _declared_main(page: Page) -> Region | None:
-    kinds = [(region, kind_of_region(region)) for region in page.regions if not region.inline]
+    kinds = [(region, region.kind) for region in page.regions if region.kind and not region.inline]
     mains = [region for region, kind in kinds if kind is Kind.MAIN and page.size(region).characters]
     if mains:
         return mains[0] if mains[0].holds(mains[-1]) else None
@@ -88,7 +87,7 @@ def _surroundings(page: Page, region: Region) -> Iterator[tuple[Region, Size]]:
 def _may_be_content(page: Page, part: Region, main: Region) -> bool:
     size = page.size(part)
     inside = page.size(main)
-    most_prose = max(SHORT, inside.prose // 2) if kind_of_region(main) is Kind.MAIN else SHORT
+    most_prose = max(SHORT, inside.prose // 2) if main.kind is Kind.MAIN else SHORT
     return part.tag == "h1" or size.prose > most_prose or is_the_index(page, part, inside) or _is_protected(page, part)
 
 
@@ -107,10 +106,12 @@ def _boxes(page: Page) -> Iterator[Region]:
     whole = page.size(page.root)
     taken = len(page.pieces)
     for region in reversed(page.regions):
-        size = page.size(region)
-        if region.inline or region.end > taken or size.provisions or size.characters == whole.characters:
+        if region.inline or region.end > taken:
             continue
-        is_notice = 0 < size.prose < 700 and _is_cookie_notice(page.short_text(region))
+        size = page.size(region)
+        if size.provisions or size.characters == whole.characters:
+            continue
+        is_notice = 0 < size.prose < 700 and _is_cookie_notice(page, region)
         if is_notice or (whole.provisions and _is_table_of_contents(page, region, size)):
             taken = region.start
             yield region
@@ -119,8 +120,9 @@ def _boxes(page: Page) -> Iterator[Region]:
             yield from _headed_boxes(page, parent, whole)
 
 
-def _is_cookie_notice(text: str) -> bool:
-    if text.count("\n") >= 8 or not ("ookie" in text or "rivac" in text) or states_terms(text):
+def _is_cookie_notice(page: Page, region: Region) -> bool:
+    text = page.short_text(region) if page.mentions(region, "ookie", "rivac") else ""
+    if not text or text.count("\n") >= 8 or states_terms(text):
         return False
     return bool(_COOKIE_CONSENT.search(text) and _ACCEPTS.search(text if "ookie" in text else text[-12:]))
 
@@ -135,8 +137,14 @@ def _is_table_of_contents(page: Page, region: Region, size: Size) -> bool:
 
 
 def _headed_boxes(page: Page, parent: Region, whole: Size) -> Iterator[Region]:
-    parts = [part for part in page.parts(parent) if page.size(part).characters]
-    boxes = [(parent, parent)] + [(Region(first.start, second.end), first) for first, second in pairwise(parts)]
+    boxes = [(parent, parent)]
+    if parent.children:
+        parts = [(part, size) for part in page.parts(parent) if (size := page.size(part)).characters]
+        boxes += [
+            (Region(first.start, second.end), first)
+            for (first, heading), (second, body) in pairwise(parts)
+            if not (heading.provisions or body.provisions)
+        ]
     for box, opening in boxes:
         size = page.size(box)
         if not size.links or size.provisions or size.files or opening.tag == "h1":

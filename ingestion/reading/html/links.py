@@ -3,10 +3,9 @@
 import hashlib
 import re
 
-from lxml import etree
-
-from ingestion.reading.addresses import clean_address
+from ingestion.reading.addresses import as_browsers_read, clean_address, clean_fragment
 from ingestion.reading.html.page import Page, Target
+from ingestion.reading.html.tree import Tags
 from ingestion.reading.model import Link
 
 _REFRESH = re.compile(r"""\s*[\d.]*\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
@@ -15,19 +14,19 @@ _OPENED_BY_SCRIPT = re.compile(
     re.IGNORECASE,
 )
 _NOT_A_DOCUMENT = re.compile(
-    r"//(?:[\w-]+\.)*(?:facebook\.com/(?:share|dialog|plugins|tr\b)|(?:twitter|x)\.com/(?:share|intent|home)"
+    r"/(?:/(?:[\w-]+\.)*(?:facebook\.com/(?:share|dialog|plugins|tr\b)|(?:twitter|x)\.com/(?:share|intent|home)"
     r"|linkedin\.com/(?:share|sharing)|whatsapp\.com/send|wa\.me/\?|(?:t|telegram)\.me/share|pinterest\.com/pin/create"
     r"|addtoany\.com|addthis\.com|googletagmanager\.com|google-analytics\.com|doubleclick\.net|google\.com/recaptcha)"
-    r"|/cdn-cgi/|/_Incapsula_Resource"
+    r"|cdn-cgi/|_Incapsula_Resource)"
 )
 _IMAGE_CACHE_BUSTER = re.compile(r"\?(?:(?:t|ts|time|timestamp|r)=)?(?:\d{10,13}|0\.\d+)$")
 
 
-def links_of(page: Page, root: etree._Element, url: str) -> list[Link]:
-    targets = [target for target in page.targets if not page.dropped[target.at]] + _redirects(root)
+def links_of(page: Page, tags: Tags, url: str) -> list[Link]:
+    targets = [target for target in page.targets if not page.dropped[target.at]] + _redirects(tags)
     if not targets:
         return []
-    base = next((clean_address(href, url) for tag in root.iter("base") if (href := tag.get("href"))), "") or url
+    base = next((clean_address(href, url) for tag in tags["base"] if (href := tag.get("href"))), "") or url
     here = clean_address(url).partition("#")[0]
     resolved: dict[str, str] = {}  # laws link to many articles of each of a few other laws
     links = []
@@ -42,7 +41,9 @@ def links_of(page: Page, root: etree._Element, url: str) -> list[Link]:
             if href not in resolved:
                 resolved[href] = clean_address(href, base)
             address = resolved[href] if resolved[href] != here or is_route else ""
-            address += clean_address(f"#{fragment}") if fragment and (address or is_route) else ""
+            address += (
+                clean_fragment(as_browsers_read(f"#{fragment}")[1:]) if fragment and (address or is_route) else ""
+            )
         else:
             continue
         if address and not _NOT_A_DOCUMENT.search(address):
@@ -50,12 +51,12 @@ def links_of(page: Page, root: etree._Element, url: str) -> list[Link]:
     return list(dict.fromkeys(links))
 
 
-def refreshes(root: etree._Element) -> list[str]:
-    return [meta.get("content", "") for meta in root.iter("meta") if meta.get("http-equiv", "").lower() == "refresh"]
+def refreshes(tags: Tags) -> list[str]:
+    return [meta.get("content", "") for meta in tags["meta"] if meta.get("http-equiv", "").lower() == "refresh"]
 
 
-def _redirects(root: etree._Element) -> list[Target]:
-    return [Target(0, match[1].strip(), "") for match in map(_REFRESH.match, refreshes(root)) if match]
+def _redirects(tags: Tags) -> list[Target]:
+    return [Target(0, match[1].strip(), "") for match in map(_REFRESH.match, refreshes(tags)) if match]
 
 
 def _href(target: Target) -> str:

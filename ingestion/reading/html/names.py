@@ -1,11 +1,11 @@
 """What an element's tag, role, id and classes say that it is. A name is only a hint: `chrome` weighs the evidence."""
 
 import re
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import lru_cache
 
 
-class Kind(Enum):
+class Kind(IntEnum):
     """In order of precedence, for an element with several names."""
 
     MAIN = auto()  # declared as the main content
@@ -96,7 +96,7 @@ def kind_of(tag: str, identifier: str, classes: str, role: str, label: str) -> K
         kinds.add(Kind.PAGINATION)
     if tag == "header" or role == "banner":
         kinds.discard(Kind.BANNER)
-    return next((kind for kind in Kind if kind in kinds), None)
+    return min(filter(None, kinds), default=None)
 
 
 @lru_cache(maxsize=8192)

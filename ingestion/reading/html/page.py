@@ -1,20 +1,25 @@
 """A page as a row of text pieces, with the ranges that its elements cover. Any range is measured in constant time."""
 
 import re
+import struct
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate
+from operator import attrgetter
 from typing import NamedTuple
 
 from ingestion.reading.html import flattening as tokens
 from ingestion.reading.html.marks import BREAK, FIELD
+from ingestion.reading.html.names import Kind, kind_of
 from ingestion.reading.wording import PROVISION_START, names_document, names_file
 
-_PROVISION = re.compile(f"(?:^|{BREAK}) ?(?:{PROVISION_START})")
+_PROVISION = re.compile(f"{BREAK} ?(?:{PROVISION_START})")
 _DRAWN_PER_VISIT = re.compile(r"captcha|(?:contador|counter)\w*\.(?:php|aspx?|cgi)", re.IGNORECASE)
 _LONGEST_LABEL = 200  # a link with more text than this was left open by mistake
 _MOST_PIECES = 600
+_HEADING_LEVELS = {f"h{level}": level for level in range(1, 7)}
+_BLANK = " " + BREAK
 
 
 @dataclass(slots=True, eq=False)
@@ -27,17 +32,14 @@ class Region:
     id: str = ""
     classes: str = ""
     role: str = ""
-    label: str = ""
     inline: bool = False
     parent: "Region | None" = None
+    heading_level: int = 0
+    kind: Kind | None = None  # what its names say that it is
     children: list["Region"] = field(default_factory=list)
 
     def holds(self, other: "Region") -> bool:
         return self.start <= other.start and other.end <= self.end
-
-    @property
-    def heading_level(self) -> int:
-        return int(self.tag[1]) if len(self.tag) == 2 and self.tag[1].isdigit() else 0
 
 
 class Target(NamedTuple):
@@ -50,6 +52,7 @@ class Target(NamedTuple):
 
 
 class Size(NamedTuple):
+    characters: int
     prose: int  # characters outside links
     linked: int  # characters inside links
     provisions: int  # pieces that start a provision
@@ -58,12 +61,13 @@ class Size(NamedTuple):
     files: int
 
     @property
-    def characters(self) -> int:
-        return self.prose + self.linked
-
-    @property
     def is_mostly_links(self) -> bool:
         return self.links > 0 and self.linked >= 2 * self.prose
+
+
+# A Size is packed into one integer, 32 bits a field, so that a single addition adds all its fields.
+_PACKED = struct.Struct(f"<{len(Size._fields)}I")
+_ONE = Size._make(1 << 32 * field for field in range(len(Size._fields)))
 
 
 class Page:
@@ -77,14 +81,24 @@ class Page:
         self.dropped = bytearray(len(self.pieces))
         self._in_link = bytearray(len(self.pieces))
         self._follow(stream[1::2])
+        self._entered = self.regions
         self._starts = [target.at for target in self.targets]
-        self._columns = self._measure()
-        self._totals = [list(accumulate(column, initial=0)) for column in self._columns]
+        self._packed = self._measure()
+        self._totals = list(accumulate(self._packed, initial=0))
+        self._sizes: dict[int, Size] = {}
 
     def size(self, region: Region) -> Size:
         """What the region still holds."""
-        start, end = region.start, region.end
-        return Size._make([total[end] - total[start] for total in self._totals])
+        packed = self._totals[region.end] - self._totals[region.start]
+        size = self._sizes.get(packed)
+        if size is None:
+            size = self._sizes[packed] = tuple.__new__(Size, _PACKED.unpack(packed.to_bytes(_PACKED.size, "little")))
+        return size
+
+    def release(self) -> None:
+        """Undo the cycles between regions, which the garbage collector would otherwise have to find."""
+        for region in self._entered:
+            region.parent = None
 
     def is_amid_provisions(self, region: Region) -> bool:
         return (
@@ -92,7 +106,7 @@ class Page:
         )
 
     def line_before(self, region: Region) -> str:
-        return "".join(self.pieces[max(region.start - 8, 0) : region.start]).rstrip(" " + BREAK).rpartition(BREAK)[2]
+        return "".join(self.pieces[max(region.start - 8, 0) : region.start]).rstrip(_BLANK).rpartition(BREAK)[2]
 
     def short_text(self, region: Region, limit: int = 1500) -> str:
         """The region's lines, or "" when it is too long to be worth a look."""
@@ -100,6 +114,11 @@ class Page:
             return ""
         lines = "".join(self.pieces[region.start : region.end]).split(BREAK)
         return "\n".join([" ".join(words) for line in lines if (words := line.split())])
+
+    def mentions(self, region: Region, *words: str) -> bool:
+        """Whether a short region has any of the words."""
+        text = "".join(self.pieces[region.start : min(region.end, region.start + _MOST_PIECES)])
+        return any(map(text.__contains__, words))
 
     def links_in(self, region: Region, most: int = 300) -> list[Target]:
         first = bisect_left(self._starts, region.start)
@@ -113,11 +132,10 @@ class Page:
             if start < end:
                 self.pieces[start:end] = [" " if region.inline else BREAK] * (end - start)
                 self.dropped[start:end] = b"\1" * (end - start)
-                for column in self._columns:
-                    column[start:end] = [0] * (end - start)
+                self._packed[start:end] = [0] * (end - start)
                 done = end
         if done:
-            self._totals = [list(accumulate(column, initial=0)) for column in self._columns]
+            self._totals = list(accumulate(self._packed, initial=0))
             self.regions = [region for region in self.regions if not self.dropped[region.start]]
 
     def parts(self, region: Region) -> Iterator[Region]:
@@ -146,13 +164,12 @@ class Page:
                 current = current.parent or self.root
             elif kind in (tokens.OPEN, tokens.OPEN_INLINE):
                 tag, identifier, classes, role, label = token[1:].split(FIELD)
-                current = self._enter(
-                    Region(at, 0, tag, identifier, classes, role, label, kind != tokens.OPEN, current)
-                )
+                inline, level = kind != tokens.OPEN, _HEADING_LEVELS.get(tag, 0)
+                current = self._enter(Region(at, 0, tag, identifier, classes, role, inline, current, level), label)
             elif kind == tokens.LINK:
                 href, _, classes = token[1:].partition(FIELD)
                 hrefs.append(href)
-                current = self._enter(Region(at, 0, "a", classes=classes, inline=True, parent=current))
+                current = self._enter(Region(at, 0, "a", "", classes, "", True, current), "")
             elif kind == tokens.STRIKE:
                 open_strikes.append(at)
             elif kind == tokens.UNSTRIKE:
@@ -161,20 +178,22 @@ class Page:
             else:
                 self._add_embedded(at, kind, token[1:].split(FIELD))
         self.strikes += [(start, None) for start in open_strikes]
-        self.targets.sort(key=lambda target: target.at)
+        self.targets.sort(key=attrgetter("at"))
 
-    def _enter(self, region: Region) -> Region:
+    def _enter(self, region: Region, label: str) -> Region:
         if region.classes or region.id or not region.inline:
+            region.kind = kind_of(region.tag, region.id, region.classes, region.role, label)
             self.regions.append(region)
             (region.parent or self.root).children.append(region)
         return region
 
     def _add_link(self, link: Region, href: str) -> None:
         end = min(link.end, link.start + _MOST_PIECES)
-        label = " ".join("".join(self.pieces[link.start : end]).replace(BREAK, " ").split())
+        text = "".join(self.pieces[link.start : end])
+        label = " ".join(text.replace(BREAK, " ").split())
         is_sentence = len(label) > _LONGEST_LABEL or (label.count(" ") > 1 and label.endswith((".", ";", ":")))
         is_permalink = href.startswith("#") and self.pieces[link.end].partition(BREAK)[0].count(" ") > 2
-        holds_provision = (is_sentence or is_permalink) and _PROVISION.search("".join(self.pieces[link.start : end]))
+        holds_provision = (is_sentence or is_permalink) and _PROVISION.search(BREAK + text)
         if not holds_provision and len(label) < 5 * _LONGEST_LABEL:
             self._in_link[link.start : end] = b"\1" * (end - link.start)
         if not label and self.targets and self.targets[-1].at >= link.start:
@@ -193,20 +212,18 @@ class Page:
         elif fields[0].strip().lower() == "password":
             self.passwords.append(at)
 
-    def _measure(self) -> list[list[int]]:
-        """One column for each field of Size."""
-        columns = [[0] * len(self.pieces) for _ in Size._fields]
-        prose, linked, provisions, links, documents, files = columns
+    def _measure(self) -> list[int]:
+        """The packed Size of each piece."""
+        prose, linked = _ONE.characters + _ONE.prose, _ONE.characters + _ONE.linked
+        sizes = [0] * len(self.pieces)
         for at, piece in enumerate(self.pieces):
-            if length := len(piece.strip(" " + BREAK)):
+            if length := len(piece.strip(_BLANK)):
                 if self._in_link[at]:
-                    linked[at] = length
+                    sizes[at] = length * linked
                 else:
-                    prose[at] = length
-                    provisions[at] = bool(_PROVISION.search(piece))
-        for target in self.targets:
-            if not target.is_image:
-                links[target.at] += 1
-                files[target.at] += (is_file := names_file(target.href))
-                documents[target.at] += is_file or names_document(target.text)
-        return columns
+                    sizes[at] = length * prose + (_ONE.provisions if _PROVISION.search(BREAK + piece) else 0)
+        for at, href, text, is_image in self.targets:
+            if not is_image:
+                is_file = names_file(href)
+                sizes[at] += _ONE.links + is_file * _ONE.files + (is_file or names_document(text)) * _ONE.documents
+        return sizes

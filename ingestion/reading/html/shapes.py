@@ -50,7 +50,12 @@ def is_the_index(page: Page, region: Region, rest: Size) -> bool:
 
 def is_pagination(page: Page, region: Region) -> bool:
     links = page.links_in(region)
-    return sum(bool(_PAGE_LINK.fullmatch(link.text)) for link in links) * 2 > len(links)
+    return sum([_turns_page(link.text) for link in links]) * 2 > len(links)
+
+
+@lru_cache(maxsize=1024)  # asked again for each menu around a link
+def _turns_page(label: str) -> bool:
+    return bool(_PAGE_LINK.fullmatch(label))
 
 
 def is_value(page: Page, region: Region) -> bool:

@@ -113,10 +113,13 @@ _LIVE_STAMPS = (
     re.compile(_stretch("(?:publicad|postad)[ao]", rf"h[áa] \d+ {_words(_UNIT)}", "atr[áa]s"), re.I),
     re.compile(rf"(?:^|(?<=[|·•(])|(?<= [–—-] ))\s*(?:{_DIAGNOSTIC})[.)]*\s*(?=$|[|·•]|[–—-] )", re.I),
 )
-_KEY_WORD = re.compile(rf"(?<!\w)(?:{_UPDATED}|{_NOW}|{_COUNTED}|h[áa] \d|{_DIAGNOSTIC})", re.I)
+# For a line in lower case, after a space: a pattern that minds case turns most words away by their first letter.
+_KEY_WORD = re.compile(rf"\W(?:{_UPDATED}|{_NOW}|{_COUNTED}|h[áa] \d)")
+_DIAGNOSIS = re.compile(rf"\W(?:{_DIAGNOSTIC})", re.I)
 _ONLY_MOMENT = re.compile(rf"(?:{_words(_MOMENT)}[\s:,.()|–—-]*+){{1,24}}", re.I)
 _TICKING = re.compile(rf"\d:\d\d:\d\d|\b(?:{_WEEKDAY})\b.*\d{{4}}", re.I)
 _TIME_OF_DAY = re.compile(r"\d[:h]\d\d")
+_TIME_OR_YEAR = re.compile(r"\d[:h\d]\d\d")
 _PLACE = re.compile(r"^(?:Bo[am] (?:dia|tarde|noite)[,!]|[A-ZÀ-Ú][^\W\d]+(?: [^\W\d]+){0,3}(?:[/-][A-Z]{2})?,) ")
 _NAMES_A_YEAR = re.compile(r"^\D*\b(?:de|em) (?:19|20)\d\d\W*$")  # "Atualização de 2025" is a title
 _LIVE_SIGN = re.compile(
@@ -143,7 +146,7 @@ _SEPARATORS = " |·•/;,–—-("
 
 def is_clock(text: str, sign: re.Pattern[str] = _TIME_OF_DAY) -> bool:
     """Whether the text says only what time it is. A date alone never does: it may be the date of something."""
-    if len(text) > LONGEST_LINE or not (_TICKING.search(text) or sign.search(text)):
+    if len(text) > LONGEST_LINE or not (_TIME_OR_YEAR.search(text) and (_TICKING.search(text) or sign.search(text))):
         return False
     return bool(_ONLY_MOMENT.fullmatch(text) or _ONLY_MOMENT.fullmatch(_PLACE.sub("", text)))
 
@@ -164,7 +167,7 @@ def erase_stamps(lines: list[str]) -> None:
     first = next((at for at in numbers if _ARTICLE.match(lines[at])), len(lines))
     last = next((at for at in reversed(numbers[first:]) if _ARTICLE.match(lines[at])), first)
     loose = [at for at in (*numbers[:first], *numbers[last + 1 :]) if _stands_alone(lines, at)]
-    keyed = [at for at in loose if _KEY_WORD.search(lines[at])]
+    keyed = [at for at in loose if _has_key_word(lines[at])]
     for at in keyed:
         _join_value(lines, at)
         _open_row(lines, at)
@@ -177,6 +180,10 @@ def erase_stamps(lines: list[str]) -> None:
     edges = (0, 1, len(lines) - 1) if first == len(lines) else (*numbers[: min(first, 3)], *numbers[-3:])
     if len(clocks) == 1 and clocks[0] in edges and len(lines) > 2:
         lines[clocks[0]] = ""
+
+
+def _has_key_word(line: str) -> bool:
+    return bool(_KEY_WORD.search(f" {line.lower()}") or _DIAGNOSIS.search(f" {line}"))
 
 
 def _stands_alone(lines: list[str], at: int) -> bool:

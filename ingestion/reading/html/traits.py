@@ -2,10 +2,9 @@
 
 import re
 
-from lxml import etree
-
 from ingestion.reading.html.links import refreshes
 from ingestion.reading.html.page import Page
+from ingestion.reading.html.tree import Tags
 from ingestion.reading.model import ASKS_PASSWORD, CHALLENGES, SCRIPTED, TRACES_REQUEST
 
 _CHALLENGE = re.compile(r"captcha|challenge|turnstile", re.IGNORECASE)
@@ -16,13 +15,13 @@ _REQUEST_TRACE = re.compile(
 )
 
 
-def traits_of(page: Page, root: etree._Element, whole_text: str) -> frozenset[str]:
+def traits_of(page: Page, tags: Tags, whole_text: str) -> frozenset[str]:
     """`whole_text` is that of a short page before its chrome was dropped."""
     if page.size(page.root).provisions:
         return frozenset()
-    scripts = list(root.iter("script"))
-    names = [script.get("src", "") for script in scripts] + [form.get("id", "") for form in root.iter("form")]
-    reloads = any("=" not in content for content in refreshes(root))
+    scripts = tags["script"]
+    names = [script.get("src", "") for script in scripts] + [form.get("id", "") for form in tags["form"]]
+    reloads = any("=" not in content for content in refreshes(tags))
     found = {
         SCRIPTED: bool(scripts),
         ASKS_PASSWORD: any(not page.dropped[at] for at in page.passwords),

@@ -15,6 +15,8 @@ TREE_DEPTH = 500  # what lies deeper is kept, as siblings; libxml2 itself would 
 STRIKE_START = "x-strike-start"
 STRIKE_END = "x-strike-end"
 
+Tags = dict[str, list[etree._Element]]
+
 # libxml2 drops what follows </body>, and ends a <strike> at the next <p> where a browser carries on.
 # The look-ahead only turns the commonest tags away sooner.
 _MISREAD_TAG = re.compile(r"<(?=[/sSdD][^pfaiPFAI])(?i:/(?:body|html)|(/?)(s|strike|del))(?:[\s/][^<>]*+)?>")
@@ -34,10 +36,18 @@ def parse(markup: str) -> etree._Element:
         raise UnreadableError(f"A página passa do limite de {MAX_TAGS // 10**6} milhões de marcações HTML.")
     data = _repaired(markup).encode(errors="replace")
     parser = _parser()
-    root = etree.fromstring(data, parser) if data.strip() else None
+    root = etree.fromstring(data, parser) if data and not data.isspace() else None
     if parser.error_log.filter_from_fatals():
         root = etree.fromstring(data, _parser(_ShallowBuilder()))
     return etree.Element("html") if root is None else root
+
+
+def by_tag(root: etree._Element, *names: str) -> Tags:
+    """The elements of several tags, in one walk of the tree."""
+    tags: Tags = {name: [] for name in names}
+    for element in root.iter(*names):
+        tags[element.tag].append(element)
+    return tags
 
 
 def printable(text: str) -> str:

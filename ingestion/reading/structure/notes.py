@@ -18,6 +18,7 @@ _REMARK = (
 )
 _INSIDE = r"(?:[^()\[\]\n]|\([^()\n]{0,80}\)){0,600}+"
 _NOTE = re.compile(
+    r"(?-i:(?=[-(\[*•A-Z]))(?:"  # only turns most positions away sooner
     # Between brackets, which publishers sometimes forget to close.
     rf"[(\[] ?(?:(?:{_REMARK}|NR|AC|revogad[oa]s?)\.? ?[)\]]|(?:"
     rf"vide\b|ver (?:também|{_ACT})|(?:declarad|regulamentad|prorrogad)[oa]s? (?:inconstitucional|pel)"
@@ -29,7 +30,7 @@ _NOTE = re.compile(
     rf"|^[-*•] ?(?:[^\n.]{{0,50}} )?(?:{_AMENDED})\b[^\n]{{0,40}}?{_BY} {_ACT}[^\n]{{0,200}}$"
     rf"|^(?-i:(?=[A-Z]))(?:nova )?(?:(?:{_AMENDED})\b[^\n]{{0,40}}?{_BY}|vide) {_ACT}[^\n]{{0,200}}$"
     # Bare links after the wording.
-    rf"|(?:^|(?<=[.;:)] )|(?<=[.;:)]))(?:(?-i:(?=[A-Z]))(?:{_REMARK}) ?){{1,6}}(?=$|\()",
+    rf"|(?:^|(?<=[.;:)] )|(?<=[.;:)]))(?:(?-i:(?=[A-Z]))(?:{_REMARK}) ?){{1,6}}(?=$|\())",
     re.IGNORECASE | re.MULTILINE,
 )
 _REVOCATION = re.compile(rf"^(?![(\[] ?(?:vide|ver)\b).{{0,40}}?(?:{_REVOKED}|vigência encerrada|sem eficácia)", re.I)

@@ -31,7 +31,8 @@ _DATA = re.compile(r"=|\.\.|R\$ ?\d|\d ?%|: \d[\d.,]*$")
 _CAPITAL_WORD = re.compile("[A-ZÀ-Ú]{4}")
 _POINTS_BELOW = re.compile(r"(?:tabela|quadro|relação|lista|fórmula)s? (?:abaixo|a seguir|seguintes?)\b")
 _FINISHED = re.compile(r"(?:[.;:!?…)][”\"’»]?|[;,] (?:e|ou|e/ou),?|[”\"])$")
-_QUOTE_END = re.compile(r"[”\"»’'][ .;,]{0,3}$")
+_CLOSING_QUOTE = re.compile(r"[”\"»’']")
+_QUOTE_END = re.compile(rf"{_CLOSING_QUOTE.pattern}[ .;,]{{0,3}}$")
 _NEW_WORDING = re.compile(r"\( ?(?:NR|AC) ?\)[^\w]{0,4}(?:$|\()")
 
 
@@ -98,7 +99,7 @@ def closes_quotation(text: str) -> bool:
     """Tell whether a paragraph ends a quotation, and not merely with a quoted word."""
     if _NEW_WORDING.search(text):
         return True
-    wording = without_notes(text).lstrip(OPENING_QUOTES)
+    wording = without_notes(text).lstrip(OPENING_QUOTES) if _CLOSING_QUOTE.search(text) else ""
     if not _QUOTE_END.search(wording[-4:]):
         return False
     unopened = wording.count("”") + wording.count("»") - wording.count("“") - wording.count("«")
