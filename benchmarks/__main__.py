@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks import ballots, growth, many_sources, peers, screens, side_by_side
+from benchmarks import ballots, changedetection, growth, many_sources, peers, screens, side_by_side
 from benchmarks.measures import medians
 from datta import config
 from datta.embedded import programs
@@ -18,6 +18,7 @@ SUITES = {
     "rush": many_sources.rush,
     "hostile": many_sources.hostile,
     "scaling": growth.scaling,
+    "backlog": growth.backlog,
     "idle": growth.idle,
     "endurance": growth.endurance,
     "ballots": ballots.run,
@@ -28,11 +29,11 @@ SUITES = {
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--suites", nargs="+", choices=SUITES, default=list(SUITES))
-    parser.add_argument("--peers", nargs="*", choices=peers.PEERS, default=list(peers.PEERS))
+    parser.add_argument("--peers", nargs="*", choices=[*peers.PEERS, changedetection.PACKAGE], default=[*peers.PEERS])
     parser.add_argument("--venvs", type=Path, default=Path(".bench").resolve(), help="where the peers are installed")
     parser.add_argument("--pages", type=int, default=2000)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--repeat", type=int, default=3, help="rounds of the peers suite")
+    parser.add_argument("--repeat", type=int, default=3, help="rounds of the peers and scaling suites")
     parser.add_argument("--isolated", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if not options.isolated:
@@ -46,8 +47,8 @@ def main() -> int:
 def _download_and_isolate(options: argparse.Namespace) -> int:
     if os.geteuid():
         sys.exit("The benchmarks need root, to make their network namespace.")
-    if "peers" in options.suites and options.peers:
-        peers.install(options.venvs)
+    if "peers" in options.suites:
+        peers.install(options.venvs, options.peers)
     programs.find(config.load().servers_dir, "postgres")
     isolated = ["unshare", "--net", sys.executable, "-m", "benchmarks", *sys.argv[1:], "--isolated"]
     return subprocess.run(isolated, check=False).returncode

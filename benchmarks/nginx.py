@@ -28,7 +28,7 @@ def serving(www: Path, *, validators: bool = True, address: str = "127.0.0.1") -
                     {VALIDATORS[validators]} }} }}""")
     with subprocess.Popen(["nginx", "-e", work / "error.log", "-c", conf]) as process:
         try:
-            wait_until(_listening, 10)
+            wait_until(lambda: is_listening(PORT), 10)
             yield log
         finally:
             process.terminate()
@@ -38,6 +38,6 @@ def megabytes_served(log: Path) -> float:
     return sum(int(line.split()[1]) for line in log.read_text().splitlines()) / 1e6
 
 
-def _listening() -> bool:
+def is_listening(port: int) -> bool:
     with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", PORT)) == 0
+        return probe.connect_ex(("127.0.0.1", port)) == 0

@@ -50,11 +50,15 @@ PEERS = {
 }
 
 
-def install(venvs: Path) -> None:
-    for package in {package for package, _arguments in PEERS.values()}:
+def install(venvs: Path, names: list[str]) -> None:
+    for package in {PEERS[name][0] if name in PEERS else name for name in names}:
         if not (venvs / package / "bin" / package).exists():
             subprocess.run([sys.executable, "-m", "venv", venvs / package], check=True)
             subprocess.run([venvs / package / "bin/pip", "install", "--quiet", package, "requests"], check=True)
+
+
+def environment(work: Path) -> dict[str, str]:
+    return {"PATH": "/usr/bin:/bin", "HOME": str(work), "LANG": "C.UTF-8"}
 
 
 class Peer:
@@ -67,7 +71,7 @@ class Peer:
         self.command = [venvs / package / "bin" / package, *arguments(work, [BASE + path for path in paths])]
 
     def check(self) -> Cost:
-        env = {"PATH": "/usr/bin:/bin", "HOME": str(self.work), "LANG": "C.UTF-8"}
+        env = environment(self.work)
         metered = [sys.executable, "-S", "-c", _METER, "cost", *self.command]
         said = subprocess.run(metered, env=env, cwd=self.work, capture_output=True, text=True, check=True).stdout
         parts = _REPORT_HEADING.split(said)[1:]

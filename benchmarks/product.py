@@ -42,21 +42,29 @@ class Datta:
 
     def sync(self, source: int, *, first: bool = False) -> dict[str, Any]:
         """From the request until the API shows the sync closed."""
-        start = time.monotonic()
         if first:
             sync_id = self.api.get(f"connections/{source}/syncs/").json()["results"][0]["id"]
         else:
             sync_id = self.api.post(f"connections/{source}/sync/").json()["sync_id"]
+        return self.wait_for_sync(sync_id)
+
+    def wait_for_sync(self, sync_id: int) -> dict[str, Any]:
+        start = time.monotonic()
         while (sync := self.api.get(f"syncs/{sync_id}/").json())["status"] == "RUNNING":
             time.sleep(max(POLL_SECONDS, (time.monotonic() - start) * POLL_SHARE))
         if sync["status"] not in ("COMPLETED", "NO_CHANGES"):
             raise RuntimeError(f"The sync ended {sync['status']}: {sync['error']}")
         return dict(sync)
 
+    def sync_portal(self) -> None:
+        """The first time registers it."""
+        first = self.source is None
+        self.source = self.source or self.register(f"{BASE}/index.html", max_pages=1_000_000)
+        self.sync(self.source, first=first)
+
     def check(self) -> Cost:
-        """One pass over the portal: the first registers it."""
         last_change = self.ask("SELECT coalesce(max(id), 0) FROM ingestion_change")
-        cost = self.measure(self._pass)
+        cost = self.measure(self.sync_portal)
         closed_at = time.monotonic()
         self.wait_for_index()
         cost.more = {"index_s": time.monotonic() - closed_at, "disk_mb": self.database_megabytes() - self._empty_mb}
@@ -79,6 +87,17 @@ class Datta:
         done.set()
         return Cost(wall_s, cpu_s, max(*peaks, pss_megabytes(self.processes())))
 
+    @contextmanager
+    def paused(self, role: str) -> Iterator[None]:
+        processes = self.stack.descendants(role)
+        for process in processes:
+            process.suspend()
+        try:
+            yield
+        finally:
+            for process in processes:
+                process.resume()
+
     def processes(self) -> list[psutil.Process]:
         return [psutil.Process(self.stack.process.pid), *self.stack.descendants()]
 
@@ -98,8 +117,3 @@ class Datta:
 
     def database_megabytes(self) -> float:
         return float(self.ask("SELECT pg_database_size(current_database())")) / 1e6
-
-    def _pass(self) -> None:
-        first = self.source is None
-        self.source = self.source or self.register(f"{BASE}/index.html", max_pages=1_000_000)
-        self.sync(self.source, first=first)

@@ -3,12 +3,12 @@
 import os
 import tempfile
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
+from typing import Protocol
 
-from benchmarks import nginx, product
-from benchmarks.measures import Figures, medians
+from benchmarks import changedetection, nginx, product
+from benchmarks.measures import Cost, Figures, medians
 from benchmarks.peers import Peer
 from benchmarks.portal import Portal
 
@@ -20,6 +20,10 @@ SCENARIOS = {
     "S3 nothing changed, no validators": (False, None),
     "S5 5% amended, noise on every page": (False, "all"),
 }
+
+
+class Monitor(Protocol):
+    def check(self) -> Cost: ...
 
 
 def run(options: Namespace) -> Figures:
@@ -56,10 +60,9 @@ def _scenarios(name: str, options: Namespace) -> Figures:
     return figures
 
 
-@contextmanager
-def _monitor(name: str, venvs: Path, work: Path, paths: list[str]) -> Iterator[Peer | product.Datta]:
+def _monitor(name: str, venvs: Path, work: Path, paths: list[str]) -> AbstractContextManager[Monitor]:
     if name == "datta":
-        with product.running() as datta:
-            yield datta
-    else:
-        yield Peer(name, venvs, work, paths)
+        return product.running()
+    if name == changedetection.PACKAGE:
+        return changedetection.running(venvs, work, paths)
+    return nullcontext(Peer(name, venvs, work, paths))
