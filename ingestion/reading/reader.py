@@ -63,7 +63,7 @@ def _content(data: bytes, file_format: str, url: str, content_type: str, rules: 
 
 
 def _reading(content: Content, file_format: str) -> Reading:
-    text = "\n".join([block[0] for block in content.blocks if block[1]])
+    text = "\n".join([block.text for block in content.blocks if block.in_force])
     targets = "\n".join([lasting_address(link.url) for link in content.links])
     return Reading(
         title=_title(content),

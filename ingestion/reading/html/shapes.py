@@ -31,7 +31,12 @@ _ACT_DETAIL = re.compile(
 
 def site_links(page: Page, region: Region) -> int:
     """How many links go where every site's menu goes."""
-    return sum(link.href == "/" or bool(_SITE_LINK.fullmatch(link.text)) for link in page.links_in(region))
+    return sum([link.href == "/" or _names_site_section(link.text) for link in page.links_in(region)])
+
+
+@lru_cache(maxsize=1024)  # asked again for each menu around a link
+def _names_site_section(label: str) -> bool:
+    return bool(_SITE_LINK.fullmatch(label))
 
 
 def links_home(page: Page, region: Region) -> bool:
@@ -53,7 +58,7 @@ def is_pagination(page: Page, region: Region) -> bool:
     return sum([_turns_page(link.text) for link in links]) * 2 > len(links)
 
 
-@lru_cache(maxsize=1024)  # asked again for each menu around a link
+@lru_cache(maxsize=1024)
 def _turns_page(label: str) -> bool:
     return bool(_PAGE_LINK.fullmatch(label))
 

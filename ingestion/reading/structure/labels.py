@@ -11,12 +11,13 @@ ARTICLE, PARAGRAPH, INCISO, ALINEA, ITEM, PENALTY, SUBITEM, DIVISION, ANNEX = ra
 DIVISIONS = ("Parte", "Livro", "Título", "Subtítulo", "Capítulo", "Seção", "Subseção")
 SOLE = "único"
 
+# Every paragraph meets these patterns, and "(?:x|)" is a quicker way to write "(?:x)?".
 _DASH = "[-–—‑−]"
-_ORDINAL = r"(?: ?\.? ?[º°ª˚ᵒ]|\.?o(?![a-zà-ú])| o(?![a-zà-ú]| [a-zà-ú]))?"
+_ORDINAL = r"(?: ?\.? ?[º°ª˚ᵒ]|\.?o(?![a-zà-ú])| o(?![a-zà-ú]| [a-zà-ú])|)"
 # "-A" is a suffix in "Art. 46-A. Texto" and "Art. 46-A O texto", but a word in "Art. 46 -A renda".
 _SUFFIX = (
     rf"(?:\.?{_DASH}[A-Z]{{1,2}}(?:-[A-Z])?(?![\w']| [a-zà-ú])|-[B-DF-NP-Z]\b"
-    rf"|\.? ?{_DASH}? ?[A-Z](?=\.(?!\w)| {_DASH} | \((?:Rev|VET|Vet)|$)| ?{_DASH} ?[B-DF-NP-Z](?= ))?"
+    rf"|\.? ?{_DASH}? ?[A-Z](?=\.(?!\w)| {_DASH} | \((?:Rev|VET|Vet)|$)| ?{_DASH} ?[B-DF-NP-Z](?= )|)"
 )
 _NUMBER = r"\d{1,2}\.\d{3}(?!\d)|\d \d(?=\.)|\d{1,4}(?!\d)|l\d{1,2}(?!\d)|l(?=[º°])"  # typewriters had no "1"
 _ROMAN = "[IVXLC][IVXLCl]{0,8}"
@@ -25,11 +26,11 @@ _CLAUSE_NUMBER = rf"[úu]nic|{'|'.join(_SPELLED)}|[a-z]{{2,9}}[ée]sim"
 _WORD = rf"(?i:[úu]nic|{'|'.join(_SPELLED)})[oaOA]\b"
 
 _SHAPES = (
-    rf"(?P<inciso>{_ROMAN}(?:{_DASH}[A-Z](?= ?{_DASH}))?)(?: ?(?:{_DASH}+(?![A-Z][ .])|\))| {_DASH})",
+    rf"(?P<inciso>{_ROMAN}(?:{_DASH}[A-Z](?= ?{_DASH})|))(?: ?(?:{_DASH}+(?![A-Z][ .])|\))| {_DASH})",
     # A publisher's strike sometimes leaves out the "A".
-    rf"(?P<article>(?:A ?rt|ART|rt(?=\.))(?:igos?|IGOS?|s|S)?[ .º°:,-]{{0,4}}(?:[nN]\.?[º°] ?)?"
+    rf"(?P<article>(?:A ?rt|ART|rt(?=\.))(?:igos?|IGOS?|s|S|)[ .º°:,-]{{0,4}}(?:[nN]\.?[º°] ?|)"
     rf"(?:{_NUMBER}|{_WORD}){_ORDINAL}{_SUFFIX})",
-    r"(?:\(|[IVX]{1,4}\.)?(?P<alinea>(?P<letter>[a-z])(?P=letter)?(?:[-.]\d{1,2}|-[A-Z])?) ?\)",
+    r"(?:\(|[IVX]{1,4}\.|)(?P<alinea>(?P<letter>[a-z])(?:(?P=letter)|)(?:[-.]\d{1,2}|-[A-Z]|)) ?\)",
     rf"(?P<paragraph>(?:§§?[ .]{{0,2}}|P(?i:ar[áa]grafo|ar\.) )(?:\d{{1,3}}(?!\d)|{_WORD}){_ORDINAL}{_SUFFIX})"
     r"(?![º°o]|, [a-zIVX]| (?:d[ao]s?|dest[ae]|e|ou) )",
     r"(?P<penalty>Pena(?:lidade)?s?|PENA|Infração|Medidas? [Aa]dministrativas?)"
@@ -51,7 +52,7 @@ _SHAPES = (
     rf"(?=\.?$| ?(?:{_DASH}|[:(])|\.? [A-ZÀ-Ú]| (?:d[ao]|à|ao) [A-Z].{{0,150}}[^.;]$)",
 )
 # Some state assemblies star the provisions that were amended; some sites put a bullet or a permalink sign before each.
-_LABEL = re.compile(rf"(?:\*+ ?|\(\*\) ?|[•·#¶\[] ?(?=Art|§))?(?:{'|'.join(_SHAPES)})")
+_LABEL = re.compile(rf"(?:\*+ ?|\(\*\) ?|[•·#¶\[] ?(?=Art|§)|)(?:{'|'.join(_SHAPES)})")
 _TYPED_ARTICLE = re.compile(
     rf"(?:(adct)[ ,]*)?(?:art(?:igo)?\.? ?)?(\d[\d.]{{0,8}}|[úu]nico) ?[º°ªo]?\.?"
     rf"(?: ?{_DASH}? ?([a-z]{{1,2}}(?:-[a-z])?))?\.?(?:[ ,]+(?:do )?(adct))?",
@@ -71,7 +72,7 @@ class Label(NamedTuple):
 
 def label_of(text: str) -> Label | None:
     """Return the label that opens a paragraph, if any."""
-    return labels_of([text])[0]
+    return labels_of((text,))[0]
 
 
 def labels_of(texts: Iterable[str]) -> list[Label | None]:

@@ -160,7 +160,7 @@ def _join_split_labels(blocks: Sequence[Block]) -> Sequence[Block]:
 
 def _split_run_in_articles(blocks: Sequence[Block]) -> Sequence[Block]:
     """Give a paragraph of its own to an article that the publisher ran on from the one before."""
-    suspects = [at for at, block in enumerate(blocks) if "Art" in block[0] and block[0].rfind("Art") > 2]
+    suspects = [at for at, text in enumerate(map(itemgetter(0), blocks)) if "A" in text and text.rfind("Art") > 2]
     if not suspects:
         return blocks
     split: list[Block] = []

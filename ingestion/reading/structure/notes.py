@@ -40,6 +40,7 @@ _AMENDING_ACT = re.compile(
     r"(?:,? de (?:\d{1,2}º? de \w+ de \d{4}|\d+º?(?:[./-]\d+)*))?)",
     re.IGNORECASE,
 )
+_BETWEEN_NOTES = " .,;\n"
 _RUN_ON_NUMBER = re.compile(r"(?<=\w)(?=n[º°.] ?\d)")  # "Leinº 1"
 _BARE_REVOCATION = re.compile(r"\W*(?:revogad|suprimid)[oa]s?\W*", re.IGNORECASE)
 
@@ -56,8 +57,9 @@ def without_notes(text: str) -> str:
 
 def is_note(text: str) -> bool:
     """Tell whether a paragraph holds editorial notes and nothing else."""
-    rest, count = _NOTE.subn("", text)
-    return count > 0 and not rest.strip(" .,;\n")
+    if not _NOTE.match(text, len(text) - len(text.lstrip(_BETWEEN_NOTES))):
+        return False
+    return not _NOTE.sub("", text).strip(_BETWEEN_NOTES)
 
 
 def revokes(note: str) -> bool:
