@@ -1,6 +1,6 @@
 """Writing and verifying the hash-chained log."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from django.contrib.auth.models import AbstractBaseUser
@@ -13,23 +13,28 @@ GENESIS = "0" * 64
 
 
 def record(action: str, actor: AbstractBaseUser | None, source_id: int | None = None, **details: Any) -> AuditEvent:
-    """Append an event; no actor means DATTA itself.
+    """Append one event. Call it last in its transaction, as `append`."""
+    append([event := draft(action, actor, source_id, **details)])
+    return event
 
-    The chain stays locked until the caller's transaction ends, so call this last in it.
-    """
-    event = AuditEvent(
-        action=action,
-        actor=actor.get_username() if actor else "",
-        source_id=source_id,
-        details=_as_stored(details),
-    )
+
+def draft(action: str, actor: AbstractBaseUser | None, source_id: int | None = None, **details: Any) -> AuditEvent:
+    """An event for `append`; no actor means DATTA itself."""
+    name = actor.get_username() if actor else ""
+    return AuditEvent(action=action, actor=name, source_id=source_id, details=_as_stored(details))
+
+
+def append(events: Sequence[AuditEvent]) -> None:
+    """The chain stays locked until the caller's transaction ends, so call this last in it."""
+    if not events:
+        return
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.execute("SELECT pg_advisory_xact_lock(hashtext('audit chain'))")
-        event.occurred_at = timezone.now()
-        event.previous_hash = head()
-        event.hash = event.computed_hash()
-        event.save()
-    return event
+        now, previous = timezone.now(), head()
+        for event in events:
+            event.occurred_at, event.previous_hash = now, previous
+            event.hash = previous = event.computed_hash()
+        AuditEvent.objects.bulk_create(events)
 
 
 def head() -> str:

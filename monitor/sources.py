@@ -4,13 +4,14 @@ import base64
 import hashlib
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError, connections, transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -19,6 +20,7 @@ from ingestion.identity import check_revision_pattern
 from ingestion.models import Context, Source
 from ingestion.reading import RulesError, check_rules
 from ingestion.reading.addresses import clean_address
+from ingestion.rows import insert_rows
 from monitor.browser import check_rendering
 from monitor.collectors import collector_for
 from monitor.collectors.protocol import CollectorError
@@ -26,6 +28,7 @@ from monitor.engine.starting import start
 from monitor.models import Connection, Monitoring, Run, Target
 from monitor.monitoring import check_monitoring, reschedule, settings_of
 from monitor.net.errors import FetchError
+from monitor.net.guard import AddressGuard
 from monitor.net.messages import HEADER_NAME, SET_BY_THE_CLIENT
 from monitor.net.tls import check_extra_ca
 from monitor.net.urls import host_of, normalise_url
@@ -43,6 +46,10 @@ COLLECTION_FIELDS = ("url", "strategy", "connector", "options")
 
 _HEADER_VALUE = re.compile(r"[ -~]+")
 _RESERVED_HEADERS = (*SET_BY_THE_CLIENT, "connection", "accept-encoding", "range")
+# Django saves a model that extends another only one row at a time. In this order, two batches cannot deadlock.
+_INSERT_CONNECTIONS = """
+INSERT INTO monitor_connection SELECT * FROM json_populate_recordset(NULL::monitor_connection, %s) ORDER BY fingerprint
+"""
 
 
 def context_named(name: str) -> Context:
@@ -56,18 +63,47 @@ def ensure_source(
     actor: User | None, *, monitoring: Mapping[str, Any] | None = None, **values: Any
 ) -> tuple[Connection, bool]:
     """Register a source and start its first sync, or return the one with its fingerprint. Raises ValidationError."""
+    return ensure_sources(actor, [checked_source(values, monitoring or {})])[0]
+
+
+def checked_source(
+    values: Mapping[str, Any], monitoring: Mapping[str, Any], guard: AddressGuard | None = None
+) -> Connection:
+    """Unsaved, with its monitoring. Raises ValidationError, naming every field at fault."""
     connection = Connection(**values)
-    check_source(connection)
-    schedule = Monitoring(connection=connection, **(monitoring or {}))
-    check_monitoring(schedule)
-    with transaction.atomic():
-        created = _create(connection, schedule)
-        if not created:
-            connection = Connection.objects.get(fingerprint=connection.fingerprint)
-            set_archived(connection, actor, archived=False)
+    connection.monitoring = Monitoring(**monitoring)
+    errors: dict[str, Any] = {}
+    for check in (partial(check_source, connection, guard), partial(check_monitoring, connection.monitoring)):
+        try:
+            check()
+        except ValidationError as error:
+            errors |= error.message_dict
+    if errors:
+        raise ValidationError(errors)
+    return connection
+
+
+@transaction.atomic
+def ensure_sources(actor: User | None, wanted: Sequence[Connection]) -> list[tuple[Connection, bool]]:
+    """For each checked source, no two alike: the registered one, and whether it is new."""
+    known = _create_missing(wanted)
+    # Every row is locked before the first event takes the audit log's lock.
+    list(Monitoring.objects.filter(connection__in=known.values()).order_by("pk").select_for_update(no_key=True))
+    for connection in known.values():
+        set_archived(connection, actor, archived=False)
+    ensured = [(known.get(each.fingerprint, each), each.fingerprint not in known) for each in wanted]
+    events = []
+    for connection, created in ensured:
         state = {"source": _described(connection), "monitoring": settings_of(connection.monitoring)}
-        log.record("DISCOVERY.ENSURE_SOURCE", actor, connection.pk, created=created, **state)
-    return connection, created
+        events.append(log.draft("DISCOVERY.ENSURE_SOURCE", actor, connection.pk, created=created, **state))
+    log.append(events)
+    return ensured
+
+
+def registered(wanted: Sequence[Connection]) -> dict[str, Connection]:
+    """The sources that have these ones' fingerprints, by fingerprint."""
+    sources = Connection.objects.select_related("monitoring")
+    return sources.in_bulk([each.fingerprint for each in wanted], field_name="fingerprint")
 
 
 @transaction.atomic
@@ -107,14 +143,15 @@ def set_archived(connection: Connection, actor: User | None, *, archived: bool) 
         log.record("SOURCE.ARCHIVED" if archived else "SOURCE.UNARCHIVED", actor, connection.pk)
 
 
-def check_source(connection: Connection) -> None:
+def check_source(connection: Connection, guard: AddressGuard | None = None) -> None:
     """Normalise a connection in place, or raise ValidationError naming each field at fault."""
     errors: dict[str, Any] = {}
     try:
-        connection.clean_fields()
+        # A context that is at hand need not be looked for again.
+        connection.clean_fields(exclude=["context"] if connection.context_id and connection.context else [])
     except ValidationError as error:
         errors = error.message_dict
-    for field, check in _CHECKS.items():
+    for field, check in {"url": partial(_check_url, guard=guard or address_guard()), **_CHECKS}.items():
         try:
             if field not in errors:
                 check(connection)
@@ -145,9 +182,9 @@ def credential_headers(
     return found
 
 
-def _check_url(connection: Connection) -> None:
+def _check_url(connection: Connection, guard: AddressGuard) -> None:
     connection.url = normalise_url(connection.url.strip())
-    address_guard().check_url(connection.url)
+    guard.check_url(connection.url)
 
 
 def _check_max_pages(connection: Connection) -> None:
@@ -156,7 +193,6 @@ def _check_max_pages(connection: Connection) -> None:
 
 
 _CHECKS: dict[str, Callable[[Connection], object]] = {
-    "url": _check_url,
     "max_pages": _check_max_pages,
     "connector": lambda connection: collector_for(connection).validate(connection),
     "ignore_patterns": lambda connection: check_rules(connection.rules),
@@ -174,17 +210,42 @@ def _fingerprint(connection: Connection) -> str:
     return hashlib.sha256(json.dumps([*parts, selection], sort_keys=True).encode()).hexdigest()
 
 
-def _create(connection: Connection, monitoring: Monitoring) -> bool:
-    try:
-        with transaction.atomic():
-            connection.save()
-    except IntegrityError:
-        return False
-    monitoring.connection = connection
-    reschedule(monitoring)
-    monitoring.save(force_insert=True)
-    start([Run(connection=connection, trigger=Run.Trigger.ON_CREATE)])
-    return True
+def _create_missing(wanted: Sequence[Connection]) -> dict[str, Connection]:
+    """Returns those that were already registered."""
+    known = registered(wanted)
+    while missing := [each for each in wanted if each.fingerprint not in known]:
+        try:
+            _insert(missing)
+        except IntegrityError:
+            known, before = registered(wanted), known
+            if known == before:  # otherwise, someone else has just registered some of them
+                raise
+        else:
+            _set_to_work(missing)
+            break
+    return known
+
+
+@transaction.atomic
+def _insert(new: Sequence[Connection]) -> None:
+    inherited = [field.attname for field in Source._meta.concrete_fields if not field.primary_key]
+    sources = [Source(**{name: getattr(each, name) for name in inherited}) for each in new]
+    insert_rows(sources)
+    for connection, source in zip(new, sources, strict=True):
+        connection.pk = connection.id = source.pk
+        connection._state.adding = False
+    fields = Connection._meta.local_concrete_fields
+    rows = [{field.column: field.pre_save(each, add=True) for field in fields} for each in new]
+    with connections["default"].cursor() as cursor:
+        cursor.execute(_INSERT_CONNECTIONS, [json.dumps(rows, default=str)])
+
+
+def _set_to_work(new: Sequence[Connection]) -> None:
+    for connection in new:
+        connection.monitoring.connection = connection  # which has its id only now
+        reschedule(connection.monitoring)
+    insert_rows([connection.monitoring for connection in new])
+    start([Run(connection=connection, trigger=Run.Trigger.ON_CREATE) for connection in new])
 
 
 def _leave_the_old_host(connection: Connection, *, keep_credentials: bool) -> None:

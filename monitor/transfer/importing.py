@@ -3,8 +3,7 @@
 from collections import Counter
 from contextlib import nullcontext
 from dataclasses import dataclass, field
-from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
@@ -12,11 +11,15 @@ from django.db import models, transaction
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from ingestion.models import Context
 from monitor.models import Connection, Monitoring
-from monitor.monitoring import check_monitoring
-from monitor.sources import check_source, context_named, ensure_source
+from monitor.net.guard import AddressGuard
+from monitor.sources import checked_source, context_named, ensure_sources, registered
 from monitor.transfer.columns import COLUMNS, CREDENTIAL, heading_of, read_cell, write_cell
+from monitor.transfer.hosts import guard_for
 from monitor.transfer.tables import Entry, place_of, read_table
+
+ROWS_PER_BATCH = 250
 
 
 class Outcome(models.TextChoices):
@@ -86,13 +89,25 @@ def import_sources(data: bytes, actor: User | None, *, limit: int, context: str 
     if not context and not any("context" in entry.cells for entry in table.entries):
         text = _("O arquivo não diz o contexto das fontes. Escolha um para todas, ou preencha uma coluna Contexto.")
         raise ValidationError({"context": text})
-    importer = _Importer(actor, context, dry_run)
+    rows: list[RowResult] = []
     # A dry run needs its new contexts only to check the rows. A real one must not hold the audit log's lock for long.
-    with transaction.atomic() if dry_run else nullcontext():
-        result = Result(dry_run, table.notes, [importer.take(entry) for entry in table.entries])
+    whole = transaction.atomic() if dry_run else nullcontext()
+    with guard_for(entry.cells.get("url", "") for entry in table.entries) as guard, whole:
+        importer = _Importer(actor, context, dry_run, guard)
+        for first in range(0, len(table.entries), ROWS_PER_BATCH):
+            rows += importer.take(table.entries[first : first + ROWS_PER_BATCH])
         if dry_run:
             transaction.set_rollback(True)
-    return result
+    return Result(dry_run, table.notes, rows)
+
+
+class _Candidate(NamedTuple):
+    """A row that passed every check."""
+
+    row: RowResult
+    source: Connection
+    columns: list[str]  # those that the row filled
+    had_credential: bool
 
 
 @dataclass
@@ -100,16 +115,29 @@ class _Importer:
     actor: User | None
     context: str
     dry_run: bool
+    guard: AddressGuard
+    contexts: dict[str, Context] = field(default_factory=dict)  # by their spelling in the file
     seen: dict[str, str] = field(default_factory=dict)  # where each fingerprint first came
 
-    def take(self, entry: Entry) -> RowResult:
-        row = RowResult(entry.sheet, entry.line, entry.cells.get("url", "")[:2000], entry.cells.get("name", "")[:200])
-        try:
-            with transaction.atomic():  # a refused row leaves no context behind
-                self._register(row, self._values(entry))
-        except ValidationError as error:
-            row.errors = error.message_dict
-        return row
+    def take(self, entries: list[Entry]) -> list[RowResult]:
+        rows, candidates = [], []
+        for entry in entries:
+            cells = entry.cells
+            rows.append(
+                row := RowResult(entry.sheet, entry.line, cells.get("url", "")[:2000], cells.get("name", "")[:200])
+            )
+            try:
+                candidate = self._candidate(row, self._values(entry))
+            except ValidationError as error:
+                row.errors = error.message_dict
+                continue
+            if first := self.seen.get(candidate.source.fingerprint):
+                row.outcome, row.notes = Outcome.REPEATED, [_("Vale a primeira vez: %(place)s.") % {"place": first}]
+            else:
+                self.seen[candidate.source.fingerprint] = row.place
+                candidates.append(candidate)
+        self._register(candidates)
+        return rows
 
     def _values(self, entry: Entry) -> dict[str, Any]:
         if entry.fault:
@@ -127,48 +155,41 @@ class _Importer:
             raise ValidationError(errors)
         return values
 
-    def _register(self, row: RowResult, values: dict[str, Any]) -> None:
-        had_credential, given = values.pop(CREDENTIAL, False), list(values)
-        monitoring = {name: values.pop(name) for name in Monitoring.SETTINGS if name in values}
-        wanted = _checked(values, monitoring)
-        row.url, row.name, row.context = wanted.url, wanted.name, wanted.context.name
-        if first := self.seen.get(wanted.fingerprint):
-            row.outcome, row.notes = Outcome.REPEATED, [_("Vale a primeira vez: %(place)s.") % {"place": first}]
+    def _candidate(self, row: RowResult, values: dict[str, Any]) -> _Candidate:
+        had_credential, columns, name = values.pop(CREDENTIAL, False), list(values), values["context"]
+        monitoring = {column: values.pop(column) for column in Monitoring.SETTINGS if column in values}
+        with nullcontext() if name in self.contexts else transaction.atomic():  # a refused row leaves no context behind
+            context = self.contexts.get(name) or _context(name)
+            source = checked_source(values | {"context": context}, monitoring, self.guard)
+        self.contexts[name] = context
+        row.url, row.name, row.context = source.url, source.name, context.name
+        return _Candidate(row, source, columns, had_credential)
+
+    def _register(self, candidates: list[_Candidate]) -> None:
+        known = registered([candidate.source for candidate in candidates])
+        for row, source, columns, had_credential in candidates:
+            if found := known.get(source.fingerprint):
+                row.outcome = Outcome.RESTORED if found.archived_at else Outcome.EXISTING
+                row.connection, row.notes = found.pk, _differences(found, source, columns)
+            else:
+                row.outcome = Outcome.NEW
+                if had_credential:
+                    row.notes = [_("Esta fonte tinha uma credencial, que não vem no arquivo. Informe-a ao editá-la.")]
+        if self.dry_run:
             return
-        known = Connection.objects.select_related("monitoring").filter(fingerprint=wanted.fingerprint).first()
-        if known and not known.archived_at:
-            outcome = Outcome.EXISTING
-        elif self.dry_run:
-            outcome = Outcome.RESTORED if known else Outcome.NEW
-        else:
-            source, created = ensure_source(self.actor, monitoring=monitoring, **values | {"context": wanted.context})
-            outcome, row.connection = (
-                Outcome.NEW if created else Outcome.RESTORED if known else Outcome.EXISTING,
-                source.pk,
-            )
-        row.outcome, self.seen[wanted.fingerprint] = outcome, row.place
-        if known:
-            row.connection, row.notes = known.pk, _differences(known, wanted, given)
-        elif had_credential:
-            row.notes.append(_("Esta fonte tinha uma credencial, que não vem no arquivo. Informe-a ao editá-la."))
+        wanted = [candidate for candidate in candidates if candidate.row.outcome != Outcome.EXISTING]
+        ensured = ensure_sources(self.actor, [candidate.source for candidate in wanted])
+        for (row, *_rest), (source, created) in zip(wanted, ensured, strict=True):
+            row.connection = source.pk
+            if row.outcome == Outcome.NEW and not created:  # someone else has just registered it
+                row.outcome = Outcome.EXISTING
 
 
-def _checked(values: dict[str, Any], monitoring: dict[str, Any]) -> Connection:
-    """Unsaved. The refusal names every column at fault."""
+def _context(name: str) -> Context:
     try:
-        source = Connection(**values | {"context": context_named(values["context"])})
+        return context_named(name)
     except ValidationError as error:
         raise ValidationError({"context": error.messages}) from None
-    source.monitoring = Monitoring(**monitoring)
-    errors: dict[str, Any] = {}
-    for check in (partial(check_source, source), partial(check_monitoring, source.monitoring)):
-        try:
-            check()
-        except ValidationError as error:
-            errors |= error.message_dict
-    if errors:
-        raise ValidationError(errors)
-    return source
 
 
 def _differences(known: Connection, wanted: Connection, columns: list[str]) -> list[str]:
