@@ -29,7 +29,7 @@ from monitor.users import MANAGE, VIEW
 MOST_AT_ONCE = 1000
 ACTS_SHOWN = 10
 
-Decision = Callable[[Change, User], None]
+Verdict = Callable[[Change, User], None]
 
 
 class ReviewFilter(ChoiceFilter):
@@ -112,20 +112,20 @@ class ChangeAdmin(DetailAdmin):
 
     @admin.action(description=_("Aprovar as selecionadas"), permissions=["manage"])
     def approve_selected(self, request: HttpRequest, changes: QuerySet[Change]) -> None:
-        if done := self._each(request, changes, decisions.approve, Q(status=Change.Status.PENDING)):
+        if done := self._each(request, changes, decisions.approve_all, Q(status=Change.Status.PENDING)):
             messages.success(request, ngettext("%d mudança aprovada.", "%d mudanças aprovadas.", done) % done)
 
     @admin.action(description=_("Rejeitar as selecionadas"), permissions=["manage"])
     def reject_selected(self, request: HttpRequest, changes: QuerySet[Change]) -> None:
-        if done := self._each(request, changes, decisions.reject, Q(status=Change.Status.PENDING)):
+        if done := self._each(request, changes, decisions.reject_all, Q(status=Change.Status.PENDING)):
             messages.success(request, ngettext("%d mudança rejeitada.", "%d mudanças rejeitadas.", done) % done)
 
     @admin.action(description=_("Marcar como revisadas"), permissions=["manage"])
     def review_selected(self, request: HttpRequest, changes: QuerySet[Change]) -> None:
-        if done := self._each(request, changes, decisions.mark_reviewed, Q(reviewed_at=None)):
+        if done := self._each(request, changes, decisions.review_all, Q(reviewed_at=None)):
             messages.success(request, ngettext("%d mudança revisada.", "%d mudanças revisadas.", done) % done)
 
-    def _review(self, request: HttpRequest, change: Change, decide: Decision | None, done: Any) -> HttpResponse:
+    def _review(self, request: HttpRequest, change: Change, decide: Verdict | None, done: Any) -> HttpResponse:
         form = NoteForm(request.POST)
         if not form.is_valid():
             return self.detail(request, change, form)
@@ -141,17 +141,11 @@ class ChangeAdmin(DetailAdmin):
         messages.success(request, done)
         return redirect(address_of(change))
 
-    def _each(self, request: HttpRequest, changes: QuerySet[Change], decide: Decision, eligible: Q) -> int:
+    def _each(self, request: HttpRequest, changes: QuerySet[Change], decide: decisions.Decision, eligible: Q) -> int:
         if (selected := changes.count()) > MOST_AT_ONCE:
             messages.error(request, _("Selecione no máximo %(most)d mudanças por vez.") % {"most": MOST_AT_ONCE})
             return 0
-        done = 0
-        for change in changes.filter(eligible):
-            try:
-                decide(change, user_of(request))
-            except decisions.NotPendingError:
-                continue
-            done += 1
+        done = decide(list(changes.filter(eligible)), user_of(request))
         if left := selected - done:
             text = ngettext(
                 "%d mudança ficou como estava, pois não esperava por isso.",
