@@ -34,6 +34,7 @@ def backlog(options: Namespace, pages: int = 100_000) -> Figures:
         (portal.www / "index.html").write_text(page("Leis", links))
         datta.register(f"{nginx.BASE}/index.html", max_pages=pages + 1)
         datta.wait_for("SELECT count(*) > 10 FROM monitor_check")
+        datta.wait_for_index()
         cpu_s = datta.measure(lambda: time.sleep(BACKLOG_SECONDS)).cpu_s
         waiting = datta.ask("SELECT count(*) FROM monitor_job")
         return {"waiting": waiting, "percent_of_a_core": 100 * cpu_s / BACKLOG_SECONDS}

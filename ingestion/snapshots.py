@@ -1,17 +1,21 @@
 """Snapshots and their readings, which are read again from the original whenever the reader or a rule changes."""
 
 import hashlib
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime
+from itertools import accumulate
 
 from zstandard import ZstdError
 
 from ingestion.compression import pack, unpack
-from ingestion.models import Original, Snapshot
+from ingestion.models import Change, Original, Snapshot, Version
 from ingestion.reading import read, reader_signature
 from ingestion.reading.model import Reading, Rules, SelectorMissedError
 from ingestion.rows import insert_rows
+
+BATCH_BYTES = 16 * 1024 * 1024
 
 
 def digest(data: bytes) -> str:
@@ -27,6 +31,32 @@ def is_intact(original: Original) -> bool:
         return digest(original.data) == original.sha256
     except ZstdError:
         return False
+
+
+def damaged_originals(document_ids: Collection[int]) -> defaultdict[int, list[str]]:
+    """By document, the hashes of its originals whose bytes no longer match."""
+    fields = ("document_id", "snapshot__original_id", "snapshot__original__size")
+    of_changes = Change.objects.filter(document__in=document_ids, snapshot__isnull=False).order_by()
+    of_versions = Version.objects.filter(document__in=document_ids).order_by()
+    kept = sorted(of_changes.values_list(*fields).union(of_versions.values_list(*fields)))
+    broken = {
+        original.pk
+        for batch in _batches({sha256: size for _document_id, sha256, size in kept})
+        for original in Original.objects.filter(pk__in=batch)
+        if not is_intact(original)
+    }
+    damaged = defaultdict(list)
+    for document_id, sha256, _size in kept:
+        if sha256 in broken:
+            damaged[document_id].append(sha256)
+    return damaged
+
+
+def _batches(sizes: Mapping[str, int]) -> Iterable[list[str]]:
+    batches = defaultdict(list)
+    for sha256, bytes_so_far in zip(sizes, accumulate(sizes.values()), strict=True):
+        batches[bytes_so_far // BATCH_BYTES].append(sha256)
+    return batches.values()
 
 
 def new_snapshot(

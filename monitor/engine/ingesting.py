@@ -11,8 +11,7 @@ from monitor.engine import turns, verdicts
 from monitor.engine.answers import Answer, interpret
 from monitor.engine.leases import Lease
 from monitor.engine.planning import advance, enqueue
-from monitor.engine.reconciling import reconcile
-from monitor.engine.settling import settle
+from monitor.engine.reconciling import examine, reconcile
 from monitor.engine.storing import store
 from monitor.engine.waking import is_stopping, wake_stage
 from monitor.models import Job
@@ -63,6 +62,7 @@ def _read(lease: Lease, jobs: Sequence[Job]) -> list[Answer]:
             lease.give_back(lease.held.exclude(pk__in=[answer.job.pk for answer in answers]))
             break
         answers.append(interpret(job, known.get(job.target.document_id or 0)))
+    examine([answer for answer in answers if answer.job.run.is_reconciliation])
     return sorted(answers, key=lambda answer: answer.job.position)
 
 
@@ -70,6 +70,5 @@ def _write(lease: Lease, answers: list[Answer]) -> None:
     with lease.writing([answer.job for answer in answers]) as ours:
         answers = [answer for answer in answers if answer.job.pk in ours]
         enqueue((answer.job.run, answer.harvest.requests) for answer in answers)
-        compared = [reconcile(answer) for answer in answers if answer.job.run.is_reconciliation]
-        settle(compared)
+        reconcile([answer for answer in answers if answer.job.run.is_reconciliation])
         store([answer for answer in answers if not answer.job.run.is_reconciliation])

@@ -1,40 +1,61 @@
 """Comparing an answer fetched without validators with what is stored. It changes no document: the next sync does."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from django.utils.translation import gettext as _
 
-from ingestion.models import Original, Snapshot
-from ingestion.snapshots import is_intact
+from ingestion.snapshots import damaged_originals
 from ingestion.versioning import Comparer, History, history_of_key
 from monitor.engine import verdicts
 from monitor.engine.answers import Answer
+from monitor.engine.settling import settle
 from monitor.engine.storing import save_links
 from monitor.engine.verdicts import Verdict
 from monitor.models import Connection, Finding, Job, Outcome
 
 
-def reconcile(answer: Answer) -> Verdict:
+def examine(answers: Sequence[Answer]) -> None:
+    """Add to each harvest's findings. It only reads, and is slow, so call it ahead of the transaction."""
+    compared = [(answer, _history(answer)) for answer in answers if _is_comparable(answer)]
+    damaged = damaged_originals([history.document.pk for _answer, history in compared if history])
+    for answer, history in compared:
+        answer.harvest.findings += _drift(answer, history)
+        if history:
+            answer.harvest.findings += (_damage(answer.job, sha256) for sha256 in damaged[history.document.pk])
+
+
+def reconcile(answers: Sequence[Answer]) -> None:
+    """Record what `examine` found."""
+    believed = [answer for answer in answers if _is_believed(answer)]
+    for answer in believed:
+        if answer.harvest.load:
+            answer.harvest.load()
+        for finding in answer.harvest.findings:
+            finding.run = answer.job.run
+        if answer.harvest.findings or _links_differ(answer):
+            _stop_trusting(answer.job)
+    Finding.objects.bulk_create(finding for answer in believed for finding in answer.harvest.findings)
+    save_links(believed)
+    settle([_verdict(answer) for answer in answers])
+
+
+def _is_believed(answer: Answer) -> bool:
+    return not answer.verdict and not answer.impostor
+
+
+def _is_comparable(answer: Answer) -> bool:
+    return _is_believed(answer) and bool(answer.harvest.document or verdicts.is_missing(answer.job))
+
+
+def _verdict(answer: Answer) -> Verdict:
     job = answer.job
     if answer.verdict:
         return answer.verdict
     if answer.impostor:
         return verdicts.failed(job, answer.impostor_problem, answer.impostor)
-    findings = list(answer.harvest.findings)
-    if answer.harvest.document or verdicts.is_missing(job):
-        history = _history(answer)
-        findings += [*_drift(answer, history), *_damaged_originals(job, history)]
-    if answer.harvest.load:
-        answer.harvest.load()
-    for finding in findings:
-        finding.run = job.run
-    Finding.objects.bulk_create(findings)
-    if findings or _links_differ(answer):
-        _stop_trusting(job)
-    save_links([answer])
     if answer.harvest.errors:
         return verdicts.partly_read(job, answer.harvest.errors)
-    return verdicts.verified(job, Outcome.DRIFTED if findings else Outcome.UNCHANGED)
+    return verdicts.verified(job, Outcome.DRIFTED if answer.harvest.findings else Outcome.UNCHANGED)
 
 
 def _history(answer: Answer) -> History | None:
@@ -57,16 +78,9 @@ def _drift(answer: Answer, history: History | None) -> Iterator[Finding]:
         yield Finding(kind=Finding.Kind.DIFFERENT, subject=url, detail=comparer.difference_from(stored).summary)
 
 
-def _damaged_originals(job: Job, history: History | None) -> Iterator[Finding]:
-    if history is None:
-        return
-    snapshots = Snapshot.objects.filter(pk__in=history.document.changes.values("snapshot")) | Snapshot.objects.filter(
-        pk__in=history.document.versions.values("snapshot")
-    )
-    for original in Original.objects.filter(pk__in=snapshots.values("original")).iterator(chunk_size=1):
-        if not is_intact(original):
-            detail = _("O original guardado %(hash)s não confere com seu hash. Restaure-o de um backup.")
-            yield Finding(kind=Finding.Kind.DAMAGED, subject=job.target.url, detail=detail % {"hash": original.pk})
+def _damage(job: Job, sha256: str) -> Finding:
+    detail = _("O original guardado %(hash)s não confere com seu hash. Restaure-o de um backup.")
+    return Finding(kind=Finding.Kind.DAMAGED, subject=job.target.url, detail=detail % {"hash": sha256})
 
 
 def _links_differ(answer: Answer) -> bool:

@@ -3,6 +3,7 @@ import pytest
 
 from ingestion.compression import pack
 from ingestion.models import Original, Version
+from ingestion.snapshots import digest
 from monitor.engine.dispatch import tick
 from monitor.models import Monitoring, Reconciliation
 from tests.support.engine import add_source, outcomes, reconcile, sync
@@ -68,6 +69,21 @@ def test_damaged_original_is_reported(source):
     with pgtrigger.ignore("ingestion.Original:immutable"):
         Original.objects.filter(pk=Original.objects.first().pk).update(packed=pack(b"outra coisa"))
     assert "hash" in reconcile(source).findings.get().detail
+
+
+def test_damage_is_found_in_superseded_and_pending_originals_of_each_document(source, origin, monkeypatch):
+    monkeypatch.setattr("ingestion.snapshots.BATCH_BYTES", 1)
+    origin.serve("/a", law(15))
+    sync(source)
+    Monitoring.objects.update(change_policy="APENAS_NOTIFICAR")
+    origin.serve("/b", law(16))
+    sync(source)
+    damaged = {"/a": digest(law().encode()), "/b": digest(law(16).encode())}
+    with pgtrigger.ignore("ingestion.Original:immutable"):
+        Original.objects.filter(pk__in=damaged.values()).update(packed=b"nem descomprime")
+    findings = {finding.subject: finding.detail for finding in reconcile(source).findings.all()}
+    assert findings.keys() == {origin.url(path) for path in damaged}
+    assert all(sha256 in findings[origin.url(path)] for path, sha256 in damaged.items())
 
 
 def test_it_has_a_weekly_schedule_of_its_own(source):
