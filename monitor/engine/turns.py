@@ -3,6 +3,8 @@
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
+from monitor.engine.waking import JOBS_PER_CALL
+
 # Hosts are found by leaping through the index, so a long queue at one host costs the others nothing.
 _TO_FETCH = """
 WITH RECURSIVE heads AS (
@@ -22,12 +24,17 @@ FROM (SELECT host FROM heads WHERE host <> ALL(%(busy_hosts)s::text[]) ORDER BY 
         ORDER BY priority, position, id LIMIT %(per_host)s FOR NO KEY UPDATE SKIP LOCKED) due
 LIMIT %(most)s
 """
+# Half of a short queue is left to the next worker.
 _TO_INGEST = """
+WITH waiting AS (
+    SELECT FROM monitor_job WHERE stage = 'ingest' AND holder IS NULL ORDER BY priority, position, id LIMIT 2 * %(most)s
+), due AS (
+    SELECT id, crashes, size, priority, position FROM monitor_job
+    WHERE stage = 'ingest' AND holder IS NULL AND not_before <= now() ORDER BY priority, position, id
+    LIMIT (SELECT greatest(count(*) / 2, %(least)s) FROM waiting) FOR NO KEY UPDATE SKIP LOCKED
+)
 SELECT id, crashes FROM (
-    SELECT id, crashes, sum(size) OVER (ORDER BY priority, position, id) - size AS bytes_before FROM (
-        SELECT id, crashes, size, priority, position FROM monitor_job
-        WHERE stage = 'ingest' AND holder IS NULL AND not_before <= now()
-        ORDER BY priority, position, id LIMIT %(most)s FOR NO KEY UPDATE SKIP LOCKED) due
+    SELECT id, crashes, sum(size) OVER (ORDER BY priority, position, id) - size AS bytes_before FROM due
 ) counted WHERE bytes_before <= %(most_bytes)s
 """
 
@@ -42,4 +49,4 @@ def to_fetch(most: int, *, per_host: int, busy_hosts: Collection[str] = (), susp
 
 
 def to_ingest(most: int, *, most_bytes: int) -> Turn:
-    return Turn(_TO_INGEST, {"most": most, "most_bytes": most_bytes})
+    return Turn(_TO_INGEST, {"most": most, "least": min(most, JOBS_PER_CALL), "most_bytes": most_bytes})

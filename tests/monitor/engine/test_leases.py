@@ -100,6 +100,15 @@ def test_long_queue_at_one_host_keeps_no_other_waiting(origin):
     ]
 
 
+@pytest.mark.parametrize(("waiting", "shares"), [(10, [10, 0]), (60, [30, 16]), (200, [64, 64])])
+def test_answers_are_shared_among_ingest_workers(origin, waiting, shares):
+    run = request_run(add_source(origin.serve("/", law())), None)
+    enqueue([(run, [Request(origin.url(f"/{n}")) for n in range(waiting - 1)])])
+    Job.objects.update(stage=Job.Stage.INGEST)
+    with Lease(Job.Stage.INGEST) as first, Lease(Job.Stage.INGEST) as second:
+        assert [len(lease.claim(turns.to_ingest(64, most_bytes=1))) for lease in (first, second)] == shares
+
+
 def test_room_of_ended_jobs_is_given_back(origin):
     run = request_run(add_source(origin.serve("/", law())), None)
     enqueue([(run, [Request(origin.url(f"/{n}")) for n in range(tidying.LEAST_DEAD_ROWS + 1)])])
