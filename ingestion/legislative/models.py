@@ -5,9 +5,11 @@ roster, and a vote may be on a matter from before the first load.
 """
 
 from django.db import models
+from django.db.models.functions import Upper
 from django.utils.translation import gettext_lazy as _
 
 from ingestion.legislative import records
+from ingestion.legislative.searching import searched_column, searched_index
 from ingestion.models import Document
 
 
@@ -82,11 +84,17 @@ class Matter(Projected):
     presented_on = models.DateField(_("apresentada em"), null=True, blank=True)
     moved_on = models.DateField(_("última movimentação"), null=True, blank=True)
     text_url = models.TextField(_("inteiro teor"), blank=True)
+    searched = searched_column("designation", "summary", "keywords", "authors")
 
     class Meta(Projected.Meta):
         verbose_name = _("proposição")
         verbose_name_plural = _("proposições")
-        indexes = [models.Index(fields=["moved_on", "id"], name="matter_moved")]
+        indexes = [
+            models.Index(fields=["moved_on", "id"], name="matter_moved"),
+            models.Index(fields=["kind"], name="matter_kind"),
+            models.Index(fields=["year"], name="matter_year"),
+            searched_index("matter_searched"),
+        ]
 
     def __str__(self) -> str:
         return self.designation
@@ -123,6 +131,7 @@ class Vote(Projected):
     no = models.PositiveIntegerField(_("não"), null=True, blank=True)
     abstentions = models.PositiveIntegerField(_("abstenções"), null=True, blank=True)
     ballots_unavailable = models.BooleanField(_("votos indisponíveis"))
+    searched = searched_column("subject", "description")
 
     class Meta(Projected.Meta):
         verbose_name = _("votação")
@@ -130,6 +139,7 @@ class Vote(Projected):
         indexes = [
             models.Index(fields=["held_on", "id"], name="vote_held"),
             models.Index(fields=["matter_source_id"], name="vote_matter"),
+            searched_index("vote_searched"),
         ]
 
     def __str__(self) -> str:
@@ -162,7 +172,11 @@ class Ballot(models.Model):
         verbose_name_plural = _("votos")
         ordering = ["-id"]
         constraints = [models.UniqueConstraint(fields=["vote", "legislator_source_id"], name="one_ballot_each")]
-        indexes = [models.Index(fields=["legislator_source_id"], name="ballot_legislator")]
+        indexes = [
+            models.Index(fields=["legislator_source_id"], name="ballot_legislator"),
+            models.Index(fields=["name"], name="ballot_name"),
+            models.Index(Upper("party"), name="ballot_party"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.name}: {self.get_choice_display()}"

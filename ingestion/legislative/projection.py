@@ -86,7 +86,7 @@ def project(entries: Iterable[InForce]) -> None:
 
 def _upsert(table: Any, entries: list[InForce]) -> None:
     rows = [table(**_columns(entry)) for entry in entries]
-    updated = [field.name for field in table._meta.concrete_fields if not field.primary_key]
+    updated = [field.name for field in table._meta.concrete_fields if not (field.primary_key or field.generated)]
     table.objects.bulk_create(rows, update_conflicts=True, unique_fields=["source_id", "source"], update_fields=updated)
     parts = {row.pk: records.parts_of(entry.record) for row, entry in zip(rows, entries, strict=True)}
     if table is models.Matter:

@@ -10,10 +10,11 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, path
-from django.utils.text import Truncator
+from django.utils.text import Truncator, smart_split, unescape_string_literal
 from django.utils.translation import gettext_lazy as _
 
 from ingestion.legislative.models import Ballot, Body, Legislator, Matter, Party, Vote
+from ingestion.legislative.searching import mentioning, voters_called
 from ingestion.models import Change
 from monitor.admin.base import admin_page, page, paginate
 from monitor.admin.detail import DetailAdmin, address_of
@@ -42,6 +43,21 @@ class ExportingAdmin(DetailAdmin):
             return export(self.get_changelist_instance(request).queryset)
         except IncorrectLookupParameters:
             raise BadRequest from None
+
+
+class LargeTableAdmin(ExportingAdmin):
+    """Searches as any list does, for every word or quoted phrase, but through an index."""
+
+    def matching(self, text: str) -> Q:
+        return mentioning(text)
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
+    ) -> tuple[QuerySet[Any], bool]:
+        for piece in dict.fromkeys(smart_split(search_term)):
+            is_quoted = piece[0] in "\"'" and piece[0] == piece[-1]
+            queryset = queryset.filter(self.matching(unescape_string_literal(piece) if is_quoted else piece))
+        return queryset, False
 
 
 class RecordAdmin(ExportingAdmin):
@@ -112,10 +128,10 @@ class BodyAdmin(RecordAdmin):
 
 
 @admin.register(Matter)
-class MatterAdmin(RecordAdmin):
+class MatterAdmin(LargeTableAdmin, RecordAdmin):
     list_display = ("matter", "source", "status", "moved_on")
     list_filter = ("source", "kind", "year", ActiveFilter)
-    search_fields = ("designation", "summary__unaccent", "keywords__unaccent", "authors__unaccent")
+    search_fields = ("searched",)
     search_help_text = _("Buscar por número, ementa, assunto ou autoria")
     ordering = ("-moved_on", "-id")
     facts = ("status", "presented_on", "moved_on", "authors")
@@ -131,14 +147,17 @@ class MatterAdmin(RecordAdmin):
 
 
 @admin.register(Vote)
-class VoteAdmin(RecordAdmin):
+class VoteAdmin(LargeTableAdmin, RecordAdmin):
     list_display = ("vote", "source", "held_on", "body", "result", "yes", "no")
     list_filter = ("source", "held_on", "result", "body", ActiveFilter)
-    search_fields = ("=source_id", "subject", "description__unaccent")
+    search_fields = ("source_id", "searched")
     search_help_text = _("Buscar por proposição ou descrição")
     ordering = ("-held_on", "-id")
     facts = ("held_on", "body", "subject", "result", "yes", "no", "abstentions")
     long_facts = ("description",)
+
+    def matching(self, text: str) -> Q:
+        return Q(source_id=text) | mentioning(text)
 
     def related(self, request: HttpRequest, record: Vote) -> dict[str, Any]:
         matter = Matter.objects.filter(source=record.source, source_id=record.matter_source_id).first()
@@ -150,15 +169,18 @@ class VoteAdmin(RecordAdmin):
 
 
 @admin.register(Ballot)
-class BallotAdmin(ExportingAdmin):
+class BallotAdmin(LargeTableAdmin):
     list_display = ("voted", "name", "party", "state", "choice", "held_on")
     list_filter = ("vote__source", "choice")
-    search_fields = ("name__unaccent", "=party")
+    search_fields = ("name", "party")
     search_help_text = _("Buscar por parlamentar ou partido")
     sortable_by = ()
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Ballot]:
         return Ballot.objects.select_related("vote")
+
+    def matching(self, text: str) -> Q:
+        return Q(name__in=voters_called(text)) | Q(party__iexact=text)
 
     def detail(self, request: HttpRequest, instance: Ballot) -> HttpResponse:
         return redirect(address_of(instance.vote))

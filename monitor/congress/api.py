@@ -45,11 +45,13 @@ class MatterSerializer(RecordSerializer):
 
     class Meta(RecordSerializer.Meta):
         model = Matter
+        exclude = ["digest", "searched"]
 
 
 class VoteSerializer(RecordSerializer):
     class Meta(RecordSerializer.Meta):
         model = Vote
+        exclude = ["digest", "searched"]
 
 
 class BallotSerializer(serializers.ModelSerializer[Ballot]):

@@ -6,6 +6,7 @@ from django.db.models import Q, QuerySet
 from django_filters import rest_framework as filters
 
 from ingestion.legislative.models import Ballot, House
+from ingestion.legislative.searching import mentioning
 from monitor.api.base import FlagFilter, IdFilter, MomentFilter
 
 
@@ -41,8 +42,12 @@ class BodyFilters(PartyFilters):
     kind = exact("kind")
 
 
-class MatterFilters(RecordFilters):
-    searched = ("designation", "summary", "keywords", "authors")
+class LargeTableFilters(RecordFilters):
+    def search(self, rows: QuerySet[Any], _name: str, text: str) -> QuerySet[Any]:
+        return rows.filter(mentioning(text))
+
+
+class MatterFilters(LargeTableFilters):
     designation = exact("designation")
     kind = exact("kind")
     number = filters.CharFilter()
@@ -53,8 +58,7 @@ class MatterFilters(RecordFilters):
     moved_since = filters.DateFilter("moved_on", lookup_expr="gte")
 
 
-class VoteFilters(RecordFilters):
-    searched = ("subject", "description")
+class VoteFilters(LargeTableFilters):
     matter_source_id = filters.CharFilter()
     body = exact("body")
     approved = FlagFilter()

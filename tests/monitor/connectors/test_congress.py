@@ -51,4 +51,19 @@ def test_pages_show_each_record_as_text_and_export_what_they_list(client):
         assert table(browser.get(reverse(f"{name}_csv"), {"q": "nada disso"})) == []
         assert client.get(reverse(f"{name}_csv")).status_code == 302
     assert len(table(browser.get(reverse("admin:legislative_ballot_csv"), {"vote__id__exact": row.vote_id}))) == 2
-    assert len(table(browser.get(reverse("admin:legislative_matter_csv"), {"q": "PL 9/2025"}))) == 1
+
+
+@pytest.mark.usefixtures("_loaded")
+def test_lists_find_every_word_or_phrase_whatever_its_case_and_accents():
+    browser = browser_as("viewer")
+    expected = {
+        "matter": {"pl 9/2025": 1, "DISPOE tarifa": 1, '"tarifa de energia"': 1, '"energia tarifa"': 0, "%": 0, '"': 2},
+        "vote": {"1": 1, "votacao 8/2025": 1, "votacao 9/2025": 0, "n_minal": 0},
+        "ballot": {"PARLAMENTÁR": 2, "dois": 1, "pb": 1, "um pb": 0, "%": 0, "ninguém": 0},
+    }
+    for name, counts in expected.items():
+        address = reverse(f"admin:legislative_{name}_csv")
+        assert {q: len(table(browser.get(address, {"q": q}))) for q in counts} == counts
+    assert "searched" not in table(browser.get(reverse("admin:legislative_matter_csv")))[0]
+    for name in ("matters", "votes"):
+        assert "searched" not in api_as("viewer").get(f"{API}{name}/").json()["results"][0]
