@@ -1,9 +1,10 @@
 """Fitting older captures into a document's history. No change is recorded, so no one is alerted."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from copy import copy
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from itertools import pairwise
+from functools import cached_property
 from typing import NamedTuple
 
 from django.contrib.auth.models import User
@@ -17,14 +18,16 @@ from audit import log
 from ingestion.diff import compare
 from ingestion.models import Change, Document, Snapshot, Source, Version
 from ingestion.reading import Reading, Rules, impostor_reason
+from ingestion.reading.garbage import collector_paused
 from ingestion.rows import update_rows
-from ingestion.snapshots import new_original, new_snapshot, read_again, reading_of, save_snapshots
+from ingestion.snapshots import digest, new_original, new_snapshot, read_again, reading_of, save_snapshots
 
 ATTEMPTS = 3
 ORIGIN = "backfilled_from"  # in a snapshot's metadata
 # Texts of at least this many three-word runs must share this much of them to pass for the same document.
 COMPARABLE_SIZE = 300
 LEAST_LIKENESS = 0.2
+TEXTS_KEPT_OPEN = 3  # a capture and its two neighbours
 
 
 class Capture(NamedTuple):
@@ -73,7 +76,7 @@ def backfill(
     if not document.versions.exists():
         raise ValidationError(_("O documento ainda não tem versão. Verifique a fonte antes de carregar o passado."))
     rules = Source.objects.get(pk=document.source_id).rules
-    candidates = [_read(capture, document, rules) for capture in captures]
+    candidates = list(_candidates(captures, document, rules))
     # Newest first, so that each capture is judged against a neighbour that has itself been accepted.
     candidates.sort(key=lambda candidate: candidate.snapshot.captured_at, reverse=True)
     for _attempt in range(ATTEMPTS):
@@ -85,6 +88,22 @@ def backfill(
         if dry_run or not accepted or _store(timeline, accepted, actor):
             return results
     raise ValidationError(_("O documento mudou durante a carga, e nada foi gravado. Tente de novo."))
+
+
+@dataclass
+class _Text:
+    reading: Reading
+
+    @cached_property
+    @collector_paused()
+    def runs(self) -> set[int]:
+        """The hash of each run of three words."""
+        words = self.reading.text.casefold().split()
+        return set(map(hash, zip(words, words[1:], words[2:], strict=False)))
+
+    def is_unrelated_to(self, other: "_Text") -> bool:
+        smaller = min(len(self.runs), len(other.runs))
+        return smaller >= COMPARABLE_SIZE and len(self.runs & other.runs) < LEAST_LIKENESS * smaller
 
 
 @dataclass
@@ -103,6 +122,7 @@ class _Timeline:
     state: object
     periods: list[_Period] = field(default_factory=list)
     unapplied: list[tuple[datetime, datetime | None]] = field(default_factory=list)
+    opened: dict[tuple[str, str, str], _Text] = field(default_factory=dict)  # the latest used comes last
 
     @classmethod
     def of(cls, document_id: int) -> "_Timeline":
@@ -169,10 +189,18 @@ class _Timeline:
         ]
         return Outcome.ADDED
 
+    def _text(self, snapshot: Snapshot) -> _Text:
+        key = snapshot.original_id, snapshot.url, snapshot.content_type
+        text = self.opened[key] = self.opened.pop(key, None) or _Text(reading_of(snapshot, self.rules))
+        if len(self.opened) > TEXTS_KEPT_OPEN:
+            del self.opened[next(iter(self.opened))]
+        return text
+
     def _shows(self, period: _Period, snapshot: Snapshot) -> bool:
-        known, reading = reading_of(period.version.snapshot, self.rules), reading_of(snapshot, self.rules)
+        known, reading = self._text(period.version.snapshot).reading, self._text(snapshot).reading
         if any(ORIGIN in each.metadata and not each.headers for each in (period.version.snapshot, snapshot)):
-            known.links = reading.links = []  # a browser rewrites them when it saves a page
+            # A browser rewrites the links when it saves a page.
+            known, reading = replace(known, links=[]), replace(reading, links=[])
         return not compare(known, reading).changed
 
     def _check_moment(self, at: datetime, before: _Period | None) -> None:
@@ -185,42 +213,40 @@ class _Timeline:
             raise _RefusedError(_("Nesse período o documento estava removido da fonte."))
 
     def _check_content(self, snapshot: Snapshot, neighbour: _Period, force: bool) -> None:
-        known, reading = reading_of(neighbour.version.snapshot, self.rules), reading_of(snapshot, self.rules)
+        theirs, ours = self._text(neighbour.version.snapshot), self._text(snapshot)
+        known, reading = theirs.reading, ours.reading
         if reason := impostor_reason(reading, known, self.document.url):
             raise _RefusedError(reason)
         if force:
             return
         if reading.unreadable and not known.unreadable:
             raise _RefusedError(_("%(reason)s Para guardá-la assim, use --force.") % {"reason": reading.unreadable})
-        if _are_unrelated(reading, known):
+        if ours.is_unrelated_to(theirs):
             raise _RefusedError(_("O texto parece ser de outro documento. Se for mesmo deste, use --force."))
 
     def _period(self, snapshot: Snapshot, seen: list[datetime], valid_to: datetime | None) -> _Period:
         return _Period(Version(document=self.document, snapshot=snapshot, in_force=False, valid_to=valid_to), seen)
 
 
-def _read(capture: Capture, document: Document, rules: Rules) -> _Candidate:
+def _candidates(captures: Iterable[Capture], document: Document, rules: Rules) -> Iterator[_Candidate]:
+    """An archive often holds the same bytes many times, and they are read once."""
+    read: dict[tuple[str, str, str], Snapshot] = {}
+    for capture in captures:
+        defect = capture.defect or ("" if capture.data else str(_("Está vazia.")))
+        key = digest(capture.data), capture.content_type, defect
+        if key not in read:
+            read[key] = _read(capture, document.url, rules, is_sound=not defect)
+        snapshot = copy(read[key])
+        snapshot.captured_at, snapshot.headers = capture.at, list(capture.headers)
+        snapshot.metadata = {ORIGIN: capture.name}
+        yield _Candidate(capture.name, snapshot, defect)
+
+
+def _read(capture: Capture, url: str, rules: Rules, *, is_sound: bool) -> Snapshot:
     original = new_original(capture.data)
-    defect = capture.defect or ("" if capture.data else str(_("Está vazia.")))
-    unread = Snapshot(original=original, url=document.url, content_type=capture.content_type)
-    reading = Reading() if defect else read_again(unread, rules)
-    snapshot = new_snapshot(
-        original,
-        reading,
-        rules,
-        url=document.url,
-        captured_at=capture.at,
-        content_type=capture.content_type,
-        headers=capture.headers,
-    )
-    snapshot.metadata = {ORIGIN: capture.name}
-    return _Candidate(capture.name, snapshot, defect)
-
-
-def _are_unrelated(one: Reading, other: Reading) -> bool:
-    ours, theirs = (set(pairwise(pairwise(reading.text.casefold().split()))) for reading in (one, other))
-    smaller = min(len(ours), len(theirs))
-    return smaller >= COMPARABLE_SIZE and len(ours & theirs) < LEAST_LIKENESS * smaller
+    unread = Snapshot(original=original, url=url, content_type=capture.content_type)
+    reading = read_again(unread, rules) if is_sound else Reading()
+    return new_snapshot(original, reading, rules, url=url, captured_at=capture.at, content_type=capture.content_type)
 
 
 def _state(document_id: int) -> object:

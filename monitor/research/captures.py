@@ -16,6 +16,7 @@ from warcio.exceptions import ArchiveLoadFailed
 from warcio.statusandheaders import StatusAndHeadersParserException
 
 from ingestion.backfill import Capture
+from ingestion.compression import pack, unpack
 from ingestion.history import parse_moment
 from monitor.net.errors import InvalidUrlError
 from monitor.net.urls import normalise_url
@@ -103,7 +104,7 @@ def _is_warc(path: Path) -> bool:
 
 def _archived(path: Path, url: str) -> Iterator[Capture]:
     """The archive's answers for this address. A revisit repeats an earlier payload."""
-    payloads: dict[str, Capture] = {}
+    payloads: dict[str, Capture] = {}  # with their data packed, since there may be hundreds
     found = False
     with path.open("rb") as file:
         try:
@@ -124,8 +125,9 @@ def _record(record: Any, name: str, payloads: dict[str, Capture]) -> Capture:
     at = datetime.fromisoformat(header("WARC-Date", ""))
     at, digest = at.replace(tzinfo=at.tzinfo or UTC), header("WARC-Payload-Digest", "")
     if record.rec_type == "revisit":
-        missing = Capture(name, at, b"", defect=_("Repete uma resposta que não está neste WARC."))
-        return payloads.get(digest, missing)._replace(at=at)
+        if earlier := payloads.get(digest):
+            return earlier._replace(at=at, data=unpack(earlier.data))
+        return Capture(name, at, b"", defect=_("Repete uma resposta que não está neste WARC."))
     capture = _capture(name, at, record.content_stream())
     headers = tuple(
         (key.replace("\0", ""), value.replace("\0", ""))
@@ -135,7 +137,7 @@ def _record(record: Any, name: str, payloads: dict[str, Capture]) -> Capture:
     content_type = (http or record.rec_headers).get_header("Content-Type", "").replace("\0", "")
     capture = capture._replace(content_type=content_type, headers=headers, defect=capture.defect or _defect(record))
     if digest:
-        payloads[digest] = capture
+        payloads[digest] = capture._replace(data=pack(capture.data))
     return capture
 
 

@@ -71,6 +71,16 @@ def test_captures_become_versions_once_and_alert_no_one(source):
     assert show(source, law(40), march(25)).new_version.number == 4
 
 
+def test_bytes_that_come_back_are_read_once_and_keep_their_own_date_and_name(source, monkeypatch):
+    read, read_again = [], backfilling.read_again
+    monkeypatch.setattr(backfilling, "read_again", lambda *args: read.append(1) or read_again(*args))
+    load((1, 10), (3, 20), (5, 10), (7, 20))
+    assert len(read) == 2
+    assert history() == [(10, 1, 1, 3), (20, 3, 3, 5), (10, 5, 5, 7), (20, 7, 7, 20), (30, 20, 20, None)]
+    loaded = Snapshot.objects.filter(captured_at__lt=march(20)).order_by("captured_at")
+    assert [(s.captured_at.day, *s.metadata.values()) for s in loaded] == [(d, f"{d}.htm") for d in (1, 3, 5, 7)]
+
+
 def test_another_text_between_two_equal_ones_makes_three_versions(source):
     load((2, 30))
     load((8, 10))
