@@ -1,62 +1,98 @@
-"""CPU time of reading and comparing two versions of a law, and how it grows with the text.
+"""CPU time of reading and comparing documents, and how it grows with their size.
 
-python benchmarks/reading.py OLD.htm NEW.htm
+python -m benchmarks.reading pages [FILE...]   # generated laws, unless files are given
+python -m benchmarks.reading formats
+python -m benchmarks.reading changes
+python -m benchmarks.reading commands OLD NEW
 """
 
 import argparse
-import statistics
-import time
-from collections.abc import Callable
+import random
+import resource
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from benchmarks import portal, specimens
 from ingestion.diff import compare
-from ingestion.reading import Block, Reading, read
-from ingestion.reading.structure import parse_structure
+from ingestion.reading import Reading, impostor_reason, read
 
-RUNS = 5
-SCALE = 10
-ROWS = 10_000
+RUNS = 3
+PAGES = 300
+PARAGRAPHS = (10, 10_000, 100_000)
+URL = "https://legislacao.example/leis/l1.htm"
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:
-    """Return the median CPU time of a few runs."""
+    """Return the least CPU time of a few runs, child processes included."""
+
+    def spent() -> float:
+        usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+        return sum(usage.ru_utime + usage.ru_stime for usage in usages)
+
     times = []
     for _ in range(RUNS):
-        start = time.process_time()
+        start = spent()
         work()
-        times.append(time.process_time() - start)
-    return statistics.median(times)
+        times.append(spent() - start)
+    return min(times)
 
 
-def enlarged(page: bytes) -> bytes:
-    """Repeat a page's body. Every provision then has twins, which is the hard case for alignment."""
-    body = max(page.lower().find(b"<body"), 0)
-    return page + page[body:] * (SCALE - 1)
+def capture(data: bytes) -> Reading:
+    """What a worker does with a new document, short of storing it."""
+    reading = read(data, URL)
+    if reading.unreadable:
+        sys.exit(reading.unreadable)
+    reading.to_bytes()
+    impostor_reason(reading, None, URL)
+    return reading
 
 
-def table(changed: range) -> Reading:
-    """Return a long table of similar rows, some of them changed."""
-    rows = [Block(f"Processo {row} | {'indeferido' if row in changed else 'deferido'} | 2025") for row in range(ROWS)]
-    return Reading(provisions=parse_structure(rows))
+def pages(files: list[Path]) -> Iterator[str]:
+    with TemporaryDirectory() as folder:
+        if not files:
+            portal.Portal(Path(folder), PAGES, seed=1)
+            files = list(Path(folder).glob("leis/*"))
+        bodies = [file.read_bytes() for file in files]
+    yield f"{len(bodies)} pages of {sum(map(len, bodies)) / len(bodies) / 1000:.0f} KB"
+    for name, work in (("fingerprint", partial(read, url=URL)), ("first capture", capture)):
+        seconds = cpu_seconds(lambda: all(map(work, bodies)))  # noqa: B023
+        yield f"{name:14} {seconds / len(bodies) * 1000:7.2f} ms a page"
+
+
+def formats(files: list[Path]) -> Iterator[str]:
+    yield "paragraphs" + "".join(f"{count:9}" for count in PARAGRAPHS)
+    for name, write in specimens.FORMATS.items():
+        yield f"{name:10}" + "".join(f"{cpu_seconds(partial(capture, write(count))):9.3f}" for count in PARAGRAPHS)
+
+
+def changes(files: list[Path]) -> Iterator[str]:
+    yield f"{'paragraphs':22}" + "".join(f"{count:9}" for count in PARAGRAPHS[1:])
+    for name, versions in specimens.CHANGES.items():
+        pairs = (map(capture, versions(count, random.Random(1))) for count in PARAGRAPHS[1:])
+        yield f"{name:22}" + "".join(f"{cpu_seconds(partial(compare, *pair)):9.3f}" for pair in pairs)
+
+
+def commands(files: list[Path]) -> Iterator[str]:
+    program = Path(sys.executable).with_name("datta")
+    for name, arguments in (("extract", files[-1:]), ("diff", files)):
+        run = partial(subprocess.run, [program, name, *arguments], stdout=subprocess.DEVNULL)
+        yield f"datta {name:8} {cpu_seconds(run):7.3f} s"
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("old", type=Path)
-    parser.add_argument("new", type=Path)
+    suites = {suite.__name__: suite for suite in (pages, formats, changes, commands)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("suite", choices=suites)
+    parser.add_argument("files", nargs="*", type=Path)
     arguments = parser.parse_args()
-    old, new = arguments.old.read_bytes(), arguments.new.read_bytes()
-    large_old, large_new = enlarged(old), enlarged(new)
-
-    once = cpu_seconds(lambda: compare(read(old), read(new)))
-    scaled = cpu_seconds(lambda: compare(read(large_old), read(large_new)))
-    growth = len(read(large_new).text) / len(read(new).text)
-    print(f"read both and compare      {once:7.3f} s")
-    print(f"the same, {growth:4.1f}x the text   {scaled:7.3f} s  ({scaled / once:.1f}x)")
-
-    before, one, every = table(range(0)), table(range(7_000, 7_001)), table(range(ROWS))
-    print(f"{ROWS} rows, one changed    {cpu_seconds(lambda: compare(before, one)):7.3f} s")
-    print(f"{ROWS} rows, all changed    {cpu_seconds(lambda: compare(before, every)):7.3f} s")
+    if arguments.suite == "commands" and len(arguments.files) != 2:
+        parser.error("commands takes two files")
+    for line in suites[arguments.suite](arguments.files):
+        print(line, flush=True)
 
 
 if __name__ == "__main__":

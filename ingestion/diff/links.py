@@ -1,6 +1,7 @@
 """Changes to the targets of links and images."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from itertools import zip_longest
 
 from ingestion.diff.model import Kind, LinkChange, ProvisionChange
@@ -51,11 +52,11 @@ def _file_name(url: str) -> str:
 
 def split_replaced_entries(changes: list[ProvisionChange], links: list[LinkChange]) -> list[ProvisionChange]:
     """On an index page, an entry that opens with another link is another entry, however alike the two read."""
-    lost = tuple(link.text for link in links if link.text and not link.new)
-    gained = tuple(link.text for link in links if link.text and not link.old)
+    opens_with_lost = _opening_test({link.text for link in links if link.text and not link.new})
+    opens_with_gained = _opening_test({link.text for link in links if link.text and not link.old})
     split = []
     for change in changes:
-        if not change.article and change.old.startswith(lost) and change.new.startswith(gained):
+        if not change.article and opens_with_lost(change.old) and opens_with_gained(change.new):
             split += [
                 ProvisionChange(change.path, None, Kind.REMOVED, change.old, ""),
                 ProvisionChange(change.path, None, Kind.ADDED, "", change.new),
@@ -63,6 +64,12 @@ def split_replaced_entries(changes: list[ProvisionChange], links: list[LinkChang
         else:
             split.append(change)
     return split
+
+
+def _opening_test(labels: set[str]) -> Callable[[str], bool]:
+    """Like `str.startswith`, in a time that does not grow with the number of labels."""
+    lengths = set(map(len, labels))
+    return lambda text: any(text[:length] in labels for length in lengths)
 
 
 def _by_text(links: list[Link]) -> dict[tuple[str, bool], dict[str, None]]:

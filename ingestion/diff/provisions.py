@@ -65,7 +65,8 @@ def _in_order(gone: list[Unit], come: list[Unit], pairs: dict[Unit, Unit]) -> li
 
 
 def _continued(old: Unit, new: Unit) -> ProvisionChange:
-    fresh = [note for note in new.notes if note not in old.notes]
+    known = set(old.notes)
+    fresh = [note for note in new.notes if note not in known]
     has_moved = old.words == new.words or bool(old.address and new.address and old.address != new.address)
     if new.is_revoked and not old.is_revoked and old.enacted:
         kind = Kind.REVOKED

@@ -10,20 +10,17 @@ from ingestion.reading.structure.prose import CELL_BOUNDARY
 ROW_END = "\n"
 
 # A number keeps its separators, so that "1,5" is not "1, 5".
-_WORD = r"\d+(?:[.,]\d+)*|[ºª]|[^\W\d_ºª]+|\.{4,}|_+|\S"
-_WORDS = re.compile(_WORD)
+_WORD = r"[^\W\d_ºª]+|\d+(?:[.,]\d+)*|[ºª]|\.{4,}|_+|\S"
+_WORDS = re.compile(f" ?({_WORD})")
 _SPACED_WORDS = re.compile(rf"\s*(?:{_WORD})\s*")
 _WORD_BREAK = re.compile(r"(?<=[^\W\d]) (?:- )?(?=[^\W\d])")
 # The same sign, typed another way: 1º, 1°, 1<sup>o</sup>, nº, straight or curly quotes, any dash, leader dots,
 # and the blanks of a form, which may as well be drawn lines.
-_SPELLINGS = (
-    (re.compile(r"°|o(?:(?<=\do)|(?<=\d\so)(?=\s?[A-ZÀ-Ú(.,-])|(?<=\b[nN]o)(?=\s?\d+\.\d{3}))(?![^\W\d])"), "º"),
-    (re.compile("[“”]"), '"'),
-    (re.compile("[‘’]"), "'"),
-    (re.compile("[–—‑−]"), "-"),
-    (re.compile(r"\.\.\.\.+"), "...."),
-    (re.compile("___+"), " "),
+_ORDINAL_O = re.compile(
+    r"o(?<![a-z]{2}o)(?:(?<=\do)|(?<=\d\so)(?=\s?[A-ZÀ-Ú(.,-])|(?<=\b[nN]o)(?=\s?\d+\.\d{3}))(?![^\W\d])"
 )
+_SIGNS = tuple(zip("°“”‘’–—‑−", "º\"\"''----", strict=True))
+_RUNS = (("....", re.compile(r"\.\.\.\.+"), "...."), ("___", re.compile("___+"), " "))
 
 
 class Segment(NamedTuple):
@@ -35,8 +32,13 @@ class Segment(NamedTuple):
 
 def wording(text: str) -> list[str]:
     """Return a text's words and signs, without spacing and paragraph breaks. The boundary between two rows counts."""
-    for typed, plain in _SPELLINGS:
-        text = typed.sub(plain, text)
+    text = _ORDINAL_O.sub("º", text)
+    for typed, plain in _SIGNS:
+        if typed in text:
+            text = text.replace(typed, plain)
+    for start, run, plain in _RUNS:
+        if start in text:
+            text = run.sub(plain, text)
     if CELL_BOUNDARY not in text:
         return _WORDS.findall(text)
     words = []

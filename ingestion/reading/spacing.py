@@ -15,8 +15,8 @@ _REPLACEMENTS = dict.fromkeys(_SPACES, " ") | dict.fromkeys(_INVISIBLE, "") | _M
 
 
 def tidy(text: str) -> str:
-    """Collapse spacing and drop invisible characters. Meant for whole documents: each step is one scan in C."""
-    for odd, plain in _REPLACEMENTS.items():
+    """Collapse spacing and drop invisible characters. Each step is one scan in C."""
+    for odd, plain in () if text.isprintable() else _REPLACEMENTS.items():  # none of them is printable
         if odd in text:
             text = text.replace(odd, plain)
     return unicodedata.normalize("NFC", single_spaced(text).strip())

@@ -14,6 +14,7 @@ from ingestion.reading.wording import is_ordinal_sign
 Run = tuple[str, bool]  # text, and whether it is struck
 
 NOTES = Block("Notas", heading=1)
+_TEXT, _IS_STRUCK = itemgetter(0), itemgetter(1)
 _WORD = re.compile(r"\w")
 
 
@@ -21,14 +22,16 @@ def paragraph(runs: Iterable[Run], heading: int = 0) -> list[Block]:
     """A paragraph's struck wording, if any, then what is left in force."""
     live = struck = ""
     previous = ""
-    for is_struck, group in groupby((run for run in runs if run[0]), itemgetter(1)):
-        text = "".join(run[0] for run in group)
+    for is_struck, group in groupby(filter(_TEXT, runs), _IS_STRUCK):
+        text = "".join(map(_TEXT, group))
         if is_struck and not _is_ornament(text.strip(), previous):
             struck += f" {text}"
         else:
             live += text
         previous = text
-    if struck and not _WORD.search(live):
+    if not struck:
+        return plain(live, heading)
+    if not _WORD.search(live):
         return plain(struck + live, heading, in_force=False)
     return plain(struck, heading, in_force=False) + plain(live, heading)
 
@@ -38,6 +41,12 @@ def typed_paragraph(label: str, runs: list[Run], heading: int = 0) -> list[Block
     if label:
         words = [is_struck for text, is_struck in runs if _WORD.search(text)]
         runs = [(f"{label} ", bool(words) and all(words)), *runs]
+    return [block for piece in _cut_at_provisions(runs) for block in paragraph(piece, heading)]
+
+
+def _cut_at_provisions(runs: list[Run]) -> list[list[Run]]:
+    if not any("\n" in text for text, _ in runs):
+        return [runs]
     lines: list[list[Run]] = [[]]
     for text, is_struck in runs:
         first, *others = text.split("\n")
@@ -49,7 +58,7 @@ def typed_paragraph(label: str, runs: list[Run], heading: int = 0) -> list[Block
             pieces.append([])
         pieces[-1] += line
         before = text or before
-    return [block for piece in pieces for block in paragraph(piece, heading)]
+    return pieces
 
 
 def _words(runs: list[Run]) -> str:

@@ -27,7 +27,7 @@ def read_html(data: bytes, url: str, content_type: str, rules: Rules) -> Content
     root = parse(markup)
     tags = by_tag(root, "title", *STYLED_TAGS, *_TELLING_TAGS)
     title = next((tidy(element.text or "") for element in tags["title"]), "")
-    apply_styles(root, tags, markup)
+    apply_styles(root, tags)
     page = Page(flatten(_selected(root, rules)))
     if rules.include_selector or rules.exclude_selector:  # they took elements out of the tree
         tags = by_tag(root, *_TELLING_TAGS)

@@ -128,7 +128,8 @@ def _is_data_row(page: Page, row: Region) -> bool:
     """A row of values, as opposed to a table used to place things on the screen."""
     table = row.parent
     cells = [cell for cell in row.children if cell.tag in ("td", "th")]
-    if len(cells) < 2 or not table or table.role == "presentation" or not page.size(row).characters:
+    characters = page.size(row).characters
+    if len(cells) < 2 or not table or table.role == "presentation" or not characters:
         return False
     is_lone = len(table.children) == 1
     texts = [page.short_text(cell, 100 if is_lone else 3000) for cell in cells]
@@ -136,9 +137,9 @@ def _is_data_row(page: Page, row: Region) -> bool:
         return False
     for cell, text in zip(cells, texts, strict=True):
         size = page.size(cell)
-        is_alone = size.characters == page.size(row).characters
+        is_alone = size.characters == characters
         most_lines = 1 if is_lone or size.provisions else MOST_LINES_IN_CELL
-        if (size.characters and not text) or text.count("\n") >= most_lines or _holds_blocks(cell):
+        if (size.characters and not text) or text.count("\n") >= most_lines or (cell.children and _holds_blocks(cell)):
             return False
         if is_alone and (size.provisions or size.characters > 100):
             return False
@@ -160,9 +161,10 @@ def _holds_table(region: Region) -> bool:
 
 
 def _join_cells(row: Region, pieces: list[str]) -> None:
-    pieces[row.start : row.end] = [single_spaced(piece.replace(BREAK, " ")) for piece in pieces[row.start : row.end]]
     for cell in [cell for cell in row.children if cell.tag in ("td", "th")][1:]:
         pieces[cell.start] = CELL + pieces[cell.start]
+    line = single_spaced("".join(pieces[row.start : row.end]).replace(BREAK, " "))
+    pieces[row.start : row.end] = [line] + [""] * (row.end - row.start - 1)
 
 
 def _with_headings(page: Page, pieces: list[str]) -> list[str]:

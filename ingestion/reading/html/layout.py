@@ -121,7 +121,8 @@ def _boxes(page: Page) -> Iterator[Region]:
 
 
 def _is_cookie_notice(page: Page, region: Region) -> bool:
-    text = page.short_text(region) if page.mentions(region, "ookie", "rivac") else ""
+    opening = page.opening(region)
+    text = page.short_text(region) if "ookie" in opening or "rivac" in opening else ""
     if not text or text.count("\n") >= 8 or states_terms(text):
         return False
     return bool(_COOKIE_CONSENT.search(text) and _ACCEPTS.search(text if "ookie" in text else text[-12:]))

@@ -115,10 +115,9 @@ class Page:
         lines = "".join(self.pieces[region.start : region.end]).split(BREAK)
         return "\n".join([" ".join(words) for line in lines if (words := line.split())])
 
-    def mentions(self, region: Region, *words: str) -> bool:
-        """Whether a short region has any of the words."""
-        text = "".join(self.pieces[region.start : min(region.end, region.start + _MOST_PIECES)])
-        return any(map(text.__contains__, words))
+    def opening(self, region: Region) -> str:
+        """The text of a region's first pieces, as they are."""
+        return "".join(self.pieces[region.start : min(region.end, region.start + _MOST_PIECES)])
 
     def links_in(self, region: Region, most: int = 300) -> list[Target]:
         first = bisect_left(self._starts, region.start)

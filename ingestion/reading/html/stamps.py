@@ -113,9 +113,8 @@ _LIVE_STAMPS = (
     re.compile(_stretch("(?:publicad|postad)[ao]", rf"h[áa] \d+ {_words(_UNIT)}", "atr[áa]s"), re.I),
     re.compile(rf"(?:^|(?<=[|·•(])|(?<= [–—-] ))\s*(?:{_DIAGNOSTIC})[.)]*\s*(?=$|[|·•]|[–—-] )", re.I),
 )
-# For a line in lower case, after a space: a pattern that minds case turns most words away by their first letter.
-_KEY_WORD = re.compile(rf"\W(?:{_UPDATED}|{_NOW}|{_COUNTED}|h[áa] \d)")
-_DIAGNOSIS = re.compile(rf"\W(?:{_DIAGNOSTIC})", re.I)
+_KEY_WORD = rf"\W(?:{_UPDATED}|{_NOW}|{_COUNTED}|h[áa] \d|{_DIAGNOSTIC})"
+_KEY_WORD_IN_LOWER_CASE = re.compile(_KEY_WORD)
 _ONLY_MOMENT = re.compile(rf"(?:{_words(_MOMENT)}[\s:,.()|–—-]*+){{1,24}}", re.I)
 _TICKING = re.compile(rf"\d:\d\d:\d\d|\b(?:{_WEEKDAY})\b.*\d{{4}}", re.I)
 _TIME_OF_DAY = re.compile(r"\d[:h]\d\d")
@@ -146,9 +145,11 @@ _SEPARATORS = " |·•/;,–—-("
 
 def is_clock(text: str, sign: re.Pattern[str] = _TIME_OF_DAY) -> bool:
     """Whether the text says only what time it is. A date alone never does: it may be the date of something."""
-    if len(text) > LONGEST_LINE or not (_TIME_OR_YEAR.search(text) and (_TICKING.search(text) or sign.search(text))):
+    if len(text) > LONGEST_LINE or not _TIME_OR_YEAR.search(text):
         return False
-    return bool(_ONLY_MOMENT.fullmatch(text) or _ONLY_MOMENT.fullmatch(_PLACE.sub("", text)))
+    place = _PLACE.match(text)
+    is_moment = _ONLY_MOMENT.fullmatch(text) or (place and _ONLY_MOMENT.fullmatch(text[place.end() :]))
+    return bool(is_moment and (_TICKING.search(text) or sign.search(text)))
 
 
 def names_event(line: str) -> bool:
@@ -183,7 +184,8 @@ def erase_stamps(lines: list[str]) -> None:
 
 
 def _has_key_word(line: str) -> bool:
-    return bool(_KEY_WORD.search(f" {line.lower()}") or _DIAGNOSIS.search(f" {line}"))
+    # A pattern that minds case turns most words away by their first letter, several times sooner.
+    return bool(_KEY_WORD_IN_LOWER_CASE.search(f" {line.lower()}") and re.search(_KEY_WORD, f" {line}", re.I))
 
 
 def _stands_alone(lines: list[str], at: int) -> bool:

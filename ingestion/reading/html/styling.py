@@ -1,9 +1,9 @@
 """Rewrites what styles and <pre> show into the plain tags that the flattening knows."""
 
 import re
-from collections.abc import Iterator
-from itertools import islice
-from typing import cast
+from collections.abc import Callable, Iterator
+from itertools import chain, compress, islice
+from typing import Any, cast
 
 from lxml import etree
 
@@ -18,7 +18,7 @@ _CLASS_SELECTOR = re.compile(r"([a-z0-9]*)\.([\w-]+)", re.IGNORECASE)
 # The stylesheet is not fetched, but these class names leave no doubt.
 _STRUCK_CLASSES = ("line-through", "text-decoration-line-through", "strikethrough", "tachado", "riscado")
 # On a provision this one means the same; on anything else it may be a badge or a note.
-_REVOKED_CLASS = re.compile(r"(?<!n[ãa]o.)(?<!n[ãa]o)revogad[oa]", re.IGNORECASE)
+_REVOKED_CLASS = re.compile(r"(?<!n[ãa]o.)(?<!n[ãa]o)r(?-i:evogad)[oa]", re.IGNORECASE)
 _PROVISION = re.compile(PROVISION_START)
 _PREFORMATTED = ("pre", "xmp", "plaintext", "listing")
 STYLED_TAGS = ("ol", "style", *_PREFORMATTED)
@@ -28,50 +28,52 @@ _TOKEN = re.compile(r"\s*+(?=[\w+/=-]*?\d)[\w+/=-]{12,}+\s*+", re.ASCII)
 _LIST_STYLES = {"upper-roman": "I", "lower-alpha": "a", "lower-latin": "a"}
 _LIST_LABELS = {"I": "{} - ", "a": "{}) "}
 
-# One scan of the markup says which walks of the tree are worth making.
-_MENTIONS_STRIKE = re.compile("-(?:through|THROUGH|Through)")
-_MENTIONS_NONE = re.compile(r": ?none")
-_MENTIONS_PRE = re.compile(r": ?pre")
-_WITH_CLASS = etree.XPath("descendant::*[@class]")
-_STRUCK_BY_STYLE = etree.XPath("descendant::*/@style[contains(., 'hrough') or contains(., 'HROUGH')]/..")
-_NAMED_AS_STRUCK = etree.XPath(
-    "descendant::*/@class[contains(., 'hrough') or contains(., 'ado') or contains(., 'evogad')]/.."
-)
-_MAY_KEEP_LINES = etree.XPath("descendant::*/@style[contains(., 'white-space')]/..")
+_VALUES = {name: etree.XPath(f"descendant::*/@{name}", smart_strings=False) for name in ("class", "style")}
+_WITH = {name: etree.XPath(f"descendant::*[@{name}]") for name in _VALUES}
+_HIDDEN = etree.XPath("descendant::*/@hidden")
 
 
-def apply_styles(root: etree._Element, tags: Tags, markup: str) -> None:
+class _Attribute:
+    """Finds elements by an attribute. A page repeats a few values, so each is judged once."""
+
+    def __init__(self, root: etree._Element, name: str) -> None:
+        self._root, self._name = root, name
+        self._values = cast(list[str], _VALUES[name](root))
+        self._distinct = set(self._values)
+
+    def where(self, test: Callable[[str], object]) -> list[etree._Element]:
+        passed = set(filter(test, self._distinct))
+        elements = cast(list[etree._Element], _WITH[self._name](self._root)) if passed else []
+        return list(compress(elements, map(passed.__contains__, self._values)))
+
+
+def apply_styles(root: etree._Element, tags: Tags) -> None:
     """Put into the tree what a browser would show because of styles."""
+    classes, styles = _Attribute(root, "class"), _Attribute(root, "style")
     _number_lists(tags["ol"])
-    _mark_struck(root, tags["style"], by_css=bool(_MENTIONS_STRIKE.search(markup)))
-    if _MENTIONS_NONE.search(markup) or " hidden" in markup:
-        _drop_hidden_tokens(root)
-    styled = _found(_MAY_KEEP_LINES, root) if "white-space:" in markup and _MENTIONS_PRE.search(markup) else []
-    preformatted = [element for name in _PREFORMATTED for element in tags[name]]
-    _break_lines([*preformatted, *(each for each in styled if _KEEPS_LINES.search(each.get("style", "")))])
+    _mark_struck([*_struck_by_class(classes, tags["style"]), *styles.where(_STRIKES.search)])
+    hidden = [attribute.getparent() for attribute in cast(list[Any], _HIDDEN(root))]
+    _drop_tokens([*hidden, *styles.where(_HIDES.search)])
+    _break_lines([*chain.from_iterable(tags[name] for name in _PREFORMATTED), *styles.where(_KEEPS_LINES.search)])
 
 
-def _found(query: etree.XPath, root: etree._Element) -> list[etree._Element]:
-    return cast(list[etree._Element], query(root))
+def _struck_by_class(classes: _Attribute, stylesheets: list[etree._Element]) -> Iterator[etree._Element]:
+    selectors = {*_struck_selectors(stylesheets), *(("", name) for name in _STRUCK_CLASSES)}
+    names = {name for _, name in selectors}
+    for element in classes.where(lambda value: not names.isdisjoint(value.split()) or _REVOKED_CLASS.search(value)):
+        value = element.get("class", "")
+        is_selected = any((tag, name) in selectors for name in value.split() for tag in ("", element.tag))
+        if is_selected or (_REVOKED_CLASS.search(value) and _opens_with_label(element)):
+            yield element
 
 
-def _mark_struck(root: etree._Element, styles: list[etree._Element], *, by_css: bool) -> None:
+def _mark_struck(elements: list[etree._Element]) -> None:
     """Treat elements struck by CSS like <strike>."""
-    declared = set(_struck_selectors(styles)) if by_css else set()
-    selectors = declared | {("", name) for name in _STRUCK_CLASSES}
-    named = _found(_WITH_CLASS if declared else _NAMED_AS_STRUCK, root)
-    for element in dict.fromkeys(named + (_found(_STRUCK_BY_STYLE, root) if by_css else [])):
-        names = element.get("class", "").split()
-        by_class = any((tag, name) in selectors for name in names for tag in ("", element.tag))
-        if by_class or _STRIKES.search(element.get("style", "")) or _is_revoked_provision(element):
-            start = etree.Element(STRIKE_START)
-            start.tail, element.text = printable(element.text or ""), None
-            element.insert(0, start)
-            etree.SubElement(element, STRIKE_END)
-
-
-def _is_revoked_provision(element: etree._Element) -> bool:
-    return bool(_REVOKED_CLASS.search(element.get("class", ""))) and _opens_with_label(element)
+    for element in dict.fromkeys(elements):
+        start = etree.Element(STRIKE_START)
+        start.tail, element.text = printable(element.text or ""), None
+        element.insert(0, start)
+        etree.SubElement(element, STRIKE_END)
 
 
 def _opens_with_label(element: etree._Element) -> bool:
@@ -92,11 +94,10 @@ def _number_lists(lists: list[etree._Element]) -> None:
                     first.text = _LIST_LABELS[style].format(spell(number, style)) + printable(first.text or "")
 
 
-def _drop_hidden_tokens(root: etree._Element) -> None:
+def _drop_tokens(hidden: list[etree._Element]) -> None:
     """Hidden text is kept, since tabs and accordions hide content. A hidden string of random characters is not text."""
-    for element in root.iter("div", "span", "p"):
-        is_token = not len(element) and _TOKEN.fullmatch(element.text or "")
-        if is_token and (element.get("hidden") is not None or _HIDES.search(element.get("style", ""))):
+    for element in hidden:
+        if element.tag in ("div", "span", "p") and not len(element) and _TOKEN.fullmatch(element.text or ""):
             element.text = None
 
 
@@ -120,8 +121,8 @@ def _broken(text: str | None) -> str | None:
 
 
 def _struck_selectors(styles: list[etree._Element]) -> Iterator[tuple[str, str]]:
-    for style in styles:
-        for rule in _COMMENT.sub("", style.text or "").split("}"):
+    for sheet in [style.text for style in styles if style.text and "-through" in style.text.lower()]:
+        for rule in _COMMENT.sub("", sheet).split("}"):
             selectors, _, declarations = rule.partition("{")
             if _STRIKES.search(declarations):
                 matches = (_CLASS_SELECTOR.fullmatch(selector.strip()) for selector in selectors.split(","))

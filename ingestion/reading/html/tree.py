@@ -59,7 +59,7 @@ def _repaired(markup: str) -> str:
     for mark in marks.ALL + "\0":
         if mark in markup:  # several times quicker than a replace that finds nothing
             markup = markup.replace(mark, "")
-    return _MISREAD_TAG.sub(_replacement, _ESCAPED_MARK.sub(" ", markup))
+    return _MISREAD_TAG.sub(_replacement, _ESCAPED_MARK.sub(" ", markup) if "&" in markup else markup)
 
 
 def _replacement(tag: re.Match[str]) -> str:

@@ -5,6 +5,7 @@
 import ctypes
 import math
 import re
+from array import array
 from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import compress, count, groupby, pairwise, repeat
@@ -20,20 +21,31 @@ from ingestion.reading.files.reflow import Line
 
 # PDFium ends a line with CR LF, or with a code of its own in place of a hyphen.
 _STRETCH = re.compile(r"[^\r\n\x02\s][^\r\n\x02]*\x02?|\x02")
-_SPELLING = {2: "-", 0xFFFE: "-", 0xFB00: "ff", 0xFB01: "fi", 0xFB02: "fl", 0xFB03: "ffi", 0xFB04: "ffl"}
+_SPELLING = {
+    "\x02": "-",
+    "\ufffe": "-",
+    "\ufb00": "ff",
+    "\ufb01": "fi",
+    "\ufb02": "fl",
+    "\ufb03": "ffi",
+    "\ufb04": "ffl",
+}
+_SPECIAL = re.compile(f"[{''.join(_SPELLING)}]")
 _NARROWEST_SPACE = 0.12  # of the line's height
 _COLUMN_GAP = 2.5
 _STRIKE_BAND = (0.33, 0.68)  # from the top of the line: below an overline, above an underline
 _TURNS = (PdfMatrix(1, 0, 0, -1), PdfMatrix(0, -1, -1, 0), PdfMatrix(-1, 0, 0, 1), PdfMatrix(0, 1, 1, 0))
 
 
-def _unchecked(function: Any, *arguments: Any) -> Callable[..., int]:
-    """The same function taking plain addresses, so that `map` can call it for each character without Python code."""
-    return ctypes.cast(function, ctypes.CFUNCTYPE(ctypes.c_uint, ctypes.c_void_p, ctypes.c_int, *arguments))
+def _unchecked(function: Any) -> Callable[..., int]:
+    """The same function with no conversion of its arguments, which would be most of a call for each character."""
+    bare = ctypes.cast(function, ctypes.PYFUNCTYPE(ctypes.c_uint))
+    bare.argtypes = None  # type: ignore[assignment]
+    return bare
 
 
 _get_unicode = _unchecked(pdfium.FPDFText_GetUnicode)
-_get_box = _unchecked(pdfium.FPDFText_GetLooseCharBox, ctypes.c_void_p)
+_get_box = _unchecked(pdfium.FPDFText_GetLooseCharBox)
 
 
 def characters_of(page: PdfPage) -> "Characters":
@@ -53,12 +65,12 @@ class Characters:
 
     def __init__(self, page: PdfPage) -> None:
         self._page = page.get_textpage()
-        address = ctypes.cast(self._page.raw, ctypes.c_void_p).value
+        address = ctypes.byref(self._page.raw.contents)
         indexes = range(max(pdfium.FPDFText_CountChars(self._page), 0))
-        codes = (ctypes.c_uint32 * len(indexes))(*map(_get_unicode, repeat(address), indexes))
+        codes = array("I", map(_get_unicode, repeat(address), indexes))
         self.text = bytes(codes).decode("utf-32-le", "replace")
         boxes = (ctypes.c_float * (4 * len(indexes)))()
-        sum(map(_get_box, repeat(address), indexes, count(ctypes.addressof(boxes), 16)))
+        sum(map(_get_box, repeat(address), indexes, map(ctypes.byref, repeat(boxes), count(0, 16))))
         self._stretches = [
             (match.start(), match.start() + len(match[0].rstrip())) for match in _STRETCH.finditer(self.text)
         ]
@@ -87,7 +99,7 @@ class Characters:
             else:
                 left, top = min(self._left[start:end]), min(self._top[start:end])
                 right, bottom = max(self._right[start:end]), max(self._bottom[start:end])
-                askew.append(Line(self.text[start:end].translate(_SPELLING), left, top, right, bottom))
+                askew.append(Line(_spelt_out(self.text[start:end]), left, top, right, bottom))
         return lines, askew
 
     def _pieces(self, start: int, end: int, drawing: Drawing) -> Iterator[list[int]]:
@@ -146,11 +158,15 @@ class Characters:
             middle = (self._left[index] + self._right[index]) / 2
             marks.append(marks[-1] if character.isspace() else any(rule.start <= middle <= rule.end for rule in rules))
         groups = groupby(zip(characters, marks, strict=True), itemgetter(1))
-        line.runs = [("".join(map(itemgetter(0), group)).translate(_SPELLING), mark) for mark, group in groups]
+        line.runs = [(_spelt_out("".join(map(itemgetter(0), group))), mark) for mark, group in groups]
 
 
 def _spelt(text: str) -> str:
-    return " ".join(text.translate(_SPELLING).split())
+    return " ".join(_spelt_out(text).split())
+
+
+def _spelt_out(text: str) -> str:
+    return _SPECIAL.sub(lambda found: _SPELLING[found[0]], text)
 
 
 def _turned(boxes: Any, turn: int) -> list[list[float]]:
