@@ -22,7 +22,7 @@ from ingestion.reading import Reading, impostor_reason, read
 
 RUNS = 3
 PAGES = 300
-PARAGRAPHS = (10, 10_000, 100_000)
+PARAGRAPHS = (10, 5_000, 50_000)
 URL = "https://legislacao.example/leis/l1.htm"
 
 

@@ -10,7 +10,6 @@ from ingestion.reading.files.archives import Archive, charge
 from ingestion.reading.files.formats import read_here
 from ingestion.reading.files.paragraphs import plain
 from ingestion.reading.files.sniffing import GZIP, sniff
-from ingestion.reading.html import read_html
 from ingestion.reading.model import Block, Content, Rules, UnreadableError
 
 _DESKTOP_LITTER = frozenset({"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini"})
@@ -55,6 +54,8 @@ def _member_blocks(data: bytes, job: limits.Job) -> list[Block]:
     format = sniff(data)
     try:
         if format == "html":
+            from ingestion.reading.html import read_html
+
             return read_html(data, "", "", Rules(charset=job.charset)).blocks
         return read_here(data, "xml" if format == "feed" else format, job).blocks
     except (limits.LimitError, limits.ReaderCrashedError):

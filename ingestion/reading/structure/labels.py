@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
-from typing import NamedTuple
 
 # Levels. The first five are also depths within an article.
 ARTICLE, PARAGRAPH, INCISO, ALINEA, ITEM, PENALTY, SUBITEM, DIVISION, ANNEX = range(9)
@@ -60,7 +60,8 @@ _TYPED_ARTICLE = re.compile(
 )
 
 
-class Label(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Label:
     """A label in its one canonical spelling."""
 
     level: int
@@ -107,7 +108,7 @@ def _decode(group: str, typed: str) -> Label:
         case "article":
             number, suffix = _number_and_suffix(typed)
             label = article_label(number, suffix) if number else Label(ARTICLE, f"Art. {SOLE}", 1, SOLE)
-            return label._replace(doubtful=doubtful)
+            return replace(label, doubtful=doubtful)
         case "treaty_article":
             values = [{"I": 1, "V": 5, "X": 10, "L": 50}[letter] for letter in typed]
             return article_label(sum(-value if value < ahead else value for value, ahead in pairwise([*values, 0])))

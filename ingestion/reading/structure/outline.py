@@ -1,6 +1,7 @@
 """Addresses for the text that lies outside any article: divisions, annexes, numbered items and headings."""
 
 import re
+from dataclasses import replace
 
 from ingestion.reading.structure import prose
 from ingestion.reading.structure.labels import ALINEA, ANNEX, DIVISION, INCISO, ITEM, PARAGRAPH, SUBITEM, Label
@@ -76,7 +77,7 @@ class Outline:
         elif (label.level == SUBITEM and self._manuscript.has_subitems) or (
             label.level == ITEM and self._is_top_item(at, label)
         ):
-            self._set_item([label._replace(level=SUBITEM)])
+            self._set_item([replace(label, level=SUBITEM)])
         elif self._item and label.level in (PARAGRAPH, INCISO, ALINEA, ITEM):
             if not self._manuscript.starts_entry(at, label):
                 return False

@@ -1,6 +1,8 @@
 """Give every block of a document its address, by the conventions of legal drafting."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
 
 from ingestion.reading.model import Block, Provision
 from ingestion.reading.structure import prose
@@ -51,18 +53,18 @@ class _Parser:
 
     def parse(self) -> list[Provision]:
         add = self.transcript.add
-        for at, (block, label) in enumerate(zip(self.manuscript.blocks, self.manuscript.labels, strict=True)):
+        for at, block, label in zip(count(), self.manuscript.blocks, self.manuscript.labels):
             if label is not None and label.level == ARTICLE:
                 label = self._own_article(at, label)
                 if label is not None:
-                    add((self._open_article(label), self.article, block[0], block[1]))
+                    add((self._open_article(label), self.article, block.text, block.in_force))
                     continue
             if self.article is None and label is None and self._lost_its_label(at):
-                add((self._open_article(article_label(self.host.number + 1)), self.article, block[0], block[1]))
+                add((self._open_article(article_label(self.host.number + 1)), self.article, block.text, block.in_force))
             elif self.article is None:
                 self._outside(at, label)
             elif label is not None and label.level <= ITEM and not (self.in_quotation or label.doubtful):
-                add((self._descend(label), self.article, block[0], block[1]))
+                add((self._descend(label), self.article, block.text, block.in_force))
             else:
                 self._inside(at, label)
         return self.transcript.finish()
@@ -130,7 +132,7 @@ class _Parser:
     def _placed(self, label: Label) -> Label:
         """Treaties number their paragraphs "1.", "2.", straight under the article."""
         is_next = self.trail[ALINEA] == self.trail[ARTICLE] or self.trail[PARAGRAPH].endswith(f", {label.number - 1}")
-        return label._replace(level=PARAGRAPH) if label.level == ITEM and is_next else label
+        return replace(label, level=PARAGRAPH) if label.level == ITEM and is_next else label
 
     def _ends_unclosed_quotation(self, at: int, label: Label | None) -> bool:
         manuscript = self.manuscript

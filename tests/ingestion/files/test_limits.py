@@ -140,3 +140,9 @@ def test_threads_of_a_daemonic_worker_can_read():
     assert receiver.poll(30)
     assert receiver.recv() == [[Block("um")], [Block("dois")]]
     worker.join()
+
+
+def test_the_child_does_not_load_the_readers_of_pages():
+    program = "import sys; from ingestion.reading.files import bundles, isolation, pdf; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
+    assert not {"ingestion.reading.html", "ingestion.reading.structure"} & set(loaded)

@@ -1,6 +1,7 @@
 """Text, structure and links of web pages, however they are marked up."""
 
 import csv
+import gc
 import re
 import subprocess
 import sys
@@ -12,7 +13,10 @@ from hypothesis import strategies as st
 from ingestion.diff import compare
 from ingestion.reading import Link, Reading, Rules, read
 from ingestion.reading.decoding import decode
+from ingestion.reading.garbage import collector_paused
 from ingestion.reading.html import read_html
+from ingestion.reading.html.page import Region
+from ingestion.reading.spacing import joined, single_spaced
 
 URL = "https://portal.example/leis/l1.htm"
 LINES = [
@@ -253,3 +257,24 @@ def test_real_laws_remarked_read_the_same(shared):
 def test_a_law_titled_with_a_file_name_takes_its_own_heading(given, title):
     page = f"<title>{given}</title><p>LEI Nº 1.234, DE 2020.</p><p>Art. 1º A tarifa é única.</p>"
     assert read(page.encode()).title == title
+
+
+@settings(derandomize=True, max_examples=60)
+@given(st.lists(st.text(" ab", max_size=4).map(single_spaced), max_size=8))
+def test_pieces_are_joined_with_single_spaces(pieces):
+    assert joined(pieces) == single_spaced("".join(pieces))
+
+
+def test_a_style_reaches_only_the_elements_that_have_it():
+    page = """<style>p.old { text-decoration: line-through }</style>
+        <p style="color: red">um</p><p style="text-decoration: line-through">dois</p><p style="color: red">três</p>
+        <div class="old">quatro</div><p class="new">cinco</p><p class="old">seis</p>
+        <span style="display: none">a81f0c9e77b2d4c1</span><span\nhidden>b81f0c9e77b2d4c1</span>"""
+    assert blocks(page) == [(text, text not in ("dois", "seis")) for text in "um dois três quatro cinco seis".split()]
+
+
+def test_reading_a_page_leaves_its_regions_to_no_garbage_collector():
+    with collector_paused():
+        before = sum(type(each) is Region for each in gc.get_objects())
+        read(b"<div><nav><a href='/'><span id='a'>Menu</span></a></nav><table><tr><td>1<td>2</table></div>")
+        assert sum(type(each) is Region for each in gc.get_objects()) == before
