@@ -19,6 +19,7 @@ from ingestion.snapshots import new_original, new_snapshot
 from ingestion.versioning import History, Sighting
 
 CONTENT_TYPE = "application/json"
+HISTORIES_PER_QUERY = 2000
 Name = TypeVar("Name")
 
 
@@ -59,18 +60,17 @@ class Shelf:
     def shows(self, history: History, capture: Capture) -> bool:
         return versioning.shows_the_same(history.shown, capture.reading, self.source.rules)
 
-    def ids(self, first_day: str = "", last_day: str = "") -> set[str]:
-        """Those of every record shown, or of the ones dated within these days."""
+    def days(self, *, among: Collection[str] = (), but: Collection[str] = ()) -> dict[str, str]:
+        """The day, if any, of every record shown but these; with `among`, of those that were ever dated then."""
         documents = self.documents()
-        if first_day:
-            documents = documents.filter(
-                changes__snapshot__metadata__day__gte=first_day, changes__snapshot__metadata__day__lte=last_day
-            )
-        shown = self.shown({Key.parse(key).source_id for key in documents.values_list("key", flat=True)})
+        if among:
+            documents = documents.filter(changes__snapshot__metadata__day__in=among)
+        wanted = list({Key.parse(key).source_id for key in documents.values_list("key", flat=True)}.difference(but))
         return {
-            source_id
-            for source_id, history in shown.items()
-            if not first_day or (history.shown and first_day <= history.shown.metadata["day"] <= last_day)
+            source_id: history.shown.metadata.get("day", "")
+            for start in range(0, len(wanted), HISTORIES_PER_QUERY)
+            for source_id, history in self.shown(wanted[start : start + HISTORIES_PER_QUERY]).items()
+            if history.shown
         }
 
     def capture(self, found: Sequence[Record], url: str, at: datetime, incomplete: Collection[str]) -> list[Capture]:
@@ -104,7 +104,8 @@ class Shelf:
         ]
         Document.objects.filter(pk__in=seen, listed=False).update(listed=True)
         changes = self._record(sightings, {document_id: capture.record for document_id, capture in seen.items()})
-        self._mend_tables({s.document_id: seen[s.document_id] for s in sightings if not s.change})
+        if unchanged := {s.document_id: seen[s.document_id] for s in sightings if not s.change}:
+            self._mend_tables(unchanged)
         return changes
 
     def miss(self, source_ids: Collection[str], at: datetime, *, hold: bool) -> list[Change]:

@@ -17,6 +17,7 @@ from ingestion.legislative.keys import PREFIX, Key
 from ingestion.legislative.records import Record
 from ingestion.legislative.wording import title_of
 from ingestion.models import Change, Document
+from ingestion.rows import insert_rows
 
 TABLES: dict[str, Any] = {kind: getattr(models, shape.__name__) for kind, shape in records.KINDS.items()}
 
@@ -113,14 +114,15 @@ def _columns(entry: InForce) -> dict[str, Any]:
 def _replace_steps(steps_by_matter: dict[int, Any]) -> None:
     zone = timezone.get_default_timezone()
     models.Step.objects.filter(matter__in=list(steps_by_matter)).delete()
-    models.Step.objects.bulk_create(
+    rows = [
         models.Step(
             matter_id=matter_id,
             **step._asdict() | {"occurred_at": datetime.fromisoformat(step.occurred_at).replace(tzinfo=zone)},
         )
         for matter_id, steps in steps_by_matter.items()
         for step in steps
-    )
+    ]
+    insert_rows(rows)
 
 
 def _save_ballots(ballots_by_vote: dict[int, Any]) -> None:

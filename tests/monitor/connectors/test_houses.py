@@ -4,6 +4,8 @@ import json
 from datetime import date
 
 import pytest
+from django.db import connection as database
+from django.test.utils import CaptureQueriesContext
 
 from ingestion.decisions import approve
 from ingestion.legislative.models import Ballot, Legislator, Matter, Step, Vote
@@ -267,3 +269,15 @@ def test_the_houses_may_use_the_same_ids(origin):
         load(SenadoMock(other))
     assert sorted(Matter.objects.values_list("source", "source_id")) == [("camara", "8"), ("senado", "8")]
     assert not Change.objects.filter(baseline=False).exists()
+
+
+def test_votes_that_left_are_sought_once_for_all_the_windows_of_a_run(transactional_db, origin):
+    mock = CamaraMock(origin)
+    for number in (2, 3, 4):
+        mock.add_vote(number, days_ago(20 * number))
+    source = load(mock, start_date=days_ago(85).isoformat())
+    del mock.votes[2], mock.votes[4]
+    with CaptureQueriesContext(database) as queries:
+        run = reconcile(source)
+    assert sum("-> 'day')" in query["sql"] for query in queries) == 1
+    assert (run.missing, run.extra) == (0, 2)

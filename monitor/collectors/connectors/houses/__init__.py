@@ -1,10 +1,11 @@
 """What the connectors of both houses share. An adapter says what to ask and turns each answer into a `Page`."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import partial
+from itertools import groupby
 from typing import Any
 
 import orjson
@@ -117,8 +118,8 @@ class House(Connector):
         for kind, source_ids in lists.seen.items():
             self.shelf(run.connection, kind).mark(source_ids, listed=True)
         unlisted: dict[str, set[str]] = {}
-        for listing in lists.whole:
-            unlisted.setdefault(listing.kind, set()).update(self._unlisted(run, listing, lists))
+        for listing, source_ids in self._unlisted(run, lists):
+            unlisted.setdefault(listing.kind, set()).update(source_ids)
         for kind, source_ids in unlisted.items():
             changes = self.shelf(run.connection, kind).miss(source_ids, timezone.now(), hold=bool(holding))
             outbox.announce([(run, change) for change in changes], holding)
@@ -142,10 +143,9 @@ class House(Connector):
 
     def reconciliation_ended(self, run: Run) -> None:
         lists, counts = Lists(run), []
-        for listing in lists.whole:
+        for listing, unlisted in self._unlisted(run, lists):
             shelf = self.shelf(run.connection, listing.kind)
-            unlisted = sorted(self._unlisted(run, listing, lists))
-            extras = comparing.extras(shelf, unlisted)
+            extras = comparing.extras(shelf, sorted(unlisted))
             add_findings(run, [finding for _record, finding in extras])
             self._plan_repairs(run.connection, shelf, extras)
             values = {"list": listing, "there": len(listing.ids), "here": len(shelf.shown(listing.ids)) + len(unlisted)}
@@ -171,18 +171,25 @@ class House(Connector):
         old = {record.source_id for record in found if predates_source(item, records.day_of(record))}
         return [*shelf.keep(captures, hold=hold, baseline=old), *shelf.miss(gone, item.fetched_at, hold=hold)]
 
-    def _unlisted(self, run: Run, listing: Listing, lists: Lists) -> set[str]:
-        """A list of matters names only those that moved, so it says nothing of the others."""
-        if listing.kind == MATTER:
-            return set()
-        unlisted = self.shelf(run.connection, listing.kind).ids(listing.first, listing.last) - lists.seen[listing.kind]
-        if not listing.ids and len(unlisted) > MOST_LOST_TO_AN_EMPTY_LIST:
-            error = _("A lista de %(list)s veio vazia, mas o acervo tem %(count)d. Nada foi removido.")
-            run.error, run.list_emptied = run.error or error % {"list": listing, "count": len(unlisted)}, True
-            if listing.first < listing.last and not run.is_reconciliation:
-                self._read_again_from(run.connection, date.fromisoformat(listing.first))
-            return set()
-        return unlisted
+    def _unlisted(self, run: Run, lists: Lists) -> Iterator[tuple[Listing, set[str]]]:
+        """Each whole list, with the stored records of its period that no list named."""
+        for kind, group in groupby(lists.whole, lambda listing: listing.kind):
+            listings = list(group)
+            among = {day for listing in listings for day in listing.days}
+            # A list of matters names only those that moved, so it says nothing of the others.
+            unseen = {} if kind == MATTER else self.shelf(run.connection, kind).days(among=among, but=lists.seen[kind])
+            for listing in listings:
+                unlisted = {source_id for source_id, day in unseen.items() if listing.first <= day <= listing.last}
+                if not listing.ids and len(unlisted) > MOST_LOST_TO_AN_EMPTY_LIST:
+                    self._distrust(run, listing, len(unlisted))
+                    unlisted = set()
+                yield listing, unlisted
+
+    def _distrust(self, run: Run, listing: Listing, stored: int) -> None:
+        error = _("A lista de %(list)s veio vazia, mas o acervo tem %(count)d. Nada foi removido.")
+        run.error, run.list_emptied = run.error or error % {"list": listing, "count": stored}, True
+        if listing.first < listing.last and not run.is_reconciliation:
+            self._read_again_from(run.connection, date.fromisoformat(listing.first))
 
     def _read_again_from(self, connection: Connection, day: date) -> None:
         cursor = Cursor.locked(connection)

@@ -16,8 +16,11 @@ Drift = tuple[Record, Finding]
 
 
 def drift(shelf: Shelf, captures: Sequence[Capture]) -> Iterator[Drift]:
+    if not captures:
+        return
     shown = shelf.shown(capture.record.source_id for capture in captures)
     rows = {source_id: (pk, digest) for source_id, pk, digest in _rows(shelf, shown)}
+    counted = _counted([pk for pk, _digest in rows.values()]) if shelf.kind == "vote" else {}
     for capture in captures:
         record, history = capture.record, shown.get(capture.record.source_id)
         if history is None:
@@ -29,8 +32,8 @@ def drift(shelf: Shelf, captures: Sequence[Capture]) -> Iterator[Drift]:
             continue
         elif record.source_id not in rows:
             yield record, finding(Finding.Kind.MISSING, record, _("Está no histórico, mas falta na tabela."))
-        elif rows[record.source_id][1] == capture.snapshot.original.pk:
-            yield from _miscounted(record, rows[record.source_id][0])
+        elif isinstance(record, records.Vote) and rows[record.source_id][1] == capture.snapshot.original.pk:
+            yield from _miscounted(record, counted.get(rows[record.source_id][0], {}))
 
 
 def finding(kind: Finding.Kind, record: Record, detail: str) -> Finding:
@@ -46,10 +49,15 @@ def _rows(shelf: Shelf, source_ids: Iterable[str]) -> list[tuple[str, int, str]]
     return list(rows_of(shelf.house, shelf.kind, source_ids).values_list("source_id", "pk", "digest"))
 
 
-def _miscounted(record: Record, row_id: int) -> Iterator[Drift]:
-    """The vote's totals, counted again from the table of ballots."""
-    if not isinstance(record, records.Vote):
-        return
-    counted = models.Ballot.objects.filter(vote=row_id).order_by().values_list("choice").annotate(Count("pk"))
-    if dict(counted) != Counter(models.Ballot.CHOICE_BY_WORD[ballot.choice] for ballot in record.ballots):
+def _counted(vote_ids: Sequence[int]) -> dict[int, dict[str, int]]:
+    """Each vote's totals, counted again from the table of ballots."""
+    found: dict[int, dict[str, int]] = {}
+    ballots = models.Ballot.objects.filter(vote__in=vote_ids).order_by()
+    for vote_id, choice, count in ballots.values_list("vote", "choice").annotate(Count("pk")):
+        found.setdefault(vote_id, {})[choice] = count
+    return found
+
+
+def _miscounted(record: records.Vote, counted: dict[str, int]) -> Iterator[Drift]:
+    if counted != Counter(models.Ballot.CHOICE_BY_WORD[ballot.choice] for ballot in record.ballots):
         yield record, finding(Finding.Kind.DIFFERENT, record, _("Os votos na tabela não somam o placar da fonte."))

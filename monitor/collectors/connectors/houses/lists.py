@@ -7,6 +7,7 @@ from datetime import date
 from django.utils.translation import gettext as _
 
 from ingestion.legislative.projection import TABLES
+from monitor.collectors.connectors.cursor import windows
 from monitor.collectors.connectors.houses.page import LIST
 from monitor.models import Run
 
@@ -19,6 +20,13 @@ class Listing:
     ids: set[str] = field(default_factory=set)
     has_first_page: bool = False
     failed: bool = False
+
+    @property
+    def days(self) -> list[str]:
+        if not self.first:
+            return []
+        period = date.fromisoformat(self.first), date.fromisoformat(self.last)
+        return [day.isoformat() for day, _last in windows(*period, days=1)]
 
     def __str__(self) -> str:
         name = str(TABLES[self.kind]._meta.verbose_name_plural)

@@ -112,7 +112,7 @@ class Senado(House):
         requests = [self._feed(connection, gap + self.overlap_days if through else gap)]
         if run.state["reloading"]:
             add_note(run, _("Recarga completa: são %d dias a cobrir, e o Senado só informa os últimos 30.") % gap)
-            stored = sorted(self.shelf(connection, MATTER).ids())
+            stored = sorted(self.shelf(connection, MATTER).days())
             batches = [stored[start : start + IDS_PER_REQUEST] for start in range(0, len(stored), IDS_PER_REQUEST)]
             requests.append(self._processes(connection, RELOAD, tramitando="S"))
             requests += [self._processes(connection, RELOAD, idProcesso=batch) for batch in batches]
