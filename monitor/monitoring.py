@@ -9,16 +9,28 @@ from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 from redis import RedisError
 
 from audit import log
 from monitor.collectors import COLLECTORS
 from monitor.models import Connection, Monitoring, Run
 from monitor.outside import redis_client
-from monitor.schedule import ScheduleError
+from monitor.schedule import PRESETS, ScheduleError
 
 CACHE_KEY = "datta:sources:monitoring:{}"
 CACHE_SECONDS = 300
+NEVER = "never"
+RECONCILIATION_PRESETS = {
+    "0 0 7 * * SUN": _("Todo domingo, às 07:00"),
+    "0 0 7 1 * *": _("Todo dia 1º, às 07:00"),
+    NEVER: _("Só a pedido"),
+}
+
+
+def schedule_in_words(cron: str) -> str:
+    return gettext(PRESETS[cron]) if cron in PRESETS else str(RECONCILIATION_PRESETS.get(cron or NEVER, cron))
 
 
 @transaction.atomic

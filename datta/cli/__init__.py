@@ -1,7 +1,10 @@
 """The `datta` program. Imports wait until a command needs them, so that the light commands start at once."""
 
+import gc
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 
 from datta.errors import SetupError
@@ -42,7 +45,20 @@ def _dispatch(argv: list[str]) -> int:
         case [name, *arguments] if name in PLAIN_COMMANDS:
             return int(getattr(import_module(PLAIN_COMMANDS[name][0]), name)(arguments))
         case _:
-            from datta.cli.management import manage
+            with loading():
+                from datta.cli.management import manage, set_up
 
+                set_up()
             manage(argv)
     return 0
+
+
+@contextmanager
+def loading() -> Iterator[None]:
+    """What is imported stays for good, so the garbage collector need never go through it, nor copy it into a fork."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

@@ -3,7 +3,6 @@
 They are the very commands that compose runs. Started apart, each would load the same 80 MB of code again.
 """
 
-import gc
 import os
 import signal
 import sys
@@ -17,7 +16,7 @@ from setproctitle import setproctitle
 
 from datta import config
 from datta import home as homes
-from datta.cli import main
+from datta.cli import loading, main
 from datta.embedded import children, pidfiles
 
 # What Celery would otherwise import only after the fork, once in each worker.
@@ -70,14 +69,12 @@ def _close_lent_descriptors(keep: set[int]) -> None:
                 os.close(descriptor)
 
 
+@loading()
 def _load_everything() -> None:
-    gc.disable()
     os.environ |= {"DJANGO_SETTINGS_MODULE": "datta.settings", "CELERY_SKIP_CHECKS": "1"}
     for module in ("datta.wsgi", "datta.urls", "datta.cli.management", *_CELERY_MODULES):
         import_module(module)
     import_module("datta.celery").app.loader.import_default_modules()
-    gc.freeze()  # or each collection would copy the shared pages into every fork
-    gc.enable()
 
 
 def launch(listener: int, workers: str) -> NoReturn:

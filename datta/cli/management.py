@@ -15,9 +15,12 @@ from datta.cli import PLAIN_COMMANDS
 from datta.errors import SetupError
 
 
-def manage(argv: list[str]) -> None:
+def set_up() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "datta.settings"
     django.setup()
+
+
+def manage(argv: list[str]) -> None:
     _require_known(argv[0])
     try:
         execute_from_command_line(["datta", *argv])

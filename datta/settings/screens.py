@@ -1,6 +1,6 @@
 from django.templatetags.static import static
 
-SCREEN_APPS = ["unfold", "django.contrib.admin"]
+SCREEN_APPS = ["unfold", "django.contrib.admin.apps.SimpleAdminConfig"]  # `datta.urls` loads the screens
 FORMAT_MODULE_PATH = "datta.locale"
 
 TEMPLATES = [

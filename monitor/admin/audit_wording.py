@@ -13,9 +13,9 @@ from django.utils.translation import gettext_lazy as _
 
 from audit.models import AuditEvent
 from ingestion.models import Change, Context, Document, Source
-from monitor.admin.schedule_forms import schedule_in_words
 from monitor.alerts.models import Channel, Subscription
 from monitor.models import ApiToken, Connection, Monitoring, Run
+from monitor.monitoring import schedule_in_words
 from monitor.users import Role
 
 LONGEST_VALUE = 600

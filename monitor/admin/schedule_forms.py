@@ -7,28 +7,17 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 from django.utils import timezone
-from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from monitor.admin.forms import show_errors
 from monitor.models import Monitoring
-from monitor.monitoring import check_monitoring
+from monitor.monitoring import NEVER, RECONCILIATION_PRESETS, check_monitoring
 from monitor.schedule import PRESETS, ScheduleError
 
 CUSTOM = "custom"
-NEVER = "never"
 RUNS_SHOWN = 5
 CRON_HELP = _("Seis campos: segundo, minuto, hora, dia, mês e dia da semana. Ex.: 0 30 8 * * MON-FRI")
-RECONCILIATION_PRESETS = {
-    "0 0 7 * * SUN": _("Todo domingo, às 07:00"),
-    "0 0 7 1 * *": _("Todo dia 1º, às 07:00"),
-    NEVER: _("Só a pedido"),
-}
 BRAZILIAN_ZONES = ("America/Sao_Paulo", "America/Manaus", "America/Cuiaba", "America/Rio_Branco", "America/Noronha")
-
-
-def schedule_in_words(cron: str) -> str:
-    return gettext(PRESETS[cron]) if cron in PRESETS else str(RECONCILIATION_PRESETS.get(cron or NEVER, cron))
 
 
 def upcoming_runs(monitoring: Monitoring) -> list[datetime]:

@@ -14,11 +14,11 @@ from monitor.admin.detail import address_of
 from monitor.admin.forms import show_errors
 from monitor.admin.health import Health, open_incidents, schedule_badge
 from monitor.admin.runs import progress_of
-from monitor.admin.schedule_forms import MonitoringForm, ReconciliationForm, schedule_in_words
+from monitor.admin.schedule_forms import MonitoringForm, ReconciliationForm
 from monitor.collectors.connectors import CONNECTORS
 from monitor.engine.starting import RunRefusedError, request_run
 from monitor.models import Connection, Reconciliation, Run, Sync
-from monitor.monitoring import update_monitoring
+from monitor.monitoring import schedule_in_words, update_monitoring
 from monitor.sources import set_archived
 
 DOCUMENTS_SHOWN = 8

@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from monitor.admin.schedule_forms import schedule_in_words
+from monitor.monitoring import schedule_in_words
 from monitor.proof.gaps import Gap
 from monitor.proof.regimes import Cause, Regime
 

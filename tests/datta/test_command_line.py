@@ -68,3 +68,21 @@ def test_a_failed_download_names_the_ways_around_it(tmp_path, origin):
     assert "Não foi possível baixar" in line
     assert "DATABASE_URL" in line
     assert origin.log
+
+
+def test_no_command_or_template_loads_the_admin_screens(tmp_path):
+    """They take a while, and load the template tags in turn."""
+    script = """
+import sys
+from django.core.management import get_commands, load_command_class
+from django.template import engines
+from datta.cli.management import set_up
+set_up()
+for name, app in get_commands().items():
+    if app.startswith(("datta", "monitor")):
+        load_command_class(app, name)
+engines.all()
+print("monitor.proof.evidence" in sys.modules, "monitor.admin" in sys.modules)
+"""
+    result = subprocess.run([sys.executable, "-c", script], env=environment(tmp_path), capture_output=True, text=True)
+    assert result.stdout == "True False\n", result.stderr

@@ -12,6 +12,7 @@ from tests.support.services import environment
 BEHIND_TLS = """
 import django
 django.setup()
+import datta.urls
 from django.core.management import call_command
 from django.test import Client
 call_command("check", deploy=True, fail_level="WARNING")
