@@ -15,6 +15,7 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
 from ingestion import decisions
+from ingestion.changed_provisions import ChangedProvisions
 from ingestion.models import Change
 from monitor.admin.base import page, require, user_of
 from monitor.admin.detail import DetailAdmin, address_of
@@ -81,7 +82,8 @@ class ChangeAdmin(DetailAdmin):
 
     def detail(self, request: HttpRequest, instance: Change, form: NoteForm | None = None) -> HttpResponse:
         change = instance
-        acts = list(dict.fromkeys(filter(None, (entry.get("amended_by") for entry in change.provisions))))
+        change.provisions = provisions = ChangedProvisions(change)  # the page shows one part of them
+        acts = provisions.amending_acts
         waiting = Change.objects.filter(TO_REVIEW).exclude(pk=change.pk).values_list("pk", flat=True)
         may_ignore = change.kind == Change.Kind.MODIFIED and self.has_manage_permission(request)
         context = {

@@ -2,14 +2,12 @@
 
 from collections.abc import Sequence
 
-from rest_framework.renderers import JSONRenderer
-
 from ingestion.models import Change
 from monitor.alerts import letters
 from monitor.alerts.api.serializers import IncidentSerializer
 from monitor.alerts.models import Channel, Delivery
 from monitor.alerts.transports.protocol import Destination, Message
-from monitor.api.changes import ChangeSerializer, for_display
+from monitor.api.changes import ChangeRenderer, ChangeSerializer, for_display
 
 WEBHOOK_TYPES = {
     Delivery.Kind.CHANGES: "changes",
@@ -19,6 +17,8 @@ WEBHOOK_TYPES = {
     Delivery.Kind.RESOLVED: "incident.resolved",
     Delivery.Kind.TEST: "test",
 }
+# Made once: building a serializer's fields costs more than using them.
+_CHANGE, _INCIDENT = ChangeSerializer(), IncidentSerializer()
 
 
 def destination_of(delivery: Delivery) -> Destination:
@@ -41,12 +41,16 @@ def message_of(deliveries: Sequence[Delivery], kind: str) -> Message:
 
 
 def _body(delivery: Delivery) -> bytes:
-    changes = for_display(Change.objects.filter(deliveries=delivery.pk).order_by("pk"))
     body = {
         "id": str(delivery.message_id),
         "type": WEBHOOK_TYPES[Delivery.Kind(delivery.kind)],
         "timestamp": delivery.created_at,
-        "changes": ChangeSerializer(changes, many=True).data if delivery.pk else [],
-        "incident": IncidentSerializer(delivery.incident).data if delivery.incident else None,
+        "changes": _changes(delivery) if delivery.kind in (Delivery.Kind.CHANGES, Delivery.Kind.DIGEST) else [],
+        "incident": _INCIDENT.to_representation(delivery.incident) if delivery.incident else None,
     }
-    return bytes(JSONRenderer().render(body))
+    return ChangeRenderer().render(body)
+
+
+def _changes(delivery: Delivery) -> list[object]:
+    changes = for_display(Change.objects.filter(deliveries=delivery.pk).order_by("pk"))
+    return [_CHANGE.to_representation(change) for change in changes]

@@ -10,6 +10,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
 
+from ingestion.changed_provisions import TOTAL, between
 from ingestion.diff import Kind, Segment, redline
 from ingestion.diff.summary import shorten
 from ingestion.models import Change
@@ -138,9 +139,10 @@ def change_story(change: Change, matches: Sequence[int] | None, most: int) -> St
 
 
 def _add_wording(story: Story, change: Change, matches: Sequence[int] | None, most: int) -> None:
-    provisions, links = Change.objects.values_list("provisions", "links").get(pk=change.pk)
-    total = len(provisions) + len(links)
     is_whole = change.kind in (Change.Kind.NEW, Change.Kind.REMOVED)
+    needed = between(0, EXCERPTS_OF_A_WHOLE_DOCUMENT) if is_whole and not matches else "provisions"
+    provisions, total, links = Change.objects.values_list(needed, TOTAL, "links").get(pk=change.pk)
+    total += len(links)
     if matches:
         provisions, links = [provisions[position] for position in matches if position < len(provisions)], []
     elif is_whole:

@@ -2,22 +2,27 @@
 
 from typing import Any
 
-from django.db.models import QuerySet
+import orjson
+from django.db.models import F, QuerySet, TextField
+from django.db.models.functions import Cast
 from django.http import HttpResponse
 from django.utils.translation import gettext as _
 from django_filters import rest_framework as filters
-from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_field
-from rest_framework import exceptions, serializers
+from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_field, extend_schema_view
+from rest_framework import exceptions, renderers, serializers
 from rest_framework.decorators import action
+from rest_framework.generics import get_object_or_404
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from ingestion import decisions
+from ingestion import changed_provisions, decisions
 from ingestion.diff.model import Kind
 from ingestion.feed import read_feed
 from ingestion.models import Change
 from monitor.api.base import FlagFilter, IdFilter, MomentFilter, Pagination, ReadOnlyViewSet
 from monitor.api.downloads import as_download, original_response
+
+MOST_PROVISIONS = 10**9
 
 
 class ProvisionChangeSerializer(serializers.Serializer[Any]):
@@ -39,7 +44,17 @@ class LinkChangeSerializer(serializers.Serializer[Any]):
 
 @extend_schema_field(ProvisionChangeSerializer(many=True))
 class ProvisionsField(serializers.ReadOnlyField):
-    """Stored in the very form that is shown."""
+    """Stored in the very form that is shown, and passed on unparsed: as objects, it takes ten times the memory."""
+
+    def to_representation(self, value: str) -> orjson.Fragment:
+        return orjson.Fragment(value)
+
+
+class ChangeRenderer(renderers.JSONRenderer):
+    """For any answer that holds a `ChangeSerializer`'s data."""
+
+    def render(self, data: Any, *args: Any, **kwargs: Any) -> bytes:
+        return orjson.dumps(data, default=str, option=orjson.OPT_UTC_Z | orjson.OPT_NON_STR_KEYS)
 
 
 @extend_schema_field(LinkChangeSerializer(many=True))
@@ -52,7 +67,8 @@ class ChangeSerializer(serializers.ModelSerializer[Change]):
 
     connection = serializers.IntegerField(source="document.source_id", read_only=True)
     title = serializers.CharField(source="document.title", read_only=True)
-    provisions = ProvisionsField()
+    provisions = ProvisionsField(source="provisions_json")
+    provisions_total = serializers.IntegerField(read_only=True)
     links = LinksField()
     decided_by = serializers.CharField(source="decided_by.username", read_only=True, allow_null=True)
     reviewed_by = serializers.CharField(source="reviewed_by.username", read_only=True, allow_null=True)
@@ -61,14 +77,26 @@ class ChangeSerializer(serializers.ModelSerializer[Change]):
         model = Change
         fields = [
             *("id", "connection", "document", "title", "url", "kind", "status", "baseline", "summary", "doubt"),
-            *("detected_at", "previously_seen_at", "shown_until", "old_version", "new_version", "provisions", "links"),
+            *("detected_at", "previously_seen_at", "shown_until", "old_version", "new_version"),
+            *("provisions", "provisions_total", "links"),
             *("decided_by", "decided_at", "reviewed_by", "reviewed_at", "review_note"),
         ]
 
 
-def for_display(changes: QuerySet[Change]) -> QuerySet[Change]:
+def for_display(changes: QuerySet[Change], max_provisions: int | None = None) -> QuerySet[Change]:
     """With all that `ChangeSerializer` reads."""
-    return changes.select_related("document", "decided_by", "reviewed_by")
+    shown = F("provisions") if max_provisions is None else changed_provisions.between(0, max_provisions)
+    related = changes.select_related("document", "decided_by", "reviewed_by").defer("provisions")
+    return related.annotate(provisions_json=Cast(shown, TextField()), provisions_total=changed_provisions.TOTAL)
+
+
+class AbridgingSerializer(serializers.Serializer[None]):
+    max_provisions = serializers.IntegerField(
+        required=False,
+        min_value=0,
+        max_value=MOST_PROVISIONS,
+        help_text="Traz só os primeiros dispositivos de cada mudança. O padrão é trazer todos.",
+    )
 
 
 class ReviewSerializer(serializers.Serializer[Any]):
@@ -104,37 +132,58 @@ class ChangeFilter(FeedFilter):
         fields = ["kind", "status"]
 
 
+_abridgeable = extend_schema(parameters=[AbridgingSerializer])
+
+
+@extend_schema_view(**dict.fromkeys(("list", "retrieve", "approve", "reject", "review", "feed"), _abridgeable))
 class ChangeViewSet(ReadOnlyViewSet):
-    queryset = for_display(Change.objects.all())
+    queryset = Change.objects.defer("provisions", "links")
     serializer_class = ChangeSerializer
     filterset_class = ChangeFilter
+    renderer_classes = [ChangeRenderer]
+    max_provisions: int | None = None
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        self.max_provisions = self.validated(AbridgingSerializer, request.query_params).get("max_provisions")
+
+    def get_queryset(self) -> QuerySet[Change]:
+        return for_display(Change.objects.all(), self.max_provisions)
+
+    @extend_schema(responses=ProvisionChangeSerializer(many=True), filters=False)
+    @action(detail=True)
+    def provisions(self, request: Request, pk: str) -> Response:
+        """Os dispositivos da mudança, na ordem do documento, uma página por vez."""
+        paging = Pagination()
+        provisions: Any = changed_provisions.ChangedProvisions(self._bare(pk))
+        return paging.get_paginated_response(paging.paginate_queryset(provisions, request))
 
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])
     def approve(self, request: Request, pk: str) -> Response:
         """Põe em vigor uma mudança pendente. 409 se ela não está mais pendente."""
-        decisions.approve(self.get_object(), self.actor)
+        decisions.approve(self._bare(pk), self.actor)
         return self.retrieve(request)
 
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])
     def reject(self, request: Request, pk: str) -> Response:
         """Mantém a versão vigente. 409 se a mudança não está mais pendente."""
-        decisions.reject(self.get_object(), self.actor)
+        decisions.reject(self._bare(pk), self.actor)
         return self.retrieve(request)
 
     @extend_schema(request=ReviewSerializer)
     @action(detail=True, methods=["post"])
     def review(self, request: Request, pk: str) -> Response:
         """Marca a mudança como revisada, com uma nota opcional."""
-        decisions.mark_reviewed(self.get_object(), self.actor, **self.validated(ReviewSerializer, request.data))
+        decisions.mark_reviewed(self._bare(pk), self.actor, **self.validated(ReviewSerializer, request.data))
         return self.retrieve(request)
 
     @as_download
     @action(detail=True)
     def original(self, request: Request, pk: str) -> HttpResponse:
         """Os bytes que a fonte serviu, mesmo que a mudança não tenha sido aplicada."""
-        if (snapshot := self.get_object().snapshot) is None:
+        if (snapshot := self._bare(pk).snapshot) is None:
             raise exceptions.NotFound(_("Uma remoção não tem original."))
         return original_response(snapshot)
 
@@ -148,3 +197,6 @@ class ChangeViewSet(ReadOnlyViewSet):
         """As mudanças aplicadas, da mais antiga à mais nova, depois do cursor de uma resposta anterior."""
         changes, after = self.filter_queryset(self.get_queryset()), request.query_params.get("after", "")
         return Response(FeedSerializer(read_feed(changes, after, Pagination().get_page_size(request))).data)
+
+    def _bare(self, pk: str) -> Change:
+        return get_object_or_404(self.queryset, pk=pk)

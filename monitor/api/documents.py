@@ -16,7 +16,7 @@ from rest_framework.response import Response
 from ingestion.history import TextAt, parse_moment, text_at
 from ingestion.models import Document, Version
 from monitor.api.base import FlagFilter, IdFilter, ReadOnlyViewSet, ViewSet
-from monitor.api.changes import ChangeSerializer, for_display
+from monitor.api.changes import ChangeRenderer, ChangeSerializer, for_display
 from monitor.api.downloads import as_download, original_response
 from monitor.models import Monitoring
 
@@ -101,7 +101,7 @@ class DocumentViewSet(ReadOnlyViewSet):
         return self.page_of(VERSIONS.filter(document=self.get_object()), VersionSerializer)
 
     @extend_schema(parameters=[OpenApiParameter("at")], responses=TextSerializer)
-    @action(detail=True)
+    @action(detail=True, renderer_classes=[ChangeRenderer])
     def text(self, request: Request, pk: str) -> Response:
         """O texto vigente agora, ou em `at`, no fuso da fonte. Uma data sem hora vale pelo fim do dia."""
         document, at = self.get_object(), request.query_params.get("at")

@@ -122,3 +122,25 @@ def test_only_admins_read_events_that_have_no_source(viewer):
     issued = results(api_as("admin"), "audit-events/?action=TOKEN.ISSUED")
     assert len(issued) == 2
     assert viewer.get(f"{API}audit-events/{issued[0]['id']}/").status_code == 404
+
+
+def test_a_long_change_comes_whole_abridged_or_page_by_page(curator):
+    source = registered()
+    show(source, law(30), march(1))
+    change = show(source, law(15), march(2), hold=True)
+    provisions = [{"path": f"Art. {n}", "new": 'Ação “x” \\ "y"\n\u2028😀', "article": None} for n in range(45)]
+    change.provisions = provisions
+    change.save()
+    address = f"{API}changes/{change.pk}/"
+    assert curator.post(f"{address}approve/?max_provisions=-1").status_code == 400
+    assert curator.post(f"{address}approve/?max_provisions=1").json()["provisions"] == provisions[:1]
+    for query, shown in (("", 45), ("max_provisions=0", 0), ("max_provisions=7", 7), ("max_provisions=99", 45)):
+        answers = [results(curator, f"changes/?{query}")[0], results(curator, f"changes/feed/?{query}")[-1]]
+        for answer in (*answers, curator.get(f"{address}?{query}").json()):
+            assert (answer["provisions"], answer["provisions_total"]) == (provisions[:shown], 45)
+    last = curator.get(f"{address}provisions/?page=3").json()
+    assert (last["count"], last["next"], last["results"]) == (45, None, provisions[40:])
+    change.provisions = []
+    change.save()
+    assert results(curator, f"changes/{change.pk}/provisions/") == []
+    assert curator.get(f"{API}changes/{change.pk + 1}/provisions/").status_code == 404
