@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -61,12 +62,9 @@ class ChangedText:
 
     def _filtered(self, subscription: Subscription) -> tuple[bool, Matches]:
         phrases = [_phrase(keyword) for keyword in subscription.keywords]
-        found = {
-            position
-            for position, provision in enumerate(self._content["provisions"])
-            if (not subscription.articles or not _articles(provision).isdisjoint(subscription.articles))
-            and (not phrases or any(phrase in self._texts[position] for phrase in phrases))
-        }
+        wanted = [self._positions_of_articles(subscription.articles)] if subscription.articles else []
+        wanted += [self._positions_of_phrases(phrases)] if phrases else []
+        found = set.intersection(*wanted)
         if not subscription.articles and any(phrase in self._about for phrase in phrases):
             return True, None if is_record(self.change) else found
         if found:
@@ -74,6 +72,26 @@ class ChangedText:
         if self._removal:
             return self._removal.matches(subscription)[0], None
         return self._is_illegible, None
+
+    def _positions_of_articles(self, articles: list[str]) -> set[int]:
+        return {position for article in articles for position in self._by_article.get(article, ())}
+
+    def _positions_of_phrases(self, phrases: list[str]) -> set[int]:
+        """Most changes lack some word of a phrase, and then no provision is searched for it."""
+        possible = [phrase for phrase in phrases if self._words.issuperset(phrase.split())]
+        return {position for phrase in possible for position, text in enumerate(self._texts) if phrase in text}
+
+    @cached_property
+    def _by_article(self) -> dict[str | None, list[int]]:
+        positions = defaultdict(list)
+        for position, provision in enumerate(self._content["provisions"]):
+            for article in _articles(provision):
+                positions[article].append(position)
+        return positions
+
+    @cached_property
+    def _words(self) -> set[str]:
+        return {word for text in self._texts for word in text.split()}
 
     @cached_property
     def _content(self) -> Any:
