@@ -4,7 +4,7 @@ import hashlib
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import IO
@@ -109,7 +109,7 @@ def _add_originals(package: _Package, report: Report, contents: Contents) -> Non
 
 def _archived(report: Report, stream: _Member, contents: Contents) -> Iterator[list[object]]:
     """Write each original, and yield its rows of the index."""
-    warc = Warc(stream, WARC_NAME)
+    warc, unapplied = Warc(stream, WARC_NAME), _unapplied_by_snapshot(report)
     for snapshot in each(_snapshots(report)):
         # Not through the snapshot, which would keep the bytes for as long as its batch lives.
         original = Original.objects.filter(pk=snapshot.original_id).first()
@@ -122,18 +122,23 @@ def _archived(report: Report, stream: _Member, contents: Contents) -> Iterator[l
             contents.damaged.append(snapshot.original_id)
         file = snapshot.metadata.get("backfilled_from")
         origin = _("Importado de %(file)s") % {"file": file} if file else _("Capturado pelo DATTA")
-        for standing in _standings(snapshot, report):
+        for standing in _standings(snapshot, unapplied):
             yield [snapshot.url, snapshot.title, snapshot.captured_at, origin, *standing, snapshot.original_id, *place]
 
 
-def _standings(snapshot: Snapshot, report: Report) -> list[tuple[object, object, object]]:
+def _standings(snapshot: Snapshot, unapplied: Mapping[int | None, Change]) -> list[tuple[object, object, object]]:
     """The versions that it stands for, which a backfill can make several; otherwise its unapplied change."""
     if versions := snapshot.versions.all():
         return [(version, version.valid_from, version.valid_to) for version in versions]
-    changes = Change.objects.filter(document__source=report.connection.pk, snapshot=snapshot)
-    change = changes.only("status", "detected_at", "shown_until")[0]
+    change = unapplied[snapshot.pk]
     text = _("Mudança %(id)d: %(status)s") % {"id": change.pk, "status": change.get_status_display()}
     return [(text, change.detected_at, change.shown_until)]
+
+
+def _unapplied_by_snapshot(report: Report) -> dict[int | None, Change]:
+    """The latest change of each snapshot that is no version."""
+    changes = Change.objects.filter(document__source=report.connection.pk, snapshot__versions=None).order_by("pk")
+    return {change.snapshot_id: change for change in changes.only("snapshot", "status", "detected_at", "shown_until")}
 
 
 def _snapshots(report: Report) -> QuerySet[Snapshot]:

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from zoneinfo import ZoneInfo
 
 from django.core.exceptions import ValidationError
-from django.db.models import Prefetch, Q, QuerySet
+from django.db.models import Case, Prefetch, Q, QuerySet, TextChoices, Value, When
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -53,8 +53,15 @@ class Checks:
         return list(self._rows.filter(run__in=run_ids)[start - skipped : stop - skipped])
 
     def __iter__(self) -> Iterator[Check]:
+        return self._all(self._rows)
+
+    def values(self, *fields: str) -> Iterator[Any]:
+        """A tuple for each: a year has too many to make objects of them."""
+        return self._all(self._rows.values_list(*fields))
+
+    def _all(self, rows: QuerySet[Check, T]) -> Iterator[T]:
         for run_ids in batches((run_id for run_id, _total in self._totals), RUNS_PER_QUERY):
-            yield from self._rows.filter(run__in=run_ids).iterator()
+            yield from rows.filter(run__in=run_ids).iterator()
 
 
 @dataclass
@@ -96,7 +103,8 @@ class Report:
     def runs(self) -> QuerySet[Run]:
         """Syncs and reconciliations that were running at any time in the period."""
         runs = self.connection.runs.filter(_lasted_until("finished_at", self.start), started_at__lte=self.end)
-        return runs.select_related("triggered_by").defer("state")
+        labels = {"status_label": _label("status", Run.Status), "trigger_label": _label("trigger", Run.Trigger)}
+        return runs.select_related("triggered_by").defer("state").annotate(**labels)
 
     @cached_property
     def statuses(self) -> Counter[str]:
@@ -189,6 +197,11 @@ def _moment(field: str, text: str, zone: str) -> datetime:
         return parse_moment(text, zone, end_of_day=field == "end").astimezone(UTC)
     except ValidationError as error:
         raise ValidationError({field: error.messages}) from None
+
+
+def _label(field: str, choices: type[TextChoices]) -> Case:
+    """Django's `get_…_display` would translate all the labels again for each row."""
+    return Case(*(When(**{field: value}, then=Value(str(label))) for value, label in choices.choices))
 
 
 def _lasted_until(field: str, moment: datetime) -> Q:

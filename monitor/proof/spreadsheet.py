@@ -56,19 +56,23 @@ def _rows(report: Report) -> Iterator[Row]:
         kind = incident.get_kind_display()
         yield Row(_("Incidente"), incident.opened_at, incident.resolved_at, kind, incident=incident.pk)
         yield from (_notice(each_one)._replace(incident=incident.pk) for each_one in incident.deliveries.all())
-    for run in each(report.runs):
-        record = _("Reconciliação") if run.is_reconciliation else _("Verificação")
-        detail = "\n".join(filter(None, (run.get_trigger_display(), run.error, run.note)))
-        row = Row(record, run.started_at, run.finished_at, run.get_status_display(), run=run.pk)
-        yield row._replace(person=run.triggered_by, detail=detail)
+    yield from _run_rows(report)
     yield from _check_rows(report)
+
+
+def _run_rows(report: Report) -> Iterator[Row]:
+    sync, reconciliation = _("Verificação"), _("Reconciliação")
+    for run in each(report.runs):
+        row = Row(reconciliation if run.is_reconciliation else sync, run.started_at, run.finished_at, run.status_label)
+        detail = "\n".join(filter(None, (run.trigger_label, run.error, run.note)))
+        yield row._replace(person=run.triggered_by, detail=detail, run=run.pk)
 
 
 def _check_rows(report: Report) -> Iterator[Row]:
     record, outcomes = _("Página"), {value: str(label) for value, label in Outcome.choices}
-    for check in report.checks:
-        result, url = outcomes[check.outcome], check.target.url
-        yield Row(record, check.checked_at, None, result, url, check.http_status, "", check.error, check.run_id)
+    checks = report.checks.values("checked_at", "outcome", "target__url", "http_status", "error", "run_id")
+    for checked_at, outcome, url, http_status, error, run_id in checks:
+        yield Row(record, checked_at, None, outcomes[outcome], url, http_status, "", error, run_id)
 
 
 def _change_rows(change: Change) -> Iterator[Row]:
