@@ -151,7 +151,8 @@ def check_source(connection: Connection, guard: AddressGuard | None = None) -> N
         connection.clean_fields(exclude=["context"] if connection.context_id and connection.context else [])
     except ValidationError as error:
         errors = error.message_dict
-    for field, check in {"url": partial(_check_url, guard=guard or address_guard()), **_CHECKS}.items():
+    check_url: _Check = partial(_check_url, guard=guard or address_guard())
+    for field, check in {"url": check_url, **_CHECKS}.items():
         try:
             if field not in errors:
                 check(connection)
@@ -192,7 +193,8 @@ def _check_max_pages(connection: Connection) -> None:
         raise ValueError(_("O máximo é de %(limit)d páginas por sync.") % {"limit": settings.DATTA_MAX_PAGES_LIMIT})
 
 
-_CHECKS: dict[str, Callable[[Connection], object]] = {
+_Check = Callable[[Connection], object]
+_CHECKS: dict[str, _Check] = {
     "max_pages": _check_max_pages,
     "connector": lambda connection: collector_for(connection).validate(connection),
     "ignore_patterns": lambda connection: check_rules(connection.rules),

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from functools import cache, partial
+from functools import cache
 
 from django.conf import settings
 
@@ -17,7 +17,8 @@ LOOK_UPS_AT_ONCE = 16
 class _SharedGuard(AddressGuard):
     def __init__(self, pool: Executor) -> None:
         super().__init__(settings.DATTA_ALLOWED_NETWORKS)
-        self.verdict = cache(partial(pool.submit, super().check_host))
+        judge = super().check_host
+        self.verdict = cache(lambda host, port: pool.submit(judge, host, port))
 
     def check_host(self, host: str, port: int) -> None:
         self.verdict(host, port).result()

@@ -1,20 +1,28 @@
 import io
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import time
+from itertools import chain
 
 import pytest
 from django.core.exceptions import ValidationError
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
-from django.db import transaction
+from django.db import connection, transaction
+from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from audit import log
 from audit.models import AuditEvent
-from ingestion.models import Context
+from ingestion.models import Context, Source
 from monitor import sources
 from monitor.models import Connection, Run
 from monitor.monitoring import settings_of
+from monitor.net.guard import AddressGuard
+from monitor.transfer import importing
 from monitor.transfer.exporting import export_sources
 from monitor.transfer.importing import import_sources
 from tests.support.api import API, api_as, browser_as, registered
@@ -171,3 +179,50 @@ def test_the_command_fails_if_any_row_does(known, tmp_path):
         call_command("export", stdout=file)
     call_command("import", str(path), "--dry-run", stdout=out)
     assert out.getvalue().endswith("Fontes a cadastrar: 0. Já existiam: 3.\n")
+
+
+def listing(numbers, host=HOST):
+    return "".join(f"{host}/{number}\n" for number in numbers).encode()
+
+
+def test_each_source_of_each_batch_gets_its_schedule_sync_and_audit_event(db, monkeypatch):
+    monkeypatch.setattr(importing, "ROWS_PER_BATCH", 4)
+    result = import_sources(listing([*range(10), 0]), None, limit=20, context="Saúde")
+    assert [row.outcome for row in result.rows] == ["NEW"] * 10 + ["REPEATED"]
+    for row in result.rows[:10]:
+        source = Connection.objects.get(pk=row.connection, url=row.url, name=row.name, context__name="Saúde")
+        assert source.monitoring.next_check_at > source.created_at
+        assert source.runs.get().jobs.get().target.url == row.url
+        assert AuditEvent.objects.get(source_id=source.pk).details["source"]["url"] == row.url
+    assert list(log.broken_links()) == []
+
+
+def test_more_rows_take_no_more_queries(db):
+    def queries(numbers):
+        with CaptureQueriesContext(connection) as made:
+            import_sources(listing(numbers), None, limit=50, context="Saúde")
+        return sum("SAVEPOINT" not in query["sql"] for query in made)
+
+    queries([0])
+    assert queries(range(1, 4)) == queries(range(4, 40))
+
+
+def test_a_host_is_looked_up_once_and_its_refusal_is_on_each_of_its_rows(db, monkeypatch):
+    asked = []
+    monkeypatch.setattr(AddressGuard, "_look_up", lambda guard, host, port: asked.append(host) or ["10.0.0.1"])
+    data = listing(range(3), "http://intranet.test") + listing([0])
+    result = import_sources(data, None, limit=20, context="Saúde", dry_run=True)
+    assert [list(row.errors) for row in result.rows] == [["url"], ["url"], ["url"], []]
+    assert asked == ["intranet.test"]
+
+
+def test_imports_that_overlap_at_the_same_time_register_each_source_once(transactional_db):
+    def outcomes(numbers):
+        with closing(connection):
+            return [row.outcome for row in import_sources(listing(numbers), None, limit=99, context="Saúde").rows]
+
+    sources.context_named("Saúde")
+    with ThreadPoolExecutor(3) as pool:
+        found = Counter(chain(*pool.map(outcomes, [range(40), range(59, -1, -1), range(20, 60)])))
+    assert found == {"NEW": 60, "EXISTING": 80}
+    assert (Source.objects.count(), Run.objects.count(), list(log.broken_links())) == (60, 60, [])
