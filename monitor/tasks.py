@@ -1,6 +1,7 @@
 import gc
 from typing import Any
 
+import bs4.dammit  # noqa: F401  The readers import it on first use; a pool shares it from here.
 from celery import shared_task, signals
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.signals import connection_created
