@@ -15,8 +15,7 @@ from datta.cli.arguments import default_process_count
 from tests.support.stack import Stack
 from tests.support.waiting import wait_until
 
-POLL_SECONDS = 0.03
-POLL_SHARE = 0.04  # of the time so far: asking takes CPU from the workers, and asking late only counts against DATTA
+POLL_SECONDS = 0.02
 PATIENCE = 900
 RAISED = {"DATTA_HOST_RATE": "100000", "DATTA_MAX_PAGES_LIMIT": "1000000", "DATTA_MANUAL_SYNCS_PER_HOUR": "100000"}
 
@@ -49,9 +48,11 @@ class Datta:
         return self.wait_for_sync(sync_id)
 
     def wait_for_sync(self, sync_id: int) -> dict[str, Any]:
-        start = time.monotonic()
-        while (sync := self.api.get(f"syncs/{sync_id}/").json())["status"] == "RUNNING":
-            time.sleep(max(POLL_SECONDS, (time.monotonic() - start) * POLL_SHARE))
+        # Asking the site this often would take a twentieth of the machine from the work being timed.
+        running = "SELECT FROM monitor_run WHERE id = %s AND status = 'RUNNING'"
+        with self.stack.database() as database:
+            wait_until(lambda: not database.execute(running, [sync_id]).rowcount, PATIENCE, interval=POLL_SECONDS)
+        sync = self.api.get(f"syncs/{sync_id}/").json()
         if sync["status"] not in ("COMPLETED", "NO_CHANGES"):
             raise RuntimeError(f"The sync ended {sync['status']}: {sync['error']}")
         return dict(sync)
