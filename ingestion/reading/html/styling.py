@@ -18,7 +18,7 @@ _CLASS_SELECTOR = re.compile(r"([a-z0-9]*)\.([\w-]+)", re.IGNORECASE)
 # The stylesheet is not fetched, but these class names leave no doubt.
 _STRUCK_CLASSES = ("line-through", "text-decoration-line-through", "strikethrough", "tachado", "riscado")
 # On a provision this one means the same; on anything else it may be a badge or a note.
-_REVOKED_CLASS = re.compile(r"(?<!n[ãa]o.)(?<!n[ãa]o)r(?-i:evogad)[oa]", re.IGNORECASE)
+_REVOKED_CLASS = re.compile(r"(?<!n[ãa]o.)(?<!n[ãa]o)revogad[oa]", re.IGNORECASE)
 _PROVISION = re.compile(PROVISION_START)
 _PREFORMATTED = ("pre", "xmp", "plaintext", "listing")
 STYLED_TAGS = ("ol", "style", *_PREFORMATTED)

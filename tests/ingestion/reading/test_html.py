@@ -278,3 +278,10 @@ def test_reading_a_page_leaves_its_regions_to_no_garbage_collector():
         before = sum(type(each) is Region for each in gc.get_objects())
         read(b"<div><nav><a href='/'><span id='a'>Menu</span></a></nav><table><tr><td>1<td>2</table></div>")
         assert sum(type(each) is Region for each in gc.get_objects()) == before
+
+
+@pytest.mark.parametrize(
+    ("name", "in_force"), [("REVOGADO", False), ("textoRevogada", False), ("NAO-REVOGADO", True), ("NãoRevogado", True)]
+)
+def test_a_class_that_says_revoked_strikes_a_provision_in_any_case(name, in_force):
+    assert blocks(f"<p class='{name}'>Art. 1º Velho.</p>") == [("Art. 1º Velho.", in_force)]
