@@ -4,9 +4,10 @@ import hashlib
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cache, partial
 from typing import IO
 
 from django.contrib.auth.models import User
@@ -109,7 +110,8 @@ def _add_originals(package: _Package, report: Report, contents: Contents) -> Non
 
 def _archived(report: Report, stream: _Member, contents: Contents) -> Iterator[list[object]]:
     """Write each original, and yield its rows of the index."""
-    warc, unapplied = Warc(stream, WARC_NAME), _unapplied_by_snapshot(report)
+    warc = Warc(stream, WARC_NAME)
+    changes = cache(partial(_changes_by_snapshot, report))  # read after the snapshots, or a running sync could add one
     for snapshot in each(_snapshots(report)):
         # Not through the snapshot, which would keep the bytes for as long as its batch lives.
         original = Original.objects.filter(pk=snapshot.original_id).first()
@@ -122,22 +124,24 @@ def _archived(report: Report, stream: _Member, contents: Contents) -> Iterator[l
             contents.damaged.append(snapshot.original_id)
         file = snapshot.metadata.get("backfilled_from")
         origin = _("Importado de %(file)s") % {"file": file} if file else _("Capturado pelo DATTA")
-        for standing in _standings(snapshot, unapplied):
+        for standing in _standings(snapshot, changes):
             yield [snapshot.url, snapshot.title, snapshot.captured_at, origin, *standing, snapshot.original_id, *place]
 
 
-def _standings(snapshot: Snapshot, unapplied: Mapping[int | None, Change]) -> list[tuple[object, object, object]]:
+def _standings(
+    snapshot: Snapshot, changes: Callable[[], dict[int | None, Change]]
+) -> list[tuple[object, object, object]]:
     """The versions that it stands for, which a backfill can make several; otherwise its unapplied change."""
     if versions := snapshot.versions.all():
         return [(version, version.valid_from, version.valid_to) for version in versions]
-    change = unapplied[snapshot.pk]
+    change = changes()[snapshot.pk]
     text = _("Mudança %(id)d: %(status)s") % {"id": change.pk, "status": change.get_status_display()}
     return [(text, change.detected_at, change.shown_until)]
 
 
-def _unapplied_by_snapshot(report: Report) -> dict[int | None, Change]:
-    """The latest change of each snapshot that is no version."""
-    changes = Change.objects.filter(document__source=report.connection.pk, snapshot__versions=None).order_by("pk")
+def _changes_by_snapshot(report: Report) -> dict[int | None, Change]:
+    """The latest change of each one."""
+    changes = Change.objects.filter(document__source=report.connection.pk).order_by("pk")
     return {change.snapshot_id: change for change in changes.only("snapshot", "status", "detected_at", "shown_until")}
 
 
