@@ -191,7 +191,8 @@ class _Timeline:
 
     def _text(self, snapshot: Snapshot) -> _Text:
         key = snapshot.original_id, snapshot.url, snapshot.content_type
-        text = self.opened[key] = self.opened.pop(key, None) or _Text(reading_of(snapshot, self.rules))
+        text = self.opened.pop(key) if key in self.opened else _Text(reading_of(snapshot, self.rules))
+        self.opened[key] = text
         if len(self.opened) > TEXTS_KEPT_OPEN:
             del self.opened[next(iter(self.opened))]
         return text

@@ -1,4 +1,6 @@
-"""Finding records by a piece of their text, whatever its case and accents, without reading every row."""
+"""Finding records by a piece of their text, whatever its case and accents."""
+
+from collections.abc import Iterable
 
 from django.contrib.postgres.indexes import GinIndex
 from django.db import connection, models
@@ -32,6 +34,11 @@ def searched_column(*fields: str) -> models.GeneratedField:
 
 def searched_index(name: str) -> GinIndex:
     return GinIndex(fields=["searched"], opclasses=["gin_trgm_ops"], name=name)
+
+
+def any_containing(fields: Iterable[str], text: str) -> Q:
+    """For a small table: this reads every row."""
+    return Q(*[(f"{field}__unaccent__icontains", text) for field in fields], _connector=Q.OR)
 
 
 def mentioning(text: str) -> Q:

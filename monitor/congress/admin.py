@@ -14,7 +14,7 @@ from django.utils.text import Truncator, smart_split, unescape_string_literal
 from django.utils.translation import gettext_lazy as _
 
 from ingestion.legislative.models import Ballot, Body, Legislator, Matter, Party, Vote
-from ingestion.legislative.searching import mentioning, voters_called
+from ingestion.legislative.searching import any_containing, mentioning, voters_called
 from ingestion.models import Change
 from monitor.admin.base import admin_page, page, paginate
 from monitor.admin.detail import DetailAdmin, address_of
@@ -38,26 +38,23 @@ class ExportingAdmin(DetailAdmin):
     def routes(self) -> list[URLPattern]:
         return [path("csv/", admin_page()(self.csv), name=f"legislative_{self.opts.model_name}_csv")]
 
+    def matching(self, text: str) -> Q:
+        return any_containing(self.search_fields, text)
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
+    ) -> tuple[QuerySet[Any], bool]:
+        """Every word or quoted phrase, as in any list; `matching` lets a large table use its indexes."""
+        for piece in dict.fromkeys(smart_split(search_term)):
+            is_quoted = piece[0] in "\"'" and piece[0] == piece[-1]
+            queryset = queryset.filter(self.matching(unescape_string_literal(piece) if is_quoted else piece))
+        return queryset, False
+
     def csv(self, request: HttpRequest) -> StreamingHttpResponse:
         try:
             return export(self.get_changelist_instance(request).queryset)
         except IncorrectLookupParameters:
             raise BadRequest from None
-
-
-class LargeTableAdmin(ExportingAdmin):
-    """Searches as any list does, for every word or quoted phrase, but through an index."""
-
-    def matching(self, text: str) -> Q:
-        return mentioning(text)
-
-    def get_search_results(
-        self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
-    ) -> tuple[QuerySet[Any], bool]:
-        for piece in dict.fromkeys(smart_split(search_term)):
-            is_quoted = piece[0] in "\"'" and piece[0] == piece[-1]
-            queryset = queryset.filter(self.matching(unescape_string_literal(piece) if is_quoted else piece))
-        return queryset, False
 
 
 class RecordAdmin(ExportingAdmin):
@@ -92,7 +89,7 @@ class RecordAdmin(ExportingAdmin):
 class LegislatorAdmin(RecordAdmin):
     list_display = ("name", "source", "party", "state", "listed")
     list_filter = ("source", "party", "state", ActiveFilter)
-    search_fields = ("name__unaccent",)
+    search_fields = ("name",)
     search_help_text = _("Buscar por nome")
     ordering = ("name",)
     facts = ("party", "state", "email")
@@ -106,7 +103,7 @@ class LegislatorAdmin(RecordAdmin):
 class PartyAdmin(RecordAdmin):
     list_display = ("acronym", "name", "source", "dissolved_on", "listed")
     list_filter = ("source", ActiveFilter)
-    search_fields = ("acronym__unaccent", "name__unaccent")
+    search_fields = ("acronym", "name")
     search_help_text = _("Buscar por sigla ou nome")
     ordering = ("acronym",)
     facts = ("name", "dissolved_on")
@@ -128,7 +125,7 @@ class BodyAdmin(RecordAdmin):
 
 
 @admin.register(Matter)
-class MatterAdmin(LargeTableAdmin, RecordAdmin):
+class MatterAdmin(RecordAdmin):
     list_display = ("matter", "source", "status", "moved_on")
     list_filter = ("source", "kind", "year", ActiveFilter)
     search_fields = ("searched",)
@@ -136,6 +133,9 @@ class MatterAdmin(LargeTableAdmin, RecordAdmin):
     ordering = ("-moved_on", "-id")
     facts = ("status", "presented_on", "moved_on", "authors")
     long_facts = ("summary", "keywords")
+
+    def matching(self, text: str) -> Q:
+        return mentioning(text)
 
     def related(self, request: HttpRequest, record: Matter) -> dict[str, Any]:
         votes = Vote.objects.filter(source=record.source, matter_source_id=record.source_id)
@@ -147,7 +147,7 @@ class MatterAdmin(LargeTableAdmin, RecordAdmin):
 
 
 @admin.register(Vote)
-class VoteAdmin(LargeTableAdmin, RecordAdmin):
+class VoteAdmin(RecordAdmin):
     list_display = ("vote", "source", "held_on", "body", "result", "yes", "no")
     list_filter = ("source", "held_on", "result", "body", ActiveFilter)
     search_fields = ("source_id", "searched")
@@ -169,7 +169,7 @@ class VoteAdmin(LargeTableAdmin, RecordAdmin):
 
 
 @admin.register(Ballot)
-class BallotAdmin(LargeTableAdmin):
+class BallotAdmin(ExportingAdmin):
     list_display = ("voted", "name", "party", "state", "choice", "held_on")
     list_filter = ("vote__source", "choice")
     search_fields = ("name", "party")

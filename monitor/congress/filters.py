@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django_filters import rest_framework as filters
 
 from ingestion.legislative.models import Ballot, House
-from ingestion.legislative.searching import mentioning
+from ingestion.legislative.searching import any_containing, mentioning
 from monitor.api.base import FlagFilter, IdFilter, MomentFilter
 
 
@@ -24,7 +24,7 @@ class RecordFilters(filters.FilterSet):
     q = filters.CharFilter(method="search")
 
     def search(self, rows: QuerySet[Any], _name: str, text: str) -> QuerySet[Any]:
-        return rows.filter(Q(*[(f"{field}__unaccent__icontains", text) for field in self.searched], _connector=Q.OR))
+        return rows.filter(any_containing(self.searched, text))
 
 
 class LegislatorFilters(RecordFilters):

@@ -58,6 +58,7 @@ def test_lists_find_every_word_or_phrase_whatever_its_case_and_accents():
     browser = browser_as("viewer")
     expected = {
         "matter": {"pl 9/2025": 1, "DISPOE tarifa": 1, '"tarifa de energia"': 1, '"energia tarifa"': 0, "%": 0, '"': 2},
+        "body": {"cae economicos": 1, "cae sociais": 0},
         "vote": {"1": 1, "votacao 8/2025": 1, "votacao 9/2025": 0, "n_minal": 0},
         "ballot": {"PARLAMENTÁR": 2, "dois": 1, "pb": 1, "um pb": 0, "%": 0, "ninguém": 0},
     }
