@@ -70,7 +70,7 @@ def run(options: argparse.Namespace) -> Figures:
 
 
 def measure(stack: Stack) -> Figures:
-    browser, api = _logged_in(stack), stack.api
+    browser, api = logged_in(stack), stack.api
     with stack.database() as database:
         cursor = database.execute(_SAMPLE)
         sample = dict(zip((column.name for column in cursor.description), cursor.fetchone(), strict=True))
@@ -93,7 +93,7 @@ def measure(stack: Stack) -> Figures:
     return {"p95_ms": figures, "worst_p95_ms": {group: max(each.values()) for group, each in figures.items()}}
 
 
-def _logged_in(stack: Stack) -> requests.Session:
+def logged_in(stack: Stack) -> requests.Session:
     name = f"medidor-{time.time_ns()}"
     form = {"username": name, "password": stack.run("adduser", name, "--role", "admin").stdout.split()[-1]}
     session = requests.Session()

@@ -11,7 +11,7 @@ import requests
 
 from benchmarks.measures import Figures, cpu_seconds, medians
 from benchmarks.product import Datta
-from benchmarks.screens import _logged_in
+from benchmarks.screens import logged_in
 
 REPEATS = 5
 
@@ -63,7 +63,7 @@ class Stopwatch:
 
     @cached_property
     def _browser(self) -> requests.Session:
-        return _logged_in(self.datta.stack)
+        return logged_in(self.datta.stack)
 
     def _cpu_seconds(self) -> float:
         own = os.times()
