@@ -3,7 +3,7 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator
-from datetime import datetime
+from datetime import datetime, tzinfo
 from itertools import chain, islice
 
 from django.http import StreamingHttpResponse
@@ -23,20 +23,24 @@ def csv_response(filename: str, header: Iterable[object], rows: Iterable[Iterabl
 
 
 def _chunks(rows: Iterator[Iterable[object]]) -> Iterator[str]:
+    zone, words = timezone.get_current_timezone(), {True: _("Sim"), False: _("Não")}
     yield "\ufeff"
     while batch := list(islice(rows, ROWS_PER_CHUNK)):
         text = io.StringIO()
         # All text is quoted, so that a program that splits on commas cannot find a formula inside a cell.
-        csv.writer(text, delimiter=";", quoting=csv.QUOTE_NONNUMERIC).writerows(map(_cell, row) for row in batch)
+        csv.writer(text, delimiter=";", quoting=csv.QUOTE_NONNUMERIC).writerows(
+            [_cell(value, zone, words) for value in row] for row in batch
+        )
         yield text.getvalue()
 
 
-def _cell(value: object) -> object:
+def _cell(value: object, zone: tzinfo, words: dict[bool, str]) -> object:
+    if isinstance(value, str):
+        return f"'{value}" if value.lstrip().startswith(FORMULA_STARTS) or value.startswith(("\t", "\r")) else value
     if isinstance(value, bool):
-        return _("Sim") if value else _("Não")
+        return words[value]
     if isinstance(value, int | float):
         return value
     if isinstance(value, datetime):
-        return f"{timezone.localtime(value):%Y-%m-%d %H:%M:%S}"
-    text = "" if value is None else str(value)
-    return f"'{text}" if text.lstrip().startswith(FORMULA_STARTS) or text.startswith(("\t", "\r")) else text
+        return value.astimezone(zone).isoformat(" ", "seconds")[:19]
+    return _cell("" if value is None else str(value), zone, words)
