@@ -7,7 +7,18 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks import ballots, changedetection, growth, many_sources, peers, screens, side_by_side
+from benchmarks import (
+    ballots,
+    changedetection,
+    collection,
+    connectors,
+    features,
+    growth,
+    many_sources,
+    peers,
+    screens,
+    side_by_side,
+)
 from benchmarks.measures import medians
 from datta import config
 from datta.embedded import programs
@@ -23,6 +34,9 @@ SUITES = {
     "endurance": growth.endurance,
     "ballots": ballots.run,
     "screens": screens.run,
+    "features": features.run,
+    "collection": collection.run,
+    "connectors": connectors.run,
 }
 
 

@@ -68,7 +68,7 @@ class Lease:
     def claim(self, turn: Turn) -> list[Job]:
         """The jobs whose turn it is, with their targets, runs and connections."""
         with connection.cursor() as cursor:
-            cursor.execute(_CLAIM.format(turn.query), {**turn.values, "holder": self.holder, "lease": self.length})
+            cursor.execute(_CLAIM.format(turn.query), turn.values | {"holder": self.holder, "lease": self.length})
             ids, now = cursor.fetchone()
         self._clock_lag = now - timezone.now()
         if ids and not self._claimed:

@@ -1,7 +1,7 @@
 """Whose turn it is: the queries that choose and lock a worker's next jobs. Manual checks first, sources in turns."""
 
-from collections.abc import Collection, Mapping
-from typing import NamedTuple
+from collections.abc import Collection
+from typing import Any, NamedTuple
 
 from monitor.engine.waking import JOBS_PER_CALL
 
@@ -41,7 +41,7 @@ SELECT id, crashes FROM (
 
 class Turn(NamedTuple):
     query: str  # gives each job's id and crashes, in order
-    values: Mapping[str, object]
+    values: dict[str, Any]
 
 
 def to_fetch(most: int, *, per_host: int, busy_hosts: Collection[str] = (), suspect: bool = True) -> Turn:
