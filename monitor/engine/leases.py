@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from types import TracebackType
-from typing import Self
+from typing import Any, Self
 
 from django.conf import settings
 from django.db import Error, connection, transaction
@@ -67,8 +67,9 @@ class Lease:
 
     def claim(self, turn: Turn) -> list[Job]:
         """The jobs whose turn it is, with their targets, runs and connections."""
+        values: dict[str, Any] = {**turn.values, "holder": self.holder, "lease": self.length}
         with connection.cursor() as cursor:
-            cursor.execute(_CLAIM.format(turn.query), turn.values | {"holder": self.holder, "lease": self.length})
+            cursor.execute(_CLAIM.format(turn.query), values)
             ids, now = cursor.fetchone()
         self._clock_lag = now - timezone.now()
         if ids and not self._claimed:
