@@ -11,6 +11,7 @@ from benchmarks import changedetection, nginx, product
 from benchmarks.measures import Cost, Figures, medians
 from benchmarks.peers import Peer
 from benchmarks.portal import Portal
+from benchmarks.real_pages import RealPages
 
 # Name: whether the server sends validators, and the noise of a new revision (None: no new revision).
 SCENARIOS = {
@@ -30,7 +31,7 @@ def run(options: Namespace) -> Figures:
     names = ["datta", *options.peers]
     rounds = [{name: _scenarios(name, options) for name in names} for _ in range(options.repeat)]
     figures = medians(rounds)
-    table = {scenario: {name: figures[name][scenario] for name in names} for scenario in SCENARIOS}
+    table = {scenario: {name: figures[name][scenario] for name in names} for scenario in figures["datta"]}
     for row in table.values():
         if options.peers:
             fastest = min(row[peer]["wall_s"] for peer in options.peers)
@@ -41,9 +42,14 @@ def run(options: Namespace) -> Figures:
 def _scenarios(name: str, options: Namespace) -> Figures:
     figures = {}
     with tempfile.TemporaryDirectory() as work:
-        portal = Portal(Path(work, "www"), options.pages, options.seed)
+        www = Path(work, "www")
+        portal = (
+            RealPages(www, options.pages, options.real) if options.real else Portal(www, options.pages, options.seed)
+        )
         with _monitor(name, options.venvs, Path(work, "peer"), list(portal.laws)) as monitor:
             for scenario, (validators, noise) in SCENARIOS.items():
+                if noise and options.real:
+                    continue
                 markers = {amendment.path: amendment.marker for amendment in portal.amend(noise)} if noise else {}
                 os.sync()
                 with nginx.serving(portal.www, validators=validators) as log:
