@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import accumulate, islice, repeat
+from itertools import accumulate, islice, pairwise, repeat
 
 from ingestion.reading.html.marks import BREAK, CELL, HEADING, STRUCK
 from ingestion.reading.html.page import Page, Region
@@ -21,9 +21,10 @@ _BLANK = " " + BREAK
 def blocks_of(page: Page) -> list[Block]:
     pieces = page.pieces.copy()
     _mark_struck(page, pieces)
-    for region in page.regions:
-        if region.tag == "tr" and _is_data_row(page, region):
-            _join_cells(region, pieces)
+    rows = [region for region in page.regions if region.tag == "tr"]
+    for row, following in pairwise([*rows, Region(page.root.end)]):
+        if _is_data_row(page, row):
+            _join_cells(row, min(row.end, following.start), pieces)
     text = joined(_with_headings(page, pieces))
     lines = list(filter(None, map(str.strip, text.split(BREAK))))
     headings = islice((at for at, line in enumerate(lines) if line[0] == HEADING), text.count(HEADING))
@@ -160,11 +161,12 @@ def _holds_table(region: Region) -> bool:
     return False
 
 
-def _join_cells(row: Region, pieces: list[str]) -> None:
-    for cell in [cell for cell in row.children if cell.tag in ("td", "th")][1:]:
+def _join_cells(row: Region, end: int, pieces: list[str]) -> None:
+    """A row left open holds the rows after it, so it ends where the next one starts."""
+    for cell in [cell for cell in row.children if cell.tag in ("td", "th") and cell.start < end][1:]:
         pieces[cell.start] = CELL + pieces[cell.start]
-    line = single_spaced("".join(pieces[row.start : row.end]).replace(BREAK, " "))
-    pieces[row.start : row.end] = [line] + [""] * (row.end - row.start - 1)
+    line = single_spaced("".join(pieces[row.start : end]).replace(BREAK, " "))
+    pieces[row.start : end] = [line + BREAK] + [""] * (end - row.start - 1)
 
 
 def _with_headings(page: Page, pieces: list[str]) -> list[str]:

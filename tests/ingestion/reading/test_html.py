@@ -285,3 +285,13 @@ def test_reading_a_page_leaves_its_regions_to_no_garbage_collector():
 )
 def test_a_class_that_says_revoked_strikes_a_provision_in_any_case(name, in_force):
     assert blocks(f"<p class='{name}'>Art. 1º Velho.</p>") == [("Art. 1º Velho.", in_force)]
+
+
+@pytest.mark.parametrize("left_open", ["<font>", "<form>"])
+def test_rows_left_open_keep_their_cells_apart(left_open):
+    rows = "".join(f"<tr><td>Faixa {number}</td><td>{number}</td><td>25</td>{left_open}" for number in (1, 2, 3))
+    assert lines(f"<table>{rows}</table>") == ["Faixa 1 | 1 | 25", "Faixa 2 | 2 | 25", "Faixa 3 | 3 | 25"]
+
+
+def test_a_row_that_only_resembles_a_stamp_is_single_spaced():
+    assert lines("<table><tr><td>Downloads </td><td> Manual</td></tr></table>") == ["Downloads | Manual"]
