@@ -25,9 +25,11 @@ def compare(old: Reading | None, new: Reading | None) -> Difference:
     if "pdf" in (old.format, new.format):
         provisions = [change for change in provisions if not _is_typesetting(change)]
     links = link_changes(old.links, new.links, is_text_same=not provisions)
+    if old.format != new.format:  # each format keeps its pictures in its own way, if it shows them at all
+        links = [link for link in links if not link.is_image]
     if not provisions and (old.format in _WITH_OPTIONAL_LINKS or new.format in _WITH_OPTIONAL_LINKS):
         # Saving or printing a file anew may add or lose its hyperlinks, but never points one elsewhere.
-        links = [link for link in links if link.old and link.new]
+        links = [link for link in links if link.is_image or (link.old and link.new)]
     if not provisions and not links:
         return UNCHANGED
     provisions = split_replaced_entries(provisions, links)

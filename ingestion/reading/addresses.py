@@ -1,5 +1,6 @@
 """Link addresses made absolute and free of what differs between two visits."""
 
+import hashlib
 import re
 from urllib.parse import quote, urljoin, urlsplit, urlunsplit
 
@@ -49,6 +50,11 @@ def lasting_address(address: str) -> str:
 def _without(address: str, parameter: re.Pattern[str]) -> str:
     path, _, query = address.partition("?")
     return f"{path}?{'&'.join(pair for pair in query.split('&') if not parameter.match(pair))}".removesuffix("?")
+
+
+def picture_address(picture: bytes) -> str:
+    """What stands for the address of a picture that the document itself carries."""
+    return "data:sha256," + hashlib.sha256(picture).hexdigest()[:32]
 
 
 def clean_address(href: str, base: str = "") -> str:

@@ -10,25 +10,27 @@ from ingestion.reading.files.archives import Archive, charge
 from ingestion.reading.files.formats import read_here
 from ingestion.reading.files.paragraphs import plain
 from ingestion.reading.files.sniffing import GZIP, sniff
-from ingestion.reading.model import Block, Content, Rules, UnreadableError
+from ingestion.reading.model import Content, Rules, UnreadableError
 
 _DESKTOP_LITTER = frozenset({"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini"})
 
 
 def read_bundle(data: bytes, job: limits.Job) -> Content:
-    return Content(read_members(_members(data, job), job))
+    return read_members(_members(data, job), job)
 
 
-def read_members(members: Iterable[tuple[str, bytes]], job: limits.Job) -> list[Block]:
-    """Each file under its name."""
+def read_members(members: Iterable[tuple[str, bytes]], job: limits.Job) -> Content:
+    """Each file under its name, and the pictures of them all."""
     job.depth += 1
     try:
         limits.enforce(job.depth, limits.MAX_ARCHIVE_DEPTH, "arquivos compactados um dentro do outro")
-        blocks: list[Block] = []
+        whole = Content([])
         for name, member in members:
             job.progress()
-            blocks += plain(name, heading=1) + _member_blocks(member, job)
-        return blocks
+            content = _member_content(member, job)
+            whole.blocks += plain(name, heading=1) + content.blocks
+            whole.links += [link for link in content.links if link.is_image]
+        return whole
     finally:
         job.depth -= 1
 
@@ -50,15 +52,15 @@ def _members(data: bytes, job: limits.Job) -> Iterator[tuple[str, bytes]]:
             yield member.filename, archive.read(member)
 
 
-def _member_blocks(data: bytes, job: limits.Job) -> list[Block]:
+def _member_content(data: bytes, job: limits.Job) -> Content:
     format = sniff(data)
     try:
         if format == "html":
             from ingestion.reading.html import read_html
 
-            return read_html(data, "", "", Rules(charset=job.charset)).blocks
-        return read_here(data, "xml" if format == "feed" else format, job).blocks
+            return read_html(data, "", "", Rules(charset=job.charset))
+        return read_here(data, "xml" if format == "feed" else format, job)
     except (limits.LimitError, limits.ReaderCrashedError):
         raise
     except UnreadableError as error:
-        return plain(f"[{error} SHA-256: {hashlib.sha256(data).hexdigest()}]")
+        return Content(plain(f"[{error} SHA-256: {hashlib.sha256(data).hexdigest()}]"))

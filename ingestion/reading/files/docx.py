@@ -8,6 +8,7 @@ from ingestion.reading.files.docx_styles import Numbering, Properties, Styles, i
 from ingestion.reading.files.limits import Job
 from ingestion.reading.files.markup import Element, attribute, name_of
 from ingestion.reading.files.paragraphs import Run, hyperlinks, row_of_blocks, typed_paragraph, with_notes
+from ingestion.reading.files.pictures import office_pictures, picture_links
 from ingestion.reading.model import Block, Content
 
 _SIGNS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
@@ -20,14 +21,20 @@ def read_docx(data: bytes, job: Job) -> Content:
     archive = Archive(data, job)
     main = next(iter(archive.related("", "officeDocument").values()), "word/document.xml")
 
-    def part(kind: str) -> Element:
-        return archive.optional_xml(next(iter(archive.related(main, kind).values()), f"word/{kind}.xml"))
+    def part(kind: str) -> str:
+        return next(iter(archive.related(main, kind).values()), f"word/{kind}.xml")
 
-    reader = _Reader(Styles(part("styles")), Numbering(part("numbering")))
+    reader = _Reader(Styles(archive.optional_xml(part("styles"))), Numbering(archive.optional_xml(part("numbering"))))
     document = archive.xml(main)
-    blocks = with_notes(reader.blocks(document), reader.blocks(part("footnotes")) + reader.blocks(part("endnotes")))
+    body, pictures = reader.blocks(document), office_pictures(archive, main, document)
+    notes: list[Block] = []
+    for name in (part("footnotes"), part("endnotes")):
+        root = archive.optional_xml(name)
+        notes += reader.blocks(root)
+        pictures += office_pictures(archive, name, root)
     fields = _LINK_FIELD.findall("".join(code.text or "" for code in document.iter("{*}instrText")))
-    return Content(blocks, links=hyperlinks([*archive.targets(main, "hyperlink").values(), *fields]))
+    links = hyperlinks([*archive.targets(main, "hyperlink").values(), *fields])
+    return Content(with_notes(body, notes), links=links + picture_links(archive, pictures))
 
 
 def _is_struck(properties: Properties) -> bool:

@@ -8,6 +8,7 @@ from ingestion.reading.files.limits import Job
 from ingestion.reading.files.markup import Element, attribute, name_of
 from ingestion.reading.files.numbering import BULLET, spell
 from ingestion.reading.files.paragraphs import Run, hyperlinks, row_of_blocks, typed_paragraph, with_notes
+from ingestion.reading.files.pictures import open_document_pictures, picture_links
 from ingestion.reading.model import Block, Content
 
 _SIGNS = {"s": " ", "tab": " ", "line-break": "\n"}
@@ -21,7 +22,8 @@ def read_odt(data: bytes, job: Job) -> Content:
     reader = _Reader([archive.optional_xml("styles.xml"), content])
     body = [block for part in content.iterfind("{*}body") for block in reader.blocks(part)]
     links = hyperlinks(attribute(link, "href") for link in content.iter("{*}a"))
-    return Content(with_notes(body, reader.notes), links=links)
+    pictures = picture_links(archive, open_document_pictures(content))
+    return Content(with_notes(body, reader.notes), links=links + pictures)
 
 
 @dataclass

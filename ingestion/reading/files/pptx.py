@@ -4,6 +4,7 @@ from ingestion.reading.files.archives import Archive
 from ingestion.reading.files.limits import Job
 from ingestion.reading.files.markup import Element, attribute, name_of
 from ingestion.reading.files.paragraphs import Run, row, row_of_blocks, typed_paragraph
+from ingestion.reading.files.pictures import office_pictures, picture_links
 from ingestion.reading.model import Block, Content
 
 _TITLES = ("title", "ctrTitle")
@@ -15,13 +16,16 @@ def read_pptx(data: bytes, job: Job) -> Content:
     main = "ppt/presentation.xml"
     slides = archive.related(main, "slide")
     blocks: list[Block] = []
+    pictures: list[str] = []
     for entry in archive.xml(main).iterfind("{*}sldIdLst/{*}sldId"):
         slide = slides[next(str(value) for key, value in entry.items() if str(key).endswith("}id"))]
-        blocks += sorted(_blocks(archive.xml(slide)), key=lambda block: not block.heading)
+        root = archive.xml(slide)
+        blocks += sorted(_blocks(root), key=lambda block: not block.heading)
+        pictures += office_pictures(archive, slide, root)
         for kind in ("diagramData", "chart", "notesSlide"):
             for part in archive.related(slide, kind).values():
                 blocks += _blocks(archive.xml(part))
-    return Content(blocks)
+    return Content(blocks, links=picture_links(archive, pictures))
 
 
 def _blocks(parent: Element, heading: int = 0) -> list[Block]:

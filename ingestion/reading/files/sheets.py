@@ -1,6 +1,7 @@
-"""Spreadsheets: the values of their cells, whatever the formatting."""
+"""Spreadsheets: the values of their cells, whatever the formatting, and their pictures."""
 
 import io
+import re
 from datetime import datetime, time
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError
@@ -8,13 +9,16 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Pass
 from ingestion.reading.files import limits
 from ingestion.reading.files.archives import Archive
 from ingestion.reading.files.paragraphs import plain, row
+from ingestion.reading.files.pictures import office_pictures, picture_links
 from ingestion.reading.files.sniffing import OLE
 from ingestion.reading.model import Block, Content
 
+# The XML of a large sheet takes gigabytes as a tree, so the first child of each frame is looked for in its bytes.
+_FRAMED_PICTURE = re.compile(rb'<draw:frame\b[^<]*+<draw:image\b[^<>]*?:href="(?:\./)?([^"<]+)"')
+
 
 def read_workbook(data: bytes, job: limits.Job) -> Content:
-    if not data.startswith(OLE):
-        Archive(data, job)  # refuses bombs before the native reader expands them
+    archive = None if data.startswith(OLE) else Archive(data, job)  # refuses bombs before the native reader meets them
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
     except PasswordError as error:
@@ -25,7 +29,15 @@ def read_workbook(data: bytes, job: limits.Job) -> Content:
         blocks += plain(name, heading=1)
         for cells in _sheet(workbook, name).to_python():
             blocks += row(map(_written, cells))
-    return Content(blocks)
+    return Content(blocks, links=picture_links(archive, _pictures(archive)) if archive else [])
+
+
+def _pictures(archive: Archive) -> list[str]:
+    if "content.xml" in archive.names:
+        return [place.decode() for place in _FRAMED_PICTURE.findall(archive.read("content.xml"))]
+    sheets = sorted(set(archive.related("xl/workbook.xml", "worksheet").values()))
+    drawings = dict.fromkeys(drawing for sheet in sheets for drawing in archive.related(sheet, "drawing").values())
+    return [place for drawing in drawings for place in office_pictures(archive, drawing, archive.xml(drawing))]
 
 
 def _sheet(workbook: CalamineWorkbook, name: str) -> CalamineSheet:

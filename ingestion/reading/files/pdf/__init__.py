@@ -16,7 +16,7 @@ from ingestion.reading.files.pdf.geometry import drawing_of, placed
 from ingestion.reading.files.pdf.layout import blocks_of
 from ingestion.reading.files.pdf.lines import characters_of
 from ingestion.reading.files.pdf.tables import arrange
-from ingestion.reading.model import Block, Content, UnreadableError
+from ingestion.reading.model import Content, UnreadableError
 
 # PDFium keeps every picture and font it has met until the document is closed.
 _PAGES_PER_OPENING = 200
@@ -44,14 +44,15 @@ def read_pdf(data: bytes, job: limits.Job) -> Content:
             if job.lacks_ocr
             else "O PDF não contém texto legível."
         )
-    return Content(blocks + _attached(document, len(data), job), links=hyperlinks(targets))
+    attached = _attached(document, len(data), job)
+    return Content(blocks + attached.blocks, links=hyperlinks(targets) + attached.links)
 
 
-def _attached(document: pypdfium2.PdfDocument, size: int, job: limits.Job) -> list[Block]:
+def _attached(document: pypdfium2.PdfDocument, size: int, job: limits.Job) -> Content:
     """Files carried inside the PDF: the pages of a portfolio are only its cover."""
     count = document.count_attachments()
     if not count:
-        return []
+        return Content([])
     from ingestion.reading.files.archives import charge
     from ingestion.reading.files.bundles import read_members
 
