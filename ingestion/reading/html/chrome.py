@@ -12,6 +12,7 @@ from ingestion.reading.html.shapes import (
     is_pagination,
     is_the_index,
     is_value,
+    offers_documents,
     own_lines,
     site_links,
     speaks_of_the_act,
@@ -108,6 +109,8 @@ def _follows_text(page: Page, region: Region, kinds: dict[Region, Kind]) -> bool
 def _reads_as_content(page: Page, region: Region, kind: Kind, size: Size, is_enclosed: bool) -> bool:
     """Inside the content, a deadline, an amount or a labelled file outweighs any name; so may a whole sentence."""
     if size.files and size.linked and size.files == size.links:
+        return True
+    if kind in (Kind.MENU, Kind.WIDGET) and not size.links and offers_documents(page, region):
         return True
     if not size.prose or (size.links and kind in (Kind.RELATED, Kind.MENU)):
         return False

@@ -8,7 +8,7 @@ from ingestion.reading.html.marks import BREAK, FIELD, TAG
 from ingestion.reading.html.tree import STRIKE_END, STRIKE_START
 from ingestion.reading.spacing import tidy
 
-OPEN, OPEN_INLINE, CLOSE, LINK, IMAGE, FRAME, INPUT, STRIKE, UNSTRIKE = "{(}aifq+-"
+OPEN, OPEN_INLINE, CLOSE, LINK, IMAGE, FRAME, INPUT, SELECT, STRIKE, UNSTRIKE = "{(}aifqs+-"
 
 _CONTAINERS = (
     "div|section|article|main|header|footer|nav|aside|form|dialog|noscript|marquee|menu|center|details|figure|address"
@@ -42,6 +42,12 @@ _IS_GLYPH = "contains(@class, 'material-icons') or contains(@class, 'material-sy
 _COUNTS_VIEWS = (
     "contains(@class, '-eye') and translate(normalize-space(following-sibling::node()[1]), '.,', '') &gt;= 0"
 )
+_MAY_LEAD = ".//option[contains(@value, '/') or contains(@value, '.') or contains(@value, '?')]"
+_OPTIONS = (
+    f'<if test="not(ancestor::select) and {_MAY_LEAD}">{TAG}{SELECT}<value-of select="@onchange"/>'
+    f'<for-each select="{_MAY_LEAD}">{FIELD}<value-of select="@value"/>{FIELD}<value-of select="@label|text()"/>'
+    f"</for-each>{TAG}</if>"
+)
 
 _TEMPLATES = {
     _UNSEEN: "",
@@ -52,6 +58,7 @@ _TEMPLATES = {
     "button": _either(_BY_SCRIPT, _SCRIPTED_LINK, _SPAN) + BREAK,
     "svg": f'<for-each select=".//text">{BREAK}<value-of select="."/>{BREAK}</for-each>',
     "br|hr": BREAK,
+    "select": f"{_OPTIONS}<apply-templates/>",
     "option|optgroup": '<apply-templates select="*"/>',
     "a|area": _either(
         f"@onclick and (not(@href) or @href='#' or starts-with(@href, 'javascript')) and ({_BY_SCRIPT})",

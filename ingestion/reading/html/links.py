@@ -1,9 +1,8 @@
 """The links, images and frames left in a page's content."""
 
-import hashlib
 import re
 
-from ingestion.reading.addresses import as_browsers_read, clean_address, clean_fragment
+from ingestion.reading.addresses import as_browsers_read, clean_address, clean_fragment, picture_address
 from ingestion.reading.html.page import Page, Target
 from ingestion.reading.html.tree import Tags
 from ingestion.reading.model import Link
@@ -23,7 +22,7 @@ _IMAGE_CACHE_BUSTER = re.compile(r"\?(?:(?:t|ts|time|timestamp|r)=)?(?:\d{10,13}
 
 
 def links_of(page: Page, tags: Tags, url: str) -> list[Link]:
-    targets = [target for target in page.targets if not page.dropped[target.at]] + _redirects(tags)
+    targets = [target for target in page.targets + page.options if not page.dropped[target.at]] + _redirects(tags)
     if not targets:
         return []
     base = next((clean_address(href, url) for tag in tags["base"] if (href := tag.get("href"))), "") or url
@@ -41,9 +40,8 @@ def links_of(page: Page, tags: Tags, url: str) -> list[Link]:
             if href not in resolved:
                 resolved[href] = clean_address(href, base)
             address = resolved[href] if resolved[href] != here or is_route else ""
-            address += (
-                clean_fragment(as_browsers_read(f"#{fragment}")[1:]) if fragment and (address or is_route) else ""
-            )
+            if fragment and (address or is_route):
+                address += clean_fragment(as_browsers_read(f"#{fragment}")[1:])
         else:
             continue
         if address and not _NOT_A_DOCUMENT.search(address):
@@ -66,5 +64,5 @@ def _href(target: Target) -> str:
 
 def _image_address(source: str, base: str) -> str:
     if source.startswith("data:"):
-        return "data:sha256," + hashlib.sha256(source.replace(" ", "").encode()).hexdigest()[:32]
+        return picture_address(source.replace(" ", "").encode())
     return source and clean_address(_IMAGE_CACHE_BUSTER.sub("", source), base)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from ingestion.reading.html import flattening as tokens
 from ingestion.reading.html.marks import BREAK, FIELD
+from ingestion.reading.html.menus import destinations
 from ingestion.reading.html.names import Kind, kind_of
 from ingestion.reading.wording import PROVISION_START, names_document, names_file
 
@@ -76,6 +77,7 @@ class Page:
         self.root = Region(0, len(self.pieces), "html")
         self.regions: list[Region] = []  # in document order, so each comes before those inside it
         self.targets: list[Target] = []
+        self.options: list[Target] = []  # of jump menus: they show no text, so they have no part in any Size
         self.passwords: list[int] = []
         self.strikes: list[tuple[int, int | None]] = []  # no end when the tag was left open
         self.dropped = bytearray(len(self.pieces))
@@ -123,6 +125,10 @@ class Page:
         first = bisect_left(self._starts, region.start)
         targets = self.targets[first : min(bisect_left(self._starts, region.end), first + most)]
         return [target for target in targets if not target.is_image and not self.dropped[target.at]]
+
+    def options_in(self, region: Region, most: int = 300) -> list[Target]:
+        first, last = (bisect_left(self.options, at, key=attrgetter("at")) for at in (region.start, region.end))
+        return self.options[first : min(last, first + most)]
 
     def drop(self, regions: Iterable[Region]) -> None:
         done = 0
@@ -208,6 +214,8 @@ class Page:
             source, title, width = fields
             if width not in ("0", "1"):
                 self.targets.append(Target(at, source.strip(), title.strip()))
+        elif kind == tokens.SELECT:
+            self.options += [Target(at, address, label) for address, label in destinations(*fields)]
         elif fields[0].strip().lower() == "password":
             self.passwords.append(at)
 

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from ingestion.reading.html.page import Page, Region, Size
-from ingestion.reading.wording import ACT_NAME, ACT_STATUS, ACT_TITLE
+from ingestion.reading.wording import ACT_NAME, ACT_STATUS, ACT_TITLE, names_document, names_file
 
 _HOME = r"in[íi]cio|home(?:page)?|p[áa]gina (?:inicial|principal)|principal"
 _HOME_LINK = re.compile(_HOME, re.IGNORECASE)
@@ -51,6 +51,12 @@ def is_the_index(page: Page, region: Region, rest: Size) -> bool:
     links = page.links_in(region)
     lists_acts = sum(bool(ACT_NAME.match(link.text)) for link in links) * 2 > len(links)
     return rest.prose < (600 if lists_acts else 100)
+
+
+def offers_documents(page: Page, region: Region) -> bool:
+    """Whether the region holds a jump menu of editions or acts, rather than of the site's sections."""
+    options = page.options_in(region)
+    return sum(names_file(option.href) or names_document(option.text) for option in options) * 2 > len(options)
 
 
 def is_pagination(page: Page, region: Region) -> bool:
