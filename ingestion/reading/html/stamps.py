@@ -213,7 +213,7 @@ def _open_row(lines: list[str], at: int) -> None:
     if len(values) == 1 and not _DIGIT.search(label) and not _erased(f"{label} {values[0]}", _UPDATE_STAMP):
         lines[at] = f"{label} {values[0]}"
     elif is_lone:
-        lines[at] = single_spaced(" | ".join([label, *values]))
+        lines[at] = single_spaced(" | ".join([label, *values])).strip()
 
 
 def _erased(line: str, stamp: re.Pattern[str]) -> str:
