@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Sequence
 
 from django.contrib.auth.models import User
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -12,6 +11,7 @@ from audit import log
 from ingestion.models import Change
 from ingestion.rows import update_rows
 from ingestion.versioning import History, Writes, histories
+from ingestion.yielding import yielding
 
 # Acts on all the changes that it can, in one transaction, and says how many they were.
 Decision = Callable[[Collection[Change], User], int]
@@ -37,7 +37,7 @@ def mark_reviewed(change: Change, actor: User, note: str = "") -> None:
     change.refresh_from_db(fields=[*_REVIEWED, "review_note"])
 
 
-@transaction.atomic
+@yielding
 def approve_all(changes: Collection[Change], actor: User) -> int:
     """Those that are no longer pending are left as they are."""
     pending, writes = _lock_pending(changes), Writes()
@@ -48,7 +48,7 @@ def approve_all(changes: Collection[Change], actor: User) -> int:
     return _save_decided(list(pending), actor, "CHANGE.APPROVED")
 
 
-@transaction.atomic
+@yielding
 def reject_all(changes: Collection[Change], actor: User) -> int:
     """Those that are no longer pending are left as they are."""
     pending = list(_lock_pending(changes))
@@ -57,7 +57,7 @@ def reject_all(changes: Collection[Change], actor: User) -> int:
     return _save_decided(pending, actor, "CHANGE.REJECTED")
 
 
-@transaction.atomic
+@yielding
 def review_all(changes: Collection[Change], actor: User, note: str = "") -> int:
     reviewed, now = list(_locked(changes).select_related("document")), timezone.now()
     for change in reviewed:

@@ -1,14 +1,19 @@
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
 import pytest
 from django.contrib.auth.models import User
-from django.db import connection
+from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
 from audit import log
 from audit.models import AuditEvent
 from ingestion import decisions
 from ingestion.models import Change, Version
+from monitor.models import Connection
 from tests.support.api import march, registered, show
 from tests.support.pages import law
+from tests.support.waiting import wait_until
 
 
 @pytest.fixture
@@ -45,3 +50,25 @@ def test_more_changes_take_no_more_queries(carla, pending, decide):
         return len(made)
 
     assert queries(pending[:2]) == queries(pending[2:])
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize(("decide", "done"), [(decisions.approve_all, 6), (decisions.review_all, 8)])
+def test_a_sync_that_takes_the_documents_in_another_order_fails_neither_side(carla, pending, decide, done):
+    def curator():
+        with closing(connection):
+            return decide(pending, carla)
+
+    def is_waiting():
+        cursor.execute("SELECT FROM pg_locks WHERE NOT granted")
+        return cursor.rowcount
+
+    source = Connection.objects.get()
+    with ThreadPoolExecutor() as pool, transaction.atomic(), connection.cursor() as cursor:
+        show(source, law(50), march(3), key="lei7", hold=True)
+        decided = pool.submit(curator)
+        wait_until(is_waiting)
+        show(source, law(50), march(3), key="lei0", hold=True)
+    assert decided.result() == done
+    assert Change.objects.filter(status=Change.Status.SUPERSEDED).count() == 2
+    assert AuditEvent.objects.filter(actor="carla").count() == done
