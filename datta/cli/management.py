@@ -43,6 +43,11 @@ def _explain(error: Exception) -> str | None:
     settings, cause = config.load(), error.__cause__
     if isinstance(cause, psycopg.errors.UndefinedTable | psycopg.errors.UndefinedColumn):
         return "O banco de dados não tem as tabelas desta versão. Rode `datta prepare`."
+    if isinstance(cause, psycopg.errors.InsufficientPrivilege):
+        return (
+            f"O banco de dados recusou o usuário de DATABASE_URL ({cause.diag.message_primary}). "
+            "Ele deve ser dono das tabelas, e poder criar as extensões unaccent e pg_trgm se elas ainda não existirem."
+        )
     if isinstance(cause, psycopg.OperationalError) and cause.sqlstate is None:
         service, variable, embedded = "O banco de dados", "DATABASE_URL", settings.embedded_database
     elif isinstance(error, redis.ConnectionError | redis.TimeoutError | kombu.exceptions.OperationalError):
