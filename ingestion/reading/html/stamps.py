@@ -114,8 +114,8 @@ _LIVE_STAMPS = (
     re.compile(_stretch("(?:publicad|postad)[ao]", rf"h[áa] \d+ {_words(_UNIT)}", "atr[áa]s"), re.I),
     re.compile(rf"(?:^|(?<=[|·•(])|(?<= [–—-] ))\s*(?:{_DIAGNOSTIC})[.)]*\s*(?=$|[|·•]|[–—-] )", re.I),
 )
-# For a line in lower case: a pattern that minds case turns most words away by their first letter.
-_KEY_WORD = re.compile(rf"\W(?:{_UPDATED}|{_NOW}|{_COUNTED}|h[áa] \d|{_DIAGNOSTIC})")
+_KEY_WORD = rf"\W(?:{_UPDATED}|{_NOW}|{_COUNTED}|h[áa] \d|{_DIAGNOSTIC})"
+_KEY_WORD_IN_LOWER_CASE = re.compile(_KEY_WORD)
 _ONLY_MOMENT = re.compile(rf"(?:{_words(_MOMENT)}[\s:,.()|–—-]*+){{1,24}}", re.I)
 _TICKING = re.compile(rf"\d:\d\d:\d\d|\b(?:{_WEEKDAY})\b.*\d{{4}}", re.I)
 _TIME_OF_DAY = re.compile(r"\d[:h]\d\d")
@@ -169,7 +169,7 @@ def erase_stamps(lines: list[str]) -> None:
     first = next((at for at in numbers if _ARTICLE.match(lines[at])), len(lines))
     last = next((at for at in reversed(numbers[first:]) if _ARTICLE.match(lines[at])), first)
     loose = [at for at in (*numbers[:first], *numbers[last + 1 :]) if _stands_alone(lines, at)]
-    keyed = [at for at in loose if _KEY_WORD.search(f" {lines[at].lower()}")]
+    keyed = [at for at in loose if _has_key_word(lines[at])]
     for at in keyed:
         _join_value(lines, at)
         _open_row(lines, at)
@@ -182,6 +182,12 @@ def erase_stamps(lines: list[str]) -> None:
     edges = (0, 1, len(lines) - 1) if first == len(lines) else (*numbers[: min(first, 3)], *numbers[-3:])
     if len(clocks) == 1 and clocks[0] in edges and len(lines) > 2:
         lines[clocks[0]] = ""
+
+
+def _has_key_word(line: str) -> bool:
+    # A pattern that minds case turns most words away by their first letter, several times sooner.
+    # The second search has the last word: "Servidor: web01" is a machine, "Servidor: DAS4" a civil servant's post.
+    return bool(_KEY_WORD_IN_LOWER_CASE.search(f" {line.lower()}") and re.search(_KEY_WORD, f" {line}", re.I))
 
 
 def _stands_alone(lines: list[str], at: int) -> bool:
