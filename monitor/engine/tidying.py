@@ -6,8 +6,12 @@ from monitor.models import Job
 
 LEAST_DEAD_ROWS = 2000
 
+# While a transaction from before the last vacuum lasts (a backup, say), another vacuum would free nothing.
 _IS_UNTIDY = """
-SELECT pg_stat_get_dead_tuples(jobs) > %s + pg_stat_get_live_tuples(jobs) FROM CAST('monitor_job' AS regclass) jobs
+SELECT pg_stat_get_dead_tuples(jobs) > %s + pg_stat_get_live_tuples(jobs) AND NOT EXISTS (
+    SELECT FROM pg_stat_activity WHERE datname = current_database() AND backend_type = 'client backend'
+        AND backend_xmin IS NOT NULL AND xact_start < pg_stat_get_last_vacuum_time(jobs))
+FROM CAST('monitor_job' AS regclass) jobs
 """
 
 

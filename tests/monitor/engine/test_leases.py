@@ -1,3 +1,4 @@
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
@@ -109,12 +110,19 @@ def test_answers_are_shared_among_ingest_workers(origin, waiting, shares):
         assert [len(lease.claim(turns.to_ingest(64, most_bytes=1))) for lease in (first, second)] == shares
 
 
-def test_room_of_ended_jobs_is_given_back(origin):
+def test_room_of_ended_jobs_is_given_back_but_not_sought_over_and_over_during_a_backup(origin):
     run = request_run(add_source(origin.serve("/", law())), None)
     enqueue([(run, [Request(origin.url(f"/{n}")) for n in range(tidying.LEAST_DEAD_ROWS + 1)])])
-    cancel(run, None)
+    with closing(connection.copy()) as backup, backup.cursor() as dumping:
+        dumping.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT FROM monitor_job")
+        cancel(run, None)
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_stat_force_next_flush()")
+        assert tidying.is_untidy()
+        tidying.tidy()
+        assert not tidying.is_untidy()
+        dumping.execute("COMMIT")
     with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_stat_force_next_flush()")
         assert tidying.is_untidy()
         tidying.tidy()
         cursor.execute("SELECT pg_relation_size('monitor_job')")
