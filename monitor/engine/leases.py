@@ -75,7 +75,7 @@ class Lease:
         if ids and not self._claimed:
             self._claimed = True
             threading.Thread(target=self._keep, daemon=True).start()
-        return self.load(ids)
+        return self.load(ids) if ids else []
 
     def load(self, ids: Collection[int]) -> list[Job]:
         found = self.held.filter(pk__in=ids).select_related("target").order_by("priority", "position", "id")
