@@ -20,7 +20,7 @@ from monitor.engine.verdicts import Verdict
 from monitor.models import Job, Outcome, Problem
 from monitor.net import errors
 from monitor.net.messages import Response
-from monitor.polite import MOST_REFUSALS, DisallowedError, PoliteClient, asks_to_wait
+from monitor.polite import MOST_REFUSALS, PATIENCE, DisallowedError, PoliteClient, asks_to_wait
 from monitor.secrets import WrongSecretError
 
 logger = logging.getLogger(__name__)
@@ -155,7 +155,8 @@ def _host_busy(job: Job, busy: errors.HostBusyError) -> Step:
         until = timezone.localtime() + timedelta(seconds=busy.seconds)
         error = _("A fonte pediu para não ser consultada até %(time)s.") % {"time": f"{until:%d/%m/%Y %H:%M}"}
         return verdicts.failed(job, Problem.REFUSED, error, exists=True)
-    return Later(job, busy.seconds, whole_host=True)
+    # Having only lost its turns to other workers is no reason to rewrite the host's whole queue.
+    return Later(job, busy.seconds, whole_host=busy.paused or busy.seconds >= PATIENCE)
 
 
 def _retry(job: Job, most: int = MOST_ATTEMPTS, seconds: float | None = None) -> Later | None:

@@ -2,8 +2,15 @@ import re
 import time
 
 import pytest
+from django.utils import timezone
 
 from monitor import outside
+from monitor.engine import turns
+from monitor.engine.download import download
+from monitor.engine.fetching import Shift
+from monitor.engine.leases import Lease
+from monitor.models import Job
+from monitor.net.errors import HostBusyError
 from monitor.sources import context_named, ensure_source, update_source
 from tests.support.engine import add_source, outcomes, sync, work
 from tests.support.origin import Response
@@ -62,6 +69,19 @@ def test_host_that_only_refuses_ends_the_sync_without_being_asked_for_each_url(o
     run = add_source(origin.serve("/", index(*paths))).runs.get()
     assert (run.status, run.pages_failed) == ("PARTIAL", 20)
     assert sum(request.status == 429 for request in origin.log) < 20
+
+
+@pytest.mark.parametrize(("seconds", "paused", "postponed"), [(3, False, 1), (60, False, 5), (3, True, 5)])
+def test_only_a_pause_or_a_long_wait_postpones_the_whole_host(origin, monkeypatch, seconds, paused, postponed):
+    def refuse(*arguments, **options):
+        raise HostBusyError(seconds, paused, 0)
+
+    for number in range(5):
+        register(origin.url(f"/{number}"))
+    monkeypatch.setattr("monitor.net.pace.Pace.wait", refuse)
+    with Lease(Job.Stage.FETCH) as lease:
+        Shift(lease)._record([download(job) for job in lease.claim(turns.to_fetch(1, per_host=1))])
+    assert Job.objects.filter(not_before__gt=timezone.now()).count() == postponed
 
 
 def test_dripping_url_hits_the_deadline_and_holds_up_no_other(origin, monkeypatch, settings):
