@@ -12,11 +12,11 @@ from django.db import connections, models
 
 
 def insert_rows(rows: Sequence[models.Model], *, skip_existing: bool = False) -> None:
-    """Gives the rows their ids, unless they bring their own."""
+    """Gives the rows their ids, unless they bring their own. A parent model's table is left to the caller."""
     if not rows:
         return
     meta = rows[0]._meta
-    columns = [field for field in meta.concrete_fields if field is not meta.auto_field]
+    columns = [field for field in meta.local_concrete_fields if field is not meta.auto_field]
     conflict = "ON CONFLICT DO NOTHING" if skip_existing else ""
     statement = (
         f"INSERT INTO {meta.db_table} ({_names(columns)}) SELECT * FROM {{}} {conflict} RETURNING {meta.pk.column}"

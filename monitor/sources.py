@@ -11,7 +11,7 @@ from typing import Any
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
-from django.db import IntegrityError, connections, transaction
+from django.db import IntegrityError, transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -46,10 +46,6 @@ COLLECTION_FIELDS = ("url", "strategy", "connector", "options")
 
 _HEADER_VALUE = re.compile(r"[ -~]+")
 _RESERVED_HEADERS = (*SET_BY_THE_CLIENT, "connection", "accept-encoding", "range")
-# Django saves a model that extends another only one row at a time. In this order, two batches cannot deadlock.
-_INSERT_CONNECTIONS = """
-INSERT INTO monitor_connection SELECT * FROM json_populate_recordset(NULL::monitor_connection, %s) ORDER BY fingerprint
-"""
 
 
 def context_named(name: str) -> Context:
@@ -235,11 +231,8 @@ def _insert(new: Sequence[Connection]) -> None:
     insert_rows(sources)
     for connection, source in zip(new, sources, strict=True):
         connection.pk = connection.id = source.pk
-        connection._state.adding = False
-    fields = Connection._meta.local_concrete_fields
-    rows = [{field.column: field.pre_save(each, add=True) for field in fields} for each in new]
-    with connections["default"].cursor() as cursor:
-        cursor.execute(_INSERT_CONNECTIONS, [json.dumps(rows, default=str)])
+        connection.created_at = timezone.now()
+    insert_rows(sorted(new, key=lambda each: each.fingerprint))  # in this order, two batches cannot deadlock
 
 
 def _set_to_work(new: Sequence[Connection]) -> None:
