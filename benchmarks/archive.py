@@ -3,12 +3,11 @@
 A copy's id is `copy * 1000 + the original's`, so that copies of related rows find each other without a look-up.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from psycopg import Connection
 
+from benchmarks import bulk
 from benchmarks.product import Datta
 from tests.support.laws import invented_law
 from tests.support.origin import Origin
@@ -32,14 +31,11 @@ TOMORROW = "now() + interval '12 hours' + source * interval '10 ms'"
 
 def fill(datta: Datta, origin: Origin) -> None:
     _capture_portal(datta, origin)
-    with datta.stack.database() as database:
-        database.execute("SET maintenance_work_mem = '512MB'; SET session_replication_role = replica")  # no key checks
-        with database.transaction():
-            _copy_sources(database)
-            _copy_documents(database)
-            _copy_runs(database)
-            _copy_records(database)
-        database.execute("VACUUM ANALYZE")
+    with datta.stack.database() as database, bulk.loading(database), database.transaction():
+        _copy_sources(database)
+        _copy_documents(database)
+        _copy_runs(database)
+        _copy_records(database)
 
 
 def _capture_portal(datta: Datta, origin: Origin) -> None:
@@ -94,13 +90,13 @@ def _copy_documents(database: Connection[Any]) -> None:
     copy("monitor_detection", "change_id", run_id=run)
     copy("monitor_target", "id document_id", connection_id=source, links="NULL")
     terms = f"'@' || {source} || substr(terms, strpos(terms, ' '))"
-    with _indexed_afterwards(database, "search_passage"):
+    with bulk.indexed_afterwards(database, "search_passage"):
         copy("search_passage", "id document_id", "valid_from valid_to", source_id=source, terms=terms)
 
 
 def _copy_runs(database: Connection[Any]) -> None:
     status = "CASE WHEN day % 7 = 0 THEN 'MATCHED' WHEN (source + day) % 41 = 0 THEN 'PARTIAL' ELSE 'NO_CHANGES' END"
-    with _indexed_afterwards(database, "monitor_run"):
+    with bulk.indexed_afterwards(database, "monitor_run"):
         _copy(
             database,
             "monitor_run",
@@ -118,7 +114,7 @@ def _copy_runs(database: Connection[Any]) -> None:
             state="'{}'",
         )
     targets = "(SELECT id AS target, connection_id AS source FROM monitor_target WHERE id > 1000 ORDER BY 2) targets"
-    with _indexed_afterwards(database, "monitor_check"):
+    with bulk.indexed_afterwards(database, "monitor_check"):
         for day in range(1, DAYS + 1):
             _copy(
                 database,
@@ -159,14 +155,3 @@ def _copy(database: Connection[Any], table: str, joined: str, /, **changed: str)
     names = [column.name for column in database.execute(f"SELECT * FROM {table} LIMIT 0").description or ()]
     values = ", ".join(changed.get(name, f'{table}."{name}"') for name in names)
     database.execute(f"INSERT INTO {table} SELECT {values} FROM {table}, {joined}")
-
-
-@contextmanager
-def _indexed_afterwards(database: Connection[Any], table: str) -> Iterator[None]:
-    query = "SELECT indexname, indexdef FROM pg_indexes WHERE tablename = %s AND indexname NOT LIKE '%%pkey'"
-    indexes = database.execute(query, [table]).fetchall()
-    for name, _definition in indexes:
-        database.execute(f"DROP INDEX {name}")
-    yield
-    for _name, definition in indexes:
-        database.execute(definition)

@@ -13,11 +13,17 @@ WHERE indrelid::regclass::text LIKE %s AND NOT indisunique
 
 
 @contextmanager
-def loading(database: Connection[Any], tables: str) -> Iterator[None]:
-    """No key is checked, and the indexes of the tables that match this pattern are built afterwards."""
+def loading(database: Connection[Any]) -> Iterator[None]:
+    """No key is checked."""
     database.execute("SET maintenance_work_mem = '512MB'; SET session_replication_role = replica")
+    yield
+    database.execute("VACUUM ANALYZE")
+
+
+@contextmanager
+def indexed_afterwards(database: Connection[Any], tables: str) -> Iterator[None]:
+    """`tables` is a LIKE pattern."""
     indexes = dict(database.execute(_PLAIN_INDEXES, [tables]).fetchall())
     database.execute(f"DROP INDEX {', '.join(indexes)}")
     yield
     database.execute("; ".join(indexes.values()))
-    database.execute("VACUUM ANALYZE")

@@ -48,7 +48,11 @@ def searching(options: Namespace) -> Figures:
         watch.once("export, API", partial(datta.api.get, f"contexts/{datta.context}/passages/"))
         watch.command("export, command", "passages", datta.context)
         _search(watch)
-        with datta.stack.database() as database, bulk.loading(database, "search_passage"):
+        with (
+            datta.stack.database() as database,
+            bulk.loading(database),
+            bulk.indexed_afterwards(database, "search_passage"),
+        ):
             database.execute(_COPY_PASSAGES, {"total": PASSAGES})
         _search(watch)
         return watch.figures

@@ -67,6 +67,6 @@ _STATEMENTS = (
 def fill(database: Connection[Any], seed: int) -> None:
     rng = random.Random(seed)
     pool = {"texts": [sentence(rng) for _ in range(997)], "items": [item(rng) for _ in range(991)]}
-    with bulk.loading(database, "legislative%"):
+    with bulk.loading(database), bulk.indexed_afterwards(database, "legislative%"):
         for statement in _STATEMENTS:
             database.execute(f"{_POOL} {statement}", pool)
