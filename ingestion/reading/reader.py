@@ -20,7 +20,7 @@ from ingestion.reading.structure.outline import TEXT
 from ingestion.reading.structure.prose import epigraph
 
 # Raise it whenever the same bytes may read differently, so that stored originals are read again.
-READER_VERSION = 2
+READER_VERSION = 3
 TITLE_BLOCKS = 12
 LONGEST_TITLE = 300
 NO_RULES = Rules()
