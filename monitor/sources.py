@@ -38,6 +38,7 @@ from monitor.outside import address_guard
 FIELDS = (
     *("type", "name", "url", "context", "strategy", "connector", "options", "max_depth", "max_pages"),
     *("include_patterns", "exclude_patterns", "revision_pattern", "ignore_robots", "render_in_browser", "extra_ca"),
+    *("allow_old_tls", "user_agent"),
     *Source.RULE_FIELDS,
 )
 # After a change to one of these, the same bytes may mean something else.

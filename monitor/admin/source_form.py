@@ -13,12 +13,13 @@ from monitor.models import Connection
 from monitor.sources import context_named, credential_headers
 
 SECRETS = ("password", "headers")
+ACCESS = ("extra_ca", "allow_old_tls", "user_agent", "ignore_robots")
 FOLDED = {
     "addresses": ("include_patterns", "exclude_patterns", "revision_pattern"),
     "reading": ("include_selector", "exclude_selector", "ignore_patterns", "charset", "render_in_browser"),
-    "access": ("username", *SECRETS, "forget_credentials", "extra_ca", "ignore_robots"),
+    "access": ("username", *SECRETS, "forget_credentials", *ACCESS),
 }
-PLAIN = ("url", "strategy", "name", "max_depth", "max_pages", "extra_ca", "ignore_robots")
+PLAIN = ("url", "strategy", "name", "max_depth", "max_pages", *ACCESS)
 COLUMNS = (*PLAIN, *FOLDED["addresses"], *FOLDED["reading"])
 
 

@@ -1,6 +1,6 @@
 import json
 
-from django.core.validators import MaxValueValidator, MinValueValidator
+from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
@@ -56,6 +56,21 @@ class Connection(Source):
     )
     extra_ca = models.TextField(
         _("autoridades certificadoras adicionais"), blank=True, help_text=_("Certificados PEM, como os da ICP-Brasil.")
+    )
+    allow_old_tls = models.BooleanField(
+        _("aceitar TLS antigo"),
+        default=False,
+        db_default=False,
+        help_text=_("Para servidores sem criptografia atual. O certificado continua verificado. Fica na auditoria."),
+    )
+    user_agent = models.CharField(
+        _("User-Agent"),
+        max_length=300,
+        blank=True,
+        default="",
+        db_default="",
+        validators=[RegexValidator(r"\A[!-~]([ -~]*[!-~])?\Z", _("Use uma linha sem acentos nem espaços nas pontas."))],
+        help_text=_("Como o DATTA se apresenta a esta fonte. Em branco, vale o padrão."),
     )
     encrypted_credentials = models.TextField(blank=True, editable=False)
 
