@@ -7,6 +7,8 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -16,6 +18,7 @@ from ingestion.reading import Reading, read
 SAME, CHANGED, TROUBLE = 0, 1, 2
 CONTEXT_CHARS = 160
 LINKS_SHOWN = 50
+ASIDE_SHOWN = 50
 
 BOLD, DIM, RED, GREEN, YELLOW, CYAN = "1", "2", "31", "32", "33", "36"
 KINDS = {
@@ -139,6 +142,11 @@ def _difference_lines(difference: Difference) -> Iterator[str]:
         yield from _link_lines(link)
     if len(difference.links) > LINKS_SHOWN:
         yield _paint(f"\nMostrados {LINKS_SHOWN} de {len(difference.links)} links; --json traz todos.", DIM)
+    for region, changes in groupby(difference.aside[:ASIDE_SHOWN], key=attrgetter("region")):
+        yield f"\n{_paint('Mudança menor', BOLD)} · {_paint(region, DIM)}"
+        yield from (_indent("".join(map(_segment, redline(change.old, change.new)))) for change in changes)
+    if len(difference.aside) > ASIDE_SHOWN:
+        yield _paint(f"\nMostradas {ASIDE_SHOWN} de {len(difference.aside)} mudanças menores; --json traz todas.", DIM)
 
 
 def _change_title(change: ProvisionChange) -> str:

@@ -1,7 +1,7 @@
 """What changed between two readings of a document."""
 
 from ingestion.diff.comparison import compare
-from ingestion.diff.model import Difference, Kind, LinkChange, ProvisionChange
+from ingestion.diff.model import AsideChange, Difference, Kind, LinkChange, ProvisionChange
 from ingestion.diff.words import Segment, redline
 
-__all__ = ["Difference", "Kind", "LinkChange", "ProvisionChange", "Segment", "compare", "redline"]
+__all__ = ["AsideChange", "Difference", "Kind", "LinkChange", "ProvisionChange", "Segment", "compare", "redline"]

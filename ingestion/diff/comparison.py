@@ -1,5 +1,6 @@
 """Compare two readings of a document."""
 
+from ingestion.diff.aside import aside_changes
 from ingestion.diff.links import link_changes, split_replaced_entries
 from ingestion.diff.model import Difference, Kind, ProvisionChange
 from ingestion.diff.provisions import provision_changes, whole_document
@@ -9,6 +10,7 @@ from ingestion.reading.garbage import collector_paused
 from ingestion.reading.model import Reading
 
 UNCHANGED = Difference(changed=False, summary="Sem mudanças")
+ONLY_MINOR = "Sem mudanças no conteúdo; há mudanças menores"
 _WITH_OPTIONAL_LINKS = ("pdf", "docx", "odt")
 
 
@@ -21,6 +23,13 @@ def compare(old: Reading | None, new: Reading | None) -> Difference:
         return _whole(old, Kind.REMOVED)
     if old.unreadable or new.unreadable:
         return _by_bytes(old, new)
+    difference = _of_content(old, new)
+    if aside := tuple(aside_changes(old.aside, new.aside)):
+        return difference._replace(aside=aside, summary=difference.summary if difference.changed else ONLY_MINOR)
+    return difference
+
+
+def _of_content(old: Reading, new: Reading) -> Difference:
     provisions = provision_changes(old.provisions, new.provisions)
     if "pdf" in (old.format, new.format):
         provisions = [change for change in provisions if not _is_typesetting(change)]

@@ -41,6 +41,14 @@ class LinkChange(NamedTuple):
     is_image: bool = False
 
 
+class AsideChange(NamedTuple):
+    """A block set aside that differs; the side on which it does not exist is empty."""
+
+    old: str
+    new: str
+    region: str  # a CSS selector
+
+
 class Difference(NamedTuple):
     """Everything that differs between two readings."""
 
@@ -48,6 +56,7 @@ class Difference(NamedTuple):
     summary: str
     provisions: tuple[ProvisionChange, ...] = ()
     links: tuple[LinkChange, ...] = ()
+    aside: tuple[AsideChange, ...] = ()  # minor changes: they do not make `changed` true
 
     def as_json(self) -> dict[str, Any]:
         """Return the form that `datta diff --json`, the API and webhooks show."""
@@ -56,4 +65,5 @@ class Difference(NamedTuple):
             "summary": self.summary,
             "provisions": [change._asdict() | {"kind": change.kind.value} for change in self.provisions],
             "links": [change._asdict() for change in self.links],
+            "aside": [change._asdict() for change in self.aside],
         }

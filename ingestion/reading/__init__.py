@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from ingestion.reading.model import (
+    Aside,
     Block,
     Content,
     Link,
@@ -39,6 +40,7 @@ else:
 
 __all__ = [
     "READER_VERSION",
+    "Aside",
     "Block",
     "Content",
     "Link",

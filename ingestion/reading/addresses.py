@@ -57,8 +57,11 @@ def picture_address(picture: bytes) -> str:
     return "data:sha256," + hashlib.sha256(picture).hexdigest()[:32]
 
 
-def clean_address(href: str, base: str = "") -> str:
-    """Return the address that `href` leads to from `base`, or "" when it leads to no document."""
+def clean_address(href: str, base: str = "", charset: str = "") -> str:
+    """Return the address that `href` leads to from `base`, or "" when it leads to no document.
+
+    As in browsers, the query is encoded in `charset`, that of the link's page, and the path always in UTF-8.
+    """
     try:
         parts = urlsplit(urljoin(base, as_browsers_read(href)))
     except ValueError:
@@ -67,7 +70,7 @@ def clean_address(href: str, base: str = "") -> str:
         return ""
     path = _SESSION_IN_PATH.sub("", parts.path)
     query = "&".join(pair for pair in parts.query.split("&") if pair and not _is_volatile(pair))
-    address = urlunsplit((parts.scheme, parts.netloc.lower(), _escaped(path), _escaped(query), ""))
+    address = urlunsplit((parts.scheme, parts.netloc.lower(), _escaped(path), _escaped_query(query, charset), ""))
     return address + clean_fragment(parts.fragment)
 
 
@@ -83,6 +86,13 @@ def as_browsers_read(href: str) -> str:
 def _escaped(part: str) -> str:
     """One spelling for spaces and accents, whether or not the page escaped them."""
     return _UNESCAPED.sub(lambda found: quote(found[0], errors="replace"), part)
+
+
+def _escaped_query(query: str, charset: str) -> str:
+    if query.isascii() or not charset or charset.lower().startswith("utf"):
+        return _escaped(query)
+    # A character that the charset lacks is sent as an HTML character reference.
+    return _UNESCAPED.sub(lambda found: quote(found[0], encoding=charset, errors="xmlcharrefreplace"), query)
 
 
 def _is_volatile(pair: str) -> bool:

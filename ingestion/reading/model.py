@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import starmap
 from typing import NamedTuple, Self, cast
 
 import orjson
@@ -11,6 +12,11 @@ SCRIPTED = "scripted"
 ASKS_PASSWORD = "asks-password"
 CHALLENGES = "challenges"  # holds a captcha, or reloads itself
 TRACES_REQUEST = "traces-request"  # a bare notice with the identifier of the blocked request
+
+# What a link is to its page, when it is more than a reference.
+PART = "part"  # a frame or embedded file, which a browser shows as part of the page
+REFRESH = "refresh"  # where the page sends the browser at once
+PAGE = "page"  # another page of the same list
 
 
 class Block(NamedTuple):
@@ -31,11 +37,19 @@ class Provision(NamedTuple):
 
 
 class Link(NamedTuple):
-    """A link or image in the main content, with an absolute address free of session and tracking parts."""
+    """A link or image, with an absolute address free of session and tracking parts."""
 
     text: str
     url: str
     is_image: bool = False
+    role: str = ""  # PART, REFRESH or PAGE
+
+
+class Aside(NamedTuple):
+    """One block of visible text, or one link, that was set aside from the content."""
+
+    region: str  # a CSS selector for the region around it, the same at each visit and on sibling pages
+    text: str
 
 
 @dataclass(frozen=True)
@@ -46,6 +60,7 @@ class Rules:
     exclude_selector: str = ""
     ignore_patterns: tuple[str, ...] = ()
     charset: str = ""
+    content_selector: str = ""  # regions that are content, whatever the reader makes of them
 
 
 @dataclass
@@ -57,6 +72,9 @@ class Content:
     links: list[Link] = field(default_factory=list)
     charset: str = ""
     traits: frozenset[str] = frozenset()  # of a web page: SCRIPTED, ASKS_PASSWORD and the like
+    aside: list[Aside] = field(default_factory=list)
+    aside_links: list[Link] = field(default_factory=list)
+    pages: list[Link] = field(default_factory=list)
 
 
 class _OnFirstUse:
@@ -86,6 +104,10 @@ class Reading:
     fingerprint: str = ""
     traits: frozenset[str] = frozenset()
     reader_crashed: bool = False  # unreadable this time; another try may succeed
+    aside: list[Aside] = field(default_factory=list)
+    aside_fingerprint: str = ""  # equal when nothing minor changed
+    aside_links: list[Link] = field(default_factory=list)  # those in the regions set aside
+    pages: list[Link] = field(default_factory=list)  # the other pages of this list; they are not content
 
     @property
     def text(self) -> str:
@@ -99,7 +121,9 @@ class Reading:
     def from_bytes(cls, data: bytes) -> Self:
         stored = orjson.loads(data)
         stored["provisions"] = list(map(Provision._make, stored["provisions"]))
-        stored["links"] = list(map(Link._make, stored["links"]))
+        for name in ("links", "aside_links", "pages"):
+            stored[name] = list(starmap(Link, stored.get(name, ())))
+        stored["aside"] = list(starmap(Aside, stored.get("aside", ())))
         stored["traits"] = frozenset(stored["traits"])
         return cls(**stored)
 

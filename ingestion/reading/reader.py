@@ -73,7 +73,15 @@ def _reading(content: Content, file_format: str) -> Reading:
         links=content.links,
         fingerprint=hashlib.sha256(f"{text}\0{targets}".encode()).hexdigest(),
         traits=content.traits,
+        aside=content.aside,
+        aside_fingerprint=_digest([block.text for block in content.aside]) if content.aside else "",
+        aside_links=content.aside_links,
+        pages=content.pages,
     )
+
+
+def _digest(lines: list[str]) -> str:
+    return hashlib.sha256("\n".join(lines).encode()).hexdigest()
 
 
 def _title(content: Content) -> str:

@@ -2,12 +2,12 @@
 
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from ingestion.reading.model import Content, Rules, RulesError
+from ingestion.reading.model import Content, Link, Rules, RulesError
 
 if TYPE_CHECKING:
     import regex
@@ -25,6 +25,7 @@ def check_rules(rules: Rules) -> None:
     """Raise RulesError for the first rule that could not be applied."""
     _check_selector("include_selector", rules.include_selector)
     _check_selector("exclude_selector", rules.exclude_selector)
+    _check_selector("content_selector", rules.content_selector)
     _check_charset(rules.charset)
     if len(rules.ignore_patterns) > MAX_PATTERNS:
         raise RulesError("ignore_patterns", f"Use no máximo {MAX_PATTERNS} padrões.")
@@ -45,7 +46,8 @@ def without_ignored(content: Content, patterns: Sequence[str]) -> Content:
     if not patterns:
         return content
     texts = [block.text for block in content.blocks]
-    texts += [part for link in content.links for part in (link.text, link.url)]
+    texts += [block.text for block in content.aside]
+    texts += [part for link in (*content.links, *content.aside_links, *content.pages) for part in (link.text, link.url)]
     for pattern in patterns:
         try:
             texts = _erase(_compile_pattern(pattern), texts)
@@ -53,13 +55,18 @@ def without_ignored(content: Content, patterns: Sequence[str]) -> Content:
             logger.warning("Ignore pattern %r ran out of time and was not applied", pattern)
     left = iter(texts)
     blocks = [block._replace(text=text) for block in content.blocks if (text := next(left))]
-    # An address is never cut, since it may be fetched: the link goes only when its whole label or address does.
-    links = [
+    aside = [block._replace(text=text) for block in content.aside if (text := next(left))]
+    links, aside_links, pages = (_kept(each, left) for each in (content.links, content.aside_links, content.pages))
+    return replace(content, blocks=blocks, links=links, aside=aside, aside_links=aside_links, pages=pages)
+
+
+def _kept(links: list[Link], left: Iterator[str]) -> list[Link]:
+    """An address is never cut, since it may be fetched: the link goes only when its whole label or address does."""
+    return [
         link._replace(text=text)
-        for link, text, url in zip(content.links, left, left, strict=True)
+        for link, text, url in zip(links, left, left, strict=False)
         if url and (text or not link.text)
     ]
-    return replace(content, blocks=blocks, links=links)
 
 
 def _erase(pattern: "regex.Pattern[str]", texts: list[str]) -> list[str]:

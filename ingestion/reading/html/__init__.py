@@ -12,10 +12,12 @@ from ingestion.reading.html.layout import drop_unnamed_chrome
 from ingestion.reading.html.links import links_of
 from ingestion.reading.html.marks import BREAK
 from ingestion.reading.html.page import Page
+from ingestion.reading.html.selectors import Selectors
+from ingestion.reading.html.stamps import erase_stamps
 from ingestion.reading.html.styling import STYLED_TAGS, apply_styles
 from ingestion.reading.html.traits import traits_of
 from ingestion.reading.html.tree import by_tag, parse
-from ingestion.reading.model import Content, Rules, SelectorMissedError
+from ingestion.reading.model import Aside, Content, Rules, SelectorMissedError
 from ingestion.reading.rules import compile_selector
 from ingestion.reading.spacing import single_spaced, tidy
 
@@ -31,12 +33,21 @@ def read_html(data: bytes, url: str, content_type: str, rules: Rules) -> Content
     page = Page(flatten(_selected(root, rules)))
     if rules.include_selector or rules.exclude_selector:  # they took elements out of the tree
         tags = by_tag(root, *_TELLING_TAGS)
+    selectors = Selectors(page, root)
+    if chosen := set(_matches(root, rules.content_selector)):
+        page.kept = [region for region in page.regions if selectors.element(region) in chosen]
     whole_text = page.short_text(page.root)
     is_chosen = bool(rules.include_selector.strip())
     drop_named_chrome(page, keep_layout=is_chosen)
     if not is_chosen:
         drop_unnamed_chrome(page)
-    content = Content(blocks_of(page), title, links_of(page, tags, url), charset, traits_of(page, tags, whole_text))
+    links = links_of(page, tags, url, charset)
+    content = Content(blocks_of(page), title, links, charset, traits_of(page, tags, whole_text))
+    for region, text in sorted(page.set_aside, key=lambda pair: pair[0].start):
+        selector = selectors.of(region) or selectors.of(region.parent or region) or "body"
+        lines = [line for raw in text.split(BREAK) if (line := " ".join(raw.split()))]
+        erase_stamps(lines)
+        content.aside += [Aside(selector, line) for line in lines if line]
     page.release()
     return content
 

@@ -21,7 +21,7 @@ _NOT_A_DOCUMENT = re.compile(
 _IMAGE_CACHE_BUSTER = re.compile(r"\?(?:(?:t|ts|time|timestamp|r)=)?(?:\d{10,13}|0\.\d+)$")
 
 
-def links_of(page: Page, tags: Tags, url: str) -> list[Link]:
+def links_of(page: Page, tags: Tags, url: str, charset: str) -> list[Link]:
     targets = [target for target in page.targets + page.options if not page.dropped[target.at]] + _redirects(tags)
     if not targets:
         return []
@@ -38,7 +38,7 @@ def links_of(page: Page, tags: Tags, url: str) -> list[Link]:
             address = _image_address(target.href, base)
         elif href or is_route:
             if href not in resolved:
-                resolved[href] = clean_address(href, base)
+                resolved[href] = clean_address(href, base, charset)
             address = resolved[href] if resolved[href] != here or is_route else ""
             if fragment and (address or is_route):
                 address += clean_fragment(as_browsers_read(f"#{fragment}")[1:])

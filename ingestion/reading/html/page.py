@@ -83,7 +83,9 @@ class Page:
         self.dropped = bytearray(len(self.pieces))
         self._in_link = bytearray(len(self.pieces))
         self._follow(stream[1::2])
-        self._entered = self.regions
+        self.all_regions = self.regions
+        self.set_aside: list[tuple[Region, str]] = []
+        self.kept: list[Region] = []
         self._starts = [target.at for target in self.targets]
         self._packed = self._measure()
         self._totals = list(accumulate(self._packed, initial=0))
@@ -99,7 +101,7 @@ class Page:
 
     def release(self) -> None:
         """Undo the cycles between regions, which the garbage collector would otherwise have to find."""
-        for region in self._entered:
+        for region in self.all_regions:
             region.parent = None
 
     def is_amid_provisions(self, region: Region) -> bool:
@@ -134,7 +136,8 @@ class Page:
         done = 0
         for region in sorted(regions, key=lambda region: region.start):
             start, end = max(region.start, done), region.end
-            if start < end:
+            if start < end and not any(kept.start < end and start < kept.end for kept in self.kept):
+                self.set_aside.append((region, "".join(self.pieces[start:end])))
                 self.pieces[start:end] = [" " if region.inline else BREAK] * (end - start)
                 self.dropped[start:end] = b"\1" * (end - start)
                 self._packed[start:end] = [0] * (end - start)
