@@ -1,5 +1,17 @@
 from ingestion.models.changes import Change
 from ingestion.models.documents import Document, Original, Snapshot, Version
+from ingestion.models.minor import AsideState, RegionRule, SharedChange
 from ingestion.models.sources import Context, Source
 
-__all__ = ["Change", "Context", "Document", "Original", "Snapshot", "Source", "Version"]
+__all__ = [
+    "AsideState",
+    "Change",
+    "Context",
+    "Document",
+    "Original",
+    "RegionRule",
+    "SharedChange",
+    "Snapshot",
+    "Source",
+    "Version",
+]

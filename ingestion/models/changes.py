@@ -1,9 +1,18 @@
+from typing import ClassVar
+
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from ingestion.models.documents import Document, Snapshot, Version, never_deleted
+
+
+class ContentChanges(models.Manager["Change"]):
+    """The default, so that no list, count or feed shows a minor change unless it asks for them."""
+
+    def get_queryset(self) -> models.QuerySet["Change"]:
+        return super().get_queryset().filter(minor=False)
 
 
 class Change(models.Model):
@@ -26,6 +35,8 @@ class Change(models.Model):
     status = models.CharField(_("situação"), max_length=10, choices=Status)
     # A first capture: it is in the history and the feed, and is news to no one.
     baseline = models.BooleanField(_("captura inicial"), default=False)
+    # Only text set aside from the content changed: it makes no version, and waits for no one.
+    minor = models.BooleanField(_("mudança menor"), default=False, db_default=False)
     url = models.TextField(_("endereço"))
     detected_at = models.DateTimeField(_("detectada em"))
     previously_seen_at = models.DateTimeField(_("estado anterior visto em"), null=True, blank=True)
@@ -39,6 +50,7 @@ class Change(models.Model):
     summary = models.TextField(_("resumo"), blank=True)
     provisions = models.JSONField(_("dispositivos"), default=list, blank=True)
     links = models.JSONField(_("links"), default=list, blank=True)
+    aside = models.JSONField(_("fora do conteúdo"), default=list, db_default=[], blank=True)
 
     decided_by = models.ForeignKey(
         settings.AUTH_USER_MODEL,
@@ -63,6 +75,9 @@ class Change(models.Model):
     review_note = models.TextField(_("nota da revisão"), blank=True)
     feed_position = models.BigIntegerField(null=True, blank=True, unique=True)
 
+    objects = ContentChanges()
+    with_minor: ClassVar[models.Manager["Change"]] = models.Manager()
+
     class Meta:
         verbose_name = _("mudança")
         verbose_name_plural = _("mudanças")
@@ -78,6 +93,7 @@ class Change(models.Model):
             models.Index(fields=["id"], condition=Q(status="PENDING"), name="change_pending"),
             models.Index(fields=["id"], condition=Q(baseline=False, reviewed_at=None), name="change_to_review"),
             models.Index(fields=["detected_at"], condition=Q(baseline=False), name="change_news"),
+            models.Index(fields=["id"], condition=Q(minor=True), name="change_minor"),
         ]
         triggers = [never_deleted()]
 

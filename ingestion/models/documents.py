@@ -70,6 +70,7 @@ class Snapshot(models.Model):
     charset = models.CharField(_("codificação"), max_length=40, blank=True)
     unreadable = models.TextField(_("por que o texto não foi lido"), blank=True)
     fingerprint = models.CharField(max_length=128)
+    aside_fingerprint = models.CharField(max_length=128, default="", db_default="")
     packed_reading = models.BinaryField()
 
     class Meta:

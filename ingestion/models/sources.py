@@ -38,6 +38,16 @@ class Source(models.Model):
     exclude_selector = models.CharField(
         _("não ler"), max_length=1000, blank=True, help_text=_("Seletor CSS das partes da página a descartar.")
     )
+    content_selector = models.CharField(
+        _("ler também"),
+        max_length=1000,
+        blank=True,
+        db_default="",
+        default="",
+        help_text=_("Seletor CSS das partes que são conteúdo, embora pareçam menu, rodapé ou lateral."),
+    )
+    # The regions learnt to be the site's template, kept here so that reading a page asks for nothing more.
+    template_selector = models.TextField(default="", db_default="", blank=True, editable=False)
     ignore_patterns = models.TextField(
         _("trechos a ignorar"), blank=True, help_text=_("Expressões regulares, uma por linha.")
     )

@@ -32,7 +32,7 @@ def close(runs: Sequence[Run]) -> None:
     if not runs:
         return
     outcomes = _count(Check.objects.filter(run__in=runs), "outcome")
-    changes = _count(Detection.objects.filter(run__in=runs), "change__kind")
+    changes = _count(Detection.objects.filter(run__in=runs, change__minor=False), "change__kind")
     findings = _count(Finding.objects.filter(run__in=[run for run in runs if run.is_reconciliation]), "kind")
     for run in runs:
         _total(run, outcomes[run.pk], changes[run.pk], findings[run.pk])

@@ -93,6 +93,12 @@ class Subscription(models.Model):
     keywords = models.JSONField(_("palavras e expressões"), default=list, blank=True)
     frequency = models.CharField(_("frequência"), max_length=10, choices=Frequency, default=Frequency.SYNC)
     changes = models.BooleanField(_("avisar de mudanças"), default=True)
+    minor = models.BooleanField(
+        _("avisar de mudanças menores"),
+        default=False,
+        db_default=False,
+        help_text=_("Quando só muda o que está fora do conteúdo, como um menu ou um aviso na lateral."),
+    )
     incidents = models.BooleanField(
         _("avisar de incidentes"), default=True, help_text=_("Quando não for possível verificar. Chegam na hora.")
     )
