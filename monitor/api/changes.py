@@ -3,9 +3,12 @@
 from typing import Any
 
 import orjson
-from django.db.models import F, QuerySet, TextField
+from django.conf import settings
+from django.db.models import F, QuerySet, TextField, Value
 from django.db.models.functions import Cast
+from django.db.models.lookups import GreaterThan
 from django.http import HttpResponse
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_field, extend_schema_view
@@ -19,6 +22,7 @@ from ingestion import changed_provisions, decisions
 from ingestion.diff.model import Kind
 from ingestion.feed import read_feed
 from ingestion.models import Change
+from monitor.api.abridging import MOST_PROVISIONS_LISTED, abridge_page
 from monitor.api.base import FlagFilter, IdFilter, MomentFilter, Pagination, ReadOnlyViewSet
 from monitor.api.downloads import as_download, original_response
 
@@ -70,6 +74,8 @@ class ChangeSerializer(serializers.ModelSerializer[Change]):
     provisions = ProvisionsField(source="provisions_json")
     provisions_total = serializers.IntegerField(read_only=True)
     links = LinksField()
+    abridged = serializers.BooleanField(source="is_abridged", read_only=True)
+    full_url = serializers.SerializerMethodField(help_text="Onde ler inteira uma mudança abreviada.")
     decided_by = serializers.CharField(source="decided_by.username", read_only=True, allow_null=True)
     reviewed_by = serializers.CharField(source="reviewed_by.username", read_only=True, allow_null=True)
 
@@ -78,16 +84,23 @@ class ChangeSerializer(serializers.ModelSerializer[Change]):
         fields = [
             *("id", "connection", "document", "title", "url", "kind", "status", "baseline", "summary", "doubt"),
             *("detected_at", "previously_seen_at", "shown_until", "old_version", "new_version"),
-            *("provisions", "provisions_total", "links"),
+            *("provisions", "provisions_total", "links", "abridged", "full_url"),
             *("decided_by", "decided_at", "reviewed_by", "reviewed_at", "review_note"),
         ]
+
+    def get_full_url(self, change: Any) -> str | None:
+        if not change.is_abridged:
+            return None
+        return f"{settings.DATTA_BASE_URL}{reverse('api-changes-detail', args=[change.pk])}"
 
 
 def for_display(changes: QuerySet[Change], max_provisions: int | None = None) -> QuerySet[Change]:
     """With all that `ChangeSerializer` reads."""
     shown = F("provisions") if max_provisions is None else changed_provisions.between(0, max_provisions)
     related = changes.select_related("document", "decided_by", "reviewed_by").defer("provisions")
-    return related.annotate(provisions_json=Cast(shown, TextField()), provisions_total=changed_provisions.TOTAL)
+    total = changed_provisions.TOTAL
+    is_abridged = Value(False) if max_provisions is None else GreaterThan(total, max_provisions)
+    return related.annotate(provisions_json=Cast(shown, TextField()), provisions_total=total, is_abridged=is_abridged)
 
 
 class AbridgingSerializer(serializers.Serializer[None]):
@@ -95,7 +108,7 @@ class AbridgingSerializer(serializers.Serializer[None]):
         required=False,
         min_value=0,
         max_value=MOST_PROVISIONS,
-        help_text="Traz só os primeiros dispositivos de cada mudança. O padrão é trazer todos.",
+        help_text="Traz só os primeiros dispositivos de cada mudança. Sem ele, as listas abreviam as mudanças grandes.",
     )
 
 
@@ -148,7 +161,17 @@ class ChangeViewSet(ReadOnlyViewSet):
         self.max_provisions = self.validated(AbridgingSerializer, request.query_params).get("max_provisions")
 
     def get_queryset(self) -> QuerySet[Change]:
-        return for_display(Change.objects.all(), self.max_provisions)
+        return for_display(Change.objects.all(), MOST_PROVISIONS_LISTED if self._is_bounded else self.max_provisions)
+
+    def paginate_queryset(self, queryset: Any) -> Any:
+        page = super().paginate_queryset(queryset)
+        if page and self._is_bounded:
+            abridge_page(page)
+        return page
+
+    @property
+    def _is_bounded(self) -> bool:
+        return not self.detail and self.max_provisions is None
 
     @extend_schema(responses=ProvisionChangeSerializer(many=True), filters=False)
     @action(detail=True)
@@ -196,7 +219,10 @@ class ChangeViewSet(ReadOnlyViewSet):
     def feed(self, request: Request) -> Response:
         """As mudanças aplicadas, da mais antiga à mais nova, depois do cursor de uma resposta anterior."""
         changes, after = self.filter_queryset(self.get_queryset()), request.query_params.get("after", "")
-        return Response(FeedSerializer(read_feed(changes, after, Pagination().get_page_size(request))).data)
+        page = read_feed(changes, after, Pagination().get_page_size(request))
+        if self._is_bounded:
+            abridge_page(page.changes)
+        return Response(FeedSerializer(page).data)
 
     def _bare(self, pk: str) -> Change:
         return get_object_or_404(self.queryset, pk=pk)
