@@ -3,6 +3,9 @@
 Subclass a view below, and list viewsets with `routes`. Token or session login, pagination, filters
 (`filterset_class`), JSON parsing and error mapping come from the settings. Let a use case's
 ValidationError, RunRefusedError or PermissionDenied escape: `monitor.api.errors` answers it.
+
+A query parameter or a field that the endpoint's OpenAPI operation does not list is refused with 400. Declare
+those that no filter set or serializer class shows with `@extend_schema(parameters=[...], request=...)`.
 """
 
 from collections.abc import Mapping, Sequence
@@ -19,6 +22,7 @@ from monitor.api.access import ADMIN
 from monitor.api.filters import FlagFilter, IdFilter, MomentFilter
 from monitor.api.paging import Pagination, TablePagination
 from monitor.api.parsing import check_length_stated, check_storable
+from monitor.api.unknown import Accepted, accepted_by
 from monitor.users import MANAGE, VIEW
 
 __all__ = [
@@ -47,6 +51,13 @@ class ApiView(views.APIView):
         super().initial(request, *args, **kwargs)
         check_length_stated(request)
         check_storable([kwargs, dict(request.query_params.lists())])
+        method = "GET" if request.method == "HEAD" else str(request.method)
+        if request.resolver_match and method != "OPTIONS" and method in self.allowed_methods:
+            self.check_input(request, accepted_by(request.resolver_match.func, method))
+
+    def check_input(self, request: Request, accepted: Accepted) -> None:
+        accepted.check_query(request.query_params)
+        accepted.check_body(request.data)
 
     @property
     def actor(self) -> User:
@@ -69,6 +80,12 @@ class ViewSet(ApiView, viewsets.GenericViewSet):  # type: ignore[type-arg]
     def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
         """Filters narrow lists; they do not hide an object that is asked for by its id."""
         return queryset if self.detail else super().filter_queryset(queryset)
+
+    def get_serializer(self, *args: Any, **kwargs: Any) -> serializers.BaseSerializer[Any]:
+        """PUT keeps the fields that it does not send, since what was read lacks the write-only ones."""
+        if "data" in kwargs and self.request.method == "PUT":
+            kwargs["partial"] = True
+        return super().get_serializer(*args, **kwargs)
 
     def page_of(self, rows: Any, serializer: type[serializers.Serializer[Any]]) -> Response:
         """One page of a queryset or sequence, as a list answer."""

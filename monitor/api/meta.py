@@ -10,6 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from monitor.api.base import ApiView
+from monitor.api.unknown import Accepted
 from monitor.users import role_of
 
 
@@ -30,6 +31,9 @@ class RootView(ApiView):
 
 @extend_schema(exclude=True)
 class UnknownView(ApiView):
+    def check_input(self, request: Request, accepted: Accepted) -> None:
+        """It is the address that is wrong."""
+
     def get(self, request: Request) -> HttpResponse:
         if request.path.endswith("/") or resolve(f"{request.path_info}/").url_name == "api-unknown":
             raise Http404

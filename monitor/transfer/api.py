@@ -5,12 +5,13 @@ from typing import Any
 from django.http import HttpResponseBase
 from django.utils.translation import gettext as _
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import exceptions, parsers, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from monitor.api.base import ApiView
+from monitor.api.unknown import Accepted
 from monitor.transfer.exporting import export_sources
 from monitor.transfer.grid import MAX_FILE_BYTES, MAX_ROWS_ONLINE, check_size
 from monitor.transfer.importing import Outcome, Result, RowResult, import_sources
@@ -48,12 +49,19 @@ class ImportResultSerializer(serializers.Serializer[Result]):
 class ImportView(ApiView):
     parser_classes = [parsers.MultiPartParser]
 
-    @extend_schema(request=ImportSerializer, responses=ImportResultSerializer)
-    def post(self, request: Request) -> Response:
-        """Cadastra as fontes de um XLSX, CSV ou lista de URLs. Linhas com erro não impedem as outras."""
+    def check_input(self, request: Request, accepted: Accepted) -> None:
         if not request.content_type.startswith(parsers.MultiPartParser.media_type):
             raise exceptions.ParseError(_("Envie o arquivo no campo file de um formulário multipart/form-data."))
         check_size(int(request.headers.get("Content-Length") or 0) - FORM_OVERHEAD)
+        super().check_input(request, accepted)
+
+    @extend_schema(
+        parameters=[OpenApiParameter("context"), OpenApiParameter("dry_run", bool)],
+        request=ImportSerializer,
+        responses=ImportResultSerializer,
+    )
+    def post(self, request: Request) -> Response:
+        """Cadastra as fontes de um XLSX, CSV ou lista de URLs. Linhas com erro não impedem as outras."""
         # A `?dry_run=true` that went unheeded would register every source.
         form: Any = request.data
         given = self.validated(ImportSerializer, request.query_params.dict() | form.dict())

@@ -26,7 +26,7 @@ class Person(Client):
         self.force_login(self.user)
 
     def api(self, method, path, body=None):
-        return getattr(self, method)(f"/api/v1/{path}", body, content_type="application/json")
+        return getattr(self, method)(f"/api/v1/{path}", body or {}, content_type="application/json")
 
 
 @pytest.fixture

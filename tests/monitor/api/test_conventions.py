@@ -122,6 +122,34 @@ def test_a_bad_address_is_refused_in_json(viewer):
             assert (response.status_code, response["Content-Type"]) == (status, "application/json"), path[:40]
 
 
+def test_an_unknown_field_is_named_at_any_depth_and_nothing_is_saved(curator):
+    path = f"{API}connections/{registered().pk}/"
+    body = {"name": "Outro", "monitoring": {"cronn": "0 6 * * *"}, "credentials": {"usename": "fiscal"}}
+    problems = curator.patch(path, body).json()
+    assert {name: list(inner) for name, inner in problems.items()} == {
+        "monitoring": ["cronn"],
+        "credentials": ["usename"],
+    }
+    assert "username" in problems["credentials"]["usename"][1]
+    assert curator.get(path).json()["name"] != "Outro"
+    assert len(curator.patch(path, dict.fromkeys(map(str, range(5000)))).json()) == 20
+
+
+def test_a_filter_that_would_go_unheeded_is_refused(viewer):
+    source = registered().pk
+    unheeded = {
+        "changes/?kind=NEW&kind=REMOVED": "kind",
+        "changes/feed/?status=PENDING": "status",
+        "changes/feed/?page=2": "page",
+        f"connections/{source}/syncs/?status=FAILED": "status",
+        f"connections/{source}/?archived=true": "archived",
+    }
+    for path, name in unheeded.items():
+        response = viewer.get(API + path)
+        assert (response.status_code, list(response.json())) == (400, [name]), path
+    assert viewer.head(f"{API}changes/?kind=NEW").status_code == 200
+
+
 def test_a_missing_slash_keeps_the_method(curator):
     response = curator.post(f"{API}contexts", {"name": "A"})
     assert (response.status_code, response["Location"]) == (308, f"{API}contexts/")
@@ -140,7 +168,8 @@ def test_no_value_of_any_field_is_a_server_error(curator):
     @given(st.sampled_from(FIELDS), values)
     def check(field, value):
         with transaction.atomic():
-            response = curator.patch(path, {field: value, "monitoring": {field: value}, "credentials": {"headers": {}}})
+            body = {"monitoring": {field: value}} if field in MonitoringSerializer.Meta.fields else {field: value}
+            response = curator.patch(path, {"credentials": {"headers": {}}, **body})
             transaction.set_rollback(True)
         assert response.status_code in (200, 400)
 

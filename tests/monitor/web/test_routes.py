@@ -1,5 +1,6 @@
 """Walks the URLconf itself, so a route added later is covered without anyone remembering to."""
 
+import json
 import re
 
 import pytest
@@ -106,6 +107,40 @@ def test_a_user_with_no_role_reads_no_data(paths):
             response = client.get(path)
             assert response.status_code < 500 or path == "/healthz", path
             assert response.status_code != 200 or not re.search(rb"127\.0\.0\.1:9|Lei n", response.getvalue()), path
+
+
+def test_every_endpoint_refuses_what_it_does_not_know(paths):
+    client, refused = api_as("admin"), set()
+    events = AuditEvent.objects.count()
+    for path in filter(is_api, paths):
+        if resolve(path).view_name in ("api-unknown", "api-schema", "api-docs"):
+            continue
+        for method in ("GET", *UNSAFE):
+            for name, query, body in (("filtro", "?filtro=1", {}), ("campo", "", {"campo": 1})):
+                if path.endswith("/import/") and method == "POST":
+                    response = client.post(path + query, body, format="multipart")
+                else:
+                    response = client.generic(method, path + query, json.dumps(body), "application/json")
+                if response.status_code != 405:
+                    assert (response.status_code, list(response.json())) == (400, [name]), (method, path)
+                    refused.add((method, path))
+    assert {("POST", "/api/v1/subscriptions/"), ("GET", "/api/v1/votes/csv/")} <= refused
+    assert AuditEvent.objects.count() == events
+
+
+def test_whatever_was_read_can_be_sent_back(paths):
+    client, edited = api_as("admin"), set()
+    channel = {"name": "Equipe", "kind": "WEBHOOK", "url": "http://127.0.0.1:9/avisos"}
+    channel_id = client.post("/api/v1/channels/", channel).json()["id"]
+    subscription_id = client.post("/api/v1/subscriptions/", {"channel": channel_id}).json()["id"]
+    own = [f"/api/v1/channels/{channel_id}/", f"/api/v1/subscriptions/{subscription_id}/"]
+    for path in [*filter(is_api, paths), *own]:
+        for method in {"put", "patch"} & set(getattr(resolve(path).func, "actions", ())):
+            if (shown := client.get(path)).status_code == 200:
+                response = getattr(client, method)(path, shown.json())
+                assert response.status_code == 200, (method, path, response.json())
+                edited.add(path)
+    assert {*own, f"/api/v1/connections/{ID}/", f"/api/v1/connections/{ID}/monitoring/"} <= edited
 
 
 def _only_shows(response, shown, name):
