@@ -19,6 +19,8 @@ class Document(models.Model):
     url = models.TextField(_("endereço"))
     title = models.TextField(_("título"), blank=True)
     listed = models.BooleanField(_("listado na fonte"), default=True)
+    # The page that shows it in a frame or as an embedded file. That page's followers hear of its changes.
+    part_of = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="+", db_index=False)
     verified_at = models.DateTimeField(_("verificado em"), null=True, blank=True)
     # False from when its history or its reading changes until its passages have caught up.
     indexed = models.BooleanField(default=False)

@@ -1,10 +1,12 @@
 from monitor.models.connections import Connection, Monitoring
+from monitor.models.links import BlockPage, Waiver
 from monitor.models.runs import Check, Detection, Finding, Outcome, Problem, Reconciliation, Run, Sync
 from monitor.models.tokens import ApiToken
-from monitor.models.work import Job, Need, Target
+from monitor.models.work import Job, Need, Target, Wait
 
 __all__ = [
     "ApiToken",
+    "BlockPage",
     "Check",
     "Connection",
     "Detection",
@@ -18,4 +20,6 @@ __all__ = [
     "Run",
     "Sync",
     "Target",
+    "Wait",
+    "Waiver",
 ]

@@ -40,6 +40,13 @@ class Connection(Source):
     max_pages = models.PositiveIntegerField(
         _("máximo de páginas por sync"), default=25, validators=[MinValueValidator(1)]
     )
+    max_list_pages = models.PositiveSmallIntegerField(
+        _("páginas de cada lista"),
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1)],
+        help_text=_("De uma lista paginada, ler só as primeiras páginas. Em branco, todas."),
+    )
     include_patterns = models.TextField(_("seguir somente os endereços"), blank=True, help_text=PATTERNS_HELP)
     exclude_patterns = models.TextField(_("não seguir os endereços"), blank=True, help_text=PATTERNS_HELP)
     revision_pattern = models.CharField(

@@ -19,7 +19,7 @@ class Outcome(models.TextChoices):
     REMOVED = "REMOVED", _("Removido")
     RESTORED = "RESTORED", _("Restabelecido")
     DRIFTED = "DRIFTED", _("Divergente")
-    BROKEN = "BROKEN", _("Link quebrado")
+    BROKEN = "BROKEN", _("Link morto")
     BLOCKED = "BLOCKED", _("Bloqueado")
     FAILED = "FAILED", _("Falhou")
 
@@ -41,9 +41,11 @@ class Problem(models.TextChoices):
     TOO_LARGE = "TOO_LARGE", _("Acima do limite")
     IMPOSTOR = "IMPOSTOR", _("Página de bloqueio, erro ou manutenção")
     EMPTY_SHELL = "EMPTY_SHELL", _("Página desenhada por JavaScript")
+    LANDING = "LANDING", _("Redireciona para outra página")
     STRUCTURE = "STRUCTURE", _("Estrutura inesperada")
     CRASH = "CRASH", _("Derrubou o processamento")
     INTERNAL = "INTERNAL", _("Erro interno")
+    OTHER = "OTHER", _("Outra causa")
 
 
 class Run(models.Model):
@@ -67,7 +69,7 @@ class Run(models.Model):
         MATCHED = "MATCHED", _("Confere")
         DRIFTED = "DRIFTED", _("Divergente")
 
-    PROGRESS_FIELDS = ("state", "note", "error", "pages_skipped", "list_emptied")  # what a collector may set
+    PROGRESS_FIELDS = ("state", "note", "error", "problem", "pages_skipped", "list_emptied")  # a collector may set them
 
     connection = models.ForeignKey(
         Connection, models.PROTECT, related_name="runs", db_index=False, verbose_name=_("fonte")
@@ -89,6 +91,8 @@ class Run(models.Model):
     extra = models.PositiveIntegerField(_("sobrando"), default=0)
     different = models.PositiveIntegerField(_("diferentes"), default=0)
     error = models.TextField(_("erro"), blank=True)
+    # The main cause of its failures. Empty when there was none, whatever the page limit left out.
+    problem = models.CharField(_("causa"), max_length=12, choices=Problem, blank=True, default="", db_default="")
     note = models.TextField(_("observação"), blank=True)
     list_emptied = models.BooleanField(default=False)  # a list that had entries has none
     cancelled = models.BooleanField(_("cancelado"), default=False)

@@ -7,11 +7,12 @@ from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Now
 
-from ingestion.models import Document
+from ingestion.models import Document, Snapshot
 from monitor.models.connections import Connection
-from monitor.models.runs import Run
+from monitor.models.runs import Problem, Run
 
 MISSES_TO_REMOVE = 2
+ADDRESS = "address"  # in a target's hint: what to fetch, when its link has had a new token since
 
 
 class Need(models.TextChoices):
@@ -19,7 +20,15 @@ class Need(models.TextChoices):
 
     VITAL = "VITAL"  # the run fails
     NEEDED = "NEEDED"  # the run is partial, unless the URL never existed
-    LINK = "LINK"  # the run is partial, unless the URL never worked
+    LINK = "LINK"  # the run is partial, unless the link is dead
+
+
+class Wait(models.IntegerChoices):
+    """What must end before an answer can be judged."""
+
+    NOTHING = 0
+    WAVE = 1  # the requests sent along with it
+    RUN = 2  # every other request of its run
 
 
 class Target(models.Model):
@@ -35,6 +44,13 @@ class Target(models.Model):
         "misses",
         "impostor",
         "impostor_syncs",
+        "problem",
+        "problem_since",
+        "failed_at",
+        "error",
+        "dead",
+        "drifted",
+        "varies",
     )
 
     connection = models.ForeignKey(Connection, models.PROTECT, related_name="targets", db_index=False)
@@ -58,12 +74,30 @@ class Target(models.Model):
     misses = models.PositiveIntegerField(db_default=0)  # syncs running with 404 or 410
     impostor = models.CharField(max_length=64, db_default="")  # marks the page last served in its place
     impostor_syncs = models.PositiveIntegerField(db_default=0)
+    # The last sync that tried it and failed. The next success clears all four.
+    problem = models.CharField(max_length=12, choices=Problem, db_default="")
+    problem_since = models.DateTimeField(null=True)
+    failed_at = models.DateTimeField(null=True)
+    error = models.TextField(db_default="")
+    dead = models.BooleanField(db_default=False)  # a 404 from it is expected, until it is read
+    drifted = models.BooleanField(db_default=False)  # a reconciliation found it to differ from what is stored
+
+    # The parts of the address that changed while the link's label and content stayed the same.
+    varies = models.TextField(db_default="")
+    replaced_by = models.ForeignKey("self", models.PROTECT, null=True, related_name="+", db_index=False)
+    # What it last showed, if it is an older revision that the source still lists beside the document's current one.
+    old_revision = models.ForeignKey(Snapshot, models.PROTECT, null=True, related_name="+", db_index=False)
+    parts = models.JSONField(null=True)  # like `links`, for those that cost no depth, which every plan needs
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["connection", "url"], name="target_url")]
 
     def __str__(self) -> str:
         return self.url
+
+    @property
+    def address(self) -> str:
+        return str(self.hint.get(ADDRESS, self.url))
 
     def forget_validators(self) -> None:
         vars(self).update(self.NO_VALIDATORS)
@@ -85,6 +119,7 @@ class Job(models.Model):
         FETCH = "fetch"
         INGEST = "ingest"
 
+    WAITING = "waiting"  # a stage that no worker serves: see `waits_for`
     ANSWER_FIELDS = ("http_status", "final_url", "permanent_url", "headers", "sha256", "size", "packed", "fetched_at")
 
     run = models.ForeignKey(Run, models.PROTECT, related_name="jobs")
@@ -101,6 +136,9 @@ class Job(models.Model):
     lease_until = models.DateTimeField(null=True)
     attempts = models.SmallIntegerField(db_default=0)
     crashes = models.SmallIntegerField(db_default=0)
+    waits_for = models.SmallIntegerField(
+        choices=Wait, db_default=Wait.NOTHING
+    )  # in any other stage, what it waited for
 
     http_status = models.SmallIntegerField(null=True)
     final_url = models.TextField(db_default="")

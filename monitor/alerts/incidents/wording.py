@@ -46,6 +46,10 @@ BY_PROBLEM = {
         Kind.STRUCTURE_CHANGED,
         _("O conteúdo parece ser desenhado por JavaScript. Marque “renderizar em navegador” na fonte."),
     ),
+    Problem.LANDING: (
+        Kind.STRUCTURE_CHANGED,
+        _("O site pode ter mudado de lugar. Procure o novo endereço e corrija a URL da fonte, ou dispense o link."),
+    ),
     Problem.STRUCTURE: (
         Kind.STRUCTURE_CHANGED,
         _("Abra a fonte no navegador e veja o que mudou. Ajuste a URL, o seletor ou os padrões de endereço."),
@@ -55,6 +59,7 @@ BY_PROBLEM = {
         _("Ler este endereço derruba o processamento. Peça ao operador que veja o log e a memória, ou exclua-o."),
     ),
     Problem.INTERNAL: (None, _("É uma falha do próprio DATTA. Peça ao operador que veja o log desta verificação.")),
+    Problem.OTHER: (None, _("Veja o erro no histórico da fonte e confira o cadastro e a agenda dela.")),
 }
 
 BY_KIND = {
