@@ -3,23 +3,36 @@
 from functools import cached_property
 from typing import Any
 
-from django.db.models import Func, IntegerField, JSONField, Value
+from django.db.models import F, Func, IntegerField, JSONField, Value
+from django.db.models.functions import Coalesce
 
-from ingestion.models import Change
+from ingestion.models import Change, ToldDifference
 
-TOTAL = Func("provisions", function="jsonb_array_length", output_field=IntegerField())
+Column = str | F | Func
 
 
-def between(start: int, stop: int) -> Func:
+def told(name: str) -> Func:
+    """A column of a change, as alerts give it."""
+    return Coalesce(f"told__{name}", name)
+
+
+def total(provisions: Column = "provisions") -> Func:
+    return Func(provisions, function="jsonb_array_length", output_field=IntegerField())
+
+
+TOTAL = total()
+
+
+def between(start: int, stop: int, provisions: Column = "provisions") -> Func:
     """The expression for `provisions[start:stop]`."""
-    return _selected(f"$[{start:d} to {stop - 1:d}]")
+    return _selected(f"$[{start:d} to {stop - 1:d}]", provisions)
 
 
 class ChangedProvisions:
     """What a paginator needs of `change.provisions`. A slice has whole entries; an index gives only an entry's path."""
 
-    def __init__(self, change: Change) -> None:
-        self._row = Change.objects.filter(pk=change.pk)
+    def __init__(self, change: Change | ToldDifference) -> None:
+        self._row = type(change)._base_manager.filter(pk=change.pk)
 
     def __len__(self) -> int:
         return self._total
@@ -47,8 +60,6 @@ class ChangedProvisions:
         return self._row.values_list(expression, flat=True).get()
 
 
-def _selected(path: str) -> Func:
+def _selected(path: str, provisions: Column = "provisions") -> Func:
     template = "%(function)s(%(expressions)s::jsonpath)"
-    return Func(
-        "provisions", Value(path), function="jsonb_path_query_array", template=template, output_field=JSONField()
-    )
+    return Func(provisions, Value(path), function="jsonb_path_query_array", template=template, output_field=JSONField())

@@ -9,8 +9,9 @@ from django.dispatch import Signal
 from django.utils.translation import gettext as _
 
 from ingestion.diff import Difference, compare
-from ingestion.models import Change, Document, Snapshot, Source, Version
+from ingestion.models import Change, Document, Snapshot, Source, ToldDifference, Version
 from ingestion.reading.model import Reading, Rules
+from ingestion.rejected_wording import mark_rejected_wording
 from ingestion.rows import insert_rows, update_rows
 from ingestion.snapshots import fingerprint_of, reading_of, save_snapshots
 
@@ -34,6 +35,7 @@ class Sighting:
     # Set by `record`:
     change: Change | None = None
     outdated: bool = False  # a later sighting had already been recorded
+    described: list[tuple[Change | ToldDifference, Snapshot | None]] = field(default_factory=list)  # with the old side
 
 
 @dataclass
@@ -55,6 +57,11 @@ class History:
     @property
     def shown(self) -> Snapshot | None:
         return self.unapplied.snapshot if self.unapplied else self.accepted
+
+    @property
+    def told(self) -> Change | None:
+        """The unapplied change that people last heard of. Nobody is told of a doubtful page as a change."""
+        return self.unapplied.supersedes if self.unapplied and self.unapplied.doubt else self.unapplied
 
 
 def histories(document_ids: Collection[int], *, lock: bool = False) -> dict[int, History]:
@@ -140,6 +147,7 @@ class Writes:
     old_changes: list[Change] = field(default_factory=list)
     reopened: list[Change] = field(default_factory=list)
     new_changes: list[Change] = field(default_factory=list)
+    told: list[ToldDifference] = field(default_factory=list)
     applied: list[Change] = field(default_factory=list)
 
     def apply(self, change: Change, history: History) -> None:
@@ -164,8 +172,10 @@ class Writes:
         update_rows(self.old_versions, ["in_force", "valid_to", "left_after"])
         insert_rows(self.new_versions)
         update_rows(self.old_changes, ["status", "shown_until"])
-        update_rows(self.reopened, ["shown_until"])
+        update_rows(self.reopened, ["status", "shown_until"])
+        mark_rejected_wording([change for change in self.new_changes if not (change.baseline or change.withdrawal)])
         insert_rows(self.new_changes)
+        insert_rows(self.told)
         update_rows(self.documents, ["title", "url", "verified_at", "indexed"])
         if self.applied:
             changes_applied.send(Change, changes=self.applied)
@@ -182,38 +192,37 @@ def _consider(sighting: Sighting, history: History, rules: Rules, writes: Writes
     comparer = sighting.comparer or Comparer(sighting.reading, rules)
     if comparer.is_same_as(history.shown):
         return
+    told = history.told
     if history.unapplied:
-        _withdraw(history.unapplied, sighting.at, writes)
+        _end_showing(history.unapplied, sighting.at, writes)
         if comparer.is_same_as(history.accepted):
             _note_left(history, None, writes)
+            if told and not comparer.is_same_as(told.snapshot):
+                _add_withdrawal(sighting, history, told, previously_seen_at, comparer, writes)
             return
-        if (rejected := _rejected_before_an_outage(history.unapplied)) and comparer.is_same_as(rejected.snapshot):
-            rejected.shown_until = None
-            writes.reopened.append(rejected)
+        if told and comparer.is_same_as(told.snapshot) and (sighting.hold or told.status == Change.Status.REJECTED):
+            _resume_showing(told, writes)
             return
     else:
         _note_left(history, previously_seen_at, writes)
-    sighting.change = change = _new_change(sighting, history, previously_seen_at, comparer)
-    if sighting.snapshot:
-        writes.snapshots.append(sighting.snapshot)
-        document.title = document.title or sighting.snapshot.title
-    writes.new_changes.append(change)
+    change = _add_change(sighting, history, previously_seen_at, comparer, writes)
     if change.baseline or not sighting.hold:
         writes.apply(change, history)
 
 
-def _withdraw(change: Change, at: datetime, writes: Writes) -> None:
+def _end_showing(change: Change, at: datetime, writes: Writes) -> None:
     change.shown_until = at
     if change.status == Change.Status.PENDING:
         change.status = Change.Status.SUPERSEDED
     writes.old_changes.append(change)
 
 
-def _rejected_before_an_outage(withdrawn: Change) -> Change | None:
-    if not withdrawn.doubt:
-        return None
-    last = Change.objects.filter(document=withdrawn.document_id, doubt="").defer("provisions", "links").first()
-    return last if last and last.status == Change.Status.REJECTED else None
+def _resume_showing(change: Change, writes: Writes) -> None:
+    """Only a doubtful page came in between, so this is no news."""
+    change.shown_until = None
+    if change.status == Change.Status.SUPERSEDED:
+        change.status = Change.Status.PENDING
+    writes.reopened.append(change)
 
 
 def _note_left(history: History, last_seen_at: datetime | None, writes: Writes) -> None:
@@ -222,43 +231,93 @@ def _note_left(history: History, last_seen_at: datetime | None, writes: Writes) 
         writes.old_versions.append(version)
 
 
-def _new_change(
-    sighting: Sighting, history: History, previously_seen_at: datetime | None, comparer: Comparer
+def _add_change(
+    sighting: Sighting, history: History, previously_seen_at: datetime | None, comparer: Comparer, writes: Writes
 ) -> Change:
-    change = Change(
-        document=history.document,
-        kind=_kind(sighting, history),
-        status=Change.Status.PENDING,
-        baseline=sighting.baseline and previously_seen_at is None and not sighting.doubt,
-        url=sighting.url,
-        detected_at=sighting.at,
-        previously_seen_at=previously_seen_at,
-        doubt=sighting.doubt,
-        old_version=history.latest,
-        snapshot=sighting.snapshot,
-    )
+    change = _add(sighting, history, writes)
+    change.status, change.doubt = Change.Status.PENDING, sighting.doubt
+    change.kind = _kind(sighting, was_shown=bool(history.in_force), was_known=bool(history.latest))
+    change.baseline = sighting.baseline and previously_seen_at is None and not sighting.doubt
+    # The difference is from the accepted text, so its interval starts when that text was last seen.
+    change.previously_seen_at = history.unapplied.previously_seen_at if history.unapplied else previously_seen_at
     if change.baseline:
         change.summary = _("Captura inicial")
-    else:
-        _describe(change, comparer.difference_from(history.latest.snapshot if history.latest else None))
+        return change
+    _describe(change, history.latest.snapshot if history.latest else None, sighting, comparer)
+    if told := change.supersedes:
+        difference = ToldDifference(change=change)
+        _describe_since(told, difference, sighting, history, previously_seen_at, comparer)
+        writes.told.append(difference)
     return change
 
 
-def _describe(change: Change, difference: Difference) -> None:
+def _add_withdrawal(
+    sighting: Sighting,
+    history: History,
+    told: Change,
+    previously_seen_at: datetime | None,
+    comparer: Comparer,
+    writes: Writes,
+) -> None:
+    change = _add(sighting, history, writes)
+    change.status, change.withdrawal, change.shown_until = Change.Status.SUPERSEDED, True, sighting.at
+    _describe_since(told, change, sighting, history, previously_seen_at, comparer)
+    change.summary = withdrawal_summary(change.summary)
+
+
+def withdrawal_summary(summary: str) -> str:
+    return _("A fonte voltou atrás: %(summary)s") % {"summary": summary}
+
+
+def _add(sighting: Sighting, history: History, writes: Writes) -> Change:
+    sighting.change = change = Change(
+        document=history.document,
+        url=sighting.url,
+        detected_at=sighting.at,
+        old_version=history.latest,
+        snapshot=sighting.snapshot,
+        supersedes=history.told,
+    )
+    if sighting.snapshot:
+        writes.snapshots.append(sighting.snapshot)
+        history.document.title = history.document.title or sighting.snapshot.title
+    writes.new_changes.append(change)
+    return change
+
+
+def _describe_since(
+    told: Change,
+    row: Change | ToldDifference,
+    sighting: Sighting,
+    history: History,
+    previously_seen_at: datetime | None,
+    comparer: Comparer,
+) -> None:
+    """Describe the sighting against the text that people last heard of."""
+    row.kind = _kind(sighting, was_shown=told.snapshot is not None, was_known=True)
+    # The last check saw a doubtful page if there was one. The told text is then only sure at its own detection.
+    row.previously_seen_at = previously_seen_at if told == history.unapplied else told.detected_at
+    before_removal = told.supersedes or history.latest if told.snapshot is None else None
+    _describe(row, before_removal.snapshot if before_removal else told.snapshot, sighting, comparer)
+
+
+def _describe(row: Change | ToldDifference, before: Snapshot | None, sighting: Sighting, comparer: Comparer) -> None:
+    difference = comparer.difference_from(before)
     described = difference.as_json()
-    change.provisions, change.links = described["provisions"], described["links"]
-    if change.kind == Change.Kind.RESTORED and not difference.changed:
-        change.summary = _("Documento de volta, com o mesmo texto")
+    row.provisions, row.links = described["provisions"], described["links"]
+    if row.kind == Change.Kind.RESTORED and not difference.changed:
+        row.summary = _("Documento de volta, com o mesmo texto")
     else:
-        change.summary = difference.summary
+        row.summary = difference.summary
+    sighting.described.append((row, before))
 
 
-def _kind(sighting: Sighting, history: History) -> Change.Kind:
+def _kind(sighting: Sighting, *, was_shown: bool, was_known: bool) -> Change.Kind:
     if sighting.snapshot is None:
         return Change.Kind.REMOVED
-    if history.in_force:
+    if was_shown:
         return Change.Kind.MODIFIED
-    return Change.Kind.RESTORED if history.latest else Change.Kind.NEW
+    return Change.Kind.RESTORED if was_known else Change.Kind.NEW
 
 
 def _one_per_document(sightings: Sequence[Sighting]) -> Iterable[list[Sighting]]:

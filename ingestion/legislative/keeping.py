@@ -12,7 +12,7 @@ from ingestion.legislative import models, records, wording
 from ingestion.legislative.keys import Key
 from ingestion.legislative.projection import InForce, project, take_turn
 from ingestion.legislative.records import Record
-from ingestion.models import Change, Document, Original, Snapshot, Source, Version
+from ingestion.models import Change, Document, Original, Snapshot, Source, ToldDifference, Version
 from ingestion.reading import Reading, read
 from ingestion.rows import update_rows
 from ingestion.snapshots import new_original, new_snapshot
@@ -131,16 +131,18 @@ class Shelf:
 
     def _record(self, sightings: Sequence[Sighting], shown: Mapping[int, Record]) -> list[Change]:
         versioning.record(self.source, sightings)
-        changes = [sighting.change for sighting in sightings if sighting.change]
-        news = [change for change in changes if not change.baseline]
-        before = self._opened({c.document_id: c.old_version.snapshot for c in news if c.old_version})
-        for change in news:
-            old, new = before.get(change.document_id), shown.get(change.document_id)
+        rows = {row: (old, sighting.document_id) for sighting in sightings for row, old in sighting.described}
+        before = self._opened({row: old for row, (old, _document_id) in rows.items()})
+        for row, (_old, document_id) in rows.items():
+            old, new = before.get(row), shown.get(document_id)
             described = wording.difference(old, new).as_json()
-            change.summary = self._matter_voted(new or old) + described["summary"]
-            change.provisions, change.links = described["provisions"], []
-        update_rows(news, ["summary", "provisions", "links"])
-        return changes
+            row.summary = self._matter_voted(new or old) + described["summary"]
+            if isinstance(row, Change) and row.withdrawal:
+                row.summary = versioning.withdrawal_summary(row.summary)
+            row.provisions, row.links = described["provisions"], []
+        for model in (Change, ToldDifference):
+            update_rows([row for row in rows if isinstance(row, model)], ["summary", "provisions", "links"])
+        return [sighting.change for sighting in sightings if sighting.change]
 
     def _matter_voted(self, record: Record | None) -> str:
         """Half the votes do not name their bill, and whoever follows the bill wants them too."""

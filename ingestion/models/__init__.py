@@ -1,4 +1,4 @@
-from ingestion.models.changes import Change
+from ingestion.models.changes import Change, ToldDifference
 from ingestion.models.documents import Document, Original, Snapshot, Version
 from ingestion.models.minor import AsideState, RegionRule, SharedChange
 from ingestion.models.sources import Context, Source
@@ -13,5 +13,6 @@ __all__ = [
     "SharedChange",
     "Snapshot",
     "Source",
+    "ToldDifference",
     "Version",
 ]

@@ -43,6 +43,12 @@ class Change(models.Model):
     # For a change that was not applied: when the source stopped showing it.
     shown_until = models.DateTimeField(_("exibida pela fonte até"), null=True, blank=True)
     doubt = models.TextField(_("por que pede um curador"), blank=True)
+    # The change that people were last told of, when that one was never applied.
+    supersedes = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="+", db_index=False)
+    # The source took back the change that this one supersedes. The difference is from that text, and applies nothing.
+    withdrawal = models.BooleanField(_("recuo da fonte"), default=False, db_default=False)
+    # For each rejected change that it repeats: {"change": id, "places": [path, …]}.
+    rejected_wording = models.JSONField(default=list, db_default=[], blank=True)
 
     old_version = models.ForeignKey(Version, models.PROTECT, null=True, blank=True, related_name="+", db_index=False)
     new_version = models.ForeignKey(Version, models.PROTECT, null=True, blank=True, related_name="changes")
@@ -95,6 +101,35 @@ class Change(models.Model):
             models.Index(fields=["detected_at"], condition=Q(baseline=False), name="change_news"),
             models.Index(fields=["id"], condition=Q(minor=True), name="change_minor"),
         ]
+        triggers = [never_deleted()]
+
+    def __str__(self) -> str:
+        return self.summary or self.get_kind_display()
+
+    @property
+    def as_told(self) -> "Change | ToldDifference":
+        """The kind and summary that alerts give. `told_rows` has the provisions and links."""
+        if self.supersedes_id is None or self.withdrawal:
+            return self
+        return ToldDifference.objects.defer("provisions", "links").filter(pk=self.pk).first() or self
+
+    @property
+    def told_rows(self) -> "models.QuerySet[Change] | models.QuerySet[ToldDifference]":
+        """The one row that holds the provisions and links that alerts quote."""
+        return type(self.as_told)._base_manager.filter(pk=self.pk)
+
+
+class ToldDifference(models.Model):
+    """What a change alters in the unapplied text that it supersedes. Alerts tell this; approval applies the change."""
+
+    change = models.OneToOneField(Change, models.PROTECT, primary_key=True, related_name="told")
+    kind = models.CharField(_("tipo"), max_length=10, choices=Change.Kind)
+    previously_seen_at = models.DateTimeField(_("estado anterior visto em"), null=True, blank=True)
+    summary = models.TextField(_("resumo"), blank=True)
+    provisions = models.JSONField(_("dispositivos"), default=list, blank=True)
+    links = models.JSONField(_("links"), default=list, blank=True)
+
+    class Meta:
         triggers = [never_deleted()]
 
     def __str__(self) -> str:

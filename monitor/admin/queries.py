@@ -4,7 +4,8 @@ from django.db.models import Q, QuerySet
 
 from ingestion.models import Change, Version
 
-TO_REVIEW = Q(status=Change.Status.PENDING) | Q(baseline=False, reviewed_at=None)
+# What the source no longer shows, and was never applied, asks nothing of anyone.
+TO_REVIEW = Q(status=Change.Status.PENDING) | Q(status=Change.Status.APPLIED, baseline=False, reviewed_at=None)
 
 
 def listed_changes() -> QuerySet[Change]:

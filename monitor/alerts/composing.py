@@ -52,5 +52,5 @@ def _body(delivery: Delivery) -> bytes:
 
 
 def _changes(delivery: Delivery) -> list[object]:
-    changes = for_display(Change.objects.filter(deliveries=delivery.pk).order_by("pk"))
+    changes = for_display(Change.objects.filter(deliveries=delivery.pk).order_by("pk"), as_told=True)
     return [_CHANGE.to_representation(change) for change in changes]

@@ -48,7 +48,7 @@ def _changes(subscription: Subscription) -> Iterator[Entry]:
     entries = subscription.entries.select_related("change__document__source").order_by("-change")
     for position, entry in enumerate(entries.defer("change__provisions", "change__links")[:MOST_CHANGES]):
         story = letters.change_story(entry.change, entry.matches, EXCERPTS if position < CHANGES_WITH_WORDING else 0)
-        story.title = f"{story.title}: {entry.change.summary}"
+        story.title = f"{story.title}: {entry.change.as_told.summary}"
         yield entry.change.detected_at, "", story
 
 

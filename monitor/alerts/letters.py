@@ -116,7 +116,7 @@ def of_changes(delivery: Delivery) -> Letter:
     if delivery.kind == Delivery.Kind.DIGEST:
         subject = _("Resumo: %(count)s") % {"count": count}
     elif total == 1:
-        subject, url = f"{shorten(stories[0].title, 80)}: {shown[0].change.summary}", stories[0].links[0][1]
+        subject, url = f"{shorten(stories[0].title, 80)}: {shown[0].change.as_told.summary}", stories[0].links[0][1]
     else:
         subject = f"{shown[0].change.document.source}: {count}"
     return Letter(shorten(subject, SUBJECT_CHARS), stories, url, omitted=total - len(shown))
@@ -124,8 +124,12 @@ def of_changes(delivery: Delivery) -> Letter:
 
 def change_story(change: Change, matches: Sequence[int] | None, most: int) -> Story:
     """With at most `most` excerpts, of the provisions at the positions in `matches`."""
-    document = change.document
-    lines = [change.summary, f"{document.source} · {change.get_kind_display()} · {when(change.detected_at)}"]
+    document, told = change.document, change.as_told
+    lines = [told.summary, f"{document.source} · {told.get_kind_display()} · {when(change.detected_at)}"]
+    if told is not change:
+        lines.append(_("Esta é a diferença desde o aviso anterior, cujo texto não foi aprovado."))
+    if change.rejected_wording:
+        lines.append(_("O texto atual da fonte contém redação que um curador já rejeitou."))
     if change.status == Change.Status.PENDING:
         lines.append(_("Aguarda a decisão de um curador: a versão guardada ainda não mudou."))
     links = [(_("Ver a mudança"), address_of("admin:ingestion_change_change", change.pk))]
@@ -139,9 +143,9 @@ def change_story(change: Change, matches: Sequence[int] | None, most: int) -> St
 
 
 def _add_wording(story: Story, change: Change, matches: Sequence[int] | None, most: int) -> None:
-    is_whole = change.kind in (Change.Kind.NEW, Change.Kind.REMOVED)
+    is_whole = change.as_told.kind in (Change.Kind.NEW, Change.Kind.REMOVED)
     needed = between(0, EXCERPTS_OF_A_WHOLE_DOCUMENT) if is_whole and not matches else "provisions"
-    provisions, total, links = Change.objects.values_list(needed, TOTAL, "links").get(pk=change.pk)
+    provisions, total, links = change.told_rows.values_list(needed, TOTAL, "links").get()
     total += len(links)
     if matches:
         provisions, links = [provisions[position] for position in matches if position < len(provisions)], []

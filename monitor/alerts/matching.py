@@ -96,8 +96,7 @@ class ChangedText:
     @cached_property
     def _content(self) -> Any:
         # Not kept on the change, which outlives this object.
-        columns = ("provisions", "links", "snapshot__unreadable", "old_version__snapshot__unreadable")
-        return Change.objects.values(*columns).get(pk=self.change.pk)
+        return self.change.told_rows.values("provisions", "links").get()
 
     @cached_property
     def _texts(self) -> list[str]:
@@ -107,23 +106,24 @@ class ChangedText:
     def _about(self) -> str:
         """A bill is followed by its number or subject, whichever of its fields changed."""
         if is_record(self.change):
-            return "|".join(map(fold, [self.change.document.title, self.change.summary]))
+            return "|".join(map(fold, [self.change.document.title, self.change.as_told.summary]))
         return "|".join(fold(link["text"]) for link in self._content["links"])
 
     @cached_property
     def _removal(self) -> "ChangedText | None":
         """Whoever was told that a document went is told that it came back."""
-        if self.change.kind != Change.Kind.RESTORED:
+        if self.change.as_told.kind != Change.Kind.RESTORED:
             return None
         earlier = self.change.document.changes.filter(kind=Change.Kind.REMOVED, pk__lt=self.change.pk)
         removal = earlier.defer("provisions", "links").order_by("pk").last()
         return ChangedText(removal) if removal else None
 
-    @property
+    @cached_property
     def _is_illegible(self) -> bool:
         """A file whose text cannot be read may hold anything."""
         content = self._content
-        if content["snapshot__unreadable"] or content["old_version__snapshot__unreadable"]:
+        sides = ("snapshot__unreadable", "old_version__snapshot__unreadable", "supersedes__snapshot__unreadable")
+        if any(Change.with_minor.values_list(*sides).get(pk=self.change.pk)):
             return True
         return not (content["provisions"] or content["links"] or is_record(self.change))
 

@@ -20,7 +20,7 @@ def abridge_page(changes: Sequence[Any]) -> None:
 
 def size_of(change: Any) -> int:
     """The bytes of its provisions and links, as JSON."""
-    return len(change.provisions_json.encode()) + len(orjson.dumps(change.links))
+    return len(change.provisions_json.encode()) + len(orjson.dumps(change.shown_links))
 
 
 def abridge(change: Any, room: int) -> None:
@@ -28,11 +28,11 @@ def abridge(change: Any, room: int) -> None:
     if size_of(change) <= room:
         return
     provisions = orjson.loads(change.provisions_json)
-    links_room = len(orjson.dumps(_first(change.links, room // 4)))
+    links_room = len(orjson.dumps(_first(change.shown_links, room // 4)))
     kept = orjson.dumps(kept_provisions := _first(provisions, room - links_room))
-    kept_links = _first(change.links, room - len(kept))
-    change.is_abridged |= len(kept_provisions) < len(provisions) or len(kept_links) < len(change.links)
-    change.provisions_json, change.links = kept.decode(), kept_links
+    kept_links = _first(change.shown_links, room - len(kept))
+    change.is_abridged |= len(kept_provisions) < len(provisions) or len(kept_links) < len(change.shown_links)
+    change.provisions_json, change.shown_links = kept.decode(), kept_links
 
 
 def _first(entries: list[Any], room: int) -> list[Any]:

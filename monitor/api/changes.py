@@ -27,6 +27,7 @@ from monitor.api.base import FlagFilter, IdFilter, MomentFilter, Pagination, Rea
 from monitor.api.downloads import as_download, original_response
 
 MOST_PROVISIONS = 10**9
+_TOLD_OTHERWISE = ("kind", "summary", "previously_seen_at", "links")
 
 
 class ProvisionChangeSerializer(serializers.Serializer[Any]):
@@ -66,14 +67,23 @@ class LinksField(serializers.ReadOnlyField):
     """Stored in the very form that is shown."""
 
 
+class RejectedWordingSerializer(serializers.Serializer[Any]):
+    change = serializers.IntegerField()
+    places = serializers.ListField(child=serializers.CharField())
+
+
 class ChangeSerializer(serializers.ModelSerializer[Change]):
     """Uma diferença entre o que a fonte exibiu e a versão então vigente."""
 
     connection = serializers.IntegerField(source="document.source_id", read_only=True)
     title = serializers.CharField(source="document.title", read_only=True)
+    kind = serializers.ChoiceField(Change.Kind.choices, source="shown_kind", read_only=True)
+    summary = serializers.CharField(source="shown_summary", read_only=True)
+    previously_seen_at = serializers.DateTimeField(source="shown_previously_seen_at", read_only=True, allow_null=True)
     provisions = ProvisionsField(source="provisions_json")
     provisions_total = serializers.IntegerField(read_only=True)
-    links = LinksField()
+    links = LinksField(source="shown_links")
+    rejected_wording = RejectedWordingSerializer(many=True, read_only=True)
     abridged = serializers.BooleanField(source="is_abridged", read_only=True)
     full_url = serializers.SerializerMethodField(help_text="Onde ler inteira uma mudança abreviada.")
     decided_by = serializers.CharField(source="decided_by.username", read_only=True, allow_null=True)
@@ -85,20 +95,27 @@ class ChangeSerializer(serializers.ModelSerializer[Change]):
             *("id", "connection", "document", "title", "url", "kind", "status", "baseline", "summary", "doubt"),
             *("detected_at", "previously_seen_at", "shown_until", "old_version", "new_version"),
             *("provisions", "provisions_total", "links", "abridged", "full_url"),
+            *("supersedes", "withdrawal", "rejected_wording"),
             *("decided_by", "decided_at", "reviewed_by", "reviewed_at", "review_note"),
         ]
 
     def get_full_url(self, change: Any) -> str | None:
         if not change.is_abridged:
             return None
-        return f"{settings.DATTA_BASE_URL}{reverse('api-changes-detail', args=[change.pk])}"
+        query = "?as_told=true" if change.is_as_told and change.supersedes_id else ""
+        return f"{settings.DATTA_BASE_URL}{reverse('api-changes-detail', args=[change.pk])}{query}"
 
 
-def for_display(changes: QuerySet[Change], max_provisions: int | None = None) -> QuerySet[Change]:
-    """With all that `ChangeSerializer` reads."""
-    shown = F("provisions") if max_provisions is None else changed_provisions.between(0, max_provisions)
-    related = changes.select_related("document", "decided_by", "reviewed_by").defer("provisions")
-    total = changed_provisions.TOTAL
+def for_display(
+    changes: QuerySet[Change], max_provisions: int | None = None, *, as_told: bool = False
+) -> QuerySet[Change]:
+    """With all that `ChangeSerializer` reads. `as_told` gives the difference since the previous alert."""
+    column = changed_provisions.told if as_told else F
+    provisions = column("provisions")
+    shown = provisions if max_provisions is None else changed_provisions.between(0, max_provisions, provisions)
+    related = changes.select_related("document", "decided_by", "reviewed_by").defer("provisions", "links")
+    related = related.annotate(is_as_told=Value(as_told), **{f"shown_{name}": column(name) for name in _TOLD_OTHERWISE})
+    total = changed_provisions.total(provisions)
     is_abridged = Value(False) if max_provisions is None else GreaterThan(total, max_provisions)
     return related.annotate(provisions_json=Cast(shown, TextField()), provisions_total=total, is_abridged=is_abridged)
 
@@ -109,6 +126,9 @@ class AbridgingSerializer(serializers.Serializer[None]):
         min_value=0,
         max_value=MOST_PROVISIONS,
         help_text="Traz só os primeiros dispositivos de cada mudança. Sem ele, as listas abreviam as mudanças grandes.",
+    )
+    as_told = serializers.BooleanField(
+        required=False, help_text="Traz a diferença desde o aviso anterior, e não desde a versão vigente."
     )
 
 
@@ -155,13 +175,16 @@ class ChangeViewSet(ReadOnlyViewSet):
     filterset_class = ChangeFilter
     renderer_classes = [ChangeRenderer]
     max_provisions: int | None = None
+    as_told = False
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
-        self.max_provisions = self.validated(AbridgingSerializer, request.query_params).get("max_provisions")
+        asked = self.validated(AbridgingSerializer, request.query_params)
+        self.max_provisions, self.as_told = asked.get("max_provisions"), asked.get("as_told", False)
 
     def get_queryset(self) -> QuerySet[Change]:
-        return for_display(Change.objects.all(), MOST_PROVISIONS_LISTED if self._is_bounded else self.max_provisions)
+        most = MOST_PROVISIONS_LISTED if self._is_bounded else self.max_provisions
+        return for_display(Change.objects.all(), most, as_told=self.as_told)
 
     def paginate_queryset(self, queryset: Any) -> Any:
         page = super().paginate_queryset(queryset)
@@ -173,12 +196,15 @@ class ChangeViewSet(ReadOnlyViewSet):
     def _is_bounded(self) -> bool:
         return not self.detail and self.max_provisions is None
 
-    @extend_schema(responses=ProvisionChangeSerializer(many=True), filters=False)
+    @extend_schema(
+        parameters=[OpenApiParameter("as_told", bool)], responses=ProvisionChangeSerializer(many=True), filters=False
+    )
     @action(detail=True)
     def provisions(self, request: Request, pk: str) -> Response:
         """Os dispositivos da mudança, na ordem do documento, uma página por vez."""
         paging = Pagination()
-        provisions: Any = changed_provisions.ChangedProvisions(self._bare(pk))
+        change = self._bare(pk)
+        provisions: Any = changed_provisions.ChangedProvisions(change.as_told if self.as_told else change)
         return paging.get_paginated_response(paging.paginate_queryset(provisions, request))
 
     @extend_schema(request=None)

@@ -108,10 +108,11 @@ def _recent_steps(detections: Sequence[Detection]) -> dict[int, list[Step]]:
         document__in={detection.change.document_id for detection in detections},
         detected_at__gte=min(detection.change.detected_at for detection in detections) - WINDOW,
     )
-    columns = ("document_id", "pk", "kind", "old_version__snapshot__fingerprint", "snapshot__fingerprint")
-    for document_id, pk, kind, old, new in changes.order_by("pk").values_list(*columns):
-        before = {Change.Kind.NEW: "", Change.Kind.RESTORED: GONE}.get(kind, old or "")
-        steps[document_id].append(Step(pk, before, new or GONE))
+    texts = (f"{side}snapshot__fingerprint" for side in ("old_version__", "supersedes__", ""))
+    rows = changes.order_by("pk").values_list("document_id", "pk", "kind", "supersedes", *texts)
+    for document_id, pk, kind, supersedes, accepted, told, new in rows:
+        before = {Change.Kind.NEW: "", Change.Kind.RESTORED: GONE}.get(kind, accepted or "")
+        steps[document_id].append(Step(pk, (told or GONE) if supersedes else before, new or GONE))
     return steps
 
 
@@ -120,7 +121,7 @@ def _notice(detection: Detection, state: dict[str, object]) -> Incident:
     detail = _("“%(title)s” (%(url)s) está alternando entre dois textos. Última alternância: %(summary)s") % {
         "title": change.document,
         "url": change.url,
-        "summary": change.summary,
+        "summary": change.as_told.summary,
     }
     topic, run = _topic(change.document_id), detection.run
     return wording.about(run.connection, topic, Incident.Kind.UNSTABLE, detail, run=run, change=change, state=state)

@@ -59,7 +59,8 @@ def test_newer_change_supersedes_the_older_whose_bytes_stay(amend, curator):
 
 def test_rejected_change_comes_back_only_after_the_page_moves(amend, curator):
     reject(amend(15), curator)
-    assert [amend(15), amend(30)] == [None, None]
+    assert amend(15) is None
+    assert amend(30).withdrawal
     assert amend(15).status == "PENDING"
     assert in_force() == 1
 
