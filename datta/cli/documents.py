@@ -99,7 +99,10 @@ def _read(file: Path, url: str) -> Reading:
     except OSError as error:
         causes = {FileNotFoundError: "não existe", IsADirectoryError: "é uma pasta", PermissionError: "sem permissão"}
         raise TroubleError(f"{file}: {causes.get(type(error), error.strerror)}") from error
-    return read(data, url)
+    reading = read(data, url)
+    if reading.incomplete:
+        raise TroubleError(f"{file}: {reading.incomplete}")
+    return reading
 
 
 def _print(lines: Iterable[str]) -> None:

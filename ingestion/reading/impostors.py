@@ -2,50 +2,197 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
+from ingestion.reading.completeness import CLOSED, CUT_PAGE
 from ingestion.reading.excuses import NOTHING_LISTED, NUMBERED_STATUS_LINE, STATUS_LINE, TROUBLE, makes_excuse
 from ingestion.reading.model import ASKS_PASSWORD, CHALLENGES, SCRIPTED, TRACES_REQUEST, Reading
-from ingestion.reading.wording import ACT_STATUS, names_document, names_file
+from ingestion.reading.script_errors import reports_error
+from ingestion.reading.status_notices import states_status
+from ingestion.reading.wording import names_document, names_file
 
+# Sizes, in characters.
 NOTICE_CHARACTERS = 1500  # error pages are short
 EXCUSE_CHARACTERS = 600  # a longer page may only be explaining what to do about an error
+LOGIN_CHARACTERS = 750  # a longer page may only have a login box beside its text
+GATE_CHARACTERS = 3000  # with its terms of use, a gate that took a known page's place
 COLLAPSE_CHARACTERS = 400  # a page that loses less than this may simply have been rewritten
+COLLAPSE_UNDER_HEADING_CHARACTERS = 800
+VOCABULARY_CHARACTERS = 200_000
 
-# Servers word their errors in these formats; a PDF or a spreadsheet is always a document.
+# Counts.
+HEADING_LINES = 2
+OPENING_LINES = 3  # where a notice says what it has to say
+SEARCHED_LINES = 20
+LIST_DOCUMENTS = 2  # a page that links this many documents is a list
+QUOTED_ARTICLES = 2  # a firewall's warning may quote this many from the penal code
+SHELL_LINES = 3
+SCRIPT_REQUEST_WORDS = 25  # "Ative o JavaScript para…"
+LOADING_WORDS = 8  # "Carregando…"
+SITE_NAME_WORDS = 4
+
+# Shares of the earlier page, or of what it lost.
+MOST = 0.5
+EXCUSED_LOSS = 1 / 3
+COLLAPSE_LOSS = 0.6
+SILENT_COLLAPSE_LOSS = 0.9  # when nothing came in its place
+COLLAPSE_GAIN = 0.25
+UNRELATED_WORDS = 0.1
+LIST_LINKS = 0.25  # of a list's links, those that lead to documents
+
+# Servers word their errors in these formats; a whole PDF or spreadsheet is always a document.
 _ERROR_FORMATS = ("html", "txt", "json", "xml", "feed")
+_GATES = frozenset({ASKS_PASSWORD, CHALLENGES})
 _WORD = re.compile(r"\w{4,}")
-_ACT_NUMBER = re.compile(r"n[º°o.]+ ?\d|\d\.\d{3}|\d/\d")
 
 _HINT = "Pode ser uma página de bloqueio, de manutenção ou de erro."
 _EXCUSED = f"A página diz que o conteúdo não pode ser exibido. {_HINT}"
 
 
-@dataclass(frozen=True)
 class _Outline:
-    lines: list[str]  # struck ones too: a law wholly revoked is still that law
-    size: int
-    remarks: list[str]  # the lines outside any article
-    is_act: bool
-    documents: int
-    links: int
+    """What the rules need to know of one reading."""
 
-    @classmethod
-    def of(cls, reading: Reading) -> "_Outline":
-        lines = [provision.text for provision in reading.provisions]
+    def __init__(self, reading: Reading) -> None:
+        self.reading = reading
+        self.lines = [provision.text for provision in reading.provisions]  # a law wholly struck is still that law
+        self.size = sum(map(len, self.lines))
+        self.remarks = [provision.text for provision in reading.provisions if not provision.article]
         links = [link for link in reading.links if not link.is_image]
-        return cls(
-            lines=lines,
-            size=sum(map(len, lines)),
-            remarks=[provision.text for provision in reading.provisions if not provision.article],
-            is_act=_is_act(reading),
-            documents=sum(names_file(link.url) or names_document(link.text) for link in links),
-            links=len(links),
+        self.links = len(links)
+        self.documents = sum(names_file(link.url) or names_document(link.text) for link in links)
+        self.is_list = self.documents >= LIST_DOCUMENTS
+
+
+class _Passage:
+    """The lines that one page has and the other lacks."""
+
+    def __init__(self, page: _Outline, other: _Outline) -> None:
+        known = set(other.lines)
+        self.lines = [line for line in page.lines if line not in known]
+        self.size = sum(map(len, self.lines))
+        self.words = _vocabulary(self.lines)
+
+
+@dataclass
+class _Replacement:
+    """A page that has none of the articles of the one before it. Each property is one rule."""
+
+    page: _Outline
+    before: _Outline
+
+    @cached_property
+    def lost(self) -> _Passage:
+        return _Passage(self.before, self.page)
+
+    @cached_property
+    def gained(self) -> _Passage:
+        return _Passage(self.page, self.before)
+
+    @property
+    def new_traits(self) -> frozenset[str]:
+        return self.page.reading.traits - self.before.reading.traits
+
+    @property
+    def keeps_heading(self) -> bool:
+        pairs = (self.page, self.before), (self.before, self.page)
+        return any(line in other.lines[:HEADING_LINES] for one, other in pairs for line in one.lines[:1])
+
+    @property
+    def is_status_notice(self) -> bool:
+        title, earlier = self.page.reading.title, self.before.reading.title
+        openings = [title, *self.page.lines[:HEADING_LINES]]
+        names = filter(None, [earlier, *self.before.lines[:1]])
+        keeps_title = self.keeps_heading or any(name in opening for name in names for opening in openings)
+        return (
+            self.gained.size < NOTICE_CHARACTERS
+            and (self.keeps_heading or not self.page.is_list or len(self.page.lines) <= OPENING_LINES)
+            and self.new_traits.isdisjoint({ASKS_PASSWORD, TRACES_REQUEST})
+            and states_status(self.gained.lines[:SEARCHED_LINES], under_its_title=keeps_title)
+        )
+
+    @property
+    def is_reworded(self) -> bool:
+        lost, gained = self.lost, self.gained
+        return len(lost.words & gained.words) > MOST * len(lost.words) and gained.size > MOST * lost.size
+
+    @property
+    def is_message_in_another_format(self) -> bool:
+        new, old = self.page.reading.format, self.before.reading.format
+        if new == old:
+            return False
+        if new == "html":
+            return old != "txt" or self.page.size < NOTICE_CHARACTERS
+        is_single_column = new == "txt" and old == "csv" and len(self.page.lines) > 1
+        return self.page.size < COLLAPSE_CHARACTERS and not is_single_column
+
+    @property
+    def is_excuse(self) -> bool:
+        return (
+            self.gained.size < EXCUSE_CHARACTERS
+            and makes_excuse(self.gained.lines[:OPENING_LINES])
+            and not makes_excuse(self.lost.lines[:SEARCHED_LINES])
+            and self.lost.size > EXCUSED_LOSS * self.before.size
+            and len(self.lost.lines) >= len(self.gained.lines)
+            and self.page.documents <= MOST * self.before.documents
+        )
+
+    @property
+    def mostly_stands(self) -> bool:
+        return self.lost.size < MOST * self.before.size
+
+    @property
+    def is_gate(self) -> bool:
+        is_bare = self.page.size < GATE_CHARACTERS and not self.page.is_list
+        return bool(self.new_traits & _GATES) and is_bare and not self.mostly_stands
+
+    @property
+    def is_still_a_list(self) -> bool:
+        return self.page.documents >= min(LIST_LINKS * self.page.links, self.before.documents) > 0
+
+    @property
+    def is_emptied_list(self) -> bool:
+        gained = self.gained.lines[:OPENING_LINES]
+        says_so = not gained or any(map(NOTHING_LISTED.search, gained))
+        return self.keeps_heading and bool(self.before.documents) and says_so
+
+    @property
+    def has_collapsed(self) -> bool:
+        lost, gained = self.lost, self.gained
+        return (
+            lost.size >= (COLLAPSE_UNDER_HEADING_CHARACTERS if self.keeps_heading else COLLAPSE_CHARACTERS)
+            and gained.size < COLLAPSE_GAIN * lost.size
+            and lost.size > self.before.size * (COLLAPSE_LOSS if gained.lines else SILENT_COLLAPSE_LOSS)
+        )
+
+    @property
+    def reports_trouble(self) -> bool:
+        said = [self.page.reading.title, *self.gained.lines[:SEARCHED_LINES]]
+        return any(map(TROUBLE.search, said)) and not any(map(TROUBLE.search, self.lost.lines[:SEARCHED_LINES]))
+
+    @property
+    def lost_its_links(self) -> bool:
+        was_all_links = self.before.documents > MOST * max(len(self.before.lines) - 1, 0)
+        return was_all_links and not self.page.links
+
+    @property
+    def is_short_notice(self) -> bool:
+        is_suspect = self.has_collapsed or (not self.keeps_heading and (self.reports_trouble or self.lost_its_links))
+        return self.gained.size < NOTICE_CHARACTERS and is_suspect
+
+    @property
+    def is_unrelated(self) -> bool:
+        title, earlier = _vocabulary([self.page.reading.title]), _vocabulary([self.before.reading.title])
+        return (
+            bool(title and earlier)
+            and title.isdisjoint(earlier)
+            and len(self.lost.words & self.gained.words) <= UNRELATED_WORDS * len(self.lost.words)
+            and self.lost.size >= COLLAPSE_CHARACTERS
         )
 
 
 def is_empty_shell(reading: Reading) -> bool:
     """Whether a page shows nothing, or next to nothing until its scripts run."""
-    if reading.format != "html" or reading.unreadable or len(reading.provisions) > 3 or _articles(reading):
+    if reading.format != "html" or reading.unreadable or len(reading.provisions) > SHELL_LINES or _articles(reading):
         return False
     words = [word for provision in reading.provisions for word in provision.text.split()]
     if SCRIPTED not in reading.traits:
@@ -53,30 +200,38 @@ def is_empty_shell(reading: Reading) -> bool:
     if any(not link.is_image for link in reading.links):
         return False
     text = " ".join(words).lower()
-    is_placeholder = len(words) <= 25 and ("javascript" in text or (len(words) <= 8 and text.endswith(("...", "…"))))
-    only_names_the_site = len(words) <= 4 and text in reading.title.lower() and not reading.links
-    return is_placeholder or only_names_the_site or not words
+    asks_for_scripts = len(words) <= SCRIPT_REQUEST_WORDS and "javascript" in text
+    is_loading = len(words) <= LOADING_WORDS and text.endswith(("...", "…"))
+    only_names_the_site = len(words) <= SITE_NAME_WORDS and text in reading.title.lower() and not reading.links
+    return asks_for_scripts or is_loading or only_names_the_site or not words
 
 
 def impostor_reason(new: Reading, baseline: Reading | None, url: str) -> str | None:
     """Say why `new` cannot be the document at `url`, or None when it may be."""
+    if new.incomplete:
+        return new.incomplete
     if baseline and new.fingerprint == baseline.fingerprint:
         return None
     if new.reader_crashed and baseline and not baseline.unreadable:
         return new.unreadable
-    if new.format not in _ERROR_FORMATS or _is_act(new) or (baseline and _articles(new) & _articles(baseline)):
+    if new.format not in _ERROR_FORMATS:
+        return None
+    if baseline and (reason := _why_stopped_early(new, baseline)):
+        return reason
+    if _is_act(new) or (baseline and _articles(new) & _articles(baseline)):
         return None
     if new.unreadable:
         was_whole = baseline and not baseline.unreadable and baseline.format in ("html", "feed")
         return new.unreadable if was_whole else None
-    page = _Outline.of(new)
-    reason = _by_nature(new, page)
+    page = _Outline(new)
     if baseline is None:
-        return reason or _instead_of_named_file(new, page, url)
-    before = _Outline.of(baseline)
-    if reason:
-        return None if reason == _by_nature(baseline, before) else reason
-    return _against_baseline(new, page, baseline, before)
+        return _by_nature(page) or _instead_of_named_file(page, url)
+    replacement = _Replacement(page, _Outline(baseline))
+    if replacement.is_status_notice:
+        return None
+    if reason := _by_nature(page):
+        return None if reason == _by_nature(replacement.before) else reason
+    return _by_comparison(replacement)
 
 
 def _articles(reading: Reading) -> set[str]:
@@ -84,14 +239,28 @@ def _articles(reading: Reading) -> set[str]:
 
 
 def _is_act(reading: Reading) -> bool:
-    """Whether the page has articles of its own: a firewall's warning may quote one from the penal code."""
+    """Whether the page has articles of its own."""
     first = next((provision.article for provision in reading.provisions if provision.article), None)
     if first in (None, "1", "único"):
         return first is not None
-    return len(_articles(reading)) > 2 or len(reading.text) > NOTICE_CHARACTERS
+    return len(_articles(reading)) > QUOTED_ARTICLES or len(reading.text) > NOTICE_CHARACTERS
 
 
-def _by_nature(reading: Reading, page: _Outline) -> str | None:
+def _why_stopped_early(new: Reading, baseline: Reading) -> str | None:
+    """For a page that lost its last lines, and with them its end tags or to an error above the site's footer."""
+    if new.format != "html" or baseline.format != "html" or len(new.provisions) > len(baseline.provisions):
+        return None
+    lines, earlier = ({provision.text for provision in reading.provisions} for reading in (new, baseline))
+    if CLOSED in baseline.traits - new.traits and baseline.provisions and baseline.provisions[-1].text not in lines:
+        return CUT_PAGE if lines & earlier else None
+    if len(earlier - lines) > 1 and any(map(reports_error, lines - earlier)) and not any(map(reports_error, earlier)):
+        return "Parte do conteúdo deu lugar a um erro do programa que gera a página."
+    return None
+
+
+def _by_nature(page: _Outline) -> str | None:
+    """What gives a page away with nothing to compare it to."""
+    reading = page.reading
     if is_empty_shell(reading):
         if SCRIPTED in reading.traits:
             return "A página veio sem conteúdo: ela só mostra algo depois de executar JavaScript."
@@ -100,89 +269,50 @@ def _by_nature(reading: Reading, page: _Outline) -> str | None:
         return None
     headlines = [*re.split(" [|—–] ", reading.title), *page.lines[:1]]
     if any(
-        STATUS_LINE.fullmatch(line) or (page.documents < 2 and NUMBERED_STATUS_LINE.fullmatch(line))
-        for line in headlines
+        STATUS_LINE.fullmatch(line) or (not page.is_list and NUMBERED_STATUS_LINE.fullmatch(line)) for line in headlines
     ):
         return "O servidor respondeu com uma página de erro."
-    if page.documents > 1:
+    if page.is_list:
         return None
-    if ASKS_PASSWORD in reading.traits and page.size < NOTICE_CHARACTERS // 2 and not page.documents:
+    if ASKS_PASSWORD in reading.traits and page.size < LOGIN_CHARACTERS and not page.documents:
         return "A página pede login e senha em vez de mostrar o conteúdo."
     if TRACES_REQUEST in reading.traits:
         return "A página traz apenas um aviso e o código da requisição, como fazem os firewalls."
     if page.size < EXCUSE_CHARACTERS and makes_excuse(page.remarks):
-        return _EXCUSED
+        return None if states_status(page.remarks[1:], under_its_title=False) else _EXCUSED
     return None
 
 
-def _instead_of_named_file(new: Reading, page: _Outline, url: str) -> str | None:
-    path = url.partition("?")[0].partition("#")[0]
-    expects_binary = names_file("." + path.rpartition(".")[2]) and "/" not in path.rpartition(".")[2]
-    if new.format == "html" and expects_binary and page.size < NOTICE_CHARACTERS and not page.documents:
+def _instead_of_named_file(page: _Outline, url: str) -> str | None:
+    extension = url.partition("?")[0].partition("#")[0].rpartition(".")[2]
+    expects_file = names_file(f".{extension}") and "/" not in extension
+    if page.reading.format == "html" and expects_file and page.size < NOTICE_CHARACTERS and not page.documents:
         return f"O endereço indica um arquivo, mas veio uma página sem o conteúdo dele. {_HINT}"
     return None
 
 
-def _against_baseline(new: Reading, page: _Outline, baseline: Reading, before: _Outline) -> str | None:
-    old_lines, new_lines = set(before.lines), set(page.lines)
-    lost = [line for line in before.lines if line not in new_lines]
-    gained = [line for line in page.lines if line not in old_lines]
-    lost_size, gained_size = sum(map(len, lost)), sum(map(len, gained))
-    lost_words, gained_words = _vocabulary(lost), _vocabulary(gained)
-    is_reworded = len(lost_words & gained_words) * 2 > len(lost_words) and gained_size * 2 > lost_size
-    if is_reworded or any(ACT_STATUS.search(line) and _ACT_NUMBER.search(line) for line in gained[:5]):
+def _by_comparison(replacement: _Replacement) -> str | None:
+    """The first rule that applies decides."""
+    new, baseline = replacement.page.reading, replacement.before.reading
+    if replacement.is_reworded:
         return None
-    if new.format != baseline.format and _is_other_format_an_error(new, page, baseline):
+    if replacement.is_message_in_another_format:
         kind = "uma página" if new.format == "html" else "uma mensagem"
         return f"Veio {kind} no lugar do conteúdo anterior ({baseline.format.upper()}). {_HINT}"
-    if before.is_act:
+    if _is_act(baseline):
         return f"Todos os artigos sumiram de uma vez. {_HINT}"
-    is_excused = gained_size < EXCUSE_CHARACTERS and makes_excuse(gained[:3]) and not makes_excuse(lost[:20])
-    if (
-        is_excused
-        and lost_size * 3 > before.size
-        and len(lost) >= len(gained)
-        and page.documents * 2 <= before.documents
-    ):
+    if replacement.is_excuse:
         return _EXCUSED
-    has_gate = bool((new.traits - baseline.traits) & {ASKS_PASSWORD, CHALLENGES})
-    if has_gate and lost_size * 2 >= before.size and page.size < 2 * NOTICE_CHARACTERS and page.documents < 2:
+    if replacement.is_gate:
         return "O conteúdo deu lugar a um pedido de login ou de verificação."
-    if lost_size * 2 < before.size or (
-        page.documents and page.documents * 4 >= min(page.links, 4 * before.documents) > 0
-    ):
-        return None  # most of it stands, or it is still a list of documents
-    keeps_heading = any(
-        line in other.lines[:2] for one, other in ((page, before), (before, page)) for line in one.lines[:1]
-    )
-    if keeps_heading and before.documents and (not gained or any(map(NOTHING_LISTED.search, gained[:3]))):
-        return None  # an index with nothing to list
-    reports_trouble = any(map(TROUBLE.search, [new.title, *gained[:20]])) and not any(map(TROUBLE.search, lost[:20]))
-    has_collapsed = (
-        lost_size >= COLLAPSE_CHARACTERS * (2 if keeps_heading else 1)
-        and gained_size * 4 < lost_size
-        and lost_size > before.size * (0.6 if gained else 0.9)
-    )
-    lost_its_links = before.documents * 2 > len(before.lines) - 1 and before.documents and not page.links
-    is_unrelated = _share_no_word(new.title, baseline.title) and len(lost_words & gained_words) * 10 <= len(lost_words)
-    is_short = gained_size < NOTICE_CHARACTERS
-    if is_short and (has_collapsed or ((reports_trouble or lost_its_links) and not keeps_heading)):
+    if replacement.mostly_stands or replacement.is_still_a_list or replacement.is_emptied_list:
+        return None
+    if replacement.is_short_notice:
         return f"O conteúdo sumiu e restou apenas um aviso curto. {_HINT}"
-    if is_unrelated and lost_size >= COLLAPSE_CHARACTERS:
+    if replacement.is_unrelated:
         return f"Veio outra página, sem nada em comum com a anterior. {_HINT}"
     return None
 
 
-def _is_other_format_an_error(new: Reading, page: _Outline, baseline: Reading) -> bool:
-    if new.format == "html":
-        return baseline.format != "txt" or page.size < NOTICE_CHARACTERS
-    return page.size < COLLAPSE_CHARACTERS and not (new.format == "txt" and baseline.format == "csv" and page.lines[1:])
-
-
 def _vocabulary(lines: list[str]) -> set[str]:
-    return set(_WORD.findall(" ".join(lines)[:200_000].lower()))
-
-
-def _share_no_word(title: str, other: str) -> bool:
-    words, other_words = _vocabulary([title]), _vocabulary([other])
-    return bool(words and other_words) and words.isdisjoint(other_words)
+    return set(_WORD.findall(" ".join(lines)[:VOCABULARY_CHARACTERS].lower()))

@@ -104,6 +104,7 @@ class Reading:
     fingerprint: str = ""
     traits: frozenset[str] = frozenset()
     reader_crashed: bool = False  # unreadable this time; another try may succeed
+    incomplete: str = ""  # why the bytes are only part of a document
     aside: list[Aside] = field(default_factory=list)
     aside_fingerprint: str = ""  # equal when nothing minor changed
     aside_links: list[Link] = field(default_factory=list)  # those in the regions set aside

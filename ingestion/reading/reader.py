@@ -9,6 +9,7 @@ from functools import lru_cache, partial
 import orjson
 
 from ingestion.reading.addresses import lasting_address
+from ingestion.reading.completeness import with_completeness
 from ingestion.reading.feeds import gunzip_feed, read_feed
 from ingestion.reading.files import ReaderCrashedError, read_file, sniff
 from ingestion.reading.garbage import collector_paused
@@ -30,6 +31,10 @@ logger = logging.getLogger(__name__)
 
 def read(data: bytes, url: str = "", *, content_type: str = "", rules: Rules = NO_RULES) -> Reading:
     """Read a page or file. Bad bytes give a Reading that says why; only SelectorMissedError is raised."""
+    return with_completeness(_read(data, url, content_type, rules), data)
+
+
+def _read(data: bytes, url: str, content_type: str, rules: Rules) -> Reading:
     file_format = "unknown"
     try:
         expanded = gunzip_feed(data) or data

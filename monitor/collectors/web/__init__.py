@@ -56,6 +56,8 @@ class WebCollector:
 
 def _why_not_the_page(item: Item, reading: Reading, links: Sequence[Listing]) -> str | None:
     """For a page that is no document, and so has no version to be compared with."""
+    if reading.incomplete:
+        return reading.incomplete
     if any(names_a_file(link.url) for link in links):
         return None
     if reading.format not in PAGE_FORMATS:

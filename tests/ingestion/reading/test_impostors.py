@@ -70,7 +70,7 @@ def test_a_notice_in_place_of_a_document_is_an_impostor(name, baseline):
 @pytest.mark.parametrize("name", SELF_EVIDENT | NOTICES)
 def test_a_page_accepted_as_the_baseline_is_no_impostor_of_itself(name):
     page = (SELF_EVIDENT | NOTICES)[name]
-    assert impostor_reason(page, page, URL) is None
+    assert impostor_reason(page, page, URL) == (page.incomplete or None)
 
 
 def test_a_short_page_replaced_by_a_maintenance_notice():
@@ -163,3 +163,52 @@ def test_an_excuse_inside_the_sites_own_chrome_is_an_impostor(notice, baseline):
 )
 def test_an_emptied_index_and_bad_news_are_real_pages(before, after):
     assert impostor_reason(site(after), before and site(before), URL) is None
+
+
+def act(body):
+    return html(f"<main><h1>Portaria nº 12, de 2026</h1>{body}</main>", "Portaria nº 12, de 2026")
+
+
+@pytest.mark.parametrize("baseline", [act(articles(9)), act(PROSE), PDF], ids=["articles", "prose", "file"])
+@pytest.mark.parametrize(
+    "notice",
+    [
+        "Norma revogada.",
+        "Ato tornado sem efeito por erro material.",
+        "Norma revogada. O documento não está mais disponível.",
+        "Eficácia suspensa por decisão judicial.",
+        "Esta portaria não está mais em vigor.",
+        "Texto substituído pela <a href='/p13'>Portaria nº 13</a> e pela <a href='/p14'>Portaria nº 14</a>.",
+    ],
+)
+def test_a_notice_of_what_became_of_an_act_is_a_change(notice, baseline):
+    assert impostor_reason(act(f"<p>{notice}</p>"), baseline, URL) is None
+
+
+@pytest.mark.parametrize(
+    "notice", ["Suspensa", "Tornada sem efeito.", "REVOGADA", "Anulada.", "Perdeu a eficácia.", "Sem vigência"]
+)
+def test_under_its_title_a_notice_need_not_name_the_act(notice):
+    assert impostor_reason(act(f"<p>{notice}</p>"), act(articles(9)), URL) is None
+
+
+@pytest.mark.parametrize(
+    "notice",
+    [
+        "Sistema em manutenção.",
+        "Estamos arrumando a casa.",
+        "Serviço temporariamente suspenso.",
+        "Suspensa para manutenção.",
+        "O acesso à Portaria nº 12 foi suspenso.",
+        "Consulta suspensa.",
+        "Conta suspensa",
+        "Sessão encerrada.",
+        "Requisição rejeitada.",
+        "Seu certificado foi revogado.",
+        "Texto suspenso durante o período eleitoral.",
+        "Para ver normas revogadas, entre: <form><input name=u><input type=password></form>",
+        "",
+    ],
+)
+def test_trouble_under_an_acts_title_is_still_an_impostor(notice):
+    assert impostor_reason(act(f"<p>{notice}</p>"), act(articles(9)), URL)
