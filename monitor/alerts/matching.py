@@ -10,7 +10,8 @@ from django.db.models import Q
 
 from ingestion.diff import Kind, redline
 from ingestion.models import Change
-from ingestion.reading.structure import article_path, normalise_article
+from ingestion.reading.structure import Address, address_of, address_or_none
+from ingestion.snapshots import reading_of
 from monitor.alerts.containment import contained
 from monitor.alerts.models import Subscription
 
@@ -74,7 +75,16 @@ class ChangedText:
         return self._is_illegible, None
 
     def _positions_of_articles(self, articles: list[str]) -> set[int]:
-        return {position for article in articles for position in self._by_article.get(article, ())}
+        addresses = filter(None, map(address_or_none, articles))
+        return {position for address in addresses for position in self._positions_of(address)}
+
+    def _positions_of(self, address: Address) -> set[int]:
+        numbers = address.numbers or self._by_number
+        near = [row for number in numbers for row in self._by_number.get(number, ())]
+        found = [(position, path) for position, path in near if address.covers(path)]
+        if any(address_of(path).item for _position, path in found):
+            address = address.settled(self._paths)
+        return {position for position, path in found if address.covers(path)}
 
     def _positions_of_phrases(self, phrases: list[str]) -> set[int]:
         """Most changes lack some word of a phrase, and then no provision is searched for it."""
@@ -82,12 +92,21 @@ class ChangedText:
         return {position for phrase in possible for position, text in enumerate(self._texts) if phrase in text}
 
     @cached_property
-    def _by_article(self) -> dict[str | None, list[int]]:
-        positions = defaultdict(list)
+    def _by_number(self) -> dict[str, list[tuple[int, str]]]:
+        """Each provision's position and path, and the path that it was renumbered from, by article or top item."""
+        rows = defaultdict(list)
         for position, provision in enumerate(self._content["provisions"]):
-            for article in _articles(provision):
-                positions[article].append(position)
-        return positions
+            for path in filter(None, (provision["path"], provision.get("old_path"))):
+                rows["".join(address_of(path).numbers)].append((position, path))
+        return rows
+
+    @cached_property
+    def _paths(self) -> list[str]:
+        """Those of the whole document, which say what an item's number means in it."""
+        paths = [path for rows in self._by_number.values() for _position, path in rows]
+        if snapshot := self.change.snapshot:
+            paths += [each.path for each in reading_of(snapshot, self.change.document.source.rules).provisions]
+        return paths
 
     @cached_property
     def _words(self) -> set[str]:
@@ -126,12 +145,6 @@ class ChangedText:
         if any(Change.with_minor.values_list(*sides).get(pk=self.change.pk)):
             return True
         return not (content["provisions"] or content["links"] or is_record(self.change))
-
-
-def _articles(provision: dict[str, Any]) -> set[str | None]:
-    """Its article, and the one that it was renumbered from."""
-    former = provision.get("old_path")
-    return {provision.get("article"), former and normalise_article(article_path(former))}
 
 
 def _changed_wording(provision: dict[str, Any]) -> list[str]:

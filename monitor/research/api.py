@@ -11,7 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from ingestion.models import Context, Document
-from ingestion.search.articles import Wording, article_history, article_named
+from ingestion.search.articles import Wording, address_named, article_history
 from ingestion.search.export import export_passages
 from ingestion.search.finding import Hit
 from monitor.api.base import ViewSet
@@ -120,9 +120,9 @@ class DocumentHistoryViewSet(ViewSet):
     @extend_schema(parameters=[OpenApiParameter("article", required=True)], responses=WordingSerializer(many=True))
     @action(detail=True)
     def history(self, request: Request, pk: str) -> Response:
-        """As redações de um artigo, da mais nova à mais antiga."""
+        """As redações de um artigo, item, anexo ou parte de um deles, da mais nova à mais antiga."""
         with about("article"):
-            article = article_named(request.query_params.get("article", ""))
+            article = address_named(request.query_params.get("article", ""))
         return self.page_of(article_history(self.get_object(), article), WordingSerializer)
 
 

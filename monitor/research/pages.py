@@ -13,7 +13,7 @@ from django.views.decorators.http import require_GET
 from ingestion.history import TextAt, parse_moment, text_at
 from ingestion.models import Context, Document, Source
 from ingestion.reading.structure import passages
-from ingestion.search.articles import article_history, article_named
+from ingestion.search.articles import address_named, article_history
 from ingestion.search.export import export_passages
 from monitor.admin.base import admin_page, page, paginate, user_of
 from monitor.research import asking
@@ -75,14 +75,14 @@ def compare(request: HttpRequest, pk: int) -> HttpResponse:
 @admin_page()
 def article(request: HttpRequest, pk: int) -> HttpResponse:
     document = _document(pk)
-    title, context = _("História de um artigo"), dict[str, Any]()
+    title, context = _("História de um dispositivo"), dict[str, Any]()
     try:
         if typed := request.GET.get("article"):
-            number = article_named(typed)
-            title = _("História do artigo %(article)s") % {"article": number}
+            address = address_named(typed)
+            title = _("História: %(provision)s") % {"provision": address.name}
             unapplied = text_at(document).unapplied_changes.defer("provisions", "links")
-            rows = paginate(request, article_history(document, number))
-            context = {"article": number, "rows": rows, "unapplied": unapplied}
+            rows = paginate(request, article_history(document, address))
+            context = {"address": address, "rows": rows, "unapplied": unapplied}
     except ValidationError as error:
         context["errors"] = error.messages
     return _document_page(request, document, "article", title, context)

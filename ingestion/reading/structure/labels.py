@@ -53,11 +53,6 @@ _SHAPES = (
 )
 # Some state assemblies star the provisions that were amended; some sites put a bullet or a permalink sign before each.
 _LABEL = re.compile(rf"(?:\*+ ?|\(\*\) ?|[•·#¶\[] ?(?=Art|§)|)(?:{'|'.join(_SHAPES)})")
-_TYPED_ARTICLE = re.compile(
-    rf"(?:(adct)[ ,]*)?(?:art(?:igo)?\.? ?)?(\d[\d.]{{0,8}}|[úu]nico) ?[º°ªo]?\.?"
-    rf"(?: ?{_DASH}? ?([a-z]{{1,2}}(?:-[a-z])?))?\.?(?:[ ,]+(?:do )?(adct))?",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,16 +84,23 @@ def without_label(text: str) -> str:
 
 def article_label(number: int, suffix: str = "") -> Label:
     """Return the label of an article; `suffix` is like "-A"."""
-    return Label(ARTICLE, f"Art. {_ordinal(number)}{suffix}", number, f"{number}{suffix}")
+    return Label(ARTICLE, f"Art. {ordinal(number)}{suffix}", number, f"{number}{suffix}")
 
 
-def normalise_article(text: str) -> str | None:
-    """Turn what people type ("art. 5º", "1.636", "300-a", "ADCT 76") into a provision's `article`."""
-    typed = _TYPED_ARTICLE.fullmatch(" ".join(text.split()))
-    if not typed:
-        return None
-    number = str(int(typed[2].replace(".", ""))) if typed[2][0].isdigit() else SOLE
-    return ("ADCT " if typed[1] or typed[4] else "") + number + (f"-{typed[3].upper()}" if typed[3] else "")
+def article_name(article: str) -> str:
+    """Return "Art. 1.636-A" for "1636-A"."""
+    number, dash, suffix = article.partition("-")
+    return article_label(int(number), dash + suffix).name if number.isdigit() else f"Art. {article}"
+
+
+def ordinal(number: int) -> str:
+    """Write an article's or a paragraph's number: ordinal up to the ninth, cardinal from there on."""
+    return f"{number}º" if number < 10 else f"{number:,}".replace(",", ".")
+
+
+def roman_value(numeral: str) -> int:
+    values = [{"I": 1, "V": 5, "X": 10, "L": 50, "C": 100}[letter] for letter in numeral]
+    return sum(-value if value < ahead else value for value, ahead in pairwise([*values, 0]))
 
 
 @lru_cache(maxsize=16_384)
@@ -110,15 +112,14 @@ def _decode(group: str, typed: str) -> Label:
             label = article_label(number, suffix) if number else Label(ARTICLE, f"Art. {SOLE}", 1, SOLE)
             return replace(label, doubtful=doubtful)
         case "treaty_article":
-            values = [{"I": 1, "V": 5, "X": 10, "L": 50}[letter] for letter in typed]
-            return article_label(sum(-value if value < ahead else value for value, ahead in pairwise([*values, 0])))
+            return article_label(roman_value(typed))
         case "clause":
             name, dash, suffix = typed.partition("-")
             return Label(SUBITEM, f"Cláusula{name[8:].lower()}{dash}{suffix}")
         case "paragraph":
             number, suffix = _number_and_suffix(typed)
             return Label(
-                PARAGRAPH, f"§ {_ordinal(number)}{suffix}" if number else f"Parágrafo {SOLE}", doubtful=doubtful
+                PARAGRAPH, f"§ {ordinal(number)}{suffix}" if number else f"Parágrafo {SOLE}", doubtful=doubtful
             )
         case "inciso":
             return Label(INCISO, re.sub(_DASH, "-", typed.replace("l", "I")), doubtful=doubtful)
@@ -154,7 +155,3 @@ def _number_and_suffix(typed: str) -> tuple[int, str]:
         return next((at for at, stem in enumerate(_SPELLED, 1) if stem in typed.lower()), 0), ""
     letters = re.findall("[A-Z]+", re.split(r"\d", typed)[-1])
     return int(digits), "".join(f"-{letter}" for letter in letters)
-
-
-def _ordinal(number: int) -> str:
-    return f"{number}º" if number < 10 else f"{number:,}".replace(",", ".")

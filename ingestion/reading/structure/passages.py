@@ -1,5 +1,6 @@
 """Provisions grouped into the units that search and an article's history work on."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from textwrap import wrap
@@ -10,6 +11,7 @@ from ingestion.reading.model import Provision
 SECTION_CHARS = 4_000
 # An article stays whole unless it is too long for Postgres to index in one piece.
 ARTICLE_CHARS = 100_000
+_REPEAT = re.compile(r" \(\d+\)$")
 
 
 class Passage(NamedTuple):
@@ -38,6 +40,11 @@ def article_path(path: str) -> str:
     """Cut a provision's path after its article: "ADCT, Art. 76, § 1º" gives "ADCT, Art. 76"."""
     end = path.find(",", max(path.find("Art. "), 0))
     return path if end < 0 else path[:end]
+
+
+def without_repeat(path: str) -> str:
+    """Return the path of a passage's provisions: "Anexo I (2)" gives "Anexo I"."""
+    return _REPEAT.sub("", path)
 
 
 def _unit(provision: Provision) -> tuple[str, str | None]:

@@ -4,6 +4,7 @@ import re
 
 from ingestion.reading.structure.notes import without_notes
 
+ADCT, TRANSITIONAL = "ADCT", "Disposições Transitórias"
 CELL_BOUNDARY = " | "
 OPENING_QUOTES = "“\"«‘'”"
 TITLE_CHARS = 160
@@ -86,7 +87,7 @@ def epigraph(text: str) -> str | None:
 def transitional_part(text: str) -> str | None:
     """Return the name of the separately numbered transitional provisions that a heading may open."""
     found = _TRANSITIONAL.search(text) if len(text) <= 2 * TITLE_CHARS else None
-    return found and ("ADCT" if found[1] or found[2] else "Disposições Transitórias")
+    return found and (ADCT if found[1] or found[2] else TRANSITIONAL)
 
 
 def introduces_wording(text: str) -> bool:

@@ -2,9 +2,9 @@
 
 from ingestion.reading.structure import prose
 from ingestion.reading.structure.labels import DIVISION, Label, label_of
+from ingestion.reading.structure.prose import ADCT
 from ingestion.reading.structure.transcript import Transcript
 
-ADCT = "ADCT"
 APPROVING_ACT = "Ato de aprovação"
 # An act that only approves a code or regulation has no more articles than this.
 APPROVING_ARTICLES = 10

@@ -140,7 +140,7 @@ def test_an_admin_sets_up_a_webhook_on_screen(admin, origin):
     admin.post("/admin/alerts/subscription/add/", form | {"articles": "art. 5º, 300-a", "keywords": "a, b\r\ne-CAC"})
     assert Subscription.objects.values_list("channel", "articles", "keywords").get() == (
         channel.pk,
-        ["5", "300-A"],
+        ["Art. 5º", "Art. 300-A"],
         ["a, b", "e-CAC"],
     )
     admin.post(f"/admin/alerts/channel/{channel.pk}/delete/", {"post": "yes"})
