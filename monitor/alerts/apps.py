@@ -7,11 +7,15 @@ class AlertsConfig(AppConfig):
     verbose_name = _("Alertas")
 
     def ready(self) -> None:
+        from django.contrib.auth.models import User
+        from django.db.models.signals import post_save
+
         from ingestion.versioning import changes_applied
-        from monitor.alerts import calls, routing
+        from monitor.alerts import accounts, calls, routing
         from monitor.engine.closing import runs_closed
         from monitor.engine.waking import ticked
 
         changes_applied.connect(routing.route_approved)
+        post_save.connect(accounts.on_user_saved, User)
         runs_closed.connect(calls.call)
         ticked.connect(calls.call_if_needed)

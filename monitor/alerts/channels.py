@@ -10,12 +10,14 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from audit import log
-from monitor.alerts import reach
+from monitor.alerts import calls, disabling, reach
 from monitor.alerts.composing import destination_of, message_of
-from monitor.alerts.courier import SENDS_PER_CHANNEL, hurry, pending
+from monitor.alerts.courier import SENDS_PER_CHANNEL
+from monitor.alerts.incidents.channels import review_channels
 from monitor.alerts.models import Channel, Delivery
+from monitor.alerts.retries import hurry, pending, start_over
 from monitor.alerts.transports import TRANSPORTS, attempt, mail, webhook
-from monitor.alerts.transports.protocol import SendError
+from monitor.alerts.transports.protocol import Cause, SendError
 from monitor.net.errors import FetchError
 from monitor.secrets import WrongSecretError
 
@@ -34,7 +36,7 @@ def prepare_channel(channel: Channel, url: str = "", secret: str = "") -> str:
         raise ValidationError({"url": _("Informe o endereço do canal.")})
     if secret := secret.strip():
         _set_secret(channel, secret)
-    elif channel.kind == Channel.Kind.WEBHOOK and not channel.encrypted_secret:
+    elif url and channel.kind == Channel.Kind.WEBHOOK and _lacks_secret(channel):
         channel.secret = generated = webhook.new_secret()
         return generated
     return ""
@@ -45,15 +47,19 @@ def save_channel(channel: Channel, actor: User | None) -> None:
     """Save a prepared channel. What was waiting for it is tried at once."""
     before = Channel.objects.filter(pk=channel.pk).first()
     channel.save()
-    waiting = pending().filter(channel=channel)
-    if channel.kind == Channel.Kind.EMAIL and before:
-        _readdress(channel, before)
-    hurry(waiting)
     replaced = [
         name
         for name in ("url", "secret")
         if before and getattr(before, f"encrypted_{name}") != getattr(channel, f"encrypted_{name}")
     ]
+    if before and channel.kind == Channel.Kind.EMAIL:
+        _readdress(channel, before)
+    if "url" in replaced:
+        disabling.enable(channel)
+    if replaced or (before and before.max_body_kb != channel.max_body_kb):
+        start_over(channel.deliveries.all())
+    else:
+        hurry(channel.deliveries.all())
     action = "CHANNEL.UPDATED" if before else "CHANNEL.CREATED"
     log.record(action, actor, channel=channel.pk, name=channel.name, kind=channel.kind, replaced=replaced)
 
@@ -61,7 +67,7 @@ def save_channel(channel: Channel, actor: User | None) -> None:
 @transaction.atomic
 def delete_channel(channel: Channel, actor: User | None) -> None:
     """Its subscriptions go with it; its deliveries stay in the log."""
-    pending().filter(channel=channel).update(status=Delivery.Status.CANCELLED, holder=None)
+    channel.deliveries.undelivered().update(status=Delivery.Status.CANCELLED, holder=None)
     Channel.objects.filter(pk=channel.pk).delete()
     log.record("CHANNEL.DELETED", actor, channel=channel.pk, name=channel.name, kind=channel.kind)
 
@@ -69,24 +75,35 @@ def delete_channel(channel: Channel, actor: User | None) -> None:
 def send_test(channel: Channel, actor: User | None) -> list[Delivery]:
     """Send now, with no worker and no retry, and log how each recipient fared."""
     deliveries = [recipient.delivery(Delivery.Kind.TEST, attempts=1) for recipient in reach.of_channel(channel)]
-    for delivery, error in zip(deliveries, _try(channel, deliveries), strict=True):
+    errors = _try(channel, deliveries)
+    for delivery, error in zip(deliveries, errors, strict=True):
         if error:
             delivery.status, delivery.error = Delivery.Status.FAILED, str(error)
         else:
             delivery.status, delivery.sent_at = Delivery.Status.SENT, timezone.now()
             hurry(Delivery.objects.filter(lane=delivery.lane))
     Delivery.objects.bulk_create(deliveries)
+    if not any(errors):
+        disabling.enable(channel)
+    elif any(error and error.cause is Cause.GONE for error in errors):
+        disabling.disable(channel)
+    review_channels()
+    calls.call()
     log.record("CHANNEL.TESTED", actor, channel=channel.pk, delivered=not any(each.error for each in deliveries))
     return deliveries
 
 
-def _try(channel: Channel, deliveries: Sequence[Delivery]) -> Sequence[Exception | None]:
+def _try(channel: Channel, deliveries: Sequence[Delivery]) -> Sequence[SendError | None]:
     try:
         destinations = [destination_of(delivery) for delivery in deliveries]
     except WrongSecretError as error:
-        return [error] * len(deliveries)
+        return [SendError(str(error))] * len(deliveries)
     with ThreadPoolExecutor(SENDS_PER_CHANNEL) as pool:
         return list(pool.map(attempt, destinations, [message_of([each], channel.kind) for each in deliveries]))
+
+
+def _lacks_secret(channel: Channel) -> bool:
+    return not channel.encrypted_secret or "secret" in channel.unreadable_secrets()
 
 
 def _set_url(channel: Channel, url: str) -> None:

@@ -1,6 +1,7 @@
 """Sending what is due: one message at a time to each recipient, all recipients side by side."""
 
 import logging
+import math
 import queue
 import time
 from collections import Counter
@@ -15,28 +16,35 @@ from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Now
 from django.utils.translation import gettext as _
 
-from monitor.alerts import letters
+from monitor.alerts import disabling, letters, reach, retries
+from monitor.alerts.accounts import readdress_messages
 from monitor.alerts.composing import destination_of, message_of
-from monitor.alerts.incidents.sweeps import ATTEMPTS_TO_REPORT, review_channels
+from monitor.alerts.incidents.channels import FAILURES_TO_REPORT, review_channels
 from monitor.alerts.models import Channel, Delivery
+from monitor.alerts.retries import DUE, OLDEST_FIRST, pending
 from monitor.alerts.transports import attempt
-from monitor.alerts.transports.protocol import SendError
+from monitor.alerts.transports.protocol import Cause, Message, SendError
 from monitor.alerts.transports.webhook import time_allowed
+from monitor.alerts.webhook_bodies import smaller_limit
 from monitor.secrets import WrongSecretError
 
 logger = logging.getLogger(__name__)
 
-LONGEST_BACKOFF = 3600
-REST_AFTER_FAILURE = 1.0
 SENDS_PER_CHANNEL = 8
 NOTICES_TO_GROUP = 5
+# Some receivers turn a large body away with 400 or 500, or by closing the connection.
+LARGE_BODY, REFUSALS_TO_SHRINK = 32_000, 2
 EVERYTHING = Q()
 
 
 @dataclass(eq=False)
 class Flight:
+    """One message being sent. Its deliveries are as they were before being claimed."""
+
     deliveries: list[Delivery]
-    gives_up_at: float = 0
+    is_early: bool
+    message: Message | None = None
+    gives_up_at: float = math.inf
 
     @property
     def head(self) -> Delivery:
@@ -47,42 +55,25 @@ class Flight:
         return Delivery.objects.filter(pk__in=[delivery.pk for delivery in self.deliveries])
 
 
-def pending() -> QuerySet[Delivery]:
-    return Delivery.objects.filter(status=Delivery.Status.PENDING)
-
-
-def due() -> QuerySet[Delivery]:
-    return pending().filter(next_attempt_at__lte=Now())
-
-
-def hurry(deliveries: QuerySet[Delivery]) -> None:
-    """Cut short the back-off of those that have one."""
-    deliveries.filter(status=Delivery.Status.PENDING, holder=None, attempts__gt=0).update(next_attempt_at=Now())
-
-
 class Courier:
     """Threads only wait on the network; every query is made by the caller's thread, in `dispatch` and `collect`."""
 
     def __init__(self, scope: Q = EVERYTHING) -> None:
         self.flights: dict[str, Flight] = {}
         self.takes_more = True
-        self.retries_failed_lanes = True
         self._scope = scope
         self._holder = uuid4()
         self._lease = timedelta(seconds=settings.DATTA_LEASE_SECONDS)
         self._renewed_at = time.monotonic()
-        self._failed_at: dict[str, float] = {}
-        self._working: set[str] = set()
         self._results: queue.SimpleQueue[tuple[Flight, SendError | None]] = queue.SimpleQueue()
 
     def dispatch(self) -> None:
-        """Start the oldest due message of each recipient that is free."""
+        """Start the next message of each recipient that is free and has one due."""
         held = pending().filter(holder__isnull=False, next_attempt_at__gt=Now()).values("lane")
-        heads = due().filter(self._scope).exclude(lane__in=held).order_by("lane", "pk").distinct("lane")
+        heads = pending().filter(DUE, self._scope).exclude(lane__in=held).order_by("lane", *OLDEST_FIRST)
         busy = Counter(flight.head.channel_id for flight in self.flights.values())
-        for _pk, lane, channel_id in sorted(heads.values_list("pk", "lane", "channel_id")):
-            is_wanted = self.retries_failed_lanes or lane not in self._failed_at
-            if is_wanted and busy[channel_id] < SENDS_PER_CHANNEL and lane not in self.flights:
+        for _pk, lane, channel_id in sorted(heads.distinct("lane").values_list("pk", "lane", "channel_id")):
+            if busy[channel_id] < SENDS_PER_CHANNEL and lane not in self.flights:
                 self._start(lane)
                 busy[channel_id] += lane in self.flights
 
@@ -101,74 +92,94 @@ class Courier:
             pending().filter(holder=self._holder).update(next_attempt_at=Now() + self._lease)
             self._renewed_at = now
 
+    def _queue(self, lane: str) -> QuerySet[Delivery]:
+        return pending().filter(self._scope, lane=lane)
+
     def _start(self, lane: str) -> None:
-        if not self.takes_more or not (deliveries := self._claim(lane)):
+        if not self.takes_more or not (flight := self._claim(lane)):
             return
-        flight = self.flights[lane] = Flight(deliveries)
+        channel, user = flight.head.channel, flight.head.user
+        if user and not reach.of_user(user):
+            readdress_messages(user)
+            return
+        if channel and channel.disabled_at:
+            flight.rows.update(holder=None, attempts=F("attempts") - 1, next_attempt_at=Now())
+            disabling.set_aside(channel)
+            return
         try:
             destination = destination_of(flight.head)
-            message = message_of(deliveries, destination.kind)
+            message = flight.message = message_of(flight.deliveries, destination.kind)
         except (OperationalError, InterfaceError):
             raise
         except WrongSecretError as error:
-            self._land(flight, SendError(str(error)))
+            self._results.put((flight, SendError(str(error))))
         except Exception as error:
             logger.exception("Composing delivery %d failed", flight.head.pk)
-            self._land(flight, SendError(_("Erro interno (%(name)s).") % {"name": type(error).__name__}))
+            text = _("Erro interno (%(name)s).") % {"name": type(error).__name__}
+            self._results.put((flight, SendError(text, Cause.REFUSED)))
         else:
             # A server that drips its answer defeats the libraries' timeouts, which are for each read.
             flight.gives_up_at = time.monotonic() + 2 * time_allowed(message)
             Thread(target=lambda: self._results.put((flight, attempt(destination, message))), daemon=True).start()
+        self.flights[lane] = flight
 
     @transaction.atomic
-    def _claim(self, lane: str) -> list[Delivery]:
-        if lane not in self._failed_at and lane not in self._working:
-            # Its oldest message goes first, so that a receiver back from an outage gets them all in order.
-            hurry(Delivery.objects.filter(pk__in=pending().filter(self._scope, lane=lane).order_by("pk")[:1]))
-        waiting = due().filter(self._scope, lane=lane).select_for_update(skip_locked=True, of=["self"]).order_by("pk")
-        if lane in self._failed_at and time.monotonic() - self._failed_at[lane] < REST_AFTER_FAILURE:
-            waiting = waiting.filter(attempts=0)  # the fault may be one message's: the others get their chance
-        deliveries = list(waiting.select_related("channel", "user")[:1])
-        if deliveries and _may_be_grouped(deliveries[0]):
-            notices = waiting.filter(incident__isnull=False)
-            if notices[:NOTICES_TO_GROUP].count() == NOTICES_TO_GROUP:
-                whole = notices.select_related("channel", "user", "incident__connection")
-                deliveries = list(whole[: letters.MOST_STORIES])
-        Flight(deliveries).rows.update(
-            holder=self._holder, attempts=F("attempts") + 1, next_attempt_at=Now() + self._lease
+    def _claim(self, lane: str) -> Flight | None:
+        first, is_early = retries.next_of(self._queue(lane))
+        if first is None:
+            return None
+        flight = Flight([first, *self._grouped_with(first)], is_early)
+        flight.rows.update(
+            holder=self._holder, attempts=F("attempts") + 1, attempted_at=Now(), next_attempt_at=Now() + self._lease
         )
-        return deliveries
+        return flight
+
+    def _grouped_with(self, first: Delivery) -> list[Delivery]:
+        """When the network fails, so does every source: people get that as one message."""
+        is_webhook = first.channel and first.channel.kind == Channel.Kind.WEBHOOK
+        if first.incident_id is None or is_webhook or first.failure == Delivery.Failure.REFUSED:
+            return []
+        notices = self._queue(first.lane).filter(DUE, incident__isnull=False).exclude(pk=first.pk)
+        notices = notices.exclude(failure=Delivery.Failure.REFUSED).select_related("incident__connection")
+        locked = notices.select_for_update(skip_locked=True, of=["self"]).order_by(*OLDEST_FIRST)
+        others = list(locked[: letters.MOST_STORIES - 1])
+        return others if 1 + len(others) >= NOTICES_TO_GROUP else []
 
     def _land(self, flight: Flight, error: SendError | None) -> None:
-        lane, attempts = flight.head.lane, flight.head.attempts + 1
-        if self.flights.get(lane) is not flight:
+        head = flight.head
+        if self.flights.get(head.lane) is not flight:
             return  # given up on
-        del self.flights[lane]
-        if error:
-            self._record_failure(flight, error, attempts)
+        del self.flights[head.lane]
+        if error is None:
+            self._record_success(flight)
+            is_news = bool(head.error)
+        elif error.cause is Cause.GONE and head.channel:
+            disabling.disable(head.channel)
+            is_news = True
         else:
-            flight.rows.update(status=Delivery.Status.SENT, sent_at=Now(), holder=None, error="")
-            self._failed_at.pop(lane, None)
-            if lane not in self._working:
-                self._working.add(lane)
-                hurry(Delivery.objects.filter(lane=lane))
-        if attempts >= ATTEMPTS_TO_REPORT:
+            is_news = self._record_failure(flight, error) >= FAILURES_TO_REPORT
+        if is_news:
             review_channels()
-        if not error:
-            self._start(lane)
+        self._start(head.lane)
 
-    def _record_failure(self, flight: Flight, error: SendError, attempts: int) -> None:
-        lane = flight.head.lane
-        logger.warning("Delivery %d to %s failed: %s", flight.head.pk, flight.head.recipient, error)
-        self._failed_at[lane] = time.monotonic()
-        self._working.discard(lane)
-        backoff = settings.DATTA_RETRY_DELAY * 2 ** min(attempts - 1, 30)
-        retry_at = Now() + timedelta(seconds=min(max(backoff, error.wait), LONGEST_BACKOFF))
-        flight.rows.filter(holder=self._holder).update(holder=None, error=str(error), next_attempt_at=retry_at)
-        if error.wait:
-            due().filter(lane=lane, holder=None).update(next_attempt_at=retry_at)
+    def _record_success(self, flight: Flight) -> None:
+        sent = {"status": Delivery.Status.SENT, "sent_at": Now(), "address": flight.head.current_address}
+        flight.rows.update(**sent, holder=None, error="", failure="", failures=0, quiet_until=None)
+        retries.after_success(flight.head)
 
-
-def _may_be_grouped(delivery: Delivery) -> bool:
-    """When the network fails, so does every source: people get that as one message."""
-    return delivery.incident_id is not None and not (delivery.channel and delivery.channel.kind == Channel.Kind.WEBHOOK)
+    @transaction.atomic
+    def _record_failure(self, flight: Flight, error: SendError) -> int:
+        """Returns how many failures now count against the message."""
+        head, rows = flight.head, flight.rows.filter(holder=self._holder)
+        logger.warning("Delivery %d to %s failed: %s", head.pk, head.recipient, error)
+        if not rows.update(error=str(error), address=head.current_address):
+            return 0  # it was cancelled, corrected or taken over meanwhile
+        smaller = flight.message and smaller_limit(head, flight.message)
+        if smaller and error.cause is Cause.TOO_LARGE:
+            rows.update(max_bytes=smaller, holder=None, failure="", next_attempt_at=Now())
+            return 0
+        if error.cause is Cause.UNAVAILABLE and head.failure != Delivery.Failure.REFUSED:
+            return retries.after_outage(head, rows, self._queue(head.lane), error.wait, is_early=flight.is_early)
+        if smaller and 2 * smaller > LARGE_BODY and head.failures >= REFUSALS_TO_SHRINK:
+            rows.update(max_bytes=smaller)
+        return retries.after_refusal(head, rows, error.wait)

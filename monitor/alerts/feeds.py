@@ -29,10 +29,10 @@ Entry = tuple[datetime, str, letters.Story]
 @require_safe
 @cache_control(private=True, max_age=60)
 def feed(request: HttpRequest, pk: int, token: str) -> HttpResponse:
-    subscription = Subscription.objects.filter(pk=pk, enabled=True).exclude(feed_key="").first()
-    if not (
-        subscription and constant_time_compare(token, subscription.feed_token) and subscription.owner.has_perm(VIEW)
-    ):
+    subscription = Subscription.objects.active().filter(pk=pk).first()
+    if not (subscription and subscription.feed_url and constant_time_compare(token, subscription.feed_token)):
+        raise Http404
+    if not (subscription.feed_issued_by or subscription.owner).has_perm(VIEW):
         raise Http404
     page = letters.address_of("admin:alerts_subscription_change", pk)
     atom = Atom1Feed(_xml(f"DATTA · {subscription}"), page, "", author_name="DATTA", feed_url=subscription.feed_url)

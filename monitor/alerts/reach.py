@@ -42,13 +42,20 @@ def of_channel(channel: Channel) -> list[Recipient]:
 
 
 def of_user(user: User) -> list[Recipient]:
-    return [Recipient(user.email.lower(), user=user, address=user.email)] if user.email else []
+    return [Recipient(user.email.lower(), user=user, address=user.email)] if user.email and user.is_active else []
 
 
 def of_subscription(subscription: Subscription) -> list[Recipient]:
     if subscription.channel:
         return of_channel(subscription.channel)
     return of_user(subscription.owner) if subscription.via == Subscription.Via.EMAIL else []
+
+
+def still_receives(delivery: Delivery) -> bool:
+    """Whether its recipient is still an active account with an address, or still in its channel."""
+    if delivery.channel:
+        return Recipient(delivery.lane) in of_channel(delivery.channel)
+    return bool(delivery.user and of_user(delivery.user))
 
 
 def subscriptions() -> list[Subscription]:
@@ -69,7 +76,9 @@ def concerns(subscription: Subscription, incident: Incident) -> bool:
     if incident.kind == Incident.Kind.UNSTABLE:  # it stands in for content alerts
         follows = subscription.changes and subscription.document_id in (None, incident.state["document"])
         return follows and (not incident.change or ChangedText(incident.change).matches(subscription)[0])
-    if incident.kind == Incident.Kind.CHANNEL_FAILING:
+    if incident.kind == Incident.Kind.FEED_REVOKED and incident.state["subscription"] == subscription.pk:
+        return True
+    if incident.kind in (Incident.Kind.CHANNEL_FAILING, Incident.Kind.FEED_REVOKED):
         narrowed = subscription.connection_id or subscription.context_id or subscription.document_id
         return subscription.incidents and subscription.channel_id is not None and not narrowed
     return subscription.incidents
@@ -94,22 +103,39 @@ class Audience:
 def nobody_is_told() -> str:
     """Why an incident would reach no one, or "" if it would reach someone."""
     recipients = Audience().of(Incident(kind=Incident.Kind.MONITOR_DOWN))
-    if recipients and not settings.DATTA_EMAIL_URL:
-        recipients = [recipient for recipient in recipients if not _needs_default_server(recipient)]
-        if not recipients:
-            return _("Os incidentes só iriam por e-mail, mas o envio (DATTA_EMAIL_URL) não está configurado.")
+    if recipients and all(map(lacks_mail_server, recipients)):
+        return _("Os incidentes só iriam por e-mail, mas o envio (DATTA_EMAIL_URL) não está configurado.")
     if not recipients:
         if settings.DATTA_EMAIL_URL:
             return _("Nenhum administrador tem e-mail cadastrado e nenhum canal assina os incidentes.")
         return _("Nenhum canal assina os incidentes e o envio de e-mail (DATTA_EMAIL_URL) não está configurado.")
-    failing = Incident.objects.filter(kind=Incident.Kind.CHANNEL_FAILING, resolved_at=None).values_list("state")
-    if {recipient.lane for recipient in recipients} <= {lane for (state,) in failing for lane in state["lanes"]}:
+    if _are_all_failing(recipients):
         return _("Todos os canais que recebem incidentes estão falhando. Veja o registro de entregas.")
     return ""
 
 
-def _needs_default_server(recipient: Recipient) -> bool:
-    return bool(recipient.address) and not (recipient.channel and recipient.channel.has_own_server)
+def is_cut_off() -> bool:
+    """Whether people expect to hear of incidents, and none of them can be reached now."""
+    recipients = Audience().of(Incident(kind=Incident.Kind.MONITOR_DOWN))
+    return bool(recipients) and _are_all_failing(recipients)
+
+
+def lacks_mail_server(recipient: Recipient) -> bool:
+    has_own_server = recipient.channel and recipient.channel.has_own_server
+    return bool(recipient.address) and not (has_own_server or settings.DATTA_EMAIL_URL)
+
+
+def failing_lanes() -> set[str]:
+    failing = Incident.objects.filter(kind=Incident.Kind.CHANNEL_FAILING, resolved_at=None).values_list("state")
+    return {lane for (state,) in failing for lane in state["lanes"]}
+
+
+def _are_all_failing(recipients: Iterable[Recipient]) -> bool:
+    failing = failing_lanes()
+    return all(
+        each.lane in failing or lacks_mail_server(each) or (each.channel and each.channel.unreadable_secrets())
+        for each in recipients
+    )
 
 
 def _recipients(wishes: Iterable[Subscription]) -> list[Recipient]:

@@ -111,9 +111,9 @@ def _interests(detections: Sequence[Detection]) -> list[Interest]:
 
 def _post(interests: Sequence[Interest]) -> None:
     envelopes = _envelopes(interests)
-    deliveries = {envelope: _delivery(envelope) for envelope in envelopes}
     in_order = sorted(envelopes, key=lambda envelope: envelope.run_id or 0)
-    Delivery.objects.bulk_create([deliveries[envelope] for envelope in in_order if deliveries[envelope].pk is None])
+    deliveries = {envelope: _delivery(envelope) for envelope in in_order}
+    Delivery.objects.bulk_create([delivery for delivery in deliveries.values() if delivery.pk is None])
     items = [
         DeliveryItem(delivery=deliveries[envelope], change_id=change_id, matches=_stored(matches))
         for envelope, changes in envelopes.items()

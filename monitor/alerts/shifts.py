@@ -1,7 +1,6 @@
 """The one loop that routes, assesses and sends."""
 
 import logging
-import time
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -11,8 +10,10 @@ from redis import RedisError
 
 from monitor.alerts.calls import SWEPT_KEY, call
 from monitor.alerts.courier import Courier
+from monitor.alerts.feed_addresses import review_revoked_feeds
+from monitor.alerts.incidents.channels import review_channels
 from monitor.alerts.incidents.runs import assess_closed_runs
-from monitor.alerts.incidents.sweeps import review_channels, sweep
+from monitor.alerts.incidents.sweeps import sweep
 from monitor.alerts.routing import route_closed_runs, route_settled_pages
 from monitor.engine.waking import is_stopping
 from monitor.outside import redis_client
@@ -22,7 +23,6 @@ logger = logging.getLogger(__name__)
 SHIFT_KEY = "datta:alerts:shift"
 CALLED_KEY = "datta:alerts:called"
 SWEEP_SECONDS = 60
-SHIFT_SECONDS = 60
 POLL_SECONDS = 0.2
 
 
@@ -47,11 +47,9 @@ def work() -> None:
 
 
 def _shift(keep_lock: Callable[[], object]) -> None:
-    courier, overtime_at = Courier(), time.monotonic() + SHIFT_SECONDS
+    courier = Courier()
     while not is_stopping() and (steps := _steps(keep_lock)):
         more = [_isolated(step) for step in steps]
-        # Ending the shift outright would make everyone wait for whichever channel hangs.
-        courier.retries_failed_lanes = time.monotonic() < overtime_at
         courier.dispatch()
         if not courier.flights and not any(more):
             return
@@ -68,7 +66,7 @@ def _steps(keep_lock: Callable[[], object]) -> list[Callable[[], bool | None]]:
         is_sweep_due = redis_client().set(SWEPT_KEY, 1, nx=True, ex=SWEEP_SECONDS)
     except RedisError:
         return []
-    sweeps = [sweep, review_channels] if is_sweep_due else []
+    sweeps = [sweep, review_channels, review_revoked_feeds] if is_sweep_due else []
     return [route_closed_runs, route_settled_pages, assess_closed_runs, *sweeps]
 
 

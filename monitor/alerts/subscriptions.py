@@ -1,6 +1,5 @@
 """What people do with subscriptions and with their deliveries, and which of them each may see."""
 
-import secrets
 from collections.abc import Iterable
 from typing import Any
 
@@ -13,9 +12,12 @@ from django.utils.translation import gettext as _
 
 from audit import log
 from ingestion.reading.structure import normalise_article
-from monitor.alerts import calls
+from monitor.alerts import calls, reach
+from monitor.alerts.feed_addresses import review_revoked_feeds, set_address
+from monitor.alerts.incidents.channels import review_channels
 from monitor.alerts.matching import fold
 from monitor.alerts.models import Delivery, Subscription
+from monitor.alerts.models.deliveries import DeliveryQuerySet
 from monitor.users import MANAGE
 
 MOST_TERMS = 200
@@ -65,12 +67,18 @@ def check_subscription(subscription: Subscription, actor: User) -> None:
 @transaction.atomic
 def save_subscription(subscription: Subscription, actor: User) -> None:
     check_subscription(subscription, actor)
-    is_new = subscription.pk is None
-    was_a_feed = Subscription.objects.filter(pk=subscription.pk, via=Subscription.Via.FEED).exists()
+    before = Subscription.objects.select_for_update(no_key=True).filter(pk=subscription.pk).first()
+    if before:  # only `set_feed` changes these, and it may have done so since this copy was read
+        for name in Subscription.FEED_FIELDS:
+            setattr(subscription, name, getattr(before, name))
+    was_a_feed = before and before.via == Subscription.Via.FEED
     if subscription.via == Subscription.Via.FEED and not (was_a_feed or subscription.feed_key):
-        subscription.feed_key = secrets.token_hex(16)
+        set_address(subscription, actor)
     subscription.save()
-    _audit("SUBSCRIPTION.CREATED" if is_new else "SUBSCRIPTION.UPDATED", subscription, actor)
+    if before is None:
+        _audit("SUBSCRIPTION.CREATED", subscription, actor)
+    elif (old := _described(before)) != (new := _described(subscription)):
+        log.record("SUBSCRIPTION.UPDATED", actor, subscription=before.pk, owner=new["owner"], before=old, after=new)
 
 
 @transaction.atomic
@@ -82,8 +90,9 @@ def delete_subscription(subscription: Subscription, actor: User) -> None:
 @transaction.atomic
 def set_feed(subscription: Subscription, actor: User, *, enabled: bool) -> None:
     """Give the feed a new address, or none. Either way the old one stops working."""
-    subscription.feed_key = secrets.token_hex(16) if enabled else ""
-    subscription.save(update_fields=["feed_key"])
+    set_address(subscription, actor if enabled else None)
+    subscription.save(update_fields=Subscription.FEED_FIELDS)
+    transaction.on_commit(review_revoked_feeds)
     _audit("SUBSCRIPTION.FEED_ISSUED" if enabled else "SUBSCRIPTION.FEED_REVOKED", subscription, actor)
 
 
@@ -96,8 +105,15 @@ def retry_delivery(delivery: Delivery, actor: User) -> None:
     """Send it now, with the same id, whether it is waiting, cancelled or already sent."""
     if delivery.kind == Delivery.Kind.TEST or not (delivery.channel_id or delivery.user_id):
         raise ValidationError(_("Testes e entregas de um canal excluído não podem ser reenviados."))
-    idle = _handled(delivery, actor).filter(Q(holder=None) | Q(next_attempt_at__lte=Now()))
-    idle.update(status=Delivery.Status.PENDING, next_attempt_at=Now())
+    row = _handled(delivery, actor)
+    if not reach.still_receives(delivery):
+        raise ValidationError(_("O destinatário foi desativado, ficou sem e-mail ou saiu do canal."))
+    if delivery.channel and delivery.channel.disabled_at:
+        raise ValidationError(_("O canal está desativado. Um administrador deve corrigir o endereço ou testá-lo."))
+    Delivery.objects.filter(lane=delivery.lane, status=Delivery.Status.PENDING).update(quiet_until=None)
+    idle = row.filter(Q(holder=None) | Q(next_attempt_at__lte=Now()))
+    idle.filter(failure=Delivery.Failure.UNAVAILABLE).update(failure="")  # so that it waits for no other
+    idle.update(status=Delivery.Status.PENDING, next_attempt_at=Now(), max_bytes=None)
     delivery.refresh_from_db()
     calls.call()
     log.record("DELIVERY.RETRIED", actor, delivery=delivery.pk, recipient=delivery.recipient)
@@ -105,14 +121,15 @@ def retry_delivery(delivery: Delivery, actor: User) -> None:
 
 @transaction.atomic
 def cancel_delivery(delivery: Delivery, actor: User) -> None:
-    waiting = _handled(delivery, actor).filter(status=Delivery.Status.PENDING)
+    waiting = _handled(delivery, actor).undelivered()
     if not waiting.update(status=Delivery.Status.CANCELLED, holder=None):
         raise ValidationError(_("Esta entrega não está na fila."))
     delivery.refresh_from_db()
+    transaction.on_commit(review_channels)
     log.record("DELIVERY.CANCELLED", actor, delivery=delivery.pk, recipient=delivery.recipient)
 
 
-def _handled(delivery: Delivery, actor: User) -> QuerySet[Delivery]:
+def _handled(delivery: Delivery, actor: User) -> DeliveryQuerySet:
     if not may_handle(actor, delivery):
         raise PermissionDenied(_("Você não tem permissão para alterar as entregas de um canal compartilhado."))
     return Delivery.objects.filter(pk=delivery.pk)
@@ -150,6 +167,10 @@ def _check_scope(subscription: Subscription) -> None:
         raise ValidationError({"context": _("A fonte escolhida não pertence a este contexto.")})
 
 
+def _described(subscription: Subscription) -> dict[str, Any]:
+    values = {name.removesuffix("_id"): getattr(subscription, name) for name in _DESCRIBED}
+    return {"owner": subscription.owner.username, **values}
+
+
 def _audit(action: str, subscription: Subscription, actor: User) -> None:
-    details: dict[str, Any] = {name.removesuffix("_id"): getattr(subscription, name) for name in _DESCRIBED}
-    log.record(action, actor, subscription=subscription.pk, owner=subscription.owner.username, **details)
+    log.record(action, actor, subscription=subscription.pk, **_described(subscription))

@@ -5,8 +5,8 @@ from django.contrib.auth.models import User
 from monitor.alerts import shifts
 from monitor.alerts.calls import SWEPT_KEY
 from monitor.alerts.channels import prepare_channel, save_channel
-from monitor.alerts.courier import hurry
 from monitor.alerts.models import Channel, Delivery, Subscription
+from monitor.alerts.retries import hurry
 from monitor.alerts.subscriptions import save_subscription
 from monitor.outside import redis_client
 from tests.support import engine

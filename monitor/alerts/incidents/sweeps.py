@@ -1,6 +1,5 @@
 """Trouble that no run reports: it shows only as time passes."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
@@ -12,15 +11,13 @@ from ingestion.models import Change
 from monitor.alerts.incidents import wording
 from monitor.alerts.incidents.ledger import Ledger, ledger
 from monitor.alerts.matching import NEWS
-from monitor.alerts.models import Delivery, Incident
+from monitor.alerts.models import Incident
 from monitor.models import Monitoring, Run
 
 Kind = Incident.Kind
 
 OVERDUE_AFTER = timedelta(minutes=30)
 LONGEST_RUN = timedelta(hours=6)
-ATTEMPTS_TO_REPORT = 5
-ERRORS_SHOWN = 5
 
 
 def sweep() -> None:
@@ -34,11 +31,6 @@ def sweep() -> None:
         _keep_only(book, Kind.SILENT, list(_silent(book.now)))
         for incident in book.load(remind_at__lte=book.now):
             book.remind(incident)
-
-
-def review_channels() -> None:
-    with ledger() as book:
-        _keep_only(book, Kind.CHANNEL_FAILING, list(_failing_channels()))
 
 
 def when(moment: datetime) -> str:
@@ -72,22 +64,3 @@ def _silent(now: datetime) -> Iterator[Incident]:
     for monitoring in silent.select_related("connection"):
         detail = _("Nada de novo foi publicado nos últimos %(days)d dia(s).") % {"days": monitoring.max_silence_days}
         yield wording.about(monitoring.connection, f"silence:{monitoring.pk}", Kind.SILENT, detail)
-
-
-def _failing_channels() -> Iterator[Incident]:
-    stuck = Delivery.objects.filter(status=Delivery.Status.PENDING, attempts__gte=ATTEMPTS_TO_REPORT).exclude(error="")
-    by_channel: defaultdict[int | None, list[Delivery]] = defaultdict(list)
-    for delivery in stuck.order_by("lane", "pk").distinct("lane").select_related("channel"):
-        by_channel[delivery.channel_id].append(delivery)
-    for channel_id, deliveries in by_channel.items():
-        name = deliveries[0].channel or _("e-mail dos usuários")
-        # Everyone reads incidents, so the recipients are named only in the log.
-        errors = list(dict.fromkeys(delivery.error for delivery in deliveries))
-        yield Incident(
-            topic=f"channel:{channel_id or 'users'}",
-            kind=Kind.CHANNEL_FAILING,
-            title=f"{Kind.CHANNEL_FAILING.label}: {name}",
-            detail="\n".join(errors[:ERRORS_SHOWN]),
-            advice=str(wording.BY_KIND[Kind.CHANNEL_FAILING]),
-            state={"lanes": [delivery.lane for delivery in deliveries]},
-        )

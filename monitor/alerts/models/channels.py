@@ -1,6 +1,7 @@
 """Where messages can go, and who wants which."""
 
 from django.conf import settings
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
@@ -9,7 +10,9 @@ from django.utils.translation import gettext_lazy as _
 
 from ingestion.models import Change, Context, Document
 from monitor.models import Connection
-from monitor.secrets import decrypt, encrypt
+from monitor.secrets import WrongSecretError, decrypt, encrypt
+
+DEFAULT_BODY_KB = 500
 
 
 class Channel(models.Model):
@@ -27,6 +30,14 @@ class Channel(models.Model):
     # Apart from the URL, so that routing never depends on decrypting anything.
     addresses = models.JSONField(_("destinatários"), default=list, editable=False)
     has_own_server = models.BooleanField(default=False, editable=False)
+    max_body_kb = models.PositiveIntegerField(
+        _("tamanho máximo da mensagem (kB)"),
+        default=DEFAULT_BODY_KB,
+        db_default=DEFAULT_BODY_KB,
+        validators=[MinValueValidator(4), MaxValueValidator(100_000)],
+        help_text=_("Só para webhooks. O que passar disso é dividido em várias mensagens, ou abreviado."),
+    )
+    disabled_at = models.DateTimeField(_("desativado em"), null=True, editable=False)
     created_at = models.DateTimeField(_("criado em"), auto_now_add=True)
 
     class Meta:
@@ -52,6 +63,16 @@ class Channel(models.Model):
     @secret.setter
     def secret(self, secret: str) -> None:
         self.encrypted_secret = encrypt(secret) if secret else ""
+
+    def unreadable_secrets(self) -> list[str]:
+        """Which of "url" and "secret" were stored under another DATTA_SECRET_KEY."""
+        unreadable = []
+        for name in ("url", "secret"):
+            try:
+                getattr(self, name)
+            except WrongSecretError:
+                unreadable.append(name)
+        return unreadable
 
 
 class SubscriptionQuerySet(models.QuerySet["Subscription"]):
@@ -103,7 +124,13 @@ class Subscription(models.Model):
         _("avisar de incidentes"), default=True, help_text=_("Quando não for possível verificar. Chegam na hora.")
     )
     enabled = models.BooleanField(_("ativa"), default=True)
+    FEED_FIELDS = ("feed_key", "feed_issued_by", "feed_revoked")
     feed_key = models.CharField(max_length=32, blank=True, editable=False)
+    feed_issued_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", editable=False
+    )
+    # A revoked feed has no address, and goes on gathering changes for the next one.
+    feed_revoked = models.BooleanField(default=False, db_default=False, editable=False)
     created_at = models.DateTimeField(_("criada em"), auto_now_add=True)
 
     objects = SubscriptionQuerySet.as_manager()
@@ -133,7 +160,7 @@ class Subscription(models.Model):
 
     @property
     def feed_url(self) -> str:
-        if not self.feed_key:
+        if not self.feed_key or self.feed_revoked:
             return ""
         return f"{settings.DATTA_BASE_URL}{reverse('alerts-feed', args=[self.pk, self.feed_token])}"
 
@@ -144,6 +171,8 @@ class FeedEntry(models.Model):
     matches = models.JSONField(null=True)  # as in a delivery's items
 
     class Meta:
+        verbose_name = _("item do feed")
+        verbose_name_plural = _("itens do feed")
         constraints = [models.UniqueConstraint(fields=["subscription", "change"], name="feed_entry")]
 
     def __str__(self) -> str:

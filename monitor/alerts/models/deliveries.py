@@ -15,6 +15,12 @@ from monitor.alerts.models.channels import Channel
 from monitor.alerts.models.incidents import Incident
 
 
+class DeliveryQuerySet(models.QuerySet["Delivery"]):
+    def undelivered(self) -> "DeliveryQuerySet":
+        """Those in the queue, and those kept for a disabled channel."""
+        return self.filter(status__in=["PENDING", "FAILED"]).exclude(kind="TEST")
+
+
 class Delivery(models.Model):
     """One message to one recipient. Who was told of a change: `change.deliveries` with status SENT."""
 
@@ -31,6 +37,10 @@ class Delivery(models.Model):
         SENT = "SENT", _("Entregue")
         FAILED = "FAILED", _("Falhou")
         CANCELLED = "CANCELLED", _("Cancelada")
+
+    class Failure(models.TextChoices):
+        UNAVAILABLE = "UNAVAILABLE"  # it waits with the recipient's other messages
+        REFUSED = "REFUSED"  # it waits alone
 
     message_id = models.UUIDField(_("identificador"), default=uuid4, editable=False)
     kind = models.CharField(_("tipo"), max_length=10, choices=Kind)
@@ -56,6 +66,13 @@ class Delivery(models.Model):
     attempts = models.PositiveIntegerField(_("tentativas"), default=0)
     error = models.TextField(_("último erro"), blank=True)
     sent_at = models.DateTimeField(_("entregue em"), null=True, blank=True)
+    attempted_at = models.DateTimeField(null=True, editable=False)
+    failure = models.CharField(max_length=12, choices=Failure, blank=True, default="", db_default="", editable=False)
+    failures = models.PositiveIntegerField(default=0, db_default=0, editable=False)  # each one doubles the wait
+    quiet_until = models.DateTimeField(null=True, editable=False)  # the end of the receiver's Retry-After
+    max_bytes = models.PositiveIntegerField(null=True, editable=False)  # once a larger body was turned away
+
+    objects = DeliveryQuerySet.as_manager()
 
     class Meta:
         verbose_name = _("entrega")
@@ -63,11 +80,16 @@ class Delivery(models.Model):
         ordering = ["-id"]
         indexes = [
             models.Index(fields=["next_attempt_at"], condition=Q(status="PENDING"), name="delivery_due"),
-            models.Index(fields=["lane", "id"], condition=Q(status="PENDING"), name="delivery_lane"),
+            models.Index(fields=["lane", "created_at", "id"], condition=Q(status="PENDING"), name="delivery_lane"),
+            models.Index(fields=["lane"], condition=Q(status="PENDING", failure="UNAVAILABLE"), name="delivery_outage"),
         ]
 
     def __str__(self) -> str:
         return f"{self.get_kind_display()} · {self.recipient}"
+
+    @property
+    def current_address(self) -> str:
+        return (self.user and self.user.email) or self.address
 
     def address_for(self, user: User) -> str:
         """A channel's addresses are for admins to see."""
@@ -80,6 +102,8 @@ class DeliveryItem(models.Model):
     matches = models.JSONField(null=True)  # positions of the provisions that passed the filters; null for all
 
     class Meta:
+        verbose_name = _("mudança avisada")
+        verbose_name_plural = _("mudanças avisadas")
         constraints = [models.UniqueConstraint(fields=["delivery", "change"], name="delivery_item")]
 
     def __str__(self) -> str:

@@ -25,6 +25,7 @@ class Incident(models.Model):
         RECONCILIATION_FAILED = "RECONCILIATION_FAILED", _("A reconciliação falhou")
         UNSTABLE = "UNSTABLE", _("Página instável")
         CHANNEL_FAILING = "CHANNEL_FAILING", _("Um canal não consegue entregar")
+        FEED_REVOKED = "FEED_REVOKED", _("O endereço de um feed deixou de valer")
         MONITOR_DOWN = "MONITOR_DOWN", _("O monitoramento parou")
 
     # What it is about, such as "check:12". The kind may change while the same trouble lasts.

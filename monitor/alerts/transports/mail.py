@@ -17,7 +17,7 @@ from django.utils.translation import gettext as _
 from ingestion.diff.summary import shorten
 from monitor.alerts.rendering import as_html, as_text
 from monitor.alerts.transports.guarding import guarded
-from monitor.alerts.transports.protocol import TIMEOUT, Destination, Message, SendError
+from monitor.alerts.transports.protocol import TIMEOUT, Cause, Destination, Message, SendError
 from monitor.outside import address_guard
 
 PORTS = {"smtp": 25, "smtp+tls": 587, "smtps": 465}
@@ -30,11 +30,18 @@ def has_own_server(url: str) -> bool:
 
 def addresses_in(url: str) -> list[str]:
     """From `a@b`, `mailto:a@b,c@d` or `smtp://server?to=a@b,c@d`."""
-    if has_own_server(url):
-        listed = ",".join(re.findall(r"(?:^|&)to=([^&]*)", urlsplit(url).query))
-    else:
-        listed = re.sub(r"(?i)^mailto:/*", "", url)
+    listed = ",".join(_option(url, "to")) if has_own_server(url) else re.sub(r"(?i)^mailto:/*", "", url)
     return list({address.lower(): address for address in re.findall(r"[^,;\s]+", unquote(listed))}.values())
+
+
+def sender_of(url: str) -> str:
+    """A channel's own server sends as its `from=`, or else as its login if that is an address: most take no other."""
+    if has_own_server(url):
+        if named := _option(url, "from"):
+            return unquote(named[-1])
+        if _is_address(login := unquote(urlsplit(url).username or "")):
+            return login
+    return str(settings.DEFAULT_FROM_EMAIL)
 
 
 def check(url: str) -> None:
@@ -49,6 +56,8 @@ def check(url: str) -> None:
         raise SendError(
             _("Informe e-mails separados por vírgula, como mailto:fiscal@example.org,rh@example.org.")
         ) from None
+    if has_own_server(url):
+        _check_options(url)
     if len(addresses) > MOST_ADDRESSES:
         raise SendError(_("Um canal aceita até %(most)d e-mails.") % {"most": MOST_ADDRESSES})
 
@@ -57,19 +66,41 @@ def send(destination: Destination, message: Message) -> None:
     is_own = has_own_server(destination.url)
     if not is_own and not settings.DATTA_EMAIL_URL:
         raise SendError(_("O envio de e-mail não está configurado: o operador deve definir DATTA_EMAIL_URL."))
-    email = _email(destination.address, message)
+    email = _email(destination, message)
     # The installation's server is the operator's choice, and usually an internal one.
     with guarded() if is_own else nullcontext():
         _hand_over(email, urlsplit(destination.url if is_own else settings.DATTA_EMAIL_URL))
 
 
-def _email(address: str, message: Message) -> EmailMultiAlternatives:
+def _option(url: str, name: str) -> list[str]:
+    """Not `parse_qs`, which would read the + of an address as a space."""
+    return re.findall(rf"(?:^|&){name}=([^&]*)", urlsplit(url).query)
+
+
+def _is_address(text: str) -> bool:
+    try:
+        validate_email(text)
+    except ValidationError:
+        return False
+    return True
+
+
+def _check_options(url: str) -> None:
+    if any(option.partition("=")[0] not in ("to", "from", "") for option in urlsplit(url).query.split("&")):
+        raise SendError(_("Um servidor de e-mail aceita só as opções to= e from=."))
+    sender = sender_of(url)
+    if _option(url, "from") and not (sender.isprintable() and _is_address(parseaddr(sender)[1])):
+        raise SendError(_("O remetente deve ser um e-mail, como from=datta@example.org."))
+
+
+def _email(destination: Destination, message: Message) -> EmailMultiAlternatives:
     letter = message.letter
     assert letter is not None
     domain = parseaddr(settings.DEFAULT_FROM_EMAIL)[1].rpartition("@")[2]
     headers = {"Message-ID": f"<{message.id}@{domain}>", "Auto-Submitted": "auto-generated"}
     subject = letter.subject.replace("=?", "= ?")  # which a mail reader would take for an encoded word
-    email = EmailMultiAlternatives(f"[DATTA] {subject}", as_text(letter), to=[address], headers=headers)
+    sender, to = sender_of(destination.url), [destination.address]
+    email = EmailMultiAlternatives(f"[DATTA] {subject}", as_text(letter), sender, to, headers=headers)
     email.attach_alternative(as_html(letter), "text/html")
     return email
 
@@ -90,7 +121,8 @@ def _hand_over(email: EmailMultiAlternatives, server: SplitResult) -> None:
         backend.open()
         backend.send_messages([email])
     except OSError as error:
-        raise SendError(_explain(error)) from None
+        is_refusal = isinstance(error, smtplib.SMTPDataError) and error.smtp_code >= 500
+        raise SendError(_explain(error), Cause.REFUSED if is_refusal else Cause.UNAVAILABLE) from None
     finally:
         with suppress(OSError):  # once the message is accepted, a rude goodbye is no failure
             backend.close()
@@ -109,6 +141,9 @@ def _explain(error: OSError) -> str:
     if isinstance(error, smtplib.SMTPRecipientsRefused):
         code = next(iter(error.recipients.values()))[0]
         return _("O servidor de e-mail recusou o destinatário (código %(code)d).") % {"code": code}
+    if isinstance(error, smtplib.SMTPSenderRefused):
+        text = _("O servidor de e-mail recusou o remetente (código %(code)d). Confira o from= ou DATTA_EMAIL_FROM.")
+        return text % {"code": error.smtp_code}
     if isinstance(error, smtplib.SMTPResponseException):
         return _("O servidor de e-mail recusou a mensagem (código %(code)d).") % {"code": error.smtp_code}
     return _("A conexão com o servidor de e-mail falhou: %(reason)s") % {"reason": shorten(str(error), 200)}

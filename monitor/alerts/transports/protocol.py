@@ -1,16 +1,24 @@
 from dataclasses import dataclass, field
+from enum import Enum, auto
 
 from monitor.alerts.letters import Letter
 
 TIMEOUT = 15
 
 
+class Cause(Enum):
+    UNAVAILABLE = auto()  # as far as is known, any message would have failed
+    REFUSED = auto()  # this message, for what it holds
+    TOO_LARGE = auto()
+    GONE = auto()  # the receiver wants nothing more
+
+
 class SendError(Exception):
     """The message is for the delivery log. `wait` is how many seconds the receiver asked for."""
 
-    def __init__(self, message: str, wait: float = 0) -> None:
+    def __init__(self, message: str, cause: Cause = Cause.UNAVAILABLE, wait: float = 0) -> None:
         super().__init__(message)
-        self.wait = wait
+        self.cause, self.wait = cause, wait
 
 
 @dataclass(frozen=True)

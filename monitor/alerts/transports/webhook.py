@@ -8,12 +8,17 @@ import time
 
 from django.utils.translation import gettext as _
 
-from monitor.alerts.transports.protocol import TIMEOUT, Destination, Message, SendError
+from monitor.alerts.transports.protocol import TIMEOUT, Cause, Destination, Message, SendError
 from monitor.outside import address_guard, http_client
 
 PREFIX = "whsec_"
 KEY_BYTES = range(24, 65)
 SLOWEST_UPLOAD = 250_000  # bytes a second
+CAUSES = {
+    **dict.fromkeys((400, 406, 409, 412, 415, 422, 451), Cause.REFUSED),
+    410: Cause.GONE,
+    413: Cause.TOO_LARGE,
+}
 
 
 def new_secret() -> str:
@@ -59,4 +64,4 @@ def send(destination: Destination, message: Message) -> None:
         text = _("O destino respondeu HTTP %(status)d.") % {"status": response.status}
         if 300 <= response.status < 400:
             text += " " + _("Redirecionamentos não são seguidos: cadastre o endereço final.")
-        raise SendError(text, response.retry_after or 0)
+        raise SendError(text, CAUSES.get(response.status, Cause.UNAVAILABLE), response.retry_after or 0)
