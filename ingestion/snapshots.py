@@ -119,4 +119,5 @@ def _remember(snapshot: Snapshot, reading: Reading, rules: Rules) -> None:
     snapshot.charset = reading.charset
     snapshot.unreadable = reading.unreadable
     snapshot.fingerprint = reading.fingerprint
+    snapshot.aside_fingerprint = reading.aside_fingerprint
     snapshot.packed_reading = pack(reading.to_bytes())

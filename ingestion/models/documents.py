@@ -64,7 +64,10 @@ class Snapshot(models.Model):
     captured_at = models.DateTimeField(_("capturado em"))
     metadata = models.JSONField(default=dict, blank=True)  # what the source states about it, such as validity dates
 
-    READING_FIELDS = ("reader", "title", "format", "charset", "unreadable", "fingerprint", "packed_reading")
+    READING_FIELDS = (
+        *("reader", "title", "format", "charset", "unreadable"),
+        *("fingerprint", "aside_fingerprint", "packed_reading"),
+    )
 
     reader = models.CharField(max_length=64)
     title = models.TextField(_("título"), blank=True)

@@ -28,7 +28,7 @@ class Context(models.Model):
 class Source(models.Model):
     """Where documents belong and how they are read. A connection adds where and when to look."""
 
-    RULE_FIELDS = ("include_selector", "exclude_selector", "ignore_patterns", "charset")
+    RULE_FIELDS = ("include_selector", "exclude_selector", "content_selector", "ignore_patterns", "charset")
 
     name = models.CharField(_("nome"), max_length=200, blank=True)
     context = models.ForeignKey(Context, models.PROTECT, related_name="sources", verbose_name=_("contexto"))
@@ -65,7 +65,8 @@ class Source(models.Model):
 
     @property
     def rules(self) -> Rules:
-        return Rules(self.include_selector, self.exclude_selector, lines_of(self.ignore_patterns), self.charset)
+        patterns, regions = lines_of(self.ignore_patterns), (self.content_selector, self.template_selector)
+        return Rules(self.include_selector, self.exclude_selector, patterns, self.charset, *regions)
 
 
 def lines_of(text: str) -> tuple[str, ...]:

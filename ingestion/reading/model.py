@@ -61,6 +61,7 @@ class Rules:
     ignore_patterns: tuple[str, ...] = ()
     charset: str = ""
     content_selector: str = ""  # regions that are content, whatever the reader makes of them
+    template_selector: str = ""  # regions that the source's pages were seen to share, one a line
 
 
 @dataclass

@@ -10,12 +10,13 @@ import orjson
 
 from ingestion.reading.addresses import lasting_address
 from ingestion.reading.completeness import with_completeness
+from ingestion.reading.erasing import without_ignored
 from ingestion.reading.feeds import gunzip_feed, read_feed
 from ingestion.reading.files import ReaderCrashedError, read_file, sniff
 from ingestion.reading.garbage import collector_paused
 from ingestion.reading.html import read_html
 from ingestion.reading.model import Block, Content, Provision, Reading, Rules, SelectorMissedError, UnreadableError
-from ingestion.reading.rules import without_ignored
+from ingestion.reading.site_template import with_template_aside
 from ingestion.reading.structure import parse_structure
 from ingestion.reading.structure.outline import TEXT
 from ingestion.reading.structure.prose import epigraph
@@ -61,7 +62,7 @@ def reader_signature(rules: Rules) -> str:
 
 def _content(data: bytes, file_format: str, url: str, content_type: str, rules: Rules) -> Content:
     if file_format == "html":
-        return read_html(data, url, content_type, rules)
+        return with_template_aside(read_html(data, url, content_type, rules), data, content_type, rules)
     if file_format == "feed":
         return read_feed(data, url, content_type, rules)
     return read_file(data, file_format, charset=rules.charset)

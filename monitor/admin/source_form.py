@@ -16,7 +16,14 @@ SECRETS = ("password", "headers")
 ACCESS = ("extra_ca", "allow_old_tls", "user_agent", "ignore_robots")
 FOLDED = {
     "addresses": ("include_patterns", "exclude_patterns", "revision_pattern"),
-    "reading": ("include_selector", "exclude_selector", "ignore_patterns", "charset", "render_in_browser"),
+    "reading": (
+        "include_selector",
+        "exclude_selector",
+        "content_selector",
+        "ignore_patterns",
+        "charset",
+        "render_in_browser",
+    ),
     "access": ("username", *SECRETS, "forget_credentials", *ACCESS),
 }
 PLAIN = ("url", "strategy", "name", "max_depth", "max_pages", *ACCESS)

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass, field
+from functools import partial
 
 from django.db import InterfaceError, OperationalError
 from django.utils.translation import gettext as _
@@ -16,6 +17,7 @@ from monitor.collectors.protocol import CollectorError, Found, Harvest, Item
 from monitor.engine import impostors, verdicts
 from monitor.engine.leases import MOST_CRASHES
 from monitor.engine.verdicts import Verdict
+from monitor.minor.comparing import Visit
 from monitor.models import Job, Problem
 
 logger = logging.getLogger(__name__)
@@ -33,6 +35,7 @@ class Answer:
     history: History | None = None  # of the target's document, when the answer was read
     reader_crashed: bool = False  # so the same bytes are worth reading again
     comparer: Comparer | None = None
+    visit: Visit | None = None  # of a known page, whose asides are compared too
 
     @property
     def reading(self) -> Reading | None:
@@ -87,6 +90,7 @@ def _read(answer: Answer) -> None:
     )
     harvest = collector_for(item.connection).read(item)
     answer.reader_crashed = bool(harvest.document and harvest.document.reading.reader_crashed)
+    page = harvest.document
     if harvest.document and _is_already_shown(harvest.document, answer.history, job):
         harvest.document = None  # nothing to store, as after a 304
     if found := harvest.document:
@@ -99,6 +103,15 @@ def _read(answer: Answer) -> None:
         answer.snapshot = _snapshot(found, item, Original(sha256=job.sha256, size=job.size, packed=job.packed))
     # Nothing that an impostor says is believed: not its links, nor what it would load.
     answer.harvest = Harvest(found) if answer.impostor else harvest
+    answer.visit = _visit(answer, page, item) if page and not answer.impostor else None
+
+
+def _visit(answer: Answer, found: Found, item: Item) -> Visit | None:
+    job, history = answer.job, answer.history
+    if not (history and history.shown) or found.reading.unreadable or job.run.is_reconciliation:
+        return None
+    snapshot = partial(_snapshot, found, item, Original(sha256=job.sha256, size=job.size, packed=job.packed))
+    return Visit(job.run, history, item, found.reading, snapshot, answer.comparer)
 
 
 def _compare(answer: Answer) -> None:

@@ -9,6 +9,7 @@ from django.db import InterfaceError, OperationalError
 from ingestion.versioning import histories
 from monitor.engine import turns, verdicts
 from monitor.engine.answers import Answer, interpret
+from monitor.engine.asides import with_asides_compared
 from monitor.engine.leases import Lease
 from monitor.engine.planning import advance, enqueue
 from monitor.engine.reconciling import examine, reconcile
@@ -62,6 +63,7 @@ def _read(lease: Lease, jobs: Sequence[Job]) -> list[Answer]:
             lease.give_back(lease.held.exclude(pk__in=[answer.job.pk for answer in answers]))
             break
         answers.append(interpret(job, known.get(job.target.document_id or 0)))
+    answers = with_asides_compared(answers)
     examine([answer for answer in answers if answer.job.run.is_reconciliation])
     return sorted(answers, key=lambda answer: answer.job.position)
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
+from audit import log
 from ingestion.models import Change, Document
 from ingestion.rows import update_rows
 from ingestion.versioning import Sighting, document_ids_across, record_across
 from monitor.engine import outbox, verdicts
 from monitor.engine.answers import Answer
+from monitor.engine.asides import store_asides
 from monitor.engine.settling import settle
 from monitor.engine.verdicts import Verdict
 from monitor.models import Job, Outcome, Run
@@ -23,6 +25,7 @@ def store(answers: Sequence[Answer]) -> None:
     _attach_documents(sighted)
     sightings = {answer.job: _sighting(answer, hold=answer.job.run.connection_id in holding) for answer in sighted}
     record_across(rules, list(sightings.values()))
+    learnt = store_asides(answers, sightings)
     ended: list[Verdict] = []
     found: list[tuple[Run, Change]] = []
     for answer in sorted(answers, key=lambda answer: answer.job.run_id):
@@ -34,6 +37,7 @@ def store(answers: Sequence[Answer]) -> None:
     save_links(answers)
     settle(ended)
     outbox.announce(found, holding)
+    log.append(learnt)
 
 
 def save_links(answers: Sequence[Answer]) -> None:

@@ -15,7 +15,7 @@ from monitor.models import Connection, Monitoring
 # Given as they are typed: the use case converts and checks them.
 PLAIN = (
     *("name", "strategy", "connector", "max_depth", "max_pages"),
-    *("include_selector", "exclude_selector", "revision_pattern", "charset", "user_agent"),
+    *("include_selector", "exclude_selector", "content_selector", "revision_pattern", "charset", "user_agent"),
 )
 REPEATABLE = ("include_patterns", "exclude_patterns", "ignore_patterns")
 SWITCHES = ("ignore_robots", "render_in_browser", "allow_old_tls")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ingestion.reading import Rules, RulesError, SelectorMissedError, check_rules, read, reader_signature, rules
+from ingestion.reading import Rules, RulesError, SelectorMissedError, check_rules, erasing, read, reader_signature
 
 PAGE = b"""<html><nav>Menu</nav><div id="a"><p>Primeiro <b class="x">ruido</b> trecho</p><p>Lote 77</p></div>fora
 <div class="b"><a href="/doc?v=3">Lote 78</a></div><footer id="rodape">Plantao: 8h</footer></html>"""
@@ -39,7 +39,7 @@ def test_patterns_erase_text_and_links_in_any_format():
 
 
 def test_a_pattern_that_runs_out_of_time_hides_nothing(monkeypatch):
-    monkeypatch.setattr(rules, "PATTERN_SECONDS", 0.05)
+    monkeypatch.setattr(erasing, "PATTERN_SECONDS", 0.05)
     data = b"<p>aaa</p><p>" + b"a" * 60 + b"!</p>"
     assert read(data, rules=Rules(ignore_patterns=(r"^(a|aa)+$",))).text == read(data).text
 

@@ -174,10 +174,14 @@ def test_missing_selector_fails_the_check(origin):
 
 
 def test_editing_a_rule_alerts_no_one(source, origin):
-    source = update_source(source, None, ignore_patterns=r"\d+ dias")
-    origin.serve("/a", law(days=99))
+    origin.serve("/a", law().replace("</main>", "<p>Lote 1</p></main>"))
+    sync(source)
+    source = update_source(source, None, ignore_patterns=r"Lote \d+")
+    origin.serve("/a", law().replace("</main>", "<p>Lote 2</p></main>"))
     assert sync(source).status == "NO_CHANGES"
-    assert "dias" not in reading_of(Version.objects.get(document__url=origin.url("/a")).snapshot, source.rules).text
+    assert (
+        "Lote" not in reading_of(Version.objects.filter(document__url=origin.url("/a"))[0].snapshot, source.rules).text
+    )
 
 
 def test_link_uncovered_by_a_rule_edit_is_no_news(origin):
@@ -231,8 +235,8 @@ def test_page_cut_short_with_no_declared_length_is_no_version(source, origin):
 
 
 def test_change_read_under_a_rule_that_was_dropped_meanwhile_is_not_lost(origin, monkeypatch):
-    source = add_source(origin.serve("/", law()), ignore_patterns=r"\d+ dias")
-    origin.serve("/", law(1))
+    source = add_source(origin.serve("/", page("<p>Lote 1</p>")), ignore_patterns=r"Lote \d+")
+    origin.serve("/", page("<p>Lote 2</p>"))
     write = ingesting._write
     with monkeypatch.context() as patch:
         patch.setattr(ingesting, "_write", lambda *a: (update_source(source, None, ignore_patterns=""), write(*a)))

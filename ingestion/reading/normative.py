@@ -1,0 +1,67 @@
+"""Text that no rule against noise may touch, whether a curator wrote the rule or DATTA learnt it."""
+
+import re
+from collections.abc import Sequence
+
+from ingestion.reading.model import Block
+from ingestion.reading.structure import prose
+from ingestion.reading.structure.labels import ANNEX, label_of, labels_of
+from ingestion.reading.wording import ACT_NAME, ACT_STATUS, states_terms
+
+LONGEST_STAMP = 160
+
+_BINDS = re.compile(
+    r"\d ?%|[$€] ?\d|\b(?:dever(?:á|ão)|poder(?:á|ão)|fica(?:m|rá|rão)? \w+[ai]d[oa]s?|vedad[oa]s?|obrigat[óo]ri[oa]s?"
+    r"|proibid[oa]s?|sob pena|shall)\b|^(?:situa[çc][ãa]o|status|fase|andamento)\b"
+    r"|\b(?:sess[ãa]o (?!expira)|reuni[ãa]o|audi[êe]ncia|leil[ãa]o|preg[ãa]o|inscri[çc]|encerra|entrega|subm[óo]dulo"
+    r"|revis[ãa]o|ata |nota t[ée]cnica|ac[óo]rd[ãa]o|of[íi]cio).{0,60}\d",
+    re.IGNORECASE,
+)
+_ABOUT_THE_VISIT = re.compile(
+    r"\b(?:acess(?:os|ad[oa]|aram)|visit(?:as|antes?)|visualiza\w+|leituras|leitores|lid[oa]|vist[oa]|consultas|views"
+    r"|consultad[oa]|downloads|baixad[oa]|cliques|curtidas|on-?line|contador|gerad[oa]|impress[oa]|protocolo|hoje"
+    r"|(?:segunda|ter[çc]a|quarta|quinta|sexta)-feira|s[áa]bado|domingo)\b|\d:\d\d:\d\d|\b[\da-f]{16,}\b",
+    re.IGNORECASE,
+)
+
+
+def is_normative(text: str) -> bool:
+    """Whether its own words make it a provision, an amount, a deadline, a status or the name of an act."""
+    return bool(
+        (label_of(text) and not _is_a_count(text))
+        or states_terms(text)
+        or _BINDS.search(text)
+        or ACT_NAME.search(text)
+        or ACT_STATUS.search(text)
+    )
+
+
+def is_stamp(text: str) -> bool:
+    """Whether it speaks only of the visit or of the page: a counter, today's date, a download's number."""
+    return len(text) <= LONGEST_STAMP and _is_about_the_visit(text) and not is_normative(text)
+
+
+def within_a_norm(blocks: Sequence[Block]) -> list[bool]:
+    """For each paragraph, whether its place makes it part of a norm, whatever it says."""
+    labels = labels_of(block.text for block in blocks)
+    firm = [at for at, label in enumerate(labels) if label and not label.doubtful]
+    first, last = (firm[0], firm[-1]) if firm else (len(blocks), -1)
+    if any(label and label.level == ANNEX for label in labels):
+        last = len(blocks)
+    within = []
+    for at, (text, _in_force, _heading) in enumerate(blocks):
+        follows_a_norm = at > first and (
+            prose.is_sentence(text) or prose.is_closing(text) or prose.leads_on(blocks[at - 1].text)
+        )
+        within.append(first <= at <= last or follows_a_norm or prose.CELL_BOUNDARY in text)
+    return within
+
+
+def _is_about_the_visit(text: str) -> bool:
+    return any(map(str.isdigit, text)) and bool(_ABOUT_THE_VISIT.search(text))
+
+
+def _is_a_count(text: str) -> bool:
+    """The number of "1.234 Visualizações" is no item's."""
+    number, _space, words = text.partition(" ")
+    return number[:1].isdigit() and number[-1].isdigit() and bool(_ABOUT_THE_VISIT.fullmatch(words))
