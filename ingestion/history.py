@@ -16,7 +16,8 @@ from ingestion.snapshots import reading_of
 
 YEARS = range(1000, 9999)  # every zone can express these
 
-_DAY_FIRST = re.compile(r"^(\d\d)/(\d\d)/(\d{4})")
+_DAY_FIRST = re.compile(r"^(\d\d?)[º°]?([/.])(\d\d?)\2(\d{4}|\d\d)(?!\d)")
+_TYPED_CLOCK = re.compile(r"^([\d-]{10}),? +(?:às +)?(\d\d?)(?:[:h](\d\d)|h$)")
 # An offset whose plus sign a query string has turned into a space.
 _LOST_PLUS = re.compile(r"(?<=[T ])(\d\d:[\d:.]+) (\d\d:?\d\d)$")
 
@@ -55,11 +56,11 @@ def text_at(document: Document, at: datetime | None = None) -> TextAt:
 
 
 def parse_moment(text: str, zone: str, *, end_of_day: bool = True) -> datetime:
-    """An ISO or DD/MM/YYYY date or time, in `zone` unless it has an offset. A bare date means the end of that day.
+    """An ISO or day-first date or time, in `zone` unless it has an offset. A bare date means the end of that day.
 
     Raises ValidationError.
     """
-    text = _LOST_PLUS.sub(r"\1+\2", _DAY_FIRST.sub(r"\3-\2-\1", text.strip()))
+    text = _LOST_PLUS.sub(r"\1+\2", _as_iso(text.strip()))
     try:
         moment = _latest_instant_of(text) if end_of_day else datetime.fromisoformat(text)
     except ValueError:
@@ -67,6 +68,15 @@ def parse_moment(text: str, zone: str, *, end_of_day: bool = True) -> datetime:
     if moment is None or moment.year not in YEARS:
         raise ValidationError(_("Data inválida. Use 2026-03-03, 03/03/2026 ou 2026-03-03T14:30."))
     return moment if moment.tzinfo else moment.replace(tzinfo=ZoneInfo(zone))
+
+
+def _as_iso(text: str) -> str:
+    """`3/3/26 9h30` becomes `2026-03-03 09:30`. Two digits stand for a year from 1969 to 2068, as in forms."""
+    if found := _DAY_FIRST.match(text):
+        day, _separator, month, year = found.groups()
+        century = "" if len(year) == 4 else "20" if int(year) < 69 else "19"
+        text = f"{century}{year}-{month:0>2}-{day:0>2}{text[found.end() :]}"
+    return _TYPED_CLOCK.sub(lambda clock: f"{clock[1]} {clock[2]:0>2}:{clock[3] or '00'}", text)
 
 
 def _latest_instant_of(text: str) -> datetime:

@@ -15,6 +15,8 @@ REST_FRAMEWORK = {
     "DEFAULT_PAGINATION_CLASS": "monitor.api.paging.Pagination",
     "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
     "DEFAULT_SCHEMA_CLASS": "monitor.api.schema.AutoSchema",
+    "DATE_INPUT_FORMATS": ["iso-8601", "%d/%m/%Y"],
+    "DATETIME_INPUT_FORMATS": ["iso-8601", "%d/%m/%Y %H:%M", "%d/%m/%Y"],
     "DEFAULT_METADATA_CLASS": None,
     "EXCEPTION_HANDLER": "monitor.api.errors.handle",
     "TEST_REQUEST_DEFAULT_FORMAT": "json",

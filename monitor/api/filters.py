@@ -38,14 +38,23 @@ class FlagFilter(Filter):
     field_class = FlagField
 
 
+class MomentField(forms.CharField):
+    """A typed date or time. A bare date stands for the start of that day, or for its end."""
+
+    def __init__(self, *, end_of_day: bool, **options: Any) -> None:
+        super().__init__(**options)
+        self.end_of_day = end_of_day
+
+    def clean(self, value: Any) -> datetime | None:
+        text = super().clean(value)
+        return parse_moment(text, settings.TIME_ZONE, end_of_day=self.end_of_day) if text else None
+
+
 @extend_schema_field(OpenApiTypes.STR)
 class MomentFilter(Filter):
     """A bare date includes that whole day, at either end of a range."""
 
-    field_class = forms.CharField
+    field_class = MomentField
 
-    def filter(self, queryset: Any, value: str) -> Any:
-        return super().filter(queryset, value and self._moment(value))
-
-    def _moment(self, text: str) -> datetime:
-        return parse_moment(text, settings.TIME_ZONE, end_of_day=self.lookup_expr.startswith("lt"))
+    def __init__(self, field_name: str, lookup_expr: str, **kwargs: Any) -> None:
+        super().__init__(field_name, lookup_expr, end_of_day=lookup_expr.startswith("lt"), **kwargs)
