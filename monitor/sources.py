@@ -49,11 +49,15 @@ _HEADER_VALUE = re.compile(r"[ -~]+")
 _RESERVED_HEADERS = (*SET_BY_THE_CLIENT, "connection", "accept-encoding", "range")
 
 
-def context_named(name: str) -> Context:
+def context_named(name: str, actor: User | None = None) -> Context:
     """Raises ValidationError."""
     context = Context(name=" ".join(name.split()))
     context.clean_fields()
-    return Context.objects.get_or_create(name__iexact=context.name, defaults={"name": context.name})[0]
+    context, created = Context.objects.get_or_create(name__iexact=context.name, defaults={"name": context.name})
+    if created:
+        # Callers go on to check a source, which is too slow to do with the audit log locked.
+        transaction.on_commit(lambda: log.record("CONTEXT.CREATED", actor, context=context.pk, name=context.name))
+    return context
 
 
 def ensure_source(

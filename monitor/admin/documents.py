@@ -152,9 +152,9 @@ class ContextAdmin(ManagedAdmin):
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         obj.save()
         if not change:
-            log.record("CONTEXT.CREATED", user_of(request), name=obj.name)
+            log.record("CONTEXT.CREATED", user_of(request), context=obj.pk, name=obj.name)
         elif form.has_changed():
-            log.record("CONTEXT.RENAMED", user_of(request), before=form.initial["name"], after=obj.name)
+            log.record("CONTEXT.RENAMED", user_of(request), context=obj.pk, before=form.initial["name"], after=obj.name)
 
     @admin.display(description=_("fontes"), ordering="total")
     def source_count(self, context: Any) -> str:

@@ -50,7 +50,7 @@ def add_preset(request: HttpRequest, slug: str) -> HttpResponse:
     if form.is_valid():
         try:
             with transaction.atomic():
-                context = context_named(form.cleaned_data["context"])
+                context = context_named(form.cleaned_data["context"], user_of(request))
                 connection, created = ensure_source(user_of(request), **preset.values, context=context)
         except ValidationError as error:
             show_errors(form, error)

@@ -37,7 +37,7 @@ class ContextViewSet(ReadOnlyViewSet):
     def create(self, request: Request) -> Response:
         """Cria um contexto, ou devolve com 200 o que já tem esse nome."""
         newest = self.get_queryset().values_list("pk", flat=True).first() or 0
-        context = sources.context_named(self.validated(ContextSerializer, request.data)["name"])
+        context = sources.context_named(self.validated(ContextSerializer, request.data)["name"], self.actor)
         return _created_or_found(ContextSerializer(context), created=context.pk > newest)
 
 

@@ -159,7 +159,7 @@ class _Importer:
         had_credential, columns, name = values.pop(CREDENTIAL, False), list(values), values["context"]
         monitoring = {column: values.pop(column) for column in Monitoring.SETTINGS if column in values}
         with nullcontext() if name in self.contexts else transaction.atomic():  # a refused row leaves no context behind
-            context = self.contexts.get(name) or _context(name)
+            context = self.contexts.get(name) or _context(name, self.actor)
             source = checked_source(values | {"context": context}, monitoring, self.guard)
         self.contexts[name] = context
         row.url, row.name, row.context = source.url, source.name, context.name
@@ -185,9 +185,9 @@ class _Importer:
                 row.outcome = Outcome.EXISTING
 
 
-def _context(name: str) -> Context:
+def _context(name: str, actor: User | None) -> Context:
     try:
-        return context_named(name)
+        return context_named(name, actor)
     except ValidationError as error:
         raise ValidationError({"context": error.messages}) from None
 
