@@ -13,12 +13,19 @@ KEY = "datta:heartbeat:{}"
 SCHEDULER = "scheduler"
 QUEUES = ("control", "fetch", "ingest", "deliver")
 FULL_DISK = "full-disk"  # a sign of trouble, which goes stale like the others
+STARTING = "starting"  # until it goes stale, a part that is silent may just not have begun
 BEATS_PER_TIMEOUT = 4
 
 
 def beat(part: str) -> None:
     with suppress(RedisError):  # a beat that cannot be noted is rightly missed
         redis_client().set(KEY.format(part), 1, px=int(settings.DATTA_HEARTBEAT_TIMEOUT * 1000))
+
+
+def is_starting() -> bool:
+    with suppress(RedisError):
+        return bool(redis_client().exists(KEY.format(STARTING)))
+    return False
 
 
 def is_full_disk(error: BaseException | None) -> bool:

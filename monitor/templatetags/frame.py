@@ -39,10 +39,16 @@ def silent_parts() -> list[Any]:
 
 
 @register.simple_tag
+def is_starting() -> bool:
+    return heartbeat.is_starting()
+
+
+@register.simple_tag
 def list_filters(changelist: ChangeList) -> list[dict[str, Any]]:
     filters = []
     for spec in changelist.filter_specs:
-        choices = list(spec.choices(changelist))
+        if not (choices := list(spec.choices(changelist))):
+            continue  # its list draws it
         chosen = next((choice for choice in choices if choice["selected"]), choices[0])
         filters.append({"title": spec.title, "choices": choices, "chosen": chosen, "active": chosen is not choices[0]})
     return filters

@@ -8,6 +8,7 @@ from gunicorn.app.base import BaseApplication  # type: ignore[import-untyped]
 
 from datta.cli.arguments import process_count
 from datta.config import DEFAULT_PORT
+from monitor import heartbeat
 
 
 class Server(BaseApplication):  # type: ignore[misc]
@@ -37,6 +38,7 @@ class Command(BaseCommand):
         parser.add_argument("--processes", type=process_count, default=1, help=_("processos, com 8 threads cada um"))
 
     def handle(self, *args: Any, **options: Any) -> None:
+        heartbeat.beat(heartbeat.STARTING)
         Server(
             bind=options["bind"],
             workers=options["processes"],
