@@ -39,10 +39,12 @@ def address_named(typed: str) -> Address:
         raise ValidationError(str(error)) from None
 
 
-def holds_address(document: Document, address: Address) -> bool | None:
-    """Whether the current version has that provision, revoked or not. None if there is no text to look in."""
+def missing_addresses(document: Document, addresses: list[Address]) -> list[Address]:
+    """Those that the current version lacks, even as revoked text. A text that cannot be read may have them all."""
     reading = text_at(document).reading
-    return bool(address.select(reading.provisions)) if reading and not reading.unreadable else None
+    if not reading or reading.unreadable:
+        return []
+    return [address for address in addresses if not address.select(reading.provisions)]
 
 
 def article_history(document: Document, address: Address) -> list[Wording]:

@@ -18,8 +18,8 @@ from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponseBase
 from django.template.response import TemplateResponse
 from django.utils.functional import Promise
-from unfold.admin import ModelAdmin
 
+from monitor.admin.stock_messages import NeutralMessagesAdmin
 from monitor.api.paging import KeysFirstPaginator
 from monitor.users import MANAGE, VIEW
 
@@ -71,7 +71,7 @@ def paginate(request: HttpRequest, rows: Any, per_page: int = 20, parameter: str
     return Paginator(rows, per_page).get_page(request.GET.get(parameter))
 
 
-class ReadOnlyAdmin(ModelAdmin):
+class ReadOnlyAdmin(NeutralMessagesAdmin):
     """Whoever may view can browse; no one adds, changes or deletes."""
 
     list_per_page = 50

@@ -15,13 +15,13 @@ from ingestion.diff import Kind, Segment, redline
 from ingestion.diff.summary import shorten
 from ingestion.models import Change
 from monitor.alerts.containment import contained
+from monitor.alerts.gist import PROVISIONS_QUOTED, PROVISIONS_READ, gist
 from monitor.alerts.incidents.sweeps import when
 from monitor.alerts.models import Delivery, Incident
 
 MOST_STORIES = 300
 STORIES_WITH_WORDING = 50
 EXCERPTS_PER_LETTER = 100
-EXCERPTS_OF_A_WHOLE_DOCUMENT = 3
 EXCERPT_CHARS = 1500
 LONGEST_REDLINE = 100_000  # characters compared word by word, within the time allowed for sending
 MOST_NAMES = 40
@@ -73,9 +73,14 @@ class Excerpt:
     def sides(self, room: int) -> tuple[str, str]:
         if len(self.old) <= room >= len(self.new):
             return self.old, self.new
+        old, new = ("".join(segment.text for segment in side) for side in self.marked_sides(room))
+        return old, new
+
+    def marked_sides(self, room: int = EXCERPT_CHARS) -> tuple[list[Segment], list[Segment]]:
+        """The old and the new wording apart: mail readers and feeds often drop the styles that tell them apart."""
         segments = self.marked(room)
-        old, new = ("".join(text for kind, text in segments if kind != other) for other in ("added", "removed"))
-        return old if self.old else "", new if self.new else ""
+        old, new = ([each for each in segments if each.kind != other] for other in ("added", "removed"))
+        return old if self.old else [], new if self.new else []
 
 
 @dataclass
@@ -86,7 +91,7 @@ class Story:
     lines: list[str]
     links: list[Link]
     excerpts: list[Excerpt] = field(default_factory=list)
-    omitted: int = 0  # provisions and links beyond the excerpts
+    omitted: int = 0  # provisions and links that the reader follows, beyond the excerpts
 
 
 @dataclass
@@ -144,15 +149,16 @@ def change_story(change: Change, matches: Sequence[int] | None, most: int) -> St
 
 def _add_wording(story: Story, change: Change, matches: Sequence[int] | None, most: int) -> None:
     is_whole = change.as_told.kind in (Change.Kind.NEW, Change.Kind.REMOVED)
-    needed = between(0, EXCERPTS_OF_A_WHOLE_DOCUMENT) if is_whole and not matches else "provisions"
+    needed = between(0, PROVISIONS_READ) if is_whole and not matches else "provisions"
     provisions, total, links = change.told_rows.values_list(needed, TOTAL, "links").get()
     total += len(links)
     if matches:
         provisions, links = [provisions[position] for position in matches if position < len(provisions)], []
+        total = len(provisions)
     elif is_whole:
-        most = min(most, EXCERPTS_OF_A_WHOLE_DOCUMENT)
+        provisions, most = [provisions[position] for position in gist(provisions)], min(most, PROVISIONS_QUOTED)
     elif matches is not None:  # only a link passed the filters
-        provisions = []
+        provisions, total = [], len(links)
     if matches or not is_whole:
         story.lines += _listed(_("Artigos"), [provision.get("article") for provision in provisions])
         story.lines += _listed(_("Ato alterador"), [provision.get("amended_by") for provision in provisions], "; ")

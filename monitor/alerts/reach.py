@@ -125,6 +125,10 @@ def lacks_mail_server(recipient: Recipient) -> bool:
     return bool(recipient.address) and not (has_own_server or settings.DATTA_EMAIL_URL)
 
 
+def unreadable_channels() -> list[Channel]:
+    return [channel for channel in Channel.objects.order_by("pk") if channel.unreadable_secrets()]
+
+
 def failing_lanes() -> set[str]:
     failing = Incident.objects.filter(kind=Incident.Kind.CHANNEL_FAILING, resolved_at=None).values_list("state")
     return {lane for (state,) in failing for lane in state["lanes"]}

@@ -11,16 +11,16 @@ from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4, generate_late
 from prometheus_client.registry import Collector
 from rest_framework.request import Request
 
-from monitor import heartbeat
 from monitor.alerts.models import Delivery, Incident
 from monitor.api.base import ApiView
 from monitor.models import Outcome, Run
 from monitor.web import workload
+from monitor.web.health import parts_alive
 
 
 class Gauges(Collector):
     def collect(self) -> Iterator[GaugeMetricFamily]:
-        yield _labelled("up", "1 while the part gives signs of life.", "part", heartbeat.status())
+        yield _labelled("up", "1 while the part gives signs of life.", "part", parts_alive())
         queues, overdue = workload.queues(), workload.overdue_sources()
         sizes, ages = ({name: backlog[column] for name, backlog in queues.items()} for column in (0, 1))
         yield _labelled("queue_depth", "Items that are due and wait for a worker.", "queue", sizes)

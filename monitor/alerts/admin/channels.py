@@ -1,33 +1,29 @@
+from hashlib import sha256
 from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
 from django.core.exceptions import ValidationError
 from django.db.models import Count, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 from unfold.widgets import UnfoldAdminTextInputWidget
 
 from monitor.admin.base import AdminsOnlyAdmin, page, user_of
+from monitor.admin.shared_editing import EditedOnlyForm, LockingAdmin
 from monitor.alerts import channels
 from monitor.alerts.admin.buttons import WithButtons
 from monitor.alerts.models import Channel, Delivery
 from monitor.templatetags.screens import badge
 
 
-class SecretInput(UnfoldAdminTextInputWidget):
-    """Legible while it is typed, and never sent back."""
-
-    def format_value(self, value: object) -> None:
-        return None
-
-
-class ChannelForm(forms.ModelForm):  # type: ignore[type-arg]
+class ChannelForm(EditedOnlyForm):
     url = forms.CharField(
         label=_("Endereço"),
         required=False,
-        widget=SecretInput(attrs={"autocomplete": "off"}),
+        widget=UnfoldAdminTextInputWidget(attrs={"autocomplete": "off"}),
         help_text=_(
             "E-mail: fiscal@example.org, rh@example.org. Webhook: https://…. Apprise: o endereço do webhook do Slack, "
             "Teams ou Discord, ou tgram://TOKEN/CHAT. Fica cifrado e não é mostrado de novo; ao editar, deixe em "
@@ -37,14 +33,35 @@ class ChannelForm(forms.ModelForm):  # type: ignore[type-arg]
     secret = forms.CharField(
         label=_("Segredo de assinatura"),
         required=False,
-        widget=SecretInput(attrs={"autocomplete": "off"}),
+        widget=UnfoldAdminTextInputWidget(attrs={"autocomplete": "off"}),
         help_text=_("Só para webhooks. Em branco, o DATTA gera um ao criar o canal e o mantém ao editar."),
     )
+    secrets_seen = forms.CharField(required=False, widget=forms.HiddenInput)
     generated_secret = ""
 
     class Meta:
         model = Channel
-        fields = ["name", "kind"]
+        fields = ["name", "kind", "max_body_kb"]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if "max_body_kb" in self.fields:
+            self.fields["max_body_kb"].required = False
+        self.keep_others_edits("name", "max_body_kb")
+        stored = sha256(f"{self.instance.encrypted_url}{self.instance.encrypted_secret}".encode()).hexdigest()[:16]
+        self._were_secrets_replaced = self.data.get("secrets_seen", stored) != stored
+        self.initial["secrets_seen"] = stored
+        if self._were_secrets_replaced and self.instance.pk:
+            self.data["secrets_seen"] = stored  # type: ignore[index]
+
+    def clean_max_body_kb(self) -> int:
+        typed = self.cleaned_data["max_body_kb"]
+        return int(self.instance.max_body_kb if typed is None else typed)
+
+    def clean(self) -> dict[str, Any] | None:
+        if self._were_secrets_replaced and (self.cleaned_data.get("url") or self.cleaned_data.get("secret")):
+            self.add_error("url", _("Outra pessoa trocou o endereço ou o segredo. Salve de novo para substituí-los."))
+        return super().clean()
 
     def full_clean(self) -> None:
         super().full_clean()
@@ -57,7 +74,7 @@ class ChannelForm(forms.ModelForm):  # type: ignore[type-arg]
 
 
 @admin.register(Channel)
-class ChannelAdmin(WithButtons, AdminsOnlyAdmin):  # type: ignore[misc]
+class ChannelAdmin(WithButtons, LockingAdmin, AdminsOnlyAdmin):  # type: ignore[misc]
     form = ChannelForm
     list_display = ["name", "kind", "subscribers", "health"]
     actions = None
@@ -65,14 +82,18 @@ class ChannelAdmin(WithButtons, AdminsOnlyAdmin):  # type: ignore[misc]
     change_form_outer_before_template = "alerts/channel_panel.html"  # type: ignore[assignment]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Channel]:
-        last_try = Delivery.objects.filter(channel=OuterRef("pk"), attempts__gt=0, holder=None).values("error")[:1]
-        return Channel.objects.annotate(wishes=Count("subscriptions"), last_error=Subquery(last_try)).order_by("-pk")
+        tried = Delivery.objects.filter(channel=OuterRef("pk"), attempts__gt=0)
+        stuck = tried.undelivered().exclude(error="")
+        last = tried.filter(holder=None)
+        last_error = Coalesce(Subquery(stuck.values("error")[:1]), Subquery(last.values("error")[:1]))
+        return Channel.objects.annotate(wishes=Count("subscriptions"), last_error=last_error).order_by("-pk")
 
     def get_readonly_fields(self, request: HttpRequest, obj: Channel | None = None) -> list[str]:
         return ["kind"] if obj else []
 
     def get_fields(self, request: HttpRequest, obj: Channel | None = None) -> Any:
-        return ["name", "kind", "url", *(["secret"] if obj is None or obj.kind == Channel.Kind.WEBHOOK else [])]
+        of_webhooks = ["secret", "max_body_kb"] if obj is None or obj.kind == Channel.Kind.WEBHOOK else []
+        return ["name", "kind", "url", *of_webhooks, "secrets_seen"]
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return self.has_manage_permission(request)
@@ -81,10 +102,14 @@ class ChannelAdmin(WithButtons, AdminsOnlyAdmin):  # type: ignore[misc]
     def subscribers(self, channel: Any) -> str:
         return str(channel.wishes or badge(_("Nenhuma: não recebe avisos"), "warning"))
 
-    @admin.display(description=_("última tentativa"))
+    @admin.display(description=_("situação"))
     def health(self, channel: Any) -> str:
+        if channel.disabled_at:
+            return badge(_("Desativado"), "bad")
+        if channel.unreadable_secrets():
+            return badge(_("Endereço ilegível"), "bad")
         if channel.last_error is None:
-            return badge(_("Nenhuma"))
+            return badge(_("Ainda não usado"))
         return badge(_("Falhou"), "bad") if channel.last_error else badge(_("Entregue"), "good")
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
@@ -92,11 +117,18 @@ class ChannelAdmin(WithButtons, AdminsOnlyAdmin):  # type: ignore[misc]
         obj.generated_secret = form.generated_secret
 
     def response_add(self, request: HttpRequest, obj: Any, post_url_continue: str | None = None) -> HttpResponse:
-        if obj.generated_secret:  # on a page of its own: a flash message would put it in a cookie
-            context = {"channel": obj, "secret": obj.generated_secret}
-            return page(request, "alerts/channel_secret.html", _("Canal criado"), context)
+        if obj.generated_secret:
+            return self._show_secret(request, obj)
         messages.success(request, _("Canal criado. Envie um teste e crie uma assinatura para ele."))
         return redirect("admin:alerts_channel_change", obj.pk)
+
+    def response_change(self, request: HttpRequest, obj: Any) -> HttpResponse:
+        return self._show_secret(request, obj) if obj.generated_secret else super().response_change(request, obj)
+
+    def _show_secret(self, request: HttpRequest, channel: Any) -> HttpResponse:
+        """On a page of its own: a flash message would put it in a cookie."""
+        context = {"channel": channel, "secret": channel.generated_secret}
+        return page(request, "alerts/channel_secret.html", _("Canal salvo"), context)
 
     def delete_model(self, request: HttpRequest, obj: Channel) -> None:
         channels.delete_channel(obj, user_of(request))

@@ -7,14 +7,18 @@ from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.shortcuts import redirect
+from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 from unfold.widgets import UnfoldAdminSelectWidget, UnfoldAdminTextareaWidget, UnfoldAdminTextInputWidget
 
 from ingestion.models.sources import lines_of
 from monitor.admin.base import user_of
+from monitor.admin.shared_editing import EditedOnlyForm, LockingAdmin
 from monitor.alerts import subscriptions
 from monitor.alerts.admin.buttons import WithButtons
 from monitor.alerts.models import Channel, Subscription
+from monitor.alerts.problems import RELATED, Problems
+from monitor.templatetags.screens import badge
 from monitor.users import MANAGE
 
 Via = Subscription.Via
@@ -34,7 +38,7 @@ class TermsField(forms.CharField):
         return list(lines_of(super().clean(value).replace(self.separator.strip(" "), "\n")))
 
 
-class SubscriptionForm(forms.ModelForm):  # type: ignore[type-arg]
+class SubscriptionForm(EditedOnlyForm):
     """One list offers the user's own e-mail, the feed and each shared channel."""
 
     actor: User
@@ -81,6 +85,7 @@ class SubscriptionForm(forms.ModelForm):  # type: ignore[type-arg]
             choices += [(str(channel.pk), f"{_('Canal')}: {channel}") for channel in Channel.objects.order_by("name")]
         self.fields["receive"].choices = choices  # type: ignore[attr-defined]
         self.initial.setdefault("receive", self.instance.channel_id or self.instance.via)
+        self.keep_others_edits(*self.fields)
 
     def clean_receive(self) -> str:
         chosen: str = self.cleaned_data["receive"]
@@ -98,7 +103,7 @@ class SubscriptionForm(forms.ModelForm):  # type: ignore[type-arg]
 
 
 @admin.register(Subscription)
-class SubscriptionAdmin(WithButtons):
+class SubscriptionAdmin(WithButtons, LockingAdmin):
     """The add page is filled in by its query string: `?connection=`, `?document=`, `?articles=`, `?keywords=`."""
 
     form = SubscriptionForm
@@ -110,9 +115,9 @@ class SubscriptionAdmin(WithButtons):
         ),
     ]
     autocomplete_fields = ["context", "connection", "document"]
-    list_display = ["subject", "destination", "frequency", "enabled"]
+    list_display = ["subject", "destination", "frequency", "situation"]
     list_filter = ["via", "enabled"]
-    list_select_related = ["owner", "channel", "context", "connection", "document"]
+    list_select_related = RELATED
     actions = None
     buttons = ("issue_feed", "revoke_feed")
     change_form_outer_before_template = "alerts/feed_panel.html"  # type: ignore[assignment]
@@ -139,8 +144,24 @@ class SubscriptionAdmin(WithButtons):
         way = _("E-mail") if subscription.via == Via.EMAIL else _("Feed")
         return str(subscription.channel or f"{way} · {subscription.owner}")
 
+    @admin.display(description=_("situação"), ordering="enabled")
+    def situation(self, subscription: Subscription) -> str:
+        if not subscription.enabled:
+            return badge(_("Pausada"))
+        if problems := Problems().of(subscription):
+            text = " ".join(problem.message for problem in problems)
+            return format_html('{}<br><span class="dt-muted">{}</span>', badge(_("Com problema"), "bad"), text)
+        return badge(_("Ativa"), "good")
+
+    def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        if original := context.get("original"):  # a form with errors has already changed it in memory
+            context["problems"] = Problems().of(Subscription.objects.get(pk=original.pk))
+        return super().render_change_form(request, context, *args, **kwargs)
+
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         subscriptions.save_subscription(obj, user_of(request))
+        for problem in Problems().of(obj) if obj.enabled and "_continue" not in request.POST else ():
+            messages.warning(request, problem.message)
 
     def response_add(self, request: HttpRequest, obj: Subscription, post_url_continue: str | None = None) -> Any:
         if obj.feed_key:  # its address is on its page

@@ -1,9 +1,12 @@
+from functools import cached_property
 from typing import Any
 
 from django.utils.translation import gettext as _
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from monitor.alerts.models import Channel, Delivery, Incident, Subscription
+from monitor.alerts.problems import Code, Problem, Problems
 
 
 class ChannelSerializer(serializers.ModelSerializer[Channel]):
@@ -14,7 +17,7 @@ class ChannelSerializer(serializers.ModelSerializer[Channel]):
 
     class Meta:
         model = Channel
-        fields = ["id", "name", "kind", "url", "secret", "created_at"]
+        fields = ["id", "name", "kind", "url", "secret", "max_body_kb", "disabled_at", "created_at"]
 
     def validate_kind(self, kind: str) -> str:
         if isinstance(self.instance, Channel) and kind != self.instance.kind:
@@ -26,6 +29,11 @@ class CreatedChannelSerializer(ChannelSerializer):
     secret = serializers.CharField(required=False, help_text="O segredo de assinatura gerado, mostrado só esta vez.")
 
 
+class ProblemSerializer(serializers.Serializer[Problem]):
+    code = serializers.ChoiceField(Code.values)
+    message = serializers.CharField()
+
+
 class SubscriptionSerializer(serializers.ModelSerializer[Subscription]):
     """Sem filtros, recebe todas as mudanças e incidentes, a cada sync."""
 
@@ -33,13 +41,22 @@ class SubscriptionSerializer(serializers.ModelSerializer[Subscription]):
     articles = serializers.ListField(child=serializers.CharField(), required=False, max_length=1000)
     keywords = serializers.ListField(child=serializers.CharField(), required=False, max_length=1000)
     feed_url = serializers.CharField(read_only=True)
+    problems = serializers.SerializerMethodField(help_text="O que a impede de avisar. Vazio quando está tudo certo.")
 
     class Meta:
         model = Subscription
         fields = [
             *("id", "owner", "via", "channel", "context", "connection", "document", "articles", "keywords"),
-            *("frequency", "changes", "incidents", "enabled", "feed_url", "created_at"),
+            *("frequency", "changes", "incidents", "enabled", "feed_url", "problems", "created_at"),
         ]
+
+    @extend_schema_field(ProblemSerializer(many=True))
+    def get_problems(self, subscription: Subscription) -> Any:
+        return ProblemSerializer(self._problems.of(subscription), many=True).data  # type: ignore[arg-type]
+
+    @cached_property
+    def _problems(self) -> Problems:
+        return Problems()
 
 
 class IncidentSerializer(serializers.ModelSerializer[Incident]):

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.db import transaction
 from django.db.models import Prefetch, QuerySet
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema
@@ -17,12 +18,27 @@ from monitor.alerts.api.serializers import (
     SubscriptionSerializer,
 )
 from monitor.alerts.models import Channel, Delivery, DeliveryItem, Incident, Subscription
+from monitor.alerts.problems import RELATED
 from monitor.api.base import ADMIN, FlagFilter, IdFilter, ReadOnlyViewSet
 from monitor.users import MANAGE, VIEW
 
 
 class EditableViewSet(mixins.CreateModelMixin, mixins.UpdateModelMixin, mixins.DestroyModelMixin, ReadOnlyViewSet):
-    pass
+    def lock_object(self) -> Any:
+        """Two edits of one object take turns, so that neither writes back what it read before the other."""
+        found = self.get_object()
+        type(found).objects.select_for_update(no_key=True).filter(pk=found.pk).first()
+        return self.get_object()
+
+    @transaction.atomic
+    def update(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        serializer = self.get_serializer(self.lock_object(), request.data, partial=kwargs.get("partial", False))
+        serializer.is_valid(raise_exception=True)
+        self.perform_update(serializer)
+        return Response(self.shown(serializer.instance))
+
+    def shown(self, instance: Any) -> dict[str, Any]:
+        return dict(self.get_serializer(instance).data)
 
 
 class ChannelViewSet(EditableViewSet):
@@ -30,13 +46,16 @@ class ChannelViewSet(EditableViewSet):
     write_permission = ADMIN
     queryset = Channel.objects.all()
     serializer_class = ChannelSerializer
+    generated_secret = ""
 
     @extend_schema(responses={201: CreatedChannelSerializer})
     def create(self, request: Request, *args: Any, **kwargs: Any) -> Response:
         channel = Channel()
-        secret = self._save(channel, self.validated(ChannelSerializer, request.data))
-        shown = dict(ChannelSerializer(channel).data) | ({"secret": secret} if secret else {})
-        return Response(shown, status.HTTP_201_CREATED)
+        self._save(channel, self.validated(ChannelSerializer, request.data))
+        return Response(self.shown(channel), status.HTTP_201_CREATED)
+
+    def shown(self, instance: Channel) -> dict[str, Any]:
+        return super().shown(instance) | ({"secret": self.generated_secret} if self.generated_secret else {})
 
     def perform_update(self, serializer: Any) -> None:
         self._save(serializer.instance, serializer.validated_data)
@@ -51,11 +70,11 @@ class ChannelViewSet(EditableViewSet):
         sent = channels.send_test(self.get_object(), self.actor)
         return Response(DeliverySerializer(sent, many=True, context=self.get_serializer_context()).data)
 
-    def _save(self, channel: Channel, values: dict[str, Any]) -> str:
-        channel.name, channel.kind = values.get("name", channel.name), values.get("kind", channel.kind)
-        secret = channels.prepare_channel(channel, values.get("url", ""), values.get("secret", ""))
+    def _save(self, channel: Channel, values: dict[str, Any]) -> None:
+        for name in ("name", "kind", "max_body_kb"):
+            setattr(channel, name, values.get(name, getattr(channel, name)))
+        self.generated_secret = channels.prepare_channel(channel, values.get("url", ""), values.get("secret", ""))
         channels.save_channel(channel, self.actor)
-        return secret
 
 
 class SubscriptionFilter(filters.FilterSet):
@@ -71,7 +90,7 @@ class SubscriptionViewSet(EditableViewSet):
     filterset_class = SubscriptionFilter
 
     def get_queryset(self) -> QuerySet[Subscription]:
-        return subscriptions.subscriptions_of(self.actor).select_related("owner")
+        return subscriptions.subscriptions_of(self.actor).select_related(*RELATED)
 
     def perform_create(self, serializer: Any) -> None:
         serializer.instance = Subscription(

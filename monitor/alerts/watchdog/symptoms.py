@@ -14,6 +14,7 @@ from monitor.alerts.incidents.sweeps import when
 from monitor.alerts.models import Incident
 from monitor.alerts.routing import unrouted
 from monitor.models import Monitoring, Run
+from monitor.web.health import SECRET_KEY, parts_alive
 
 DATABASE = "database"
 BACKLOG_AFTER = timedelta(minutes=10)
@@ -29,6 +30,10 @@ _WORDING = {
         gettext_lazy("há filas sem worker"),
         gettext_lazy("Reinicie os workers. As verificações interrompidas continuam sozinhas."),
     ),
+    SECRET_KEY: (
+        gettext_lazy("nenhum aviso sai pelos canais guardados com outra DATTA_SECRET_KEY"),
+        gettext_lazy("Restaure a chave anterior, ou cadastre de novo o endereço de cada canal."),
+    ),
     "backlog": (
         gettext_lazy("há verificações ou avisos parados, embora tudo pareça no ar"),
         gettext_lazy("Procure erros no log dos workers e veja se o disco do banco tem espaço."),
@@ -38,7 +43,8 @@ _WORDING = {
 
 def observe() -> dict[str, bool]:
     """Whether each part is alive. One that cannot be judged, because what it needs is down, is left out."""
-    status = heartbeat.status()
+    status = parts_alive()
+    key_opens_channels = status.pop(SECRET_KEY, None)
     alive = {DATABASE: status[DATABASE], "redis": status["redis"]}
     if all(alive.values()):
         alive["scheduler"] = status[heartbeat.SCHEDULER]
@@ -50,6 +56,8 @@ def observe() -> dict[str, bool]:
         except Error:
             connection.close()
             alive[DATABASE] = False
+    if key_opens_channels is not None:
+        alive[SECRET_KEY] = key_opens_channels
     return alive
 
 

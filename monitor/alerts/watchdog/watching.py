@@ -15,6 +15,7 @@ from redis import RedisError
 from monitor.alerts.courier import Courier
 from monitor.alerts.incidents.ledger import ledger
 from monitor.alerts.models import Incident
+from monitor.alerts.reach import is_cut_off
 from monitor.alerts.transports.protocol import TIMEOUT
 from monitor.alerts.watchdog.offline import SPEAKER_KEY, AddressBook, Alarm
 from monitor.alerts.watchdog.symptoms import DATABASE, observe, outage, topic_of
@@ -120,8 +121,8 @@ class Watchdog:
                 redis_client().delete(SPEAKER_KEY)
 
     def _ping(self) -> None:
-        """The outside service raises its own alarm when these stop."""
-        if not settings.DATTA_PING_URL or time.monotonic() < self._next_ping:
+        """The outside service raises its own alarm when these stop. So they stop when no one else can be told."""
+        if not settings.DATTA_PING_URL or time.monotonic() < self._next_ping or is_cut_off():
             return
         self._next_ping = time.monotonic() + min(PING_SECONDS, self.patience.total_seconds())
         try:

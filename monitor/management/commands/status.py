@@ -7,12 +7,11 @@ from django.db.migrations.executor import MigrationExecutor
 from django.utils.translation import gettext as _
 
 from ingestion.models import Change
-from monitor import heartbeat
 from monitor.alerts.reach import nobody_is_told
 from monitor.management.base import UseCaseCommand
 from monitor.models import Connection
 from monitor.web import workload
-from monitor.web.health import Fault, root_causes
+from monitor.web.health import SECRET_KEY, Fault, parts_alive, root_causes
 
 LATE_SECONDS = 300
 STUCK_SECONDS = 3600  # a polite pace keeps a big source's pages waiting for minutes
@@ -23,9 +22,10 @@ class Command(UseCaseCommand):
     help = _("Diz o que está errado e o que fazer. Sai com 1 quando há algum problema.")
 
     def handle(self, **options: Any) -> None:
-        alive = heartbeat.status()
+        alive = parts_alive()
         for part, is_alive in alive.items():
-            self.say(f"{part:16}{_('ok') if is_alive else _('sem sinal')}")
+            failed = _("não abre os canais") if part == SECRET_KEY else _("sem sinal")
+            self.say(f"{part:16}{_('ok') if is_alive else failed}")
         faults = root_causes(alive)
         if alive["database"] and _needs_migrating():
             faults.append(Fault("database", _("O banco de dados está desatualizado."), _("Rode `datta prepare`.")))

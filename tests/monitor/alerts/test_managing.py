@@ -128,7 +128,7 @@ def test_an_admin_sets_up_a_webhook_on_screen(admin, origin):
     hook = Hook(origin)
     refused = admin.post("/admin/alerts/channel/add/", {"name": "ERP", "kind": "WEBHOOK", "url": "ftp://s3cret"})
     assert "deve começar com http" in refused.text
-    assert "s3cret" not in refused.text
+    assert 'value="ftp://s3cret"' in refused.text  # so that a typo can be corrected
 
     created = admin.post("/admin/alerts/channel/add/", {"name": "ERP", "kind": "WEBHOOK", "url": hook.url})
     channel = Channel.objects.get()
