@@ -33,7 +33,7 @@ app.conf.update(
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
     broker_transport_options={"socket_timeout": 10, "socket_connect_timeout": 3, "max_retries": 0},
-    beat_scheduler="django_celery_beat.schedulers:DatabaseScheduler",
+    beat_scheduler="datta.scheduler:Scheduler",
     beat_schedule={
         "dispatch": {"task": "monitor.dispatch", "schedule": TICK_SECONDS, "options": {"expire_seconds": 10}},
     },

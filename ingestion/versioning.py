@@ -12,6 +12,7 @@ from ingestion.diff import Difference, compare
 from ingestion.models import Change, Document, Snapshot, Source, ToldDifference, Version
 from ingestion.reading.model import Reading, Rules
 from ingestion.rejected_wording import mark_rejected_wording
+from ingestion.rewinding import database_time, rewind
 from ingestion.rows import insert_rows, update_rows
 from ingestion.snapshots import fingerprint_of, reading_of, save_snapshots
 
@@ -128,12 +129,23 @@ def record(source: Source, sightings: Sequence[Sighting]) -> None:
 def record_across(rules_by_source: Mapping[int, Rules], sightings: Sequence[Sighting]) -> None:
     """Store what the sightings change, in the caller's transaction, and note the result on each."""
     for batch in _one_per_document(sightings):
-        known = histories([sighting.document_id for sighting in batch], lock=True)
+        known = _locked_histories(batch)
         writes = Writes()
         for sighting in batch:
             history = known[sighting.document_id]
             _consider(sighting, history, rules_by_source[history.document.source_id], writes)
         writes.save()
+
+
+def _locked_histories(sightings: Sequence[Sighting]) -> dict[int, History]:
+    """With no time in the future, where a clock that ran ahead would make every sighting seem outdated."""
+    known = histories([sighting.document_id for sighting in sightings], lock=True)
+    for sighting in sightings:
+        document = known[sighting.document_id].document
+        if document.verified_at and document.verified_at > sighting.at and document.verified_at > database_time():
+            rewind([document], sighting.at)
+            known |= histories([document.pk])
+    return known
 
 
 @dataclass

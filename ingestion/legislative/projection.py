@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import orjson
 from django.db import connection
+from django.db.models.functions import Now
 from django.utils import timezone
 
 from ingestion.legislative import models, records
@@ -17,6 +18,7 @@ from ingestion.legislative.keys import PREFIX, Key
 from ingestion.legislative.records import Record
 from ingestion.legislative.wording import title_of
 from ingestion.models import Change, Document
+from ingestion.rewinding import database_time
 from ingestion.rows import insert_rows
 
 TABLES: dict[str, Any] = {kind: getattr(models, shape.__name__) for kind, shape in records.KINDS.items()}
@@ -63,7 +65,9 @@ def on_changes_applied(changes: Sequence[Change], **_signal: object) -> None:
                 Document.objects.filter(pk=change.document_id).update(title=title_of(record))
         else:
             take_turn(key.house)
-            row = rows_of(key.house, key.kind, [key.source_id]).filter(updated_at__lte=change.detected_at)
+            row = rows_of(key.house, key.kind, [key.source_id]).exclude(
+                updated_at__gt=change.detected_at, updated_at__lte=Now()
+            )
             row.update(active=False, digest="", updated_at=change.detected_at, document=change.document_id)
     project(applied)
 
@@ -79,7 +83,7 @@ def project(entries: Iterable[InForce]) -> None:
     for (house, kind), group in sorted(groups.items()):
         take_turn(house)
         for source_id, digest, at in rows_of(house, kind, group).values_list("source_id", "digest", "updated_at"):
-            if digest == group[source_id].digest or at > group[source_id].seen_at:
+            if digest == group[source_id].digest or group[source_id].seen_at < at <= database_time():
                 del group[source_id]
         if group:
             _upsert(TABLES[kind], list(group.values()))

@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from ingestion.rows import update_rows
-from monitor.engine import locks, tidying
+from monitor.engine import clock, locks, tidying
 from monitor.engine.leases import free_expired
 from monitor.engine.planning import advance, idle_runs
 from monitor.engine.starting import start
@@ -28,6 +28,7 @@ DUE_FIELDS = {Run.Kind.SYNC: "next_check_at", Run.Kind.RECONCILIATION: "next_rec
 
 
 def tick() -> None:
+    clock.recover()
     free_expired()
     advance(list(idle_runs().values_list("pk", flat=True)[:BATCH_SIZE]))
     for stage in Job.Stage:
@@ -39,6 +40,7 @@ def tick() -> None:
             pass
     if redis_client().set("datta:sources:locks-renewed", 1, nx=True, ex=LOCK_RENEWAL_SECONDS):
         locks.renew()
+        clock.review_schedules()
     if tidying.is_untidy():
         wake("monitor.tidy")
 

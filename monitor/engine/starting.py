@@ -77,5 +77,6 @@ def _check_hourly_limit(actor: User) -> None:
     User.objects.select_for_update(no_key=True).get(pk=actor.pk)
     hour_ago, limit = timezone.now() - HOUR, settings.DATTA_MANUAL_SYNCS_PER_HOUR
     recent = Run.objects.filter(triggered_by=actor, trigger=Run.Trigger.MANUAL, started_at__gt=hour_ago)
+    recent = recent.filter(started_at__lte=hour_ago + HOUR)  # a clock that ran ahead may have dated some later
     if blocking := recent.values_list("started_at", flat=True)[limit - 1 : limit]:
         raise TooManyRunsError(blocking[0] - hour_ago)

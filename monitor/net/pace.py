@@ -22,6 +22,7 @@ local clock = redis.call('TIME')
 local now = clock[1] * 1000000 + clock[2]
 local state = redis.call('HMGET', KEYS[1], 'sent', 'paused_until', 'refusals')
 local sent, paused_until, refusals = tonumber(state[1]) or 0, tonumber(state[2]) or 0, tonumber(state[3]) or 0
+if sent > now + 1000000 then sent, paused_until = 0, 0 redis.call('DEL', KEYS[1]) end -- the clock went back
 local span = tonumber(ARGV[1])
 local function remember() redis.call('EXPIRE', KEYS[1], math.ceil(span / 1000000) + 86400) end
 """

@@ -36,7 +36,7 @@ def running() -> QuerySet[Run]:
 
 def recent_runs() -> QuerySet[Run]:
     now = timezone.now()
-    return Run.objects.filter(started_at__gt=now - LONGEST_RUN, finished_at__gt=now - RECENT)
+    return Run.objects.filter(started_at__gt=now - LONGEST_RUN, finished_at__range=(now - RECENT, now))
 
 
 def recent_checks() -> QuerySet[Check]:

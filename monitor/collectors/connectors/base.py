@@ -164,6 +164,7 @@ class Connector(ABC):
             return self._plan_reconciliation(run)
         cursor = Cursor.locked(run.connection)
         cursor.began = cursor.began or today_of(run).isoformat()
+        cursor.rewind(run)
         requests: Sequence[Request] | None = ()
         while requests is not None and not requests:
             if "wave" in run.state:
@@ -210,7 +211,7 @@ class Connector(ABC):
         if reached := run.state.get("reached"):
             start = date.fromisoformat(reached) + DAY
         elif cursor.through:
-            start = max(start, min(date.fromisoformat(cursor.through), today) - self.overlap_days * DAY)
+            start = max(start, date.fromisoformat(cursor.through) - self.overlap_days * DAY)
         return next(windows(start, today, self.window_days), None)
 
     def _end_wave(self, run: Run, cursor: Cursor) -> None:

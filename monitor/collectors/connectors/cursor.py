@@ -57,6 +57,17 @@ class Cursor:
         connection.cursor = asdict(self)
         Connection.objects.filter(pk=connection.pk).update(cursor=connection.cursor)
 
+    def rewind(self, run: Run) -> None:
+        """If a clock that ran ahead moved it past today, go back to the last clean sync before that."""
+        today = today_of(run).isoformat()
+        self.began = min(self.began, today)
+        if self.through > today:
+            syncs = Run.objects.filter(connection=run.connection_id, kind=Run.Kind.SYNC)
+            first_ahead = syncs.filter(started_at__gt=run.started_at).last()
+            earlier = syncs.filter(pk__lt=(first_ahead or run).pk)
+            clean = earlier.filter(status__in=(Run.Status.COMPLETED, Run.Status.NO_CHANGES)).first()
+            self.through = today_of(clean).isoformat() if clean else self.began
+
     def owe(self, requests: Iterable[Request]) -> None:
         for request in requests:
             self.owed[request.url] = {"role": request.role, "hint": dict(request.hint), "baseline": request.baseline}
