@@ -17,6 +17,7 @@ from django.utils.translation import ngettext
 from ingestion import decisions
 from ingestion.changed_provisions import ChangedProvisions
 from ingestion.models import Change
+from monitor.admin import minor
 from monitor.admin.base import page, require, user_of
 from monitor.admin.detail import DetailAdmin, address_of
 from monitor.admin.filters import ChoiceFilter, source_filter
@@ -66,12 +67,17 @@ class ChangeAdmin(DetailAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Change]:
         return listed_changes().select_related("reviewed_by")
 
+    def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Any:
+        return super().get_object(request, object_id, from_field) or minor.found(request, object_id)
+
     def routes(self) -> list[URLPattern]:
         return [
             self.route("approve", self.approve, MANAGE),
             self.route("reject", self.reject, MANAGE),
             self.route("review", self.mark_reviewed, MANAGE),
             self.route("ignore", ignore_passage, MANAGE, "GET", "POST"),
+            self.route("make-content", minor.make_content, MANAGE),
+            self.route("ignore-region", minor.ignore_region, MANAGE),
             self.route("original", self.original, VIEW, "GET"),
         ]
 
@@ -82,6 +88,8 @@ class ChangeAdmin(DetailAdmin):
 
     def detail(self, request: HttpRequest, instance: Change, form: NoteForm | None = None) -> HttpResponse:
         change = instance
+        if change.minor:
+            return minor.show_minor(request, change)
         change.provisions = provisions = ChangedProvisions(change)  # the page shows one part of them
         acts = provisions.amending_acts
         waiting = Change.objects.filter(TO_REVIEW).exclude(pk=change.pk).values_list("pk", flat=True)

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, path
 from django.utils.translation import gettext_lazy as _
 
-from monitor.admin import registering, source_page
+from monitor.admin import minor, registering, source_page
 from monitor.admin.base import ManagedAdmin, admin_page, require
 from monitor.admin.detail import DetailAdmin
 from monitor.admin.filters import ChoiceFilter
@@ -69,6 +69,7 @@ class ConnectionAdmin(DetailAdmin, ManagedAdmin):  # type: ignore[misc]
             self.route("reconciliation", source_page.save_reconciliation, MANAGE),
             self.route("archive", source_page.archive, MANAGE),
             self.route("unarchive", source_page.unarchive, MANAGE),
+            self.route("undo-region", minor.undo_rule, MANAGE),
             self.route("sync", source_page.check_now, RUN),
             self.route("reconcile", source_page.reconcile_now, RUN),
         ]

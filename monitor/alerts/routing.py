@@ -14,6 +14,7 @@ from monitor.alerts import calls, reach
 from monitor.alerts.incidents import unstable
 from monitor.alerts.incidents.ledger import ledger
 from monitor.alerts.matching import NEWS, ChangedText, Matches, is_news, union
+from monitor.alerts.minor import ChangedAside
 from monitor.alerts.models import Delivery, DeliveryItem, FeedEntry, Subscription
 from monitor.alerts.reach import Recipient
 from monitor.models import Detection, Run
@@ -95,17 +96,21 @@ def _owed(changes: Sequence[int]) -> list[Interest]:
 def _interests(detections: Sequence[Detection]) -> list[Interest]:
     by_source: defaultdict[int | None, list[Subscription]] = defaultdict(list)
     for subscription in reach.subscriptions():
-        if subscription.changes:
+        if subscription.changes or subscription.minor:
             by_source[subscription.connection_id].append(subscription)
     interests = []
     for detection in detections:
         change: Change = detection.change
-        source, text = detection.run.connection, ChangedText(change)
+        source, text, aside = detection.run.connection, ChangedText(change), ChangedAside(change)
         for subscription in by_source[None] + by_source[source.pk]:
-            if reach.covers(subscription, source) and subscription.document_id in (None, change.document_id):
-                passes, matches = text.matches(subscription)
-                if passes:
-                    interests.append(Interest(subscription, detection.run_id, change.pk, matches))
+            if not reach.covers(subscription, source):
+                continue
+            follows = (
+                subscription.changes and not change.minor and subscription.document_id in (None, change.document_id)
+            )
+            passes, matches = text.matches(subscription) if follows else (False, None)
+            if passes or aside.interests(subscription):
+                interests.append(Interest(subscription, detection.run_id, change.pk, matches if passes else None))
     return interests
 
 

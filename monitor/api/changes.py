@@ -4,7 +4,7 @@ from typing import Any
 
 import orjson
 from django.conf import settings
-from django.db.models import F, QuerySet, TextField, Value
+from django.db.models import F, Q, QuerySet, TextField, Value
 from django.db.models.functions import Cast
 from django.db.models.lookups import GreaterThan
 from django.http import HttpResponse
@@ -25,6 +25,8 @@ from ingestion.models import Change
 from monitor.api.abridging import MOST_PROVISIONS_LISTED, abridge_page
 from monitor.api.base import FlagFilter, IdFilter, MomentFilter, Pagination, ReadOnlyViewSet
 from monitor.api.downloads import as_download, original_response
+from monitor.api.filters import FlagField
+from monitor.minor.listing import minor_changes, shown_by
 
 MOST_PROVISIONS = 10**9
 _TOLD_OTHERWISE = ("kind", "summary", "previously_seen_at", "links")
@@ -67,6 +69,12 @@ class LinksField(serializers.ReadOnlyField):
     """Stored in the very form that is shown."""
 
 
+class AsideChangeSerializer(serializers.Serializer[Any]):
+    old = serializers.CharField(allow_blank=True)
+    new = serializers.CharField(allow_blank=True)
+    region = serializers.CharField()
+
+
 class RejectedWordingSerializer(serializers.Serializer[Any]):
     change = serializers.IntegerField()
     places = serializers.ListField(child=serializers.CharField())
@@ -83,6 +91,7 @@ class ChangeSerializer(serializers.ModelSerializer[Change]):
     provisions = ProvisionsField(source="provisions_json")
     provisions_total = serializers.IntegerField(read_only=True)
     links = LinksField(source="shown_links")
+    aside = AsideChangeSerializer(many=True, read_only=True)
     rejected_wording = RejectedWordingSerializer(many=True, read_only=True)
     abridged = serializers.BooleanField(source="is_abridged", read_only=True)
     full_url = serializers.SerializerMethodField(help_text="Onde ler inteira uma mudança abreviada.")
@@ -94,7 +103,7 @@ class ChangeSerializer(serializers.ModelSerializer[Change]):
         fields = [
             *("id", "connection", "document", "title", "url", "kind", "status", "baseline", "summary", "doubt"),
             *("detected_at", "previously_seen_at", "shown_until", "old_version", "new_version"),
-            *("provisions", "provisions_total", "links", "abridged", "full_url"),
+            *("provisions", "provisions_total", "links", "minor", "aside", "abridged", "full_url"),
             *("supersedes", "withdrawal", "rejected_wording"),
             *("decided_by", "decided_at", "reviewed_by", "reviewed_at", "review_note"),
         ]
@@ -156,6 +165,8 @@ class FeedFilter(filters.FilterSet):
 class ChangeFilter(FeedFilter):
     context = IdFilter("document__source__context_id")
     sync = IdFilter("detection__run_id")
+    document = IdFilter(method="shown_by")
+    minor = FlagFilter(help_text="Só as mudanças menores, que sem isto não são listadas.")
     reviewed = FlagFilter("reviewed_at", lookup_expr="isnull", exclude=True)
     since = MomentFilter("detected_at", lookup_expr="gte")
     until = MomentFilter("detected_at", lookup_expr="lte")
@@ -163,6 +174,9 @@ class ChangeFilter(FeedFilter):
     class Meta:
         model = Change
         fields = ["kind", "status"]
+
+    def shown_by(self, changes: QuerySet[Change], _name: str, document_id: int) -> QuerySet[Change]:
+        return changes.filter(shown_by(document_id) if self.form.cleaned_data["minor"] else Q(document=document_id))
 
 
 _abridgeable = extend_schema(parameters=[AbridgingSerializer])
@@ -184,7 +198,14 @@ class ChangeViewSet(ReadOnlyViewSet):
 
     def get_queryset(self) -> QuerySet[Change]:
         most = MOST_PROVISIONS_LISTED if self._is_bounded else self.max_provisions
-        return for_display(Change.objects.all(), most, as_told=self.as_told)
+        return for_display(self._within_reach, most, as_told=self.as_told)
+
+    @property
+    def _within_reach(self) -> QuerySet[Change]:
+        """Minor changes are listed only on request, and there is nothing to decide on one."""
+        if self.action == "list" and FlagField.meanings.get(self.request.query_params.get("minor", "").lower()):
+            return minor_changes()
+        return (Change.with_minor if self.action in ("retrieve", "original", "provisions") else Change.objects).all()
 
     def paginate_queryset(self, queryset: Any) -> Any:
         page = super().paginate_queryset(queryset)
@@ -251,4 +272,4 @@ class ChangeViewSet(ReadOnlyViewSet):
         return Response(FeedSerializer(page).data)
 
     def _bare(self, pk: str) -> Change:
-        return get_object_or_404(self.queryset, pk=pk)
+        return get_object_or_404(self._within_reach.defer("provisions", "links"), pk=pk)

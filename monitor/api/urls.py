@@ -7,6 +7,7 @@ from monitor.api.changes import ChangeViewSet
 from monitor.api.connections import ConnectionViewSet, ContextViewSet
 from monitor.api.documents import DocumentViewSet, VersionViewSet
 from monitor.api.meta import RootView, UnknownView
+from monitor.api.regions import RegionRuleViewSet
 from monitor.api.runs import ReconciliationViewSet, SyncViewSet
 
 urlpatterns = [
@@ -19,6 +20,7 @@ urlpatterns = [
             "documents": DocumentViewSet,
             "versions": VersionViewSet,
             "changes": ChangeViewSet,
+            "region-rules": RegionRuleViewSet,
             "audit-events": AuditEventViewSet,
         }
     ),

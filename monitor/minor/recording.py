@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from itertools import accumulate
 from typing import Any
 
 from django.db import connection
@@ -14,6 +15,7 @@ from audit.models import AuditEvent
 from ingestion.diff import AsideChange
 from ingestion.diff.summary import shorten
 from ingestion.models import Change, RegionRule, SharedChange, Snapshot
+from ingestion.reading.normative import is_normative
 from ingestion.rows import insert_rows, update_rows
 from ingestion.snapshots import save_snapshots
 from ingestion.versioning import Sighting, Writes, histories
@@ -21,8 +23,8 @@ from monitor.minor import states
 from monitor.minor.comparing import Visit
 from monitor.models import Detection, Run
 
-MOST_ENTRIES = 200
-LONGEST_ENTRY = 2000
+MOST_CHARS = 25_000  # of one change's entries, which lists and webhooks carry whole
+LONGEST_ENTRY = 1000
 QUOTED_CHARS = 80
 
 Seen = tuple[Visit, Sighting | None]  # with the sighting of its content, when that was compared
@@ -83,10 +85,16 @@ def _record(run: Run, seen: Sequence[Seen]) -> None:
 
 
 def _entries(changes: Sequence[AsideChange]) -> list[AsideChange]:
-    """The original has the rest of a page that was redesigned whole."""
-    return [
-        AsideChange(old[:LONGEST_ENTRY], new[:LONGEST_ENTRY], region) for old, new, region in changes[:MOST_ENTRIES]
-    ]
+    """Of a page that was redesigned whole, terms come first. The original has the rest."""
+    entries = [AsideChange(old[:LONGEST_ENTRY], new[:LONGEST_ENTRY], region) for old, new, region in changes]
+    if sum(map(_size, entries)) > MOST_CHARS:
+        entries.sort(key=lambda entry: not (is_normative(entry.old) or is_normative(entry.new)))
+    sizes = accumulate(map(_size, entries))
+    return [entry for entry, size in zip(entries, sizes, strict=True) if size <= MOST_CHARS] or entries[:1]
+
+
+def _size(entry: AsideChange) -> int:
+    return sum(map(len, entry))
 
 
 def _notices_of(run: Run, entries: Collection[AsideChange]) -> dict[AsideChange, Change]:

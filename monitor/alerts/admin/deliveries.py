@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from ingestion.models import Change
 from monitor.admin.base import page, paginate, user_of
 from monitor.alerts import subscriptions
 from monitor.alerts.admin.buttons import WithButtons
@@ -35,7 +36,8 @@ class DeliveryAdmin(WithButtons):
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         delivery, user = self.visible(request, object_id), user_of(request)
-        changes = delivery.changes.select_related("document").defer("provisions", "links").order_by("pk")
+        told = Change.with_minor.filter(deliveries=delivery)
+        changes = told.select_related("document").defer("provisions", "links").order_by("pk")
         context = {
             "delivery": delivery,
             "status": status_badge(delivery),

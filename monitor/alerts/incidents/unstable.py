@@ -39,7 +39,7 @@ class Step(NamedTuple):
 def sift(book: Ledger, detections: Sequence[Detection]) -> tuple[set[int], list[int]]:
     """The changes that are mere flips, and earlier flips that must now be told after all."""
     # A bill that goes back and forth between two committees is news each time.
-    pages = [detection for detection in detections if not is_record(detection.change)]
+    pages = [detection for detection in detections if not (detection.change.minor or is_record(detection.change))]
     steps = _recent_steps(pages)
     book.load(topic__in=[_topic(document_id) for document_id in steps])
     flips, owed = set(), []
