@@ -70,10 +70,10 @@ def _announce(request: HttpRequest, *, created: bool) -> None:
 @transaction.atomic
 def _save(request: HttpRequest, form: SourceForm) -> Connection:
     if form.connection:
-        connection = update_source(form.connection, user_of(request), **form.source_values())
+        connection = update_source(form.connection, user_of(request), **form.source_values(user_of(request)))
         messages.success(request, _("Fonte salva."))
     else:
-        connection, created = ensure_source(user_of(request), **form.source_values())
+        connection, created = ensure_source(user_of(request), **form.source_values(user_of(request)))
         _announce(request, created=created)
     return connection
 
@@ -109,7 +109,7 @@ def _preview(request: HttpRequest, form: SourceForm) -> dict[str, object]:
 @transaction.atomic
 def _candidate(form: SourceForm) -> Connection:
     """The source as it would be saved; a context made for it is undone."""
-    values = form.source_values()
+    values = form.source_values(None)
     candidate = copy(form.connection) if form.connection else Connection()
     for name, value in values.items():
         setattr(candidate, name, value)

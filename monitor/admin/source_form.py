@@ -4,6 +4,7 @@ from typing import Any
 
 import orjson
 from django import forms
+from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext_lazy as _
 
@@ -130,11 +131,11 @@ class SourceForm(forms.Form):
         else:
             self.add_error("connector", _("Corrija as opções deste conector."))
 
-    def source_values(self) -> dict[str, Any]:
+    def source_values(self, actor: User | None) -> dict[str, Any]:
         """For `ensure_source` or `update_source`. It may create the context, so call it in their transaction."""
         data = self.cleaned_data
         values = {name: data[name] for name in (*COLUMNS, "connector", "options")}
-        values["context"] = context_named(data["context"])
+        values["context"] = context_named(data["context"], actor)
         secret = credential_headers(data["username"], data["password"], data["headers"])
         if secret or data.get("forget_credentials"):
             values["credential_headers"] = secret

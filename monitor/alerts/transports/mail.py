@@ -72,6 +72,14 @@ def send(destination: Destination, message: Message) -> None:
         _hand_over(email, urlsplit(destination.url if is_own else settings.DATTA_EMAIL_URL))
 
 
+def send_text(address: str, subject: str, text: str) -> None:
+    """At once, through the installation's server, and with no copy kept. Raises SendError."""
+    email = EmailMultiAlternatives(
+        f"[DATTA] {subject}", text, to=[address], headers={"Auto-Submitted": "auto-generated"}
+    )
+    _hand_over(email, urlsplit(settings.DATTA_EMAIL_URL))
+
+
 def _option(url: str, name: str) -> list[str]:
     """Not `parse_qs`, which would read the + of an address as a space."""
     return re.findall(rf"(?:^|&){name}=([^&]*)", urlsplit(url).query)
