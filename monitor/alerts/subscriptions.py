@@ -11,7 +11,7 @@ from django.db.models.functions import Now
 from django.utils.translation import gettext as _
 
 from audit import log
-from ingestion.reading.structure import normalise_article
+from ingestion.reading.structure import AddressError, parse_address
 from monitor.alerts import calls, reach
 from monitor.alerts.feed_addresses import review_revoked_feeds, set_address
 from monitor.alerts.incidents.channels import review_channels
@@ -55,6 +55,7 @@ def check_subscription(subscription: Subscription, actor: User) -> None:
     if not is_shared and Subscription.objects.filter(pk=subscription.pk, channel__isnull=False).exists():
         subscription.owner = actor  # it was every curator's to edit, and no one subscribes another person's e-mail
     subscription.articles = _distinct("articles", map(_article, subscription.articles))
+    subscription.articles_to_confirm = []
     subscription.keywords = _distinct("keywords", map(_keyword, subscription.keywords))
     subscription.full_clean()
     if subscription.via == Subscription.Via.EMAIL and not subscription.owner.email:
@@ -136,10 +137,10 @@ def _handled(delivery: Delivery, actor: User) -> DeliveryQuerySet:
 
 
 def _article(typed: str) -> str:
-    if article := normalise_article(typed[:LONGEST_TERM]):
-        return article
-    message = _("“%(typed)s” não é um artigo. Exemplos: 5, 300-A, ADCT 76.") % {"typed": typed[:40]}
-    raise ValidationError({"articles": message})
+    try:
+        return str(parse_address(typed))
+    except AddressError as error:
+        raise ValidationError({"articles": str(error)}) from None
 
 
 def _keyword(typed: str) -> str:

@@ -12,6 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from unfold.widgets import UnfoldAdminSelectWidget, UnfoldAdminTextareaWidget, UnfoldAdminTextInputWidget
 
 from ingestion.models.sources import lines_of
+from ingestion.reading.structure import split_addresses
 from monitor.admin.base import user_of
 from monitor.admin.shared_editing import EditedOnlyForm, LockingAdmin
 from monitor.alerts import subscriptions
@@ -38,17 +39,22 @@ class TermsField(forms.CharField):
         return list(lines_of(super().clean(value).replace(self.separator.strip(" "), "\n")))
 
 
+class AddressesField(TermsField):
+    def clean(self, value: Any) -> list[str]:
+        return [address for line in super().clean(value) for address in split_addresses(line)]
+
+
 class SubscriptionForm(EditedOnlyForm):
     """One list offers the user's own e-mail, the feed and each shared channel."""
 
     actor: User
 
     receive = forms.ChoiceField(label=_("Receber por"), widget=UnfoldAdminSelectWidget)
-    articles = TermsField(
-        ", ",
-        label=_("Artigos"),
+    articles = AddressesField(
+        "; ",
+        label=_("Artigos e itens"),
         widget=UnfoldAdminTextInputWidget,
-        help_text=_("Separados por vírgula. Ex.: 5, 300-A, ADCT 76."),
+        help_text=_("Separados por ponto e vírgula. Ex.: 300-A; art. 37, XVI; ADCT 76; 12.11.2.1; Anexo II."),
     )
     keywords = TermsField(
         "\n",

@@ -111,6 +111,8 @@ class Subscription(models.Model):
         Document, models.PROTECT, null=True, blank=True, related_name="+", verbose_name=_("documento")
     )
     articles = models.JSONField(_("artigos"), default=list, blank=True)
+    # Numbers from before items could be followed, which may have lost their dots. Saving confirms them.
+    articles_to_confirm = models.JSONField(default=list, blank=True, editable=False)
     keywords = models.JSONField(_("palavras e expressões"), default=list, blank=True)
     frequency = models.CharField(_("frequência"), max_length=10, choices=Frequency, default=Frequency.SYNC)
     changes = models.BooleanField(_("avisar de mudanças"), default=True)
@@ -149,7 +151,7 @@ class Subscription(models.Model):
 
     def __str__(self) -> str:
         parts: list[object] = [self.document or self.connection or self.context or _("Todas as fontes")]
-        parts += [f"art. {', '.join(self.articles)}"] if self.articles else []
+        parts += ["; ".join(self.articles)] if self.articles else []
         parts += [", ".join(f"“{keyword}”" for keyword in self.keywords)] if self.keywords else []
         return " · ".join(map(str, parts))
 

@@ -136,7 +136,7 @@ def test_an_admin_sets_up_a_webhook_on_screen(admin, origin):
     assert "Teste entregue" in admin.post(f"/admin/alerts/channel/{channel.pk}/test/", follow=True).text
 
     form = {"receive": channel.pk, "frequency": "DAILY", "changes": "on", "enabled": "on"}
-    assert "não é um artigo" in admin.post("/admin/alerts/subscription/add/", form | {"articles": "x"}).text
+    assert "não é o endereço" in admin.post("/admin/alerts/subscription/add/", form | {"articles": "x"}).text
     admin.post("/admin/alerts/subscription/add/", form | {"articles": "art. 5º, 300-a", "keywords": "a, b\r\ne-CAC"})
     assert Subscription.objects.values_list("channel", "articles", "keywords").get() == (
         channel.pk,
