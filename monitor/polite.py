@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from monitor.collectors import collector_for
 from monitor.models import Connection
 from monitor.net.client import Client
+from monitor.net.cookies import Visit
 from monitor.net.errors import FetchError
 from monitor.net.messages import Credentials, Response
 from monitor.net.pace import Pace
@@ -42,12 +43,14 @@ def is_awaited(host: str) -> bool:
 class PoliteClient:
     """Raises FetchError, or HostBusyError when the host cannot be asked soon enough."""
 
-    def __init__(self, connection: Connection, patience: float = PATIENCE) -> None:
+    def __init__(self, connection: Connection, patience: float = PATIENCE, cookies: Visit | None = None) -> None:
+        """Without `cookies`, those that the source sets last as long as this client."""
         collector = collector_for(connection)
         self.connection = connection
         self.patience = patience
         self._under_way = False
-        self.headers = collector.headers
+        self.cookies = cookies or Visit()
+        self.headers = {**collector.headers, **({"User-Agent": connection.user_agent} if connection.user_agent else {})}
         self.obeys_robots = collector.obeys_robots and not connection.ignore_robots
         secret = connection.credential_headers
         self.credentials = Credentials(connection.url, secret) if secret else None
@@ -55,7 +58,12 @@ class PoliteClient:
         self.pace, self.robots = _shared(settings.DATTA_HOST_RATE)
 
     def get(self, url: str, headers: Mapping[str, str] | None = None) -> Response:
-        return self.request(url, headers=headers)
+        known = len(self.cookies.news)
+        response = self.request(url, headers=headers, cookies=self.cookies)
+        if response.status in (401, 403) and len(self.cookies.news) > known:
+            # Some sites refuse a first visit and give the cookie that admits the second.
+            return self.request(url, headers=headers, cookies=self.cookies)
+        return response
 
     def request(
         self,
@@ -64,6 +72,7 @@ class PoliteClient:
         method: str = "GET",
         headers: Mapping[str, str] | None = None,
         body: bytes | None = None,
+        cookies: Visit | None = None,
         follow_redirects: bool = True,
         robots_file: bool = False,
     ) -> Response:
@@ -83,7 +92,9 @@ class PoliteClient:
             headers={**self.headers, **(headers or {})},
             body=body,
             credentials=self.credentials,
+            cookies=cookies,
             extra_ca=self.connection.extra_ca,
+            old_tls=self.connection.allow_old_tls,
             before_hop=before_hop,
             after_connecting=lambda: self.pace.count_from_now(hops[-1][0]),
             follow_redirects=follow_redirects,

@@ -12,6 +12,7 @@ from urllib3 import HTTPHeaderDict
 
 from ingestion.reading import read
 from monitor.browser.chromium import running
+from monitor.browser.cookies import lend_cookies, take_back_cookies
 from monitor.browser.relay import Relay, incomplete
 from monitor.net.errors import FetchError, TooLargeError
 from monitor.net.messages import Response
@@ -29,8 +30,11 @@ SHORTEST_CONTENT = 200  # characters; less may be the page's own apology
 async def render(chromium: str, relay: Relay, seconds: float) -> Response:
     async with running(chromium) as browser, asyncio.timeout(seconds):
         page = await _open(browser, relay)
+        lent = await lend_cookies(relay.page.cookies, page.context)
+        await page.goto(relay.page.url, wait_until="commit", timeout=0)
         body = await _when_drawn(page, relay)
         url = normalise_url(page.url)
+        await take_back_cookies(relay.page.cookies, page.context, lent)
     if relay.doubt and not _adds_content(relay.page, body):
         raise relay.doubt
     headers = HTTPHeaderDict(relay.page.headers)
@@ -58,7 +62,6 @@ async def _open(browser: "Browser", relay: Relay) -> "Page":
     page.on("requestfailed", lambda request: _note_rejection(request, relay))
     page.on("pageerror", lambda error: _note_script_error(error, relay))
     page.on("crash", lambda _page: relay.fail(FetchError(_("A página derrubou o navegador."))))
-    await page.goto(relay.page.url, wait_until="commit", timeout=0)
     return page
 
 

@@ -1,27 +1,34 @@
 """The one way out to the network. Thread-safe: make one per process and share it."""
 
-import http.client
 import os
 import socket
-import ssl
-import zlib
 from collections.abc import Callable, Mapping
+from contextlib import closing
 from time import monotonic
 
-from urllib3 import HTTPHeaderDict
-from urllib3.exceptions import HTTPError
-
-from monitor.net.connections import Connection, Connector, Dialler, IdleConnections, Route
-from monitor.net.deadline import deadline
-from monitor.net.errors import ConnectionFailedError, DeadlineError, FetchError
+from monitor.net import issuers
+from monitor.net.cookies import Visit
+from monitor.net.curl import (
+    Exchange,
+    Handle,
+    IdleHandles,
+    MalformedHeadError,
+    Route,
+    StaleConnectionError,
+    WrongLengthError,
+)
+from monitor.net.dialling import Connector, Dialler, time_left
+from monitor.net.errors import CertificateError, DeadlineError, FetchError, UnknownIssuerError
 from monitor.net.guard import AddressGuard
 from monitor.net.messages import REDIRECT_STATUSES, Credentials, Request, Response, check_headers
 from monitor.net.reply import Reply
-from monitor.net.tls import certificate_error, check_extra_ca
+from monitor.net.tls import check_extra_ca, inspecting_context
+from monitor.net.urls import Origin
 
 __all__ = ["Client", "Credentials", "Response", "check_extra_ca", "check_headers"]
 
-_Answer = tuple[int, HTTPHeaderDict, bytes]
+MAX_REMEMBERED_CHAINS = 1024
+ISSUER_SECONDS = 20.0  # for one download of a certificate
 
 
 class Client:
@@ -40,7 +47,8 @@ class Client:
         self._timeout = timeout
         self._max_bytes = max_bytes
         self._dialler = Dialler(guard, environ, connector)
-        self._idle = IdleConnections()
+        self._idle = IdleHandles()
+        self._intermediates: dict[tuple[Origin, str], str] = {}  # by origin and extra authority
 
     def request(
         self,
@@ -50,7 +58,10 @@ class Client:
         headers: Mapping[str, str] | None = None,
         body: bytes | None = None,
         credentials: Credentials | None = None,
+        cookies: Visit | None = None,
         extra_ca: str = "",
+        old_tls: bool = False,
+        fetch_issuers: bool = True,
         before_hop: Callable[[str], None] | None = None,
         after_connecting: Callable[[], None] | None = None,
         follow_redirects: bool = True,
@@ -60,75 +71,89 @@ class Client:
         """Any HTTP status is a Response; having no whole response is a FetchError.
 
         `timeout` covers every hop together. `before_hop` runs before each request sent, off that clock;
-        `after_connecting`, when a request had to wait for a new connection.
+        `after_connecting`, when a request had to wait for a new connection. Without `cookies`, those that a
+        redirect sets last for this call.
         """
         request = Request(method, url, headers or {}, body, credentials)
         allowed = remaining = self._timeout if timeout is None else timeout
         cap = self._max_bytes if max_bytes is None else max_bytes
-        reuse = True
+        cookies = cookies or Visit()
+        route, failures = None, list[type[FetchError]]()
         while True:
+            origin = request.origin
+            route = route or Route(origin, extra_ca, old_tls, self._intermediates.get((origin, extra_ca)))
             if before_hop:
                 before_hop(request.url)
-            ends_at = monotonic() + remaining
-            deadline.set(ends_at)
+            fields = self._default_headers | request.headers(cookies.jar.header_for(request.url))
+            reply, deadline = Reply(cap), monotonic() + remaining
+            exchange = Exchange(request.method, request.target, fields, request.body, reply, deadline, after_connecting)
             try:
-                answer = self._exchange(request, extra_ca, cap, reuse, after_connecting)
-            except (OSError, ValueError, http.client.HTTPException, HTTPError, zlib.error) as error:
-                raise _explain(error, request.origin.authority, allowed) from error
-            remaining = ends_at - monotonic()
-            reuse = answer is not None
-            if answer is None:
-                continue
-            status, fields, content = answer
-            if not (follow_redirects and status in REDIRECT_STATUSES and fields.get("location")):
-                return Response(status, request.url, request.permanent_url, fields, content)
-            request.follow(status, fields)
+                try:
+                    status = self._perform(route, exchange, reuse=not failures)
+                except FetchError as error:
+                    if type(error) in failures or (isinstance(error, UnknownIssuerError) and not fetch_issuers):
+                        raise
+                    failures.append(type(error))
+                    route = self._another_way(route, exchange, error)
+                    continue
+            except TimeoutError:
+                raise DeadlineError(f"{origin.authority} não concluiu a resposta em {allowed:g} s.") from None
+            finally:
+                remaining = deadline - monotonic()
+                if reply.has_head:
+                    cookies.receive(request.url, reply.fields)
+            if not (follow_redirects and status in REDIRECT_STATUSES and reply.fields.get("location")):
+                return Response(status, request.url, request.permanent_url, reply.fields, reply.body, cookies.jar)
+            request.follow(status, reply.fields)
+            route, failures = None, []
 
     def close(self) -> None:
         """Close the idle connections. The client stays usable."""
         self._idle.close()
 
-    def _exchange(
-        self, request: Request, extra_ca: str, max_bytes: int, reuse: bool, after_connecting: Callable[[], None] | None
-    ) -> _Answer | None:
-        """One request and its reply; None if a kept connection turned out to be dead."""
-        route = Route(request.origin, extra_ca)
-        kept = self._idle.take(route) if reuse else None
-        connection = kept or self._dialler.open(route)
-        reply = None
+    def _perform(self, route: Route, exchange: Exchange, *, reuse: bool) -> int:
+        handle = (self._idle.take(route) if reuse else None) or Handle(route, self._dialler)
         try:
-            if after_connecting and not kept:
-                after_connecting()
-            with self._send(connection, request) as reply:
-                body = reply.read_body(max_bytes)
-        except BaseException as error:
-            connection.close()
-            if kept and reply is None and isinstance(error, ConnectionError | ssl.SSLError):
-                return None
+            status = handle.perform(exchange)
+        except BaseException:
+            handle.close()
             raise
-        if not reply.will_close:
-            self._idle.keep(route, connection)
-        return reply.status, reply.fields, body
+        self._idle.keep(handle)
+        return status
 
-    def _send(self, connection: Connection, request: Request) -> Reply:
-        headers, target = self._default_headers | request.headers(), request.target
-        if connection.forwarder:
-            headers, target = headers | connection.forwarder.headers, request.url
-        connection.request(request.method, target, request.body, headers)
-        return connection.reply()
+    def _another_way(self, route: Route, exchange: Exchange, error: FetchError) -> Route:
+        """The route on which to ask once more. Raises the error if none can help."""
+        if isinstance(error, StaleConnectionError):
+            return route
+        if isinstance(error, UnknownIssuerError):
+            return self._with_intermediates(route, exchange.deadline)
+        if exchange.method == "GET":  # the server has acted on the request, and no other is safe to repeat
+            if isinstance(error, MalformedHeadError):
+                return route._replace(mend_head=True)
+            if isinstance(error, WrongLengthError):
+                return route._replace(ignore_length=True)
+        raise error
 
+    def _with_intermediates(self, route: Route, deadline: float) -> Route:
+        def download(url: str) -> bytes:
+            seconds = min(ISSUER_SECONDS, time_left(deadline))
+            response = self.request(url, fetch_issuers=False, timeout=seconds, max_bytes=issuers.MAX_BYTES)
+            if response.status != 200:
+                raise FetchError(f"HTTP {response.status}.", transient=response.status >= 500)
+            return response.body
 
-def _explain(error: Exception, host: str, timeout: float) -> FetchError:
-    if isinstance(error, TimeoutError):
-        return DeadlineError(f"{host} não concluiu a resposta em {timeout:g} s.")
-    if isinstance(error, ssl.SSLCertVerificationError):
-        return certificate_error(host, error)
-    if isinstance(error, http.client.IncompleteRead):
-        return ConnectionFailedError(f"A resposta de {host} chegou incompleta.")
-    if isinstance(error, ConnectionError | ssl.SSLEOFError):
-        return ConnectionFailedError(f"{host} encerrou a conexão antes de concluir a resposta.")
-    if isinstance(error, ssl.SSLError):
-        return ConnectionFailedError(f"A conexão segura (TLS) com {host} falhou: {error.reason}.")
-    if isinstance(error, OSError):
-        return ConnectionFailedError(f"A conexão com {host} falhou.")
-    return ConnectionFailedError(f"A resposta de {host} está corrompida ou não é HTTP.")
+        with closing(self._dialler.dial_tls(route.origin, inspecting_context(), deadline)) as connection:
+            leaf = connection.getpeercert(binary_form=True) or b""
+        trusted = self._dialler.trust.context(route.extra_ca).get_ca_certs(binary_form=True)
+        try:
+            found = issuers.missing_intermediates(leaf, trusted, download)
+        except FetchError as error:
+            raise CertificateError(
+                f"O certificado de {route.origin.authority} foi emitido por uma autoridade desconhecida, e não foi "
+                f"possível baixar o certificado dela; se confia nela, cadastre-o na fonte. {error}",
+                transient=error.transient,
+            ) from error
+        if len(self._intermediates) >= MAX_REMEMBERED_CHAINS:
+            self._intermediates.clear()
+        self._intermediates[route.origin, route.extra_ca] = found
+        return route._replace(intermediates=found)

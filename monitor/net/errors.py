@@ -32,6 +32,10 @@ class CertificateError(FetchError):
     pass
 
 
+class UnknownIssuerError(CertificateError):
+    """The certificate leads to no trusted authority, perhaps for want of an intermediate one."""
+
+
 class DeadlineError(FetchError):
     transient = True
 

@@ -10,6 +10,7 @@ from urllib.parse import quote, urljoin
 
 from urllib3 import HTTPHeaderDict
 
+from monitor.net.cookies import Cookies
 from monitor.net.errors import InvalidHeaderError, InvalidUrlError, RedirectError
 from monitor.net.urls import Origin, split_url
 
@@ -38,6 +39,7 @@ class Response:
     permanent_url: str
     headers: HTTPHeaderDict = field(repr=False)
     body: bytes = field(repr=False)
+    cookies: Cookies = field(default_factory=Cookies, repr=False, compare=False)  # the jar that it was fetched with
 
     @property
     def retry_after(self) -> float | None:
@@ -78,26 +80,19 @@ class Request:
         self._secrets = {name: self._headers.pop(name) for name in _SECRET_HEADERS & self._headers.keys()}
         if credentials and _within(split_url(credentials.origin_url)[0], self.origin):
             self._secrets |= _by_title(credentials.headers)
-        self._cookies: dict[tuple[str, str], tuple[str, bool]] = {}
         self._redirects = 0
         self._all_permanent = True
 
-    def headers(self) -> dict[str, str]:
+    def headers(self, cookies: str = "") -> dict[str, str]:
         headers = {"Host": self.origin.authority, **self._headers, **self._secrets}
-        cookies = [
-            f"{name}={value}"
-            for (host, name), (value, secure) in self._cookies.items()
-            if host == self.origin.host and (self.origin.scheme == "https" or not secure)
-        ]
         if cookies:
-            headers["Cookie"] = "; ".join(filter(None, [headers.get("Cookie"), *cookies]))
+            headers["Cookie"] = "; ".join(filter(None, [headers.get("Cookie"), cookies]))
         return headers
 
     def follow(self, status: int, headers: HTTPHeaderDict) -> None:
         self._redirects += 1
         if self._redirects > MAX_REDIRECTS:
             raise RedirectError(f"{self.origin.authority} redirecionou mais de {MAX_REDIRECTS} vezes seguidas.")
-        self._keep_cookies(headers)
         previous = self.origin
         self._aim_at_location(headers.getlist("location")[0])
         if not _within(previous, self.origin):
@@ -121,16 +116,6 @@ class Request:
             self._aim_at(urljoin(self.url, escaped))
         except (InvalidUrlError, ValueError):
             raise RedirectError(f"{self.origin.authority} redirecionou para um endereço inválido.") from None
-
-    def _keep_cookies(self, headers: HTTPHeaderDict) -> None:
-        for cookie in headers.getlist("set-cookie"):
-            pair, *attributes = (part.strip(" \t") for part in cookie.split(";"))
-            name, equals, value = pair.partition("=")
-            flags = {attribute.lower() for attribute in attributes}
-            if "max-age=0" in flags:
-                self._cookies.pop((self.origin.host, name), None)
-            elif name and equals:
-                self._cookies[self.origin.host, name] = value, "secure" in flags
 
 
 def _within(home: Origin, other: Origin) -> bool:

@@ -35,6 +35,10 @@ class Proxies:
             ) from None
 
 
+def proxy_refusal(status: int) -> ConnectionFailedError:
+    return ConnectionFailedError(f"O proxy recusou a conexão (HTTP {status}).")
+
+
 def _parse(address: str) -> Proxy:
     scheme, _, rest = address.partition("://") if "://" in address else ("http", "", address)
     login, _, authority = rest.rpartition("@")

@@ -1,139 +1,114 @@
-"""Reading one reply off a connection: whole, within the size cap, or not at all."""
+"""Gathering one reply as libcurl delivers it: whole, within the size cap, or not at all."""
 
-import http.client
-import re
 import zlib
-from collections.abc import Iterator
 from io import BytesIO
 
 from urllib3 import HTTPHeaderDict
 
-from monitor.net.deadline import time_left
 from monitor.net.errors import ConnectionFailedError, TooLargeError
 
-MAX_HEAD_BYTES = 256 * 1024
-_BLOCK = 256 * 1024
-_STATUS_LINE = re.compile(rb"HTTP/1\.([01]) +([1-9][0-9][0-9])\b")
-_LENGTH = re.compile(r"[0-9]{1,18}")
 _GZIP_FIRST_BYTE = 0x1F
+_BLANK_LINES = (b"\r\n", b"\n")
 
 
-class Reply(http.client.HTTPResponse):
-    """The standard reader, but for the head.
+class Reply:
+    def __init__(self, max_bytes: int) -> None:
+        self.lines: list[bytes] = []  # libcurl appends each line of each head, already checked and unfolded
+        self.fields = HTTPHeaderDict()
+        self.has_head = False
+        self.received = 0  # before decompression
+        self._max_bytes = max_bytes
+        self._body = BytesIO()
+        self._streams: list[_Compressed] = []
 
-    The standard one takes a head cut short for an empty page, a 103 for the final answer and one odd header line
-    for the end of the headers; and its e-mail parser costs more than all the rest of a conditional GET.
-    """
+    def read_head(self) -> None:
+        """Take the final head, if it has ended. Interim heads come before it, and trailers after."""
+        if self.has_head:
+            return
+        for line in self.lines:
+            if line.startswith(b"HTTP/"):
+                self.fields, is_final = HTTPHeaderDict(), not line.partition(b" ")[2].lstrip().startswith(b"1")
+            elif line in _BLANK_LINES:
+                self.has_head = is_final
+            elif not self.has_head:
+                name, _, value = line.decode("latin-1").partition(":")
+                self.fields.add(name.strip(" \t"), value.strip(" \t\r\n").replace("\r", " "))
 
-    fields: HTTPHeaderDict
-    _method: str
+    def add(self, block: bytes) -> None:
+        if not self.received:
+            self.read_head()
+            self._streams = [_Compressed(coding, self._max_bytes) for coding in reversed(self.codings)]
+        self.received += len(block)
+        _check_size(self.received, self._max_bytes)
+        for stream in self._streams:
+            block = stream.decompress(block)
+        self._body.write(block)
 
-    def begin(self) -> None:
-        self.status = 100
-        while self.status < 200:
-            first_line = self.fp.readline(MAX_HEAD_BYTES)
-            if not first_line:
-                raise http.client.RemoteDisconnected("no reply")
-            match = _STATUS_LINE.match(first_line)
-            if not match:
-                raise http.client.BadStatusLine("")
-            self.version, self.status = 10 + int(match[1]), int(match[2])
-            self.fields = self._read_fields()
-        self._choose_framing()
+    def check_declared_size(self) -> None:
+        _check_size(self.declared or 0, self._max_bytes)
 
-    def _read_fields(self) -> HTTPHeaderDict:
-        lines: list[bytes] = []
-        room = MAX_HEAD_BYTES
-        while (line := self.fp.readline(room)) not in (b"\r\n", b"\n"):
-            if not line.endswith(b"\n"):
-                raise http.client.IncompleteRead(b"")
-            room -= len(line)
-            if lines and line[0] in b" \t":
-                lines[-1] += b" " + line.strip()
-            else:
-                lines.append(line.strip())
-        fields = HTTPHeaderDict()
-        for line in lines:
-            name, colon, value = line.replace(b"\0", b" ").replace(b"\r", b" ").partition(b":")
-            if colon:
-                fields.add(name.strip().decode("latin-1"), value.strip().decode("latin-1"))
-        return fields
+    @property
+    def body(self) -> bytes:
+        return self._body.getvalue()
 
-    def _choose_framing(self) -> None:
-        self.chunked, self.chunk_left, self.length = False, None, None
-        if self.status in (204, 304) or self._method == "HEAD":
-            self.length = 0
-        elif "chunked" in self._field("transfer-encoding"):
-            self.chunked = True
-        elif declared := self._field("content-length"):
-            length, *others = {each.strip() for each in declared.split(",")}
-            if others or not _LENGTH.fullmatch(length):
-                raise http.client.HTTPException("Content-Length")
-            self.length = int(length)
-        wish = self._field("connection")
-        stays_open = "close" not in wish if self.version == 11 else "keep-alive" in wish
-        self.will_close = not stays_open or (self.length is None and not self.chunked)
+    @property
+    def size(self) -> int:
+        return self._body.tell()
 
-    def _field(self, name: str) -> str:
-        return ",".join(self.fields.getlist(name)).lower()
+    @property
+    def declared(self) -> int | None:
+        """The Content-Length, where that is what marks the end."""
+        length = self.fields.get("content-length", "").partition(",")[0]
+        return int(length) if length.isdecimal() and len(length) < 20 and not self.is_chunked else None
 
-    def read_body(self, max_bytes: int) -> bytes:
-        """The decompressed body. The cap holds at every stage, so no stage can be made to work without end."""
-        if self.length == 0:
-            return b""
-        if self.length is not None and self.length > max_bytes:
-            raise _too_large(max_bytes)
-        blocks = _capped(self._blocks(), max_bytes)
-        for coding in reversed(self._codings()):
-            blocks = _capped(_inflated(blocks, coding, may_be_absent=self.status >= 300), max_bytes)
-        body = BytesIO()
-        body.writelines(blocks)
-        return body.getvalue()
+    @property
+    def is_chunked(self) -> bool:
+        return "chunked" in self.fields.get("transfer-encoding", "").lower()
 
-    def _blocks(self) -> Iterator[bytes]:
-        while self.length != 0 and (block := self.read1(_BLOCK)):
-            yield block
-        if self.length:
-            raise http.client.IncompleteRead(b"")
-
-    def _codings(self) -> list[str]:
-        named = [coding.strip() for coding in self._field("content-encoding").split(",")]
+    @property
+    def codings(self) -> list[str]:
+        named = [coding.strip() for coding in self.fields.get("content-encoding", "").lower().split(",")]
         # Like browsers, pass over labels that are no compression at all, such as "UTF-8" or "none".
         codings = [coding for coding in named if coding in ("gzip", "x-gzip", "deflate")]
         if len(codings) > 2 or not {"br", "zstd", "compress"}.isdisjoint(named):
             raise ConnectionFailedError("A resposta veio em uma compressão que não foi pedida.", transient=False)
         return codings
 
-
-def _capped(blocks: Iterator[bytes], max_bytes: int) -> Iterator[bytes]:
-    size = 0
-    for block in blocks:
-        size += len(block)
-        if size > max_bytes:
-            raise _too_large(max_bytes)
-        yield block
+    @property
+    def stream_has_ended(self) -> bool:
+        """Whether the body is compressed and has reached the end that it marks itself."""
+        return bool(self._streams) and all(stream.has_ended for stream in self._streams)
 
 
-def _inflated(blocks: Iterator[bytes], coding: str, *, may_be_absent: bool) -> Iterator[bytes]:
-    """Decompress a bounded block at a time. Unlike urllib3's decoder, refuse a stream that stops short."""
-    inflater = None
-    for block in blocks:
+class _Compressed:
+    """zlib, within the cap. The decoders of libcurl and urllib3 take a cut stream for a whole one."""
+
+    def __init__(self, coding: str, max_bytes: int) -> None:
+        self._coding, self._max_bytes = coding, max_bytes
+        self._member: zlib._Decompress | None = None
+        self._size = 0
+
+    @property
+    def has_ended(self) -> bool:
+        return bool(self._member and self._member.eof)
+
+    def decompress(self, block: bytes) -> bytes:
+        pieces = []
         while block:
-            time_left()
-            if inflater is None or (inflater.eof and block[0] == _GZIP_FIRST_BYTE):
+            if self._member is None or (self._member.eof and block[0] == _GZIP_FIRST_BYTE):
                 # Some servers leave the zlib wrapper off "deflate".
-                bare = coding == "deflate" and block[0] & 0x0F != zlib.DEFLATED
-                inflater = zlib.decompressobj(-zlib.MAX_WBITS if bare else zlib.MAX_WBITS | 32)
-            elif inflater.eof:
+                bare = self._coding == "deflate" and block[0] & 0x0F != zlib.DEFLATED
+                self._member = zlib.decompressobj(-zlib.MAX_WBITS if bare else zlib.MAX_WBITS | 32)
+            elif self._member.eof:
                 break  # Padding after the end.
-            yield inflater.decompress(block, _BLOCK)
-            block = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
-    if inflater:
-        yield inflater.flush()
-    if not (inflater.eof if inflater else may_be_absent):
-        raise http.client.IncompleteRead(b"")
+            pieces.append(self._member.decompress(block, self._max_bytes - self._size + 1))
+            self._size += len(pieces[-1])
+            _check_size(self._size, self._max_bytes)
+            block = self._member.unused_data
+        return b"".join(pieces)
 
 
-def _too_large(max_bytes: int) -> TooLargeError:
-    limit = f"{max_bytes / 2**20:.0f} MB" if max_bytes >= 2**20 else f"{max_bytes} bytes"
-    return TooLargeError(f"A resposta passa do limite de {limit}.")
+def _check_size(size: int, max_bytes: int) -> None:
+    if size > max_bytes:
+        limit = f"{max_bytes / 2**20:.0f} MB" if max_bytes >= 2**20 else f"{max_bytes} bytes"
+        raise TooLargeError(f"A resposta passa do limite de {limit}.")

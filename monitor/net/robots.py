@@ -1,5 +1,6 @@
 """robots.txt as RFC 9309 has it, fetched once for all workers."""
 
+import re
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
@@ -27,6 +28,7 @@ RETRY_SECONDS = 60
 # How long others wait for a worker that may have died while fetching.
 _FLIGHT_SECONDS = 15
 _MAX_ORIGINS_IN_PROCESS = 2048
+_AGENT_LINE = re.compile(r"(?<![^\r\n])[^\S\r\n]*user[- ]?agent(?:[ \t]*:|[ \t])[ \t]*([\w*-]*)[^\r\n]*", re.IGNORECASE)
 
 Fetch = Callable[[str], Response]
 
@@ -34,7 +36,7 @@ Fetch = Callable[[str], Response]
 class RobotsRules:
     def __init__(self, text: str = "") -> None:
         self.text = text
-        self._parsed = Protego.parse(text)
+        self._parsed = Protego.parse(_AGENT_LINE.sub(_whole_token, text))
         delay = self._parsed.crawl_delay(AGENT) or 0.0
         self.crawl_delay: float = min(delay, MAX_CRAWL_DELAY) if delay > 0 else 0.0
 
@@ -126,6 +128,11 @@ class Robots:
     def _stored(self, kind: str, origin: Origin) -> str | None:
         value = self._redis.get(_key(kind, origin))
         return value.decode() if isinstance(value, bytes) else value
+
+
+def _whole_token(line: re.Match[str]) -> str:
+    """Protego gives us any group whose name begins ours, such as "Da". RFC 9309 matches the whole product token."""
+    return f"User-agent: {line[1] if line[1].upper() in (AGENT, '*') else 'other'}"
 
 
 def _download(origin: Origin, fetch: Fetch) -> str:

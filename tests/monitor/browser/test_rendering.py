@@ -205,3 +205,19 @@ def test_a_real_worker_renders_more_pages_than_it_has_browsers(stack, origin):
     assert (run["status"], run["documents_new"]) == ("COMPLETED", 4)
     document = next(row for row in stack.api.results("documents/", connection=source) if row["url"].endswith("-2"))
     assert "prazo é de 2 dias" in stack.api.get(f"documents/{document['id']}/text/").json()["text"]
+
+
+@needs_chromium
+def test_the_browser_uses_and_adds_to_the_cookies_of_the_visit(redis_client, origin):
+    script = "document.cookie = 'script=3'; document.cookie = 'velho=; Max-Age=0';"
+    script += "fetch('/dados').then(() => draw('x'.repeat(300)))"
+    origin.serve(
+        "/", "", 302, headers={"Location": "/lista", "Set-Cookie": "sessao=1; HttpOnly", "set-cookie": "velho=1"}
+    )
+    origin.serve("/lista", scripted(script))
+    origin.serve("/dados", "[]", content_type=JSON, headers={"Set-Cookie": "dados=2"})
+    client = PoliteClient(source := Connection(url=origin.url(), render_in_browser=True))
+    as_shown(source, client.get(source.url))
+    client.get(origin.url("/lei.pdf"))
+    sent = [sorted(origin.requests(path)[0].headers["Cookie"].split("; ")) for path in ("/dados", "/lei.pdf")]
+    assert sent == [["script=3", "sessao=1"], ["dados=2", "script=3", "sessao=1"]]

@@ -1,5 +1,6 @@
 import gzip
 import itertools
+import os
 import socket
 import threading
 import tracemalloc
@@ -9,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from monitor.net import client as client_module
-from monitor.net import connections, deadline
+from monitor.net import curl, dialling
 from monitor.net.errors import ConnectionFailedError, DeadlineError, InvalidHeaderError, TooLargeError
 from tests.support.origin import Response
 
@@ -49,7 +50,7 @@ def test_threads_sharing_a_client_each_get_their_own_answer(client, origin):
 
 
 def test_the_connection_idle_for_longest_makes_room(client, origin, other, monkeypatch):
-    monkeypatch.setattr(connections, "MAX_IDLE_CONNECTIONS", 1)
+    monkeypatch.setattr(curl, "MAX_IDLE_CONNECTIONS", 1)
     for server in (origin, other, other, origin):
         client.request(server.url())
     assert [len({request.client_port for request in server.log}) for server in (origin, other)] == [2, 1]
@@ -107,7 +108,9 @@ def test_a_broken_reply_is_an_error_and_never_a_shorter_page(form, client, origi
     assert "segredo" not in str(failure.value)
 
 
-@pytest.mark.parametrize("start", [b"", OK + b"X: ", OK + b"\r\n", CHUNKED], ids=["status", "head", "body", "chunk"])
+@pytest.mark.parametrize(
+    "start", [b"HTTP/1.1 200 ", OK + b"X: ", OK + b"\r\n", CHUNKED], ids=["status", "head", "body", "chunk"]
+)
 def test_a_dripping_server_meets_the_deadline(start, client, origin):
     url = origin.handle("/", lambda request: drip(request.connection, start, origin.closing))
     with pytest.raises(DeadlineError):
@@ -140,7 +143,7 @@ def test_a_dripped_tls_handshake_meets_the_deadline(client):
 
 def test_the_deadline_covers_all_hops_but_not_the_waits_between_them(client, origin, monkeypatch):
     clock = [0]
-    for module in (client_module, deadline):
+    for module in (client_module, dialling):
         monkeypatch.setattr(module, "monotonic", lambda: clock[0])
 
     def spend(seconds):
@@ -201,3 +204,32 @@ def test_a_header_that_cannot_be_sent_is_refused_without_showing_it(headers, cli
 def test_retry_after_is_read_in_both_forms(asked, seconds, client, origin):
     url = origin.serve("/", "", 429, headers={"Retry-After": asked, "Date": "Mon, 04 Jan 2027 06:00:00 GMT"})
     assert client.request(url).retry_after == seconds
+
+
+def test_a_kept_connection_carries_nothing_over_from_another_method(client, origin):
+    url = origin.serve("/", "lei")
+    asked = [("POST", b"a\0b"), ("GET", b""), ("HEAD", b""), ("GET", b""), ("POST", b""), ("DELETE", b""), ("GET", b"")]
+    bodies = [client.request(url, method=method, body=body).body for method, body in asked]
+    assert [(each.method, each.body) for each in origin.log] == asked
+    assert bodies == [b"" if method == "HEAD" else b"lei" for method, _ in asked]
+    assert not any(each.headers["Content-Type"] for each in origin.log)
+
+
+def test_a_forked_process_leaves_its_parents_connection_alone(client, secure):
+    def port():
+        return client.request(url, extra_ca=secure.ca_pem).body
+
+    url = secure.handle("/porta", lambda request: Response(str(request.client_port)))
+    before = port()
+    if not (child := os.fork()):
+        try:
+            os._exit(int(port() == before))
+        finally:
+            os._exit(2)
+    assert (os.waitpid(child, 0)[1], port()) == (0, before)
+
+
+def test_libcurl_reads_no_proxy_variable_of_its_own(client, origin, other, monkeypatch):
+    monkeypatch.setenv("all_proxy", other.url())
+    client.request(origin.url("/lei"))
+    assert ([each.path for each in origin.log], other.log) == (["/lei"], [])

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from monitor.net.errors import CertificateError, ConnectionFailedError, HostBusyError
-from monitor.net.robots import MAX_PARSED_BYTES, Robots, RobotsUnavailableError
+from monitor.net.robots import MAX_PARSED_BYTES, Robots, RobotsRules, RobotsUnavailableError
 from tests.support.origin import Response
 
 RULES = "User-agent: *\nDisallow: /\n\nUser-agent: datta\nDisallow: /seção/\nAllow: /seção/*.pdf$\nCrawl-delay: 2.5\n"
@@ -143,3 +143,23 @@ def test_a_source_without_the_right_authority_does_not_fail_one_waiting_behind_i
 def test_real_files(site, path, allowed, shared, rules, origin):
     origin.serve("/robots.txt", (shared / "corpus" / "robots" / f"{site}.robots.txt").read_bytes())
     assert rules().allows(origin.url(path)) is allowed
+
+
+@pytest.mark.parametrize(
+    ("line", "is_ours"),
+    [
+        *((f"User-agent: {name}", True) for name in ("DATTA", "datta # nós", "Datta/0.2", "*")),
+        *((f"User-agent: {name}", False) for name in ("D", "Dat", "datta-bot", "DattaBot", "ata", "dat*", "Mozilla")),
+        (" useragent\tdat", False),
+        ("USER-AGENT :datta", True),
+    ],
+)
+def test_a_group_is_ours_only_by_the_whole_token(line, is_ours):
+    assert RobotsRules(f"{line}\nDisallow: /\n").allows("http://a.example/lei") is not is_ours
+
+
+def test_groups_for_datta_are_joined_and_outrank_the_one_for_all():
+    rules = RobotsRules(
+        "User-agent: *\nDisallow: /\nUser-agent: datta\nDisallow: /a\nUser-agent: DATTA/1\nDisallow: /b"
+    )
+    assert [rules.allows(f"http://a.example/{name}") for name in "abc"] == [False, False, True]
