@@ -1,33 +1,35 @@
-"""Turning a noisy passage of a change into one of its source's ignore patterns."""
+"""Turning a noisy passage or link of a change into one of its source's ignore patterns."""
 
-import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from ingestion.diff import Difference, ProvisionChange, compare, redline
+from ingestion.diff import Difference, compare
+from ingestion.diff.summary import shorten
 from ingestion.models import Change, Document, Snapshot, Version
-from ingestion.reading import Reading, Rules, RulesError, check_rules
+from ingestion.reading import Block, Content, Reading, Rules, RulesError, check_rules
+from ingestion.reading.erasing import Erasure, erase
+from ingestion.reading.normative import is_stamp
 from ingestion.snapshots import read_again, reading_of
 from monitor.models import Connection
 from monitor.sources import update_source
 
 OTHERS_TRIED = 10
 OTHERS_BYTES = 4 * 1024 * 1024
-GAP_SLACK = 30  # characters more than were seen
-LEAST_LETTERS = 4  # with fewer in common, a pattern with gaps would match unrelated text
-
-_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+QUOTED_CHARS = 60
 
 
 @dataclass(frozen=True)
-class Erasure:
+class Loss:
+    """A passage or a link that would no longer be read, or read in part."""
+
     document: Document
-    passage: ProvisionChange
+    old: str
+    new: str = ""
 
 
 @dataclass(frozen=True)
@@ -35,44 +37,27 @@ class Effect:
     """What a pattern would do, tried on the change's document and on a few others of its source."""
 
     remaining: Difference  # the change, had the pattern been there
-    erasures: list[Erasure]
+    losses: list[Loss]
     documents_tried: int
-
-    @property
-    def refusal(self) -> str:
-        if article := next((erasure.passage.path for erasure in self.erasures if erasure.passage.article), None):
-            return _("Esta regra apagaria texto de um dispositivo (%(path)s). Restrinja-a.") % {"path": article}
-        return "" if self.erasures else _("Esta regra não encontra nenhum trecho nos documentos testados.")
+    refusal: str
 
 
-def suggest_pattern(old: str, new: str) -> str:
-    """Match the whole paragraph, with any number in place of a number and a gap where its words differ."""
-    old_lines, new_lines = old.splitlines(), new.splitlines()
-    old = next((line for line in old_lines if line not in new_lines), "")
-    new = next((line for line in new_lines if line not in old_lines), "")
-    shapes = list(dict.fromkeys(_shape(text) for text in (old, new) if text))
-    if len(shapes) == 1:
-        return f"^{shapes[0]}$"
-    segments = redline(_NUMBER.sub("0", old), _NUMBER.sub("0", new))
-    if sum(letter.isalpha() for kind, text in segments if kind == "same" for letter in text) < LEAST_LETTERS:
-        return f"^(?:{'|'.join(shapes)})$"
-    pieces = []
-    for same, run in groupby(segments, key=lambda segment: segment.kind == "same"):
-        text = "".join(segment.text for segment in run)
-        pieces.append(_shape(text.strip()) if same else f".{{0,{len(text) + GAP_SLACK}}}")
-    return f"^{''.join(pieces)}$"
+def best_pattern(change: Change, patterns: Sequence[str]) -> str:
+    """The first that would be accepted, or else the first, whose refusal then tells the curator why."""
+    return next((pattern for pattern in patterns if not _refusal(change, pattern)), patterns[0])
 
 
 def effect_of(change: Change, pattern: str) -> Effect:
     """Read stored originals as if the source had this pattern too. Raises ValidationError."""
     rules = change.document.source.rules
     stricter = _with_pattern(rules, pattern)
-    erasures: dict[tuple[int, str], Erasure] = {}
+    losses: list[Loss] = []
 
     def try_on(snapshot: Snapshot, document: Document) -> Reading:
         reading = read_again(snapshot, stricter)
-        for passage in compare(reading_of(snapshot, rules), reading).provisions:
-            erasures.setdefault((document.pk, passage.old), Erasure(document, passage))
+        lost = compare(reading_of(snapshot, rules), reading)
+        losses.extend(Loss(document, passage.old, passage.new) for passage in lost.provisions)
+        losses.extend(Loss(document, f"{link.text} {link.old}".strip()) for link in lost.links if not link.new)
         return reading
 
     old = try_on(change.old_version.snapshot, change.document) if change.old_version else None
@@ -80,21 +65,62 @@ def effect_of(change: Change, pattern: str) -> Effect:
     others = _other_versions(change.document)
     for version in others:
         try_on(version.snapshot, version.document)
-    return Effect(compare(old, new), list(erasures.values()), 1 + len(others))
+    return Effect(compare(old, new), list(dict.fromkeys(losses)), 1 + len(others), _refusal(change, pattern.strip()))
 
 
+@transaction.atomic
 def ignore(change: Change, pattern: str, actor: User) -> None:
-    """Add the pattern to the change's source, unless it is idle or touches an article. Raises ValidationError."""
-    if refusal := effect_of(change, pattern).refusal:
+    """Add the pattern to the change's source, unless it is idle or aims at more than noise. Raises ValidationError."""
+    _with_pattern(change.document.source.rules, pattern)
+    if refusal := _refusal(change, pattern.strip()):
         raise ValidationError(refusal)
-    with transaction.atomic():
-        connection = Connection.objects.select_for_update(no_key=True).get(pk=change.document.source_id)
-        patterns = _with_pattern(connection.rules, pattern).ignore_patterns
-        update_source(connection, actor, ignore_patterns="\n".join(patterns))
+    connection = Connection.objects.select_for_update(no_key=True).get(pk=change.document.source_id)
+    update_source(
+        connection, actor, ignore_patterns="\n".join(_with_pattern(connection.rules, pattern).ignore_patterns)
+    )
 
 
-def _shape(text: str) -> str:
-    return r"\d[\d.,]*".join(re.escape(piece).replace(r"\ ", " ") for piece in _NUMBER.split(text))
+def _refusal(change: Change, pattern: str) -> str:
+    """The reader would spare what is refused here anyway. A rule that seems to work and does not is no help."""
+    if not (change.old_version and change.snapshot):
+        return _("Só se pode ignorar um trecho de um documento alterado.")
+    rules = change.document.source.rules
+    contents = [_content(reading_of(snapshot, rules)) for snapshot in (change.old_version.snapshot, change.snapshot)]
+    try:
+        old, new = (erase(content, pattern) for content in contents)
+    except TimeoutError:
+        return _("Esta regra é lenta demais.")
+    if normative := old.normative + new.normative:
+        message = _("Esta regra apagaria texto normativo, um valor ou um prazo (“%(text)s”), e isso nunca é ignorado.")
+        return message % {"text": shorten(normative[0], QUOTED_CHARS)}
+    if entry := next(iter(old.entries + new.entries), "") or _new_entry(contents, old, new):
+        message = _("Esta regra esconderia entradas novas de uma lista (“%(text)s”), e elas nunca são ignoradas.")
+        return message % {"text": shorten(entry, QUOTED_CHARS)}
+    if [old.content, new.content] == contents:
+        return _("Esta regra não encontra nenhum trecho neste documento.")
+    return ""
+
+
+def _new_entry(contents: Sequence[Content], old: Erasure, new: Erasure) -> str:
+    """Noise changes in its place. What comes where there was nothing is an entry, even if another leaves."""
+    before, after = ([block.text for block in content.blocks] for content in contents)
+    places = {place for at in old.erased for place in _neighbours(before, at)}
+    erased = [at for at in new.erased if not is_stamp(after[at])]
+    is_a_list = len({after[at] for at in erased}) > 1
+    for at in erased:
+        if is_a_list or (after[at] not in before and places.isdisjoint(_neighbours(after, at))):
+            return after[at]
+    was, now = (set(each.links) - set(left.content.links) for each, left in zip(contents, (old, new), strict=True))
+    return next((link.text or link.url for link in now), "") if len(now) > min(len(was), 1) else ""
+
+
+def _neighbours(texts: list[str], at: int) -> set[tuple[str, str]]:
+    return {("after", "".join(texts[max(at - 1, 0) : at])), ("before", "".join(texts[at + 1 : at + 2]))}
+
+
+def _content(reading: Reading) -> Content:
+    blocks = [Block(line, each.in_force) for each in reading.provisions for line in each.text.splitlines() if line]
+    return Content(blocks, links=reading.links)
 
 
 def _with_pattern(rules: Rules, pattern: str) -> Rules:

@@ -21,6 +21,7 @@ from ingestion.models import Context, Source
 from ingestion.reading import RulesError, check_rules
 from ingestion.reading.addresses import clean_address
 from ingestion.rows import insert_rows
+from ingestion.silencing import dismiss_silenced
 from monitor.browser import check_rendering
 from monitor.collectors import collector_for
 from monitor.collectors.protocol import CollectorError
@@ -122,6 +123,8 @@ def update_source(connection: Connection, actor: User | None, **values: Any) -> 
         name for name in after if before[name] != after[name] or (name == "credentials" and _sets_secret(values))
     ]
     _forget_what_no_longer_holds(connection, changed)
+    if any(name in changed for name in Source.RULE_FIELDS):
+        transaction.on_commit(partial(dismiss_silenced, connection, actor))
     try:
         connection.save()
     except IntegrityError:

@@ -17,6 +17,9 @@ _BINDS = re.compile(
     r"|revis[ãa]o|ata |nota t[ée]cnica|ac[óo]rd[ãa]o|of[íi]cio).{0,60}\d",
     re.IGNORECASE,
 )
+_ACT_NAME = re.compile(rf"\b{ACT_NAME.pattern}", re.IGNORECASE)
+# "Acessos a esta lei até hoje: 12" names no act and sets no deadline.
+_SAID_BY_COUNTERS = re.compile(r"\b(?:[dn]?es[ts][ae] \w+|até (?:hoje|agora|o momento)|últimos \d+ \w+)", re.IGNORECASE)
 _ABOUT_THE_VISIT = re.compile(
     r"\b(?:acess(?:os|ad[oa]|aram)|visit(?:as|antes?)|visualiza\w+|leituras|leitores|lid[oa]|vist[oa]|consultas|views"
     r"|consultad[oa]|downloads|baixad[oa]|cliques|curtidas|on-?line|contador|gerad[oa]|impress[oa]|protocolo|hoje"
@@ -27,13 +30,10 @@ _ABOUT_THE_VISIT = re.compile(
 
 def is_normative(text: str) -> bool:
     """Whether its own words make it a provision, an amount, a deadline, a status or the name of an act."""
-    return bool(
-        (label_of(text) and not _is_a_count(text))
-        or states_terms(text)
-        or _BINDS.search(text)
-        or ACT_NAME.search(text)
-        or ACT_STATUS.search(text)
-    )
+    if (label_of(text) and not _is_a_count(text)) or _BINDS.search(text) or ACT_STATUS.search(text):
+        return True
+    wording = _SAID_BY_COUNTERS.sub("", text)
+    return states_terms(wording) or bool(_ACT_NAME.search(wording))
 
 
 def is_stamp(text: str) -> bool:

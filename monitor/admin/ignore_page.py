@@ -10,7 +10,8 @@ from django.utils.translation import gettext_lazy as _
 from ingestion.models import Change
 from monitor.admin.base import page, user_of
 from monitor.admin.detail import address_of
-from monitor.ignoring import effect_of, ignore, suggest_pattern
+from monitor.ignore_patterns import Entry, patterns_for_link, patterns_for_passage
+from monitor.ignoring import best_pattern, effect_of, ignore
 
 PASSAGES_SHOWN = 30
 
@@ -19,17 +20,14 @@ class RuleForm(forms.Form):
     pattern = forms.CharField(
         label=_("Regra"),
         widget=forms.TextInput({"class": "dt-code", "spellcheck": "false"}),
-        help_text=_("Uma expressão regular. A sugerida aceita qualquer número no lugar dos números do trecho."),
+        help_text=_("Uma expressão regular. A sugerida aceita outros números e datas no lugar dos que há no trecho."),
     )
     tried = forms.CharField(required=False, widget=forms.HiddenInput)
 
 
 def ignore_passage(request: HttpRequest, change: Change) -> HttpResponse:
-    try:
-        passage = change.provisions[int(request.GET.get("passage", "0"))]
-    except (ValueError, IndexError):
-        raise Http404 from None
-    form = RuleForm(request.POST or {"pattern": suggest_pattern(passage["old"], passage["new"])})
+    passage, patterns = _chosen(request, change)
+    form = RuleForm(request.POST or {"pattern": best_pattern(change, patterns)})
     context = {"change": change, "passage": passage, "form": form}
     if form.is_valid():
         pattern = form.cleaned_data["pattern"]
@@ -37,7 +35,7 @@ def ignore_passage(request: HttpRequest, change: Change) -> HttpResponse:
             # A rule edited since its preview is previewed again, not saved.
             if "_save" in request.POST and pattern == form.cleaned_data["tried"]:
                 ignore(change, pattern, user_of(request))
-                messages.success(request, _("Regra criada. Ela vale para as próximas verificações desta fonte."))
+                messages.success(request, _("Regra criada. Ela vale também para as mudanças pendentes desta fonte."))
                 return redirect(address_of(change))
             effect = effect_of(change, pattern)
         except ValidationError as error:
@@ -46,9 +44,24 @@ def ignore_passage(request: HttpRequest, change: Change) -> HttpResponse:
             remaining = effect.remaining.as_json()
             context |= {
                 "effect": effect,
-                "erasures": effect.erasures[:PASSAGES_SHOWN],
+                "losses": effect.losses[:PASSAGES_SHOWN],
                 "provisions": remaining["provisions"][:PASSAGES_SHOWN],
                 "links": remaining["links"][:PASSAGES_SHOWN],
             }
     crumbs = [(change.document, address_of(change))]
     return page(request, "datta/changes/ignore.html", _("Ignorar isto"), context, crumbs=crumbs)
+
+
+def _chosen(request: HttpRequest, change: Change) -> tuple[Entry, list[str]]:
+    """The passage or link that the address names, and the patterns that may silence it."""
+    is_link = "link" in request.GET or not change.provisions
+    entries, typed = (
+        (change.links, request.GET.get("link", "0"))
+        if is_link
+        else (change.provisions, request.GET.get("passage", "0"))
+    )
+    if not (typed.isdecimal() and len(typed) < 10 and (position := int(typed)) < len(entries)):
+        raise Http404
+    if is_link:
+        return entries[position], patterns_for_link(entries, position)
+    return entries[position], patterns_for_passage(entries, position, change.links)

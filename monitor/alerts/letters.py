@@ -171,7 +171,10 @@ def _add_wording(story: Story, change: Change, matches: Sequence[int] | None, mo
         )
         for link in links[: most - len(chosen)]
     ]
-    story.omitted = total - len(story.excerpts)
+    aside = change.aside if matches is None else []
+    room = max(most - len(story.excerpts), 0)
+    story.excerpts += [Excerpt(_("Fora do conteúdo"), entry["old"], entry["new"]) for entry in aside[:room]]
+    story.omitted = total + len(aside) - len(story.excerpts)
 
 
 def _excerpt(provision: dict[str, str]) -> Excerpt:

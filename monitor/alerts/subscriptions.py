@@ -24,7 +24,7 @@ MOST_TERMS = 200
 LONGEST_TERM = 300
 _DESCRIBED = (
     *("via", "channel_id", "context_id", "connection_id", "document_id"),
-    *("articles", "keywords", "frequency", "changes", "incidents", "enabled"),
+    *("articles", "keywords", "frequency", "changes", "minor", "incidents", "enabled"),
 )
 
 
@@ -60,7 +60,7 @@ def check_subscription(subscription: Subscription, actor: User) -> None:
     subscription.full_clean()
     if subscription.via == Subscription.Via.EMAIL and not subscription.owner.email:
         raise ValidationError({"via": _("Sua conta não tem e-mail. Peça a um administrador, ou use o feed.")})
-    if not subscription.changes and not subscription.incidents:
+    if not (subscription.changes or subscription.minor or subscription.incidents):
         raise ValidationError({"changes": _("Marque mudanças, incidentes ou ambos.")})
     _check_scope(subscription)
 

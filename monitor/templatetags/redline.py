@@ -12,6 +12,7 @@ from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext_lazy as _
 
 from ingestion import diff
+from monitor.ignore_patterns import may_ignore
 from monitor.templatetags.screens import address_with
 
 register = template.Library()
@@ -59,10 +60,14 @@ def redline(
         "rows": [_row(n, entry, side=side) for n, entry in enumerate(provisions[first : first + size], first)],
         "links": links[first : first + size],
         "link_count": len(links),
+        "first_link": first,
         "only_links_paged": len(provisions) <= size,
         "links_folded": len(links) > LINKS_UNFOLDED and len(provisions) > first,
         "ignore_url": ignore_url,
     }
+
+
+register.filter(may_ignore)
 
 
 @register.simple_tag

@@ -71,6 +71,7 @@ class SubscriptionForm(EditedOnlyForm):
         fields = [
             "frequency",
             "changes",
+            "minor",
             "incidents",
             "enabled",
             "context",
@@ -114,7 +115,7 @@ class SubscriptionAdmin(WithButtons, LockingAdmin):
 
     form = SubscriptionForm
     fieldsets = [
-        (None, {"fields": ["receive", "frequency", "changes", "incidents", "enabled"]}),
+        (None, {"fields": ["receive", "frequency", "changes", "minor", "incidents", "enabled"]}),
         (
             _("Filtros (em branco, tudo)"),
             {"fields": ["context", "connection", "document", "articles", "keywords"]},

@@ -47,7 +47,7 @@ class SubscriptionSerializer(serializers.ModelSerializer[Subscription]):
         model = Subscription
         fields = [
             *("id", "owner", "via", "channel", "context", "connection", "document", "articles", "keywords"),
-            *("frequency", "changes", "incidents", "enabled", "feed_url", "problems", "created_at"),
+            *("frequency", "changes", "minor", "incidents", "enabled", "feed_url", "problems", "created_at"),
         ]
 
     @extend_schema_field(ProblemSerializer(many=True))

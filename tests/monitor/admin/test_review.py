@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 
 from audit.models import AuditEvent
 from ingestion.models import Change, Version
-from monitor.ignoring import suggest_pattern
 from tests.support.engine import add_source, sync
 from tests.support.pages import index, law, page
 from tests.support.screens import at
@@ -148,19 +147,6 @@ def test_a_rule_that_would_erase_part_of_an_article_or_nothing_is_refused(curato
         assert why in screen.texts(".dt-error")[0]
     source.refresh_from_db()
     assert source.ignore_patterns == ""
-
-
-words = st.lists(st.sampled_from(["Fila", "de", "hoje:", "12", "1.204,5", "(x)", "a+b", "[", "às", "10h30", "."]))
-
-
-@settings(derandomize=True, max_examples=200, deadline=None)
-@given(words, words)
-def test_a_suggested_rule_matches_both_wordings(old, new):
-    old, new = " ".join(old), " ".join(new)
-    if old != new:
-        pattern = suggest_pattern(old, new)
-        assert all(regex.search(pattern, text) for text in (old, new) if text)
-        assert not regex.search(pattern, "Art. 1º Esta Lei entra em vigor.")
 
 
 def test_a_documents_timeline_holds_versions_and_unapplied_changes(curator, source, pending, origin):
