@@ -178,8 +178,8 @@ class Courier:
         if smaller and error.cause is Cause.TOO_LARGE:
             rows.update(max_bytes=smaller, holder=None, failure="", next_attempt_at=Now())
             return 0
-        if error.cause is Cause.UNAVAILABLE and head.failure != Delivery.Failure.REFUSED:
-            return retries.after_outage(head, rows, self._queue(head.lane), error.wait, is_early=flight.is_early)
+        if error.cause in (Cause.UNAVAILABLE, Cause.UNCLEAR) and head.failure != Delivery.Failure.REFUSED:
+            return retries.after_outage(head, rows, self._queue(head.lane), error, is_early=flight.is_early)
         if smaller and 2 * smaller > LARGE_BODY and head.failures >= REFUSALS_TO_SHRINK:
             rows.update(max_bytes=smaller)
         return retries.after_refusal(head, rows, error.wait)

@@ -18,6 +18,7 @@ _ENACTING = re.compile(
     r"(?:O|A|OS|AS) [A-ZÀ-Ú-]{4,} [A-ZÀ-Ú]|(?i:(?:[oa]s? )?(?:president[ea]|ministr[oa]|diretor|mesas?|faço saber))"
 )
 _NOTE = re.compile(r"\(|(?i:vide|texto|mensagem|conversão|produção|regulamento|vigência|revogad|publicad|este texto)\b")
+_ACT_NAME = re.compile(r"(?:\S+ ){1,4}(?i:n[º°o.]+) ?\d")
 _TRAILING_NOTES = re.compile(r"\. \(.*")
 
 
@@ -42,7 +43,5 @@ def _bare(text: str) -> str:
 
 def _is_sentence(text: str) -> bool:
     """Unlike the letterhead, the act's name in capitals, and the publisher's notes."""
-    words = text.split()
-    return (
-        text.endswith(".") and 2 * sum(word.islower() for word in words) >= min(len(words), 4) and not _NOTE.match(text)
-    )
+    is_prose = text.endswith(".") and any(word.islower() for word in text.split())
+    return is_prose and not (_NOTE.match(text) or _ACT_NAME.match(text))

@@ -2,6 +2,7 @@
 
 A refused message backs off alone. While a receiver is unavailable its messages back off together: each round tries
 the oldest, which keeps their order, and then one other, in case the oldest is what makes the receiver fail.
+When the answer leaves that likely, the round tries them all.
 All of this is kept in the deliveries' own rows, so a restart changes nothing.
 """
 
@@ -13,6 +14,7 @@ from django.db.models import Case, F, Q, QuerySet, Value, When
 from django.db.models.functions import Greatest, Now
 
 from monitor.alerts.models import Delivery
+from monitor.alerts.transports.protocol import Cause, SendError
 
 LONGEST_BACKOFF = 3600
 OLDEST_FIRST = ("created_at", "pk")  # the parts of a split message share its `created_at`
@@ -79,9 +81,9 @@ def after_refusal(tried: Delivery, rows: QuerySet[Delivery], wait: float) -> int
 
 
 def after_outage(
-    tried: Delivery, rows: QuerySet[Delivery], queue: QuerySet[Delivery], wait: float, *, is_early: bool
+    tried: Delivery, rows: QuerySet[Delivery], queue: QuerySet[Delivery], error: SendError, *, is_early: bool
 ) -> int:
-    """As `after_refusal`. `wait` is the receiver's Retry-After, which holds for all its messages."""
+    """As `after_refusal`. The receiver's Retry-After holds for all its messages."""
     oldest = queue.filter(UNAVAILABLE, _older_than(tried)).order_by(*OLDEST_FIRST).first()
     begins_round = oldest is None and not is_early
     leader = oldest or tried
@@ -92,9 +94,10 @@ def after_outage(
     rows.update(failure=Delivery.Failure.UNAVAILABLE, failures=failures, next_attempt_at=retry_at, holder=None)
     if followers:
         queue.filter(pk__in=followers).update(failures=failures, next_attempt_at=retry_at)
-        queue.filter(pk=followers[0]).update(next_attempt_at=Now())
-    if wait:
-        until = Now() + _asked(wait)
+        tried_next = followers if error.cause is Cause.UNCLEAR else followers[:1]
+        queue.filter(pk__in=tried_next).update(next_attempt_at=Now())
+    if error.wait:
+        until = Now() + _asked(error.wait)
         resume_at = Greatest(retry_at, until)
         held_back = queue.filter(UNAVAILABLE | Q(next_attempt_at__lt=until), holder=None)
         held_back.update(next_attempt_at=resume_at, quiet_until=until)

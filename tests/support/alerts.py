@@ -1,12 +1,16 @@
 """Runs the alerts' own loop in the test's process."""
 
-from django.contrib.auth.models import User
+from datetime import timedelta
 
-from monitor.alerts import shifts
+from django.contrib.auth.models import User
+from django.db.models import F, Min
+from django.utils import timezone
+
+from monitor.alerts import reach, shifts
 from monitor.alerts.calls import SWEPT_KEY
 from monitor.alerts.channels import prepare_channel, save_channel
-from monitor.alerts.models import Channel, Delivery, Subscription
-from monitor.alerts.retries import hurry
+from monitor.alerts.models import Channel, Delivery, DeliveryItem, Subscription
+from monitor.alerts.retries import hurry, pending
 from monitor.alerts.subscriptions import save_subscription
 from monitor.outside import redis_client
 from tests.support import engine
@@ -36,6 +40,26 @@ def deliver():
 def retry():
     hurry(Delivery.objects.all())
     deliver()
+
+
+def queue(channel, *changes, matches=None):
+    """One message with these changes, as routing would leave it."""
+    [recipient] = reach.of_channel(channel)
+    delivery = recipient.delivery(Delivery.Kind.CHANGES)
+    delivery.save()
+    DeliveryItem.objects.bulk_create(DeliveryItem(delivery=delivery, change=each, matches=matches) for each in changes)
+    return delivery
+
+
+def let_pass(seconds):
+    """Age every delivery, since the database's clock cannot be moved."""
+    times = ("created_at", "next_attempt_at", "attempted_at", "quiet_until")
+    Delivery.objects.update(**{name: F(name) - timedelta(seconds=seconds) for name in times})
+
+
+def stated_wait():
+    """Seconds until the next attempt that the log shows."""
+    return (pending().aggregate(next=Min("next_attempt_at"))["next"] - timezone.now()).total_seconds()
 
 
 def sync(source):

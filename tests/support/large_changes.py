@@ -14,7 +14,7 @@ def articles(count, length):
     ]
 
 
-def add_change(source, provisions, kind="MODIFIED"):
+def add_change(source, provisions, kind="MODIFIED", summary=""):
     document = Document.objects.create(source=source, key=uuid4().hex, url=source.url, title="Lei")
     return Change.objects.create(
         document=document,
@@ -22,5 +22,6 @@ def add_change(source, provisions, kind="MODIFIED"):
         status="APPLIED",
         url=source.url,
         detected_at=timezone.now(),
+        summary=summary,
         provisions=provisions,
     )

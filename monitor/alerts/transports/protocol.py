@@ -8,6 +8,7 @@ TIMEOUT = 15
 
 class Cause(Enum):
     UNAVAILABLE = auto()  # as far as is known, any message would have failed
+    UNCLEAR = auto()  # it may be the receiver, or this message
     REFUSED = auto()  # this message, for what it holds
     TOO_LARGE = auto()
     GONE = auto()  # the receiver wants nothing more

@@ -16,6 +16,7 @@ KEY_BYTES = range(24, 65)
 SLOWEST_UPLOAD = 250_000  # bytes a second
 CAUSES = {
     **dict.fromkeys((400, 406, 409, 412, 415, 422, 451), Cause.REFUSED),
+    **dict.fromkeys((403, 500), Cause.UNCLEAR),  # a firewall's rule, or a bug that one body sets off
     410: Cause.GONE,
     413: Cause.TOO_LARGE,
 }

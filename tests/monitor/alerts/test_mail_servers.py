@@ -1,16 +1,20 @@
 """Encryption and logins, against SMTP servers on loopback."""
 
 import socket
+from email import message_from_bytes
 from urllib.parse import quote
 
 import pytest
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
+from django.core.exceptions import ValidationError
 
 from monitor.alerts.letters import Letter, Story
 from monitor.alerts.transports import attempt
 from monitor.alerts.transports.protocol import Destination, Message
+from tests.support.alerts import add_channel, subscribe, sync
 from tests.support.certificates import Authority
+from tests.support.pages import law
 
 PASSWORD = "s3gredo/@:#?%"
 encrypted = pytest.mark.parametrize("scheme", ["smtp+tls", "smtps"])
@@ -43,6 +47,7 @@ class Server:
 
     async def handle_DATA(self, server, session, envelope):
         self.received += 1
+        self.envelope = envelope
         return "250 OK"
 
 
@@ -87,3 +92,21 @@ def test_mail_meant_to_be_encrypted_is_never_sent_in_the_clear(mailbox):
 def test_a_title_is_not_decoded_as_a_header(mailbox):
     assert send(mailbox.url, "Lei =?utf-8?b?RmFsc28=?=") is None
     assert "Falso" not in mailbox.messages[0]["Subject"]
+
+
+@encrypted
+@pytest.mark.parametrize(
+    ("option", "sender"), [("", "datta@example.org"), ("&from=Fiscal%20<a+b@example.org>", "a+b@example.org")]
+)
+def test_a_change_goes_through_a_channels_own_server_as_its_own_sender(server, source, origin, option, sender):
+    subscribe(add_channel("EMAIL", f"{server.url()}?to=rh@example.org{option}"))
+    origin.serve("/lei", law(15))
+    sync(source)
+    assert (server.envelope.mail_from, server.envelope.rcpt_tos) == (sender, ["rh@example.org"])
+    assert sender in message_from_bytes(server.envelope.content)["From"]
+
+
+@pytest.mark.parametrize("option", ["from=datta", "from=a@example.org%0ABcc:b@example.org", "form=a@example.org"])
+def test_a_bad_sender_or_an_unknown_option_is_refused(option):
+    with pytest.raises(ValidationError, match="from="):
+        add_channel("EMAIL", f"smtp://127.0.0.1?to=rh@example.org&{option}")

@@ -1,13 +1,17 @@
 import threading
 
 import pytest
+from django.core.management import CommandError, call_command
 from django.db import connection
 
 from monitor import heartbeat
+from monitor.alerts.channels import prepare_channel, save_channel
 from monitor.alerts.models import Incident
 from monitor.alerts.watchdog import watching
 from monitor.alerts.watchdog.watching import Watchdog
+from monitor.management.commands import status
 from monitor.outside import redis_client
+from tests.support.alerts import queue, retry
 from tests.support.waiting import wait_until
 
 PARTS = (heartbeat.SCHEDULER, *heartbeat.QUEUES)
@@ -21,7 +25,8 @@ def _quick(settings, tmp_path):
 
 def beating(*parts):
     redis_client().delete(*(heartbeat.KEY.format(part) for part in PARTS))
-    redis_client().mset({heartbeat.KEY.format(part): 1 for part in parts or ["nothing"]})
+    for part in parts:
+        redis_client().set(heartbeat.KEY.format(part), 600_000, px=600_000)
 
 
 def watch(*watchdogs, until):
@@ -149,3 +154,28 @@ def test_it_alerts_once_when_the_database_answers_but_cannot_be_written(hook, mo
     wait_until(lambda: heard(2), timeout=10)
     assert hook.types() == ["incident.opened", "incident.resolved"]
     assert "Postgres" in Incident.objects.get().title
+
+
+def test_under_a_changed_secret_key_nothing_says_that_all_is_well(hook, origin, settings, client, capsys):
+    settings.DATTA_PING_URL = origin.serve("/ping", "ok")
+    settings.SECRET_KEY = "outra chave, com mais de trinta e dois caracteres"
+    started()
+    health = client.get("/healthz")
+    assert (health.status_code, health.json()["cause"], origin.requests("/ping")) == (503, "secret_key", [])
+    with pytest.raises(CommandError):
+        call_command(status.Command())
+    assert "DATTA_SECRET_KEY" in capsys.readouterr().out
+
+    assert prepare_channel(hook.channel, hook.url).startswith("whsec_")
+    save_channel(hook.channel, None)
+    started()
+    assert (client.get("/healthz").status_code, len(origin.requests("/ping"))) == (200, 1)
+
+
+def test_the_outside_ping_stops_when_no_one_could_be_told_of_an_incident(hook, source, origin, settings):
+    settings.DATTA_PING_URL, hook.status = origin.serve("/ping", "ok"), 503
+    queue(hook.channel, source.documents.get().changes.get())
+    for _ in range(5):
+        retry()
+    started()
+    assert not origin.requests("/ping")
