@@ -1,4 +1,4 @@
-from ingestion.models.changes import Change, ToldDifference
+from ingestion.models.changes import Change, Note, ToldDifference
 from ingestion.models.documents import Document, Original, Snapshot, Version
 from ingestion.models.minor import AsideState, RegionRule, SharedChange
 from ingestion.models.sources import Context, Source
@@ -8,6 +8,7 @@ __all__ = [
     "Change",
     "Context",
     "Document",
+    "Note",
     "Original",
     "RegionRule",
     "SharedChange",

@@ -1,5 +1,6 @@
 from typing import ClassVar
 
+import pgtrigger
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
@@ -78,7 +79,7 @@ class Change(models.Model):
         verbose_name=_("revisada por"),
     )
     reviewed_at = models.DateTimeField(_("revisada em"), null=True, blank=True)
-    review_note = models.TextField(_("nota da revisão"), blank=True)
+    review_note = models.TextField(_("nota da revisão"), blank=True)  # the text of the latest of `notes`
     feed_position = models.BigIntegerField(null=True, blank=True, unique=True)
 
     objects = ContentChanges()
@@ -106,6 +107,16 @@ class Change(models.Model):
     def __str__(self) -> str:
         return self.summary or self.get_kind_display()
 
+    def get_status_display(self) -> str:
+        if self.status == self.Status.SUPERSEDED and self.withdrawal:
+            return str(_("Recuo da fonte"))
+        return str(self.Status(self.status).label)
+
+    @property
+    def can_be_approved(self) -> bool:
+        """A rejection can be undone for as long as the source shows that text."""
+        return self.status in (self.Status.PENDING, self.Status.REJECTED) and self.shown_until is None
+
     @property
     def as_told(self) -> "Change | ToldDifference":
         """The kind and summary that alerts give. `told_rows` has the provisions and links."""
@@ -117,6 +128,28 @@ class Change(models.Model):
     def told_rows(self) -> "models.QuerySet[Change] | models.QuerySet[ToldDifference]":
         """The one row that holds the provisions and links that alerts quote."""
         return type(self.as_told)._base_manager.filter(pk=self.pk)
+
+
+class Note(models.Model):
+    """What a curator wrote about a change. Notes are added, never replaced."""
+
+    MAX_LENGTH = 10_000
+
+    change = models.ForeignKey(Change, models.PROTECT, related_name="notes")
+    author = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, related_name="+", db_index=False, verbose_name=_("autor")
+    )
+    text = models.TextField(_("nota"))
+    created_at = models.DateTimeField(_("escrita em"))
+
+    class Meta:
+        verbose_name = _("nota")
+        verbose_name_plural = _("notas")
+        ordering = ["id"]
+        triggers = [pgtrigger.Protect(name="immutable", operation=pgtrigger.Update | pgtrigger.Delete)]
+
+    def __str__(self) -> str:
+        return self.text
 
 
 class ToldDifference(models.Model):

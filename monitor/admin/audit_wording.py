@@ -42,6 +42,7 @@ ACTIONS = {
     "DOCUMENT.BACKFILLED": _("Capturas antigas carregadas"),
     "CHANGE.APPROVED": _("Mudança aprovada"),
     "CHANGE.REJECTED": _("Mudança rejeitada"),
+    "CHANGE.NOTED": _("Nota em uma mudança"),
     "CHANGE.REVIEWED": _("Mudança revisada"),
     "CONTEXT.CREATED": _("Contexto criado"),
     "CONTEXT.RENAMED": _("Contexto renomeado"),
@@ -73,6 +74,7 @@ ACTIONS = {
 LABELS = {
     "url": _("endereço"),
     "note": _("nota"),
+    "undoes_rejection": _("desfaz uma rejeição"),
     "region": _("região"),
     "treatment": _("tratamento"),
     "user": _("usuário"),

@@ -1,6 +1,7 @@
 """Reviewing changes: the queue, the redline and the decisions."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -16,7 +17,7 @@ from django.utils.translation import ngettext
 
 from ingestion import decisions
 from ingestion.changed_provisions import ChangedProvisions
-from ingestion.models import Change
+from ingestion.models import Change, Note
 from monitor.admin import minor
 from monitor.admin.base import page, require, user_of
 from monitor.admin.detail import DetailAdmin, address_of
@@ -48,11 +49,14 @@ class ReviewFilter(ChoiceFilter):
 
 class NoteForm(forms.Form):
     note = forms.CharField(
-        label=_("Nota da revisão"),
+        label=_("Nova nota"),
         required=False,
-        max_length=5000,
+        max_length=Note.MAX_LENGTH,
         widget=forms.Textarea({"rows": 2, "placeholder": _("Opcional: o que esta mudança significa para nós")}),
     )
+
+    def clean_note(self) -> str:
+        return str(self.cleaned_data["note"]).replace("\r\n", "\n")
 
 
 @admin.register(Change)
@@ -75,6 +79,7 @@ class ChangeAdmin(DetailAdmin):
             self.route("approve", self.approve, MANAGE),
             self.route("reject", self.reject, MANAGE),
             self.route("review", self.mark_reviewed, MANAGE),
+            self.route("note", self.add_note, MANAGE),
             self.route("ignore", ignore_passage, MANAGE, "GET", "POST"),
             self.route("make-content", minor.make_content, MANAGE),
             self.route("ignore-region", minor.ignore_region, MANAGE),
@@ -90,30 +95,50 @@ class ChangeAdmin(DetailAdmin):
         change = instance
         if change.minor:
             return minor.show_minor(request, change)
-        change.provisions = provisions = ChangedProvisions(change)  # the page shows one part of them
+        told = change.as_told
+        shown = told if request.GET.get("as_told") == "true" else change
+        provisions = ChangedProvisions(shown)  # the page shows one part of them
         acts = provisions.amending_acts
         waiting = Change.objects.filter(TO_REVIEW).exclude(pk=change.pk).values_list("pk", flat=True)
         may_ignore = change.kind == Change.Kind.MODIFIED and self.has_manage_permission(request)
+        may_ignore = may_ignore and shown is change and not change.withdrawal
+        later = Change.objects.filter(document=change.document_id, pk__gt=change.pk).values_list("pk", flat=True)
         context = {
             "change": change,
+            "address": address_of(change),
+            "shown": shown,
+            "provisions": provisions,
+            "has_told": told is not change,
+            "following_id": later.last() if change.shown_until else None,
+            "notes": change.notes.select_related("author"),
             "acts": acts[:ACTS_SHOWN],
             "more_acts": len(acts[ACTS_SHOWN:]),
             "snapshot": snapshot_facts(change.snapshot_id),
             "sync_id": Detection.objects.filter(change=change).values_list("run", flat=True).first(),
             "next_id": waiting.filter(pk__lt=change.pk).first() or waiting.first(),
-            "form": form or NoteForm(initial={"note": change.review_note}),
+            "form": form or NoteForm(),
             "ignore_url": address_of(change, "ignore") if may_ignore else "",
         }
         return page(request, "datta/changes/change.html", str(change.document), context)
 
     def approve(self, request: HttpRequest, change: Change) -> HttpResponse:
-        return self._review(request, change, decisions.approve, _("Mudança aprovada."))
+        approve = partial(decisions.approve, even_if_rejected=request.POST.get("seen_as") != Change.Status.PENDING)
+        return self._review(request, change, approve, _("Mudança aprovada."))
 
     def reject(self, request: HttpRequest, change: Change) -> HttpResponse:
         return self._review(request, change, decisions.reject, _("Mudança rejeitada. O acervo fica como estava."))
 
     def mark_reviewed(self, request: HttpRequest, change: Change) -> HttpResponse:
         return self._review(request, change, None, _("Mudança marcada como revisada."))
+
+    def add_note(self, request: HttpRequest, change: Change) -> HttpResponse:
+        form = NoteForm(request.POST)
+        form.fields["note"].required = True
+        if not form.is_valid():
+            return self.detail(request, change, form)
+        decisions.add_note(change, user_of(request), form.cleaned_data["note"])
+        messages.success(request, _("Nota adicionada."))
+        return redirect(address_of(change))
 
     def original(self, request: HttpRequest, change: Change) -> HttpResponse:
         if change.snapshot_id is None:
@@ -146,8 +171,10 @@ class ChangeAdmin(DetailAdmin):
         except decisions.NotPendingError as refusal:
             messages.error(request, str(refusal))
             return self.detail(request, change, form)
-        if not decide or (note and note != change.review_note):
+        if not decide:
             decisions.mark_reviewed(change, user_of(request), note)
+        elif note:
+            decisions.add_note(change, user_of(request), note)
         messages.success(request, done)
         return redirect(address_of(change))
 

@@ -21,7 +21,7 @@ from rest_framework.response import Response
 from ingestion import changed_provisions, decisions
 from ingestion.diff.model import Kind
 from ingestion.feed import read_feed
-from ingestion.models import Change
+from ingestion.models import Change, Note
 from monitor.api.abridging import MOST_PROVISIONS_LISTED, abridge_page
 from monitor.api.base import FlagFilter, IdFilter, MomentFilter, Pagination, ReadOnlyViewSet
 from monitor.api.downloads import as_download, original_response
@@ -142,7 +142,17 @@ class AbridgingSerializer(serializers.Serializer[None]):
 
 
 class ReviewSerializer(serializers.Serializer[Any]):
-    note = serializers.CharField(required=False, allow_blank=True, max_length=10_000)
+    note = serializers.CharField(required=False, allow_blank=True, max_length=Note.MAX_LENGTH)
+
+
+class NoteSerializer(serializers.ModelSerializer[Note]):
+    author = serializers.CharField(source="author.username", read_only=True)
+    text = serializers.CharField(max_length=Note.MAX_LENGTH)
+
+    class Meta:
+        model = Note
+        fields = ["id", "change", "author", "text", "created_at"]
+        read_only_fields = ["change", "created_at"]
 
 
 class FeedSerializer(serializers.Serializer[Any]):
@@ -231,7 +241,7 @@ class ChangeViewSet(ReadOnlyViewSet):
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])
     def approve(self, request: Request, pk: str) -> Response:
-        """Põe em vigor uma mudança pendente. 409 se ela não está mais pendente."""
+        """Põe em vigor uma mudança pendente, ou uma rejeitada que a fonte ainda exibe. Senão, 409."""
         decisions.approve(self._bare(pk), self.actor)
         return self.retrieve(request)
 
@@ -248,6 +258,19 @@ class ChangeViewSet(ReadOnlyViewSet):
         """Marca a mudança como revisada, com uma nota opcional."""
         decisions.mark_reviewed(self._bare(pk), self.actor, **self.validated(ReviewSerializer, request.data))
         return self.retrieve(request)
+
+    @extend_schema(methods=["GET"], responses=NoteSerializer(many=True), filters=False)
+    @extend_schema(methods=["POST"], request=NoteSerializer, responses={201: NoteSerializer})
+    @action(detail=True, methods=["get", "post"])
+    def notes(self, request: Request, pk: str) -> Response:
+        """As notas da mudança, da mais nova à mais antiga. Uma nota nova se soma às outras."""
+        change = self._bare(pk)
+        if request.method == "POST":
+            note = decisions.add_note(change, self.actor, self.validated(NoteSerializer, request.data)["text"])
+            return Response(NoteSerializer(note).data, 201)
+        paging = Pagination()
+        notes = paging.paginate_queryset(change.notes.select_related("author").order_by("-pk"), request)
+        return paging.get_paginated_response(NoteSerializer(notes, many=True).data)
 
     @as_download
     @action(detail=True)

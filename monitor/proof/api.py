@@ -15,6 +15,7 @@ from rest_framework.response import Response
 from ingestion.models import Change
 from monitor.alerts.models import Delivery, Incident
 from monitor.api.base import ViewSet
+from monitor.api.changes import NoteSerializer
 from monitor.api.runs import CheckSerializer
 from monitor.models import Connection
 from monitor.proof.evidence import package_response
@@ -79,12 +80,13 @@ class CoverageChangeSerializer(serializers.ModelSerializer[Change]):
     decided_by = serializers.CharField(source="decided_by.username", allow_null=True)
     reviewed_by = serializers.CharField(source="reviewed_by.username", allow_null=True)
     deliveries = NoticeSerializer(many=True)
+    notes = NoteSerializer(many=True)
 
     class Meta:
         model = Change
         fields = [
             *("id", "document", "url", "kind", "status", "baseline", "summary", "detected_at", "deliveries"),
-            *("decided_by", "decided_at", "reviewed_by", "reviewed_at", "review_note"),
+            *("decided_by", "decided_at", "reviewed_by", "reviewed_at", "review_note", "notes"),
         ]
 
 

@@ -127,7 +127,7 @@ class Report:
     @property
     def changes(self) -> QuerySet[Change]:
         changes = self.detected.select_related("document", "decided_by", "reviewed_by").defer("provisions", "links")
-        return changes.prefetch_related(_deliveries())
+        return changes.prefetch_related(_deliveries(), "notes__author")
 
     @property
     def incidents(self) -> QuerySet[Incident]:

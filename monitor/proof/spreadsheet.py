@@ -85,7 +85,9 @@ def _change_rows(change: Change) -> Iterator[Row]:
         yield about._replace(record=_("Decisão"), start=change.decided_at, result=status, person=change.decided_by)
     if change.reviewed_at:
         review = about._replace(record=_("Revisão"), start=change.reviewed_at, result=_("Revisada"))
-        yield review._replace(person=change.reviewed_by, detail=change.review_note)
+        yield review._replace(person=change.reviewed_by)
+    for note in change.notes.all():
+        yield about._replace(record=_("Nota"), start=note.created_at, person=note.author, detail=note.text)
 
 
 def _notice(delivery: Delivery) -> Row:

@@ -82,6 +82,7 @@ def _has_backlog() -> bool:
     """Processes can have a pulse and still get nothing done."""
     long_ago = timezone.now() - BACKLOG_AFTER
     runs = Run.objects.filter(connection=OuterRef("pk")).exclude(finished_at__lt=long_ago)
+    runs = runs.exclude(finished_at__gt=timezone.now())  # dated by a clock that ran ahead
     return (
         Monitoring.objects.filter(~Exists(runs), next_check_at__lt=long_ago).exists()
         or unassessed().filter(finished_at__lt=long_ago).exists()

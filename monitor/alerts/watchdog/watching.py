@@ -56,7 +56,9 @@ class Watchdog:
         now, alive = timezone.now(), observe()
         if all(alive.values()):
             self._starting_until = now
-        self.down_since = {part: self.down_since.get(part, now) for part in alive if not alive[part]}
+        # The clock may have gone back since these were noted.
+        self._starting_until = min(self._starting_until, now + timedelta(seconds=START_UP_SECONDS))
+        self.down_since = {part: min(self.down_since.get(part, now), now) for part in alive if not alive[part]}
         if alive[DATABASE]:
             self._address_book.refresh()
             self._record(alive, now)
