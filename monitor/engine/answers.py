@@ -110,6 +110,7 @@ def _visit(answer: Answer, found: Found, item: Item) -> Visit | None:
     job, history = answer.job, answer.history
     if not (history and history.shown) or found.reading.unreadable or job.run.is_reconciliation:
         return None
+    assert job.packed is not None
     snapshot = partial(_snapshot, found, item, Original(sha256=job.sha256, size=job.size, packed=job.packed))
     return Visit(job.run, history, item, found.reading, snapshot, answer.comparer)
 

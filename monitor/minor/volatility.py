@@ -32,10 +32,13 @@ class Edit(NamedTuple):
     change: AsideChange
     place: str  # the same for the successive edits of one block
     is_rewording: bool = False  # the block is recognisably the one that was there
+    is_move: bool = False  # only its order changed
 
     @property
     def states_a_fact(self) -> bool:
         old, new, _region = self.change
+        if self.is_move:
+            return False
         if is_normative(old) or is_normative(new) or _DATE.search(f"{old} {new}"):
             return True
         is_a_count = _shape(old) == _shape(new)
@@ -56,13 +59,13 @@ class Evidence:
         seen = Counter(self.texts)
         proven = [edit for edit in edits if edit.place in inherited or self._is_proven(edit, len(checks), seen)]
         self.volatile = sorted({edit.place for edit in proven})
-        self.texts += [_mark(text) for edit in edits for text in edit.change[:2] if text]
+        self.texts += [_mark(text) for edit in edits if not edit.is_move for text in edit.change[:2] if text]
         del self.texts[:-TEXTS_REMEMBERED]
         rotating = {edit.change.region for edit in proven if not edit.is_rewording}
         return [
             edit
             for edit in edits
-            if edit.place in self.volatile or (edit.change.region in rotating and _only_resizes(edit, seen))
+            if edit.place in self.volatile or (edit.change.region in rotating and _goes_with_the_rotation(edit, seen))
         ]
 
     def _count(self, edits: Sequence[Edit], checks: Sequence[int]) -> None:
@@ -73,10 +76,10 @@ class Evidence:
 
     def _is_proven(self, edit: Edit, checks: int, seen: Counter[str]) -> bool:
         changes = len(self.syncs[edit.place])
-        if changes >= CHANGES_AS_PROOF_OF_ROTATION and seen[_mark(edit.change.new or edit.change.old)] > 1:
-            return True  # a few texts take turns, which they may do at fewer than most checks
         needed = CHANGES_AS_PROOF_FOR_FACTS if edit.states_a_fact else CHANGES_AS_PROOF
-        return changes >= needed and 2 * changes > checks
+        # A few texts may take turns at fewer than most checks.
+        came_back = changes >= CHANGES_AS_PROOF_OF_ROTATION and seen[_mark(edit.change.new or edit.change.old)] > 1
+        return changes >= needed and (2 * changes > checks or came_back)
 
 
 def edits_between(old: list[Aside], new: list[Aside]) -> list[Edit]:
@@ -88,6 +91,8 @@ def edits_between(old: list[Aside], new: list[Aside]) -> list[Edit]:
     edits: list[Edit] = []
     for region, changes in by_region.items():
         gone, come = [each.old for each in changes if each.old], [each.new for each in changes if each.new]
+        for was, now in _moves(gone, come):
+            edits.append(Edit(AsideChange(was, now, region), _mark(region), is_rewording=True, is_move=True))
         for was, now, trait in _rewordings(gone, come):
             edits.append(Edit(AsideChange(was, now, region), _mark(region, trait), is_rewording=True))
         for was, now in _replacements(gone, come):
@@ -97,10 +102,20 @@ def edits_between(old: list[Aside], new: list[Aside]) -> list[Edit]:
     return edits
 
 
-def _only_resizes(edit: Edit, seen: Counter[str]) -> bool:
+def _goes_with_the_rotation(edit: Edit, seen: Counter[str]) -> bool:
     """A rotating list is not always as long, and a banner that states a term comes back in its turn."""
     old, new, _region = edit.change
-    return not (old and new) and (not edit.states_a_fact or seen[_mark(old or new)] > 1)
+    if old and new:
+        return not edit.states_a_fact and not edit.is_rewording and seen[_mark(old)] > 0
+    return not edit.states_a_fact or seen[_mark(old or new)] > 1
+
+
+def _moves(gone: list[str], come: list[str]) -> list[tuple[str, str]]:
+    """Takes out of both lists the blocks that are in both. Each is told as leaving its place and coming to another."""
+    moved = set(gone) & set(come)
+    pairs = [pair for text in come if text in moved for pair in ((text, ""), ("", text))]
+    gone[:], come[:] = ([text for text in side if text not in moved] for side in (gone, come))
+    return pairs
 
 
 def _rewordings(gone: list[str], come: list[str]) -> Iterator[tuple[str, str, str]]:
@@ -112,9 +127,8 @@ def _rewordings(gone: list[str], come: list[str]) -> Iterator[tuple[str, str, st
             waiting[trait_of(text)].append(text)
         for now in list(come):
             trait = trait_of(now)
-            if was := next((text for text in waiting[trait] if trait and text != now), ""):
-                waiting[trait].remove(was)
-                gone.remove(was)
+            if trait and waiting[trait]:
+                gone.remove(was := waiting[trait].pop(0))
                 come.remove(now)
                 yield was, now, trait
 
@@ -123,9 +137,7 @@ def _replacements(gone: list[str], come: list[str]) -> Iterator[tuple[str, str]]
     """Terms are paired only with terms: a new deadline never passes for the banner whose place it took."""
     for states_terms in (True, False):
         was, now = ([text for text in side if is_normative(text) == states_terms] for side in (gone, come))
-        moved = set(was) & set(now)
-        yield from zip_longest((t for t in was if t not in moved), (t for t in now if t not in moved), fillvalue="")
-        yield from (pair for text in now if text in moved for pair in ((text, ""), ("", text)))
+        yield from zip_longest(was, now, fillvalue="")
 
 
 def _positions(blocks: list[Aside]) -> dict[Aside, int]:
@@ -148,4 +160,4 @@ def _label(text: str) -> str:
 
 
 def _mark(*parts: str) -> str:
-    return hashlib.blake2s("\0".join(parts).encode(), digest_size=5).hexdigest()
+    return hashlib.blake2s("\0".join(parts).encode(), digest_size=4).hexdigest()
