@@ -29,6 +29,7 @@ class Sighting:
     snapshot: Snapshot | None = None
     reading: Reading | None = None
     baseline: bool = False  # part of the source's first capture
+    quiet: bool = False  # a first capture too, although the document has a stored text
     hold: bool = False  # a change waits for a curator
     doubt: str = ""  # why, when it is not the source's policy that says so
     comparer: "Comparer | None" = None  # of the reading, with what it found before the transaction
@@ -249,7 +250,7 @@ def _add_change(
     change = _add(sighting, history, writes)
     change.status, change.doubt = Change.Status.PENDING, sighting.doubt
     change.kind = _kind(sighting, was_shown=bool(history.in_force), was_known=bool(history.latest))
-    change.baseline = sighting.baseline and previously_seen_at is None and not sighting.doubt
+    change.baseline = (sighting.quiet or (sighting.baseline and previously_seen_at is None)) and not sighting.doubt
     # The difference is from the accepted text, so its interval starts when that text was last seen.
     change.previously_seen_at = history.unapplied.previously_seen_at if history.unapplied else previously_seen_at
     if change.baseline:

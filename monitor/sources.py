@@ -25,6 +25,7 @@ from ingestion.silencing import dismiss_silenced
 from monitor.browser import check_rendering
 from monitor.collectors import collector_for
 from monitor.collectors.protocol import CollectorError
+from monitor.collectors.web.ledger import FORMER_ROOTS
 from monitor.engine.starting import start
 from monitor.models import Connection, Monitoring, Run, Target
 from monitor.monitoring import check_monitoring, reschedule, settings_of
@@ -38,6 +39,7 @@ from monitor.outside import address_guard
 # What a curator may set. `credential_headers` is accepted too, and never read back.
 FIELDS = (
     *("type", "name", "url", "context", "strategy", "connector", "options", "max_depth", "max_pages"),
+    "max_list_pages",
     *("include_patterns", "exclude_patterns", "revision_pattern", "ignore_robots", "render_in_browser", "extra_ca"),
     *("allow_old_tls", "user_agent"),
     *Source.RULE_FIELDS,
@@ -112,11 +114,11 @@ def registered(wanted: Sequence[Connection]) -> dict[str, Connection]:
 def update_source(connection: Connection, actor: User | None, **values: Any) -> Connection:
     """Raises ValidationError."""
     connection = Connection.objects.select_for_update(no_key=True).get(pk=connection.pk)
-    before, old_host = _described(connection), host_of(connection.url)
+    before, former_roots = _described(connection), connection.cursor.get(FORMER_ROOTS, [])
     for name, value in values.items():
         setattr(connection, name, value)
     check_source(connection)
-    if host_of(connection.url) != old_host:
+    if host_of(connection.url) != host_of(before["url"]):
         _leave_the_old_host(connection, keep_credentials=_sets_secret(values))
     after = _described(connection)
     changed = [
@@ -125,6 +127,7 @@ def update_source(connection: Connection, actor: User | None, **values: Any) -> 
     _forget_what_no_longer_holds(connection, changed)
     if any(name in changed for name in Source.RULE_FIELDS):
         transaction.on_commit(partial(dismiss_silenced, connection, actor))
+    _remember_roots(connection, [*former_roots, before["url"]], is_new_root="url" in changed)
     try:
         connection.save()
     except IntegrityError:
@@ -253,10 +256,21 @@ def _set_to_work(new: Sequence[Connection]) -> None:
 
 def _leave_the_old_host(connection: Connection, *, keep_credentials: bool) -> None:
     """Its documents stay, and are checked again only if the new root lists them."""
-    connection.targets.update(document=None, worked=False)
-    connection.documents.update(listed=False)
+    if connection.strategy == Connection.Strategy.API_CURSOR:
+        connection.targets.update(document=None, worked=False)
+        connection.documents.update(listed=False)
     if not keep_credentials:
         connection.credential_headers = {}
+
+
+def _remember_roots(connection: Connection, roots: list[str], *, is_new_root: bool) -> None:
+    """A site's documents are looked for under its new root, and what is new there is news."""
+    former = [url for url in dict.fromkeys(roots) if url != connection.url]
+    if not former or connection.strategy == Connection.Strategy.API_CURSOR:
+        return
+    connection.cursor = {FORMER_ROOTS: former}
+    if is_new_root and (root := connection.targets.filter(url=connection.url, document=None).first()):
+        root.start_afresh(baseline=not connection.documents.exists())
 
 
 def _forget_what_no_longer_holds(connection: Connection, changed: list[str]) -> None:

@@ -27,7 +27,7 @@ FOLDED = {
     ),
     "access": ("username", *SECRETS, "forget_credentials", *ACCESS),
 }
-PLAIN = ("url", "strategy", "name", "max_depth", "max_pages", *ACCESS)
+PLAIN = ("url", "strategy", "name", "max_depth", "max_pages", "max_list_pages", *ACCESS)
 COLUMNS = (*PLAIN, *FOLDED["addresses"], *FOLDED["reading"])
 
 

@@ -105,9 +105,8 @@ def _interests(detections: Sequence[Detection]) -> list[Interest]:
         for subscription in by_source[None] + by_source[source.pk]:
             if not reach.covers(subscription, source):
                 continue
-            follows = (
-                subscription.changes and not change.minor and subscription.document_id in (None, change.document_id)
-            )
+            is_its_document = subscription.document_id in (None, change.document_id, change.document.part_of_id)
+            follows = subscription.changes and not change.minor and is_its_document
             passes, matches = text.matches(subscription) if follows else (False, None)
             if passes or aside.interests(subscription):
                 interests.append(Interest(subscription, detection.run_id, change.pk, matches if passes else None))

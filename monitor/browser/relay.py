@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 
 from ingestion.reading.decoding import decode
 from ingestion.reading.files import sniff
-from monitor.collectors.web.links import Leads, url_filter
+from monitor.collectors.web.links import Scope
 from monitor.models import Connection
 from monitor.net.errors import FetchError, ForbiddenAddressError, HostBusyError, InvalidUrlError, TooLargeError
 from monitor.net.messages import Response
@@ -61,7 +61,7 @@ class Relay:
         self.failure: Exception | None = None  # the page cannot be believed
         self.doubt: FetchError | None = None  # nor can it be, if its scripts then drew nothing
         self._client = PoliteClient(connection, patience=settings.DATTA_FETCH_TIMEOUT / 2)
-        self._is_wanted = url_filter(Connection(exclude_patterns=connection.exclude_patterns))
+        self._scope = Scope(connection)
         self._threads = ThreadPoolExecutor(REQUESTS_AT_ONCE)
         self._own_hosts = {_host(connection.url), _host(page.url)}
         self._main_frame = ""
@@ -108,7 +108,7 @@ class Relay:
         is_navigation = asked.kind == "Document" and asked.frame == self._main_frame
         if asked.kind == "Document" and not is_navigation and asked.host not in self._own_hosts:
             self._foreign_frames.add(asked.frame)
-        if self.failure or asked.kind not in WANTED or _is_icon(asked) or not self._is_wanted(asked.url, Leads.PAGE):
+        if self.failure or asked.kind not in WANTED or _is_icon(asked) or self._scope.excludes(asked.url):
             return None
         response = await self._fetch(asked)
         if is_navigation and response and response.status == 200:

@@ -5,11 +5,14 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Protocol
 
-from ingestion.models import Change
+from ingestion.diff.model import LinkChange
+from ingestion.models import Change, Snapshot
 from ingestion.reading.model import Reading
-from monitor.models import Connection, Finding, Need, Problem, Run, Target
+from monitor.models import Connection, Finding, Need, Problem, Run, Target, Wait
 
 READ_IF_MISSING = "read_if_missing"  # set in a request's hint: a 404 is then an answer, handed to `read`
+EXCUSED = "excused"  # set in a run's state: the targets whose failed checks spoil nothing
+UNTRIED = "untried"  # likewise: the targets that were failing, and that the run had no room to try
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,10 +40,20 @@ class Item:
     body: bytes
     fetched_at: datetime
     missing: bool = False  # see READ_IF_MISSING
+    waited: Wait = Wait.NOTHING  # see `Harvest.waits_for`
 
     @property
     def connection(self) -> Connection:
         return self.run.connection
+
+
+@dataclass(frozen=True)
+class Predecessor:
+    """The address whose document a new one takes over."""
+
+    target: Target
+    varies: str = ""  # see `Target.varies`
+    still_shows: Snapshot | None = None  # set if the source goes on listing it, as an older revision
 
 
 @dataclass(frozen=True)
@@ -51,6 +64,11 @@ class Found:
     reading: Reading  # from `ingestion.reading.read`, under the source's rules
     metadata: Mapping[str, Any] = field(default_factory=dict)
     vouched: bool = False  # the collector has recognised it, so it is no impostor however it reads
+    key_is_a_guess: bool = False  # so another address with the same key may be another document
+    predecessor: Predecessor | None = None
+    replaces_a_page: bool = False  # such as a "coming soon" notice, so it is news even in a first capture
+    # Given the changed links, those that only have a new token; None if the rest of the run must tell.
+    rotated_links: Callable[[Sequence[LinkChange]], Mapping[str, str] | None] | None = None
 
 
 @dataclass
@@ -59,7 +77,9 @@ class Harvest:
 
     document: Found | None = None
     links: list[Any] | None = None  # replaces the target's
-    packed_reading: bytes | None = None  # likewise, along with the links
+    parts: list[Any] | None = None  # likewise, along with the links
+    packed_reading: bytes | None = None  # likewise
+    waits_for: Wait = Wait.NOTHING  # store only the links now, and read the answer again after that
     requests: list[Request] = field(default_factory=list)  # fetched in this same run
     findings: list[Finding] = field(default_factory=list)  # unsaved; for a reconciliation
     errors: list[str] = field(default_factory=list)  # bad records: the check fails, and the rest is stored
@@ -101,9 +121,12 @@ class Collector(Protocol):
         Called in a transaction, with no network, at the start and whenever all earlier requests have their checks
         (unless a vital one failed). This is the place to move the connection's cursor, which the collector saves.
         What it sets on `run` (`state`, `note`, `pages_skipped`, `list_emptied`, and `error`, which makes the
-        run partial) is saved for it.
+        run partial, with its `problem`) is saved for it. In `state`, EXCUSED and UNTRIED correct the count of failures.
         Raising CollectorError fails the run.
         """
+
+    def cancelled(self, run: Run) -> None:
+        """Called in place of `plan` once a run is cancelled, to keep whatever the next one must know."""
 
     def read(self, item: Item) -> Harvest:
         """Say what an answer means, writing nothing. Raising CollectorError fails this URL alone."""

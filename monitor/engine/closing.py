@@ -3,6 +3,8 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import starmap
+from typing import NamedTuple
 
 from django.db.models import Count, F, QuerySet
 from django.db.models.base import Model
@@ -12,20 +14,30 @@ from django.utils.translation import ngettext
 
 from ingestion.models import Change
 from ingestion.rows import update_rows
+from monitor.collectors.protocol import EXCUSED, UNTRIED
 from monitor.engine import locks
-from monitor.models import Check, Detection, Finding, Monitoring, Outcome, Run
+from monitor.models import Check, Detection, Finding, Monitoring, Outcome, Problem, Run, Target
 from monitor.models.runs import UNVERIFIED
+from monitor.waivers import end_waivers
 
 logger = logging.getLogger(__name__)
 
 runs_closed = Signal()  # sent with `runs`, inside the transaction that closes them
 
 CAUSES_SHOWN = 3
+FAILING = "failing"  # in a closed run's state: the targets that kept it from being clean
 RESULT_FIELDS = (
     *Run.PROGRESS_FIELDS,
     *("status", "aborted", "finished_at", "pages_checked", "pages_failed", "documents_new", "documents_changed"),
     *("missing", "extra", "different"),
 )
+
+
+class Failure(NamedTuple):
+    target_id: int
+    url: str
+    problem: str
+    error: str
 
 
 def close(runs: Sequence[Run]) -> None:
@@ -36,7 +48,10 @@ def close(runs: Sequence[Run]) -> None:
     findings = _count(Finding.objects.filter(run__in=[run for run in runs if run.is_reconciliation]), "kind")
     for run in runs:
         _total(run, outcomes[run.pk], changes[run.pk], findings[run.pk])
-        _explain(run, broken=outcomes[run.pk][Outcome.BROKEN])
+        has_failed_checks = any(outcomes[run.pk][outcome] for outcome in UNVERIFIED)
+        _explain(run, _failures(run) if has_failed_checks or run.state.get(UNTRIED) else [])
+        if dead := outcomes[run.pk][Outcome.BROKEN]:
+            run.note = f"{run.note} {ngettext('%d link morto.', '%d links mortos.', dead) % dead}".strip()
         run.status, run.finished_at = _status(run), timezone.now()
         logger.info("%s ended %s with %d checks", run.kind, run.status, run.pages_checked, extra=run.log_context)
     update_rows(runs, RESULT_FIELDS)
@@ -47,6 +62,7 @@ def close(runs: Sequence[Run]) -> None:
     ]
     update_rows(latest, ["last_check_at", "last_sync"])
     locks.release(runs)
+    end_waivers([run for run in runs if not run.is_reconciliation])
     runs_closed.send(Run, runs=runs)
 
 
@@ -59,7 +75,6 @@ def _count(rows: QuerySet[Model], field: str) -> defaultdict[int, Counter[str]]:
 
 def _total(run: Run, outcomes: Counter[str], changes: Counter[str], findings: Counter[str]) -> None:
     run.pages_checked = outcomes.total()
-    run.pages_failed = sum(outcomes[outcome] for outcome in UNVERIFIED)
     run.documents_new = changes[Change.Kind.NEW]
     run.documents_changed = changes.total() - run.documents_new
     run.missing = findings[Finding.Kind.MISSING]
@@ -67,22 +82,42 @@ def _total(run: Run, outcomes: Counter[str], changes: Counter[str], findings: Co
     run.different = findings[Finding.Kind.DIFFERENT] + findings[Finding.Kind.DAMAGED]
 
 
-def _explain(run: Run, broken: int) -> None:
+def _failures(run: Run) -> list[Failure]:
+    """What keeps the run from being clean, the most recent to start failing first."""
+    checks = run.checks.filter(outcome__in=UNVERIFIED, target__replaced_by=None, target__waiver=None)
+    checks = checks.exclude(target__in=run.state.get(EXCUSED, ())).order_by("target__failures", "pk")
+    untried = Target.objects.filter(pk__in=run.state.get(UNTRIED, ())).order_by("pk")
+    rows = [
+        *checks.values_list("target", "target__url", "problem", "error"),
+        *untried.values_list("pk", "url", "problem", "error"),
+    ]
+    return list(starmap(Failure, rows))
+
+
+def _explain(run: Run, failures: Sequence[Failure]) -> None:
+    run.pages_failed = len(failures)
+    run.state = {name: value for name, value in run.state.items() if name not in (EXCUSED, UNTRIED)}
     causes = [run.error]
-    if run.pages_failed and not run.aborted:
-        failed = run.checks.filter(outcome__in=UNVERIFIED).order_by("pk").values_list("target__url", "error")
+    if failures:
+        run.state[FAILING] = [failure.target_id for failure in failures]
+        run.problem = Counter(failure.problem for failure in failures).most_common(1)[0][0]
+    elif run.list_emptied or run.error:
+        run.problem = run.problem or (Problem.STRUCTURE if run.list_emptied else Problem.OTHER)
+    if failures and not run.aborted:
         text = ngettext("%d endereço não foi verificado.", "%d endereços não foram verificados.", run.pages_failed)
-        causes += [text % run.pages_failed, *(f"{url}: {error}" for url, error in failed[:CAUSES_SHOWN])]
-    if run.pages_skipped:
-        text = ngettext(
-            "O limite de %(limit)d páginas por sync deixou %(count)d endereço sem verificar.",
-            "O limite de %(limit)d páginas por sync deixou %(count)d endereços sem verificar.",
-            run.pages_skipped,
-        )
-        causes.append(text % {"limit": run.connection.max_pages, "count": run.pages_skipped})
-    run.error = "\n".join(filter(None, causes))
-    if broken:
-        run.note = f"{run.note} {ngettext('%d link quebrado.', '%d links quebrados.', broken) % broken}".strip()
+        causes += [text % run.pages_failed, *(f"{each.url}: {each.error}" for each in failures[:CAUSES_SHOWN])]
+    run.error = "\n".join(filter(None, [*causes, page_limit_message(run)]))
+
+
+def page_limit_message(run: Run) -> str:
+    if not run.pages_skipped:
+        return ""
+    text = ngettext(
+        "O limite de %(limit)d páginas por sync deixou %(count)d endereço sem verificar.",
+        "O limite de %(limit)d páginas por sync deixou %(count)d endereços sem verificar.",
+        run.pages_skipped,
+    )
+    return text % {"limit": run.connection.max_pages, "count": run.pages_skipped}
 
 
 def _status(run: Run) -> Run.Status:

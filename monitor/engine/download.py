@@ -10,14 +10,17 @@ from django.utils.translation import gettext as _
 from redis import RedisError
 
 from ingestion.compression import pack
+from ingestion.moves import differing_parts
 from ingestion.reading import reader_signature
+from ingestion.reading.addresses import lasting_address
 from ingestion.snapshots import digest
 from monitor.browser import as_shown
 from monitor.collectors.protocol import CollectorError
 from monitor.engine import verdicts
 from monitor.engine.leases import MOST_CRASHES
+from monitor.engine.refresh import follow_refresh
 from monitor.engine.verdicts import Verdict
-from monitor.models import Job, Outcome, Problem
+from monitor.models import Job, Outcome, Problem, Target
 from monitor.net import errors
 from monitor.net.messages import Response
 from monitor.polite import MOST_REFUSALS, PATIENCE, DisallowedError, PoliteClient, asks_to_wait
@@ -81,18 +84,27 @@ def _may_skip_reading(job: Job) -> bool:
 def _fetch(job: Job) -> Response:
     connection, target = job.run.connection, job.target
     client = PoliteClient(connection)
-    validators = {"If-None-Match": target.etag, "If-Modified-Since": target.last_modified}
+    # Under a new token the address may name another file, whose date says nothing of this one.
+    last_modified = target.last_modified if target.address == target.url else ""
+    validators = {"If-None-Match": target.etag, "If-Modified-Since": last_modified}
     conditions = {name: value for name, value in validators.items() if value}
     if conditions and connection.trusts_validators and _may_skip_reading(job):
-        response = client.get(target.url, conditions)
+        response = client.get(target.address, conditions)
         # After a new redirect, a 304 speaks of another resource.
-        misleading = response.status == 304 and response.url != target.final_url
+        misleading = response.status == 304 and not _is_where_it_was(response.url, target)
         if not misleading and response.status != 412:
-            return response
-    response = client.get(target.url)
+            return follow_refresh(client, response)
+    response = client.get(target.address)
     if response.status == 304:
         raise CollectorError(_("A fonte respondeu 304 a um pedido incondicional."), Problem.HTTP)
-    return response
+    return follow_refresh(client, response)
+
+
+def _is_where_it_was(url: str, target: Target) -> bool:
+    """A new token in the query does not make it another place. One in the path may move the page's own links."""
+    if url == target.final_url or lasting_address(url) == lasting_address(target.final_url):
+        return True
+    return target.varies.startswith("?") and differing_parts(url, target.final_url) == target.varies
 
 
 def _answered(job: Job, response: Response) -> Step:
@@ -115,7 +127,7 @@ def _received(job: Job, response: Response) -> Step:
         job.attempts += 1
         return Later(job, 1)
     job.sha256, job.size = digest(response.body), len(response.body)
-    if _may_skip_reading(job) and (job.sha256, job.final_url) == (job.target.sha256, job.target.final_url):
+    if _may_skip_reading(job) and job.sha256 == job.target.sha256 and _is_where_it_was(job.final_url, job.target):
         return verdicts.verified(job, Outcome.UNCHANGED)
     job.packed = pack(response.body)
     return ToIngest(job)
@@ -132,7 +144,7 @@ def _refused(job: Job, response: Response) -> Step:
     status = {"status": response.status}
     if asks_to_wait(response):
         error = _("A fonte insiste em pedir que esperemos (HTTP %(status)d).") % status
-        return _retry(job, MOST_REFUSALS, seconds=0) or verdicts.failed(job, Problem.REFUSED, error, exists=True)
+        return _retry(job, MOST_REFUSALS, seconds=0) or verdicts.failed(job, Problem.REFUSED, error)
     if response.status == 401 or (response.status == 403 and job.run.connection.encrypted_credentials):
         error = _("A fonte exige uma credencial ou recusou a cadastrada (HTTP %(status)d).") % status
         return verdicts.failed(job, Problem.CREDENTIAL, error)
@@ -154,7 +166,7 @@ def _host_busy(job: Job, busy: errors.HostBusyError) -> Step:
     if busy.seconds > LONGEST_PAUSE or (busy.paused and busy.refusals >= MOST_REFUSALS):
         until = timezone.localtime() + timedelta(seconds=busy.seconds)
         error = _("A fonte pediu para não ser consultada até %(time)s.") % {"time": f"{until:%d/%m/%Y %H:%M}"}
-        return verdicts.failed(job, Problem.REFUSED, error, exists=True)
+        return verdicts.failed(job, Problem.REFUSED, error)
     # Having only lost its turns to other workers is no reason to rewrite the host's whole queue.
     return Later(job, busy.seconds, whole_host=busy.paused or busy.seconds >= PATIENCE)
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from django.db import InterfaceError, OperationalError
 
+from ingestion.rows import update_rows
 from ingestion.versioning import histories
 from monitor.engine import turns, verdicts
 from monitor.engine.answers import Answer, interpret
@@ -13,7 +14,7 @@ from monitor.engine.asides import with_asides_compared
 from monitor.engine.leases import Lease
 from monitor.engine.planning import advance, enqueue
 from monitor.engine.reconciling import examine, reconcile
-from monitor.engine.storing import store
+from monitor.engine.storing import save_links, store
 from monitor.engine.waking import is_stopping, wake_stage
 from monitor.models import Job
 
@@ -64,13 +65,24 @@ def _read(lease: Lease, jobs: Sequence[Job]) -> list[Answer]:
             break
         answers.append(interpret(job, known.get(job.target.document_id or 0)))
     answers = with_asides_compared(answers)
-    examine([answer for answer in answers if answer.job.run.is_reconciliation])
+    examine([answer for answer in answers if answer.job.run.is_reconciliation and not answer.harvest.waits_for])
     return sorted(answers, key=lambda answer: answer.job.position)
 
 
 def _write(lease: Lease, answers: list[Answer]) -> None:
     with lease.writing([answer.job for answer in answers]) as ours:
         answers = [answer for answer in answers if answer.job.pk in ours]
+        _set_waiting([answer for answer in answers if answer.harvest.waits_for])
+        answers = [answer for answer in answers if not answer.harvest.waits_for]
         enqueue((answer.job.run, answer.harvest.requests) for answer in answers)
         reconcile([answer for answer in answers if answer.job.run.is_reconciliation])
         store([answer for answer in answers if not answer.job.run.is_reconciliation])
+
+
+def _set_waiting(answers: Sequence[Answer]) -> None:
+    """Their bytes stay in their jobs, which `planning` hands back once what they wait for has ended."""
+    save_links(answers)
+    for answer in answers:
+        job = answer.job
+        job.stage, job.waits_for, job.holder, job.lease_until = Job.WAITING, answer.harvest.waits_for, None, None
+    update_rows([answer.job for answer in answers], ["stage", "waits_for", "holder", "lease_until"])

@@ -14,7 +14,7 @@ from monitor.collectors import collector_for
 from monitor.collectors.protocol import CollectorError, Request
 from monitor.engine.closing import close
 from monitor.engine.waking import wake_stage
-from monitor.models import Job, Run
+from monitor.models import Job, Run, Wait
 from monitor.net.urls import host_of
 
 logger = logging.getLogger(__name__)
@@ -42,7 +42,8 @@ RETURNING run_id
 
 
 def idle_runs() -> QuerySet[Run]:
-    return Run.objects.filter(~Exists(Job.objects.filter(run=OuterRef("pk"))), status=Run.Status.RUNNING)
+    open_jobs = Job.objects.filter(run=OuterRef("pk")).exclude(stage=Job.WAITING)
+    return Run.objects.filter(~Exists(open_jobs), status=Run.Status.RUNNING)
 
 
 def advance(run_ids: Collection[int]) -> None:
@@ -53,7 +54,9 @@ def advance(run_ids: Collection[int]) -> None:
         locked = Run.objects.filter(pk__in=idle).order_by("pk").select_for_update(no_key=True)
         # Asked again under the lock: whoever held it may have queued a wave.
         runs = list(idle_runs().filter(pk__in=list(locked.values_list("pk", flat=True))).select_related("connection"))
-        close(_queue_waves(runs))
+        waiting = set(Job.objects.filter(run__in=runs, stage=Job.WAITING).values_list("run", "waits_for"))
+        ended = _queue_waves(_resume_jobs(runs, waiting, Wait.WAVE))
+        close(_resume_jobs(ended, waiting, Wait.RUN))
 
 
 def enqueue(waves: Iterable[tuple[Run, Sequence[Request]]]) -> Counter[int]:
@@ -72,6 +75,14 @@ def enqueue(waves: Iterable[tuple[Run, Sequence[Request]]]) -> Counter[int]:
     return queued
 
 
+def _resume_jobs(runs: list[Run], waiting: Collection[tuple[int, int]], awaited: Wait) -> list[Run]:
+    """Hand back the jobs that waited for this. Returns the runs that had none."""
+    if resumed := [run for run in runs if (run.pk, awaited) in waiting]:
+        jobs = Job.objects.filter(run__in=resumed, stage=Job.WAITING, waits_for=awaited)
+        wake_stage(Job.Stage.INGEST, jobs.update(stage=Job.Stage.INGEST))
+    return [run for run in runs if (run.pk, awaited) not in waiting]
+
+
 def _queue_waves(runs: list[Run]) -> list[Run]:
     """Returns the runs that have nothing more to ask for."""
     ended: list[Run] = []
@@ -88,11 +99,12 @@ def _queue_waves(runs: list[Run]) -> list[Run]:
 
 
 def _plan(run: Run) -> Sequence[Request]:
-    if run.aborted:
-        return ()
     try:
         with transaction.atomic():
-            return collector_for(run.connection).plan(run)
+            if not run.aborted:
+                return collector_for(run.connection).plan(run)
+            if run.cancelled:
+                collector_for(run.connection).cancelled(run)
     except CollectorError as error:
         run.abort(str(error))
     except OperationalError:

@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 
 from ingestion.snapshots import damaged_originals
 from ingestion.versioning import Comparer, History, history_of_key
-from monitor.engine import verdicts
+from monitor.engine import block_pages, verdicts
 from monitor.engine.answers import Answer
 from monitor.engine.settling import settle
 from monitor.engine.storing import save_links
@@ -34,8 +34,10 @@ def reconcile(answers: Sequence[Answer]) -> None:
             finding.run = answer.job.run
         if answer.harvest.findings or _links_differ(answer):
             _stop_trusting(answer.job)
+        answer.job.target.drifted |= bool(answer.harvest.findings)
     Finding.objects.bulk_create(finding for answer in believed for finding in answer.harvest.findings)
     save_links(believed)
+    block_pages.keep(answer.block_page for answer in answers if answer.block_page)
     settle([_verdict(answer) for answer in answers])
 
 
@@ -52,20 +54,21 @@ def _verdict(answer: Answer) -> Verdict:
     if answer.verdict:
         return answer.verdict
     if answer.impostor:
-        return verdicts.failed(job, answer.impostor_problem, answer.impostor)
+        return answer.impostor_verdict()
     if answer.harvest.errors:
         return verdicts.partly_read(job, answer.harvest.errors)
     return verdicts.verified(job, Outcome.DRIFTED if answer.harvest.findings else Outcome.UNCHANGED)
 
 
 def _history(answer: Answer) -> History | None:
-    if answer.history or not answer.harvest.document:
+    found = answer.harvest.document
+    if answer.history or not found:
         return answer.history
-    return history_of_key(answer.job.run.connection, answer.harvest.document.key)
+    return history_of_key(answer.job.run.connection, found.key)
 
 
 def _drift(answer: Answer, history: History | None) -> Iterator[Finding]:
-    url, rules = answer.job.target.url, answer.job.run.connection.rules
+    url, rules = answer.job.target.address, answer.job.run.connection.rules
     stored = history.shown if history else None
     comparer = answer.comparer or Comparer(answer.reading, rules)
     if comparer.is_same_as(stored):
@@ -84,8 +87,10 @@ def _damage(job: Job, sha256: str) -> Finding:
 
 
 def _links_differ(answer: Answer) -> bool:
-    links, known = answer.harvest.links, answer.job.target.links
-    return links is not None and known is not None and [list(link) for link in links] != known
+    harvest, target = answer.harvest, answer.job.target
+    if harvest.links is None or target.links is None:
+        return False
+    return [list(link) for link in (*harvest.links, *(harvest.parts or ()))] != [*target.links, *(target.parts or ())]
 
 
 def _stop_trusting(job: Job) -> None:

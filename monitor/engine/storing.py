@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 
 from audit import log
-from ingestion.models import Change, Document
+from ingestion.models import Change
 from ingestion.rows import update_rows
-from ingestion.versioning import Sighting, document_ids_across, record_across
-from monitor.engine import outbox, verdicts
+from ingestion.snapshots import reading_of
+from ingestion.versioning import Sighting, record_across
+from monitor.engine import block_pages, outbox, verdicts
 from monitor.engine.answers import Answer
 from monitor.engine.asides import store_asides
+from monitor.engine.identities import attach_documents, has_other_addresses
 from monitor.engine.settling import settle
 from monitor.engine.verdicts import Verdict
-from monitor.models import Job, Outcome, Run
+from monitor.models import Outcome, Run
 
 IMPOSTOR_SYNCS_TO_ASK = 3
 
@@ -22,9 +24,10 @@ def store(answers: Sequence[Answer]) -> None:
     rules = {answer.job.run.connection_id: answer.job.run.connection.rules for answer in answers}
     holding = outbox.holding(list(rules))
     sighted = [answer for answer in answers if _is_a_sighting(answer)]
-    _attach_documents(sighted)
+    attach_documents(sighted)
     sightings = {answer.job: _sighting(answer, hold=answer.job.run.connection_id in holding) for answer in sighted}
-    record_across(rules, list(sightings.values()))
+    record_across(rules, [*filter(None, map(_earlier_text, sighted)), *sightings.values()])
+    block_pages.keep(answer.block_page for answer in answers if answer.block_page)
     learnt = store_asides(answers, sightings)
     ended: list[Verdict] = []
     found: list[tuple[Run, Change]] = []
@@ -44,10 +47,11 @@ def save_links(answers: Sequence[Answer]) -> None:
     changed = []
     for answer in answers:
         harvest, target = answer.harvest, answer.job.target
-        if harvest.links not in (None, target.links) or harvest.packed_reading:
-            target.links, target.packed_reading = harvest.links, harvest.packed_reading
+        listed = harvest.links, harvest.parts, harvest.packed_reading
+        if harvest.links is not None and listed != (target.links, target.parts, target.packed_reading):
+            target.links, target.parts, target.packed_reading = listed
             changed.append(target)
-    update_rows(changed, ["links", "packed_reading"])
+    update_rows(changed, ["links", "parts", "packed_reading"])
 
 
 def _is_a_sighting(answer: Answer) -> bool:
@@ -59,8 +63,8 @@ def _is_a_sighting(answer: Answer) -> bool:
         target.forget_validators()
         if not verdicts.is_confirmed_missing(answer.job):
             return False
-        if _has_other_addresses(answer.job):
-            target.document_id = None
+        if has_other_addresses(answer.job):
+            target.document_id, target.dead = None, True
         return bool(target.document_id)
     if answer.impostor:
         target.forget_validators()
@@ -70,34 +74,15 @@ def _is_a_sighting(answer: Answer) -> bool:
     return answer.harvest.document is not None
 
 
-def _has_other_addresses(job: Job) -> bool:
-    target = job.target
-    return job.run.connection.targets.filter(document=target.document_id, misses=0).exclude(pk=target.pk).exists()
-
-
-def _attach_documents(answers: Sequence[Answer]) -> None:
-    keys: dict[Job, tuple[int, str]] = {}
-    for answer in answers:
-        found = answer.harvest.document
-        if found and not _keeps_its_document(answer, found.key):
-            keys[answer.job] = answer.job.run.connection_id, found.key
-    ids = document_ids_across({key: job.permanent_url for job, key in keys.items()})
-    for job, key in keys.items():
-        job.target.document_id = ids[key]
-
-
-def _keeps_its_document(answer: Answer, key: str) -> bool:
-    """A document follows a permanent redirect, unless it is also checked at another address."""
-    if answer.history is None:
-        return False
-    document = answer.history.document
-    if answer.impostor or document.key == key:
-        return True
-    if _has_other_addresses(answer.job):
-        return False
-    if not Document.objects.filter(source_id=document.source_id, key=key).exists():
-        Document.objects.filter(pk=document.pk).update(key=key, url=answer.job.permanent_url)
-    return True
+def _earlier_text(answer: Answer) -> Sighting | None:
+    """An older revision that changes becomes a document of its own, starting from the text that it showed."""
+    target = answer.job.target
+    if target.old_revision is None or target.document_id is None or answer.impostor:
+        return None
+    snapshot, target.old_revision = target.old_revision, None
+    reading = reading_of(snapshot, answer.job.run.connection.rules)
+    snapshot.pk = None
+    return Sighting(target.document_id, target.address, snapshot.captured_at, snapshot, reading, baseline=True)
 
 
 def _sighting(answer: Answer, *, hold: bool) -> Sighting:
@@ -106,12 +91,13 @@ def _sighting(answer: Answer, *, hold: bool) -> Sighting:
     assert job.fetched_at is not None
     return Sighting(
         document_id=job.target.document_id,
-        url=job.target.url if answer.impostor or not answer.snapshot else job.permanent_url,
+        url=job.target.address if answer.impostor or not answer.snapshot else job.permanent_url,
         at=job.fetched_at,
         snapshot=answer.snapshot,
         reading=answer.reading,
         comparer=answer.comparer,
-        baseline=job.target.baseline,
+        baseline=answer.is_baseline,
+        quiet=answer.was_a_redirect,
         hold=hold or bool(answer.impostor),
         doubt=answer.impostor,
     )
@@ -122,10 +108,7 @@ def _verdict(answer: Answer, sighting: Sighting | None, changes: Sequence[Change
     if answer.verdict:
         return answer.verdict
     if answer.impostor:
-        # A link that never led anywhere else is merely broken once a curator has said so.
-        unapplied = answer.history.unapplied if answer.history else None
-        dismissed = unapplied is not None and unapplied.status == Change.Status.REJECTED
-        return verdicts.failed(job, answer.impostor_problem, answer.impostor, exists=not dismissed)
+        return answer.impostor_verdict()
     if answer.harvest.errors:
         job.target.forget_validators()
         return verdicts.partly_read(job, answer.harvest.errors)

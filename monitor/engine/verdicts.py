@@ -3,7 +3,9 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 
+from django.utils import timezone
 from django.utils.http import parse_http_date_safe
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
@@ -12,12 +14,10 @@ from ingestion.reading import reader_signature
 from monitor.collectors.protocol import READ_IF_MISSING
 from monitor.models import Job, Need, Outcome, Problem
 from monitor.models.runs import UNVERIFIED
-from monitor.models.work import MISSES_TO_REMOVE
+from monitor.models.work import DEAD_AFTER, MISSES_TO_REMOVE
 
 BLOCKS = (Problem.REFUSED, Problem.ROBOTS, Problem.IMPOSTOR, Problem.EMPTY_SHELL)
-# A link that fails this way does work: it is DATTA that cannot read what it leads to.
-NOT_THE_LINKS_FAULT = (Problem.TOO_LARGE, Problem.CRASH, Problem.INTERNAL, Problem.STRUCTURE, Problem.CERTIFICATE)
-HOPELESS = (Problem.NOT_FOUND, Problem.ADDRESS, Problem.ROBOTS)
+SIGNS_OF_ABSENCE = (Problem.NOT_FOUND, Problem.IMPOSTOR, Problem.LANDING)
 NOT_THERE = (404, 410)
 LONGEST_ERROR = 1000
 
@@ -43,7 +43,8 @@ def verified(job: Job, outcome: Outcome) -> Verdict:
     """The answer is accounted for, so its validators may stand for it from now on."""
     target = job.target
     if not job.run.is_reconciliation:
-        target.worked, target.failures, target.misses, target.impostor, target.impostor_syncs = True, 0, 0, "", 0
+        target.worked = True
+        target.forget_failures()
         if job.sha256:
             target.sha256, target.final_url = job.sha256, job.final_url
             target.etag, target.last_modified = job.header("etag"), job.header("last-modified")
@@ -53,23 +54,15 @@ def verified(job: Job, outcome: Outcome) -> Verdict:
     return Verdict(job, outcome)
 
 
-def failed(job: Job, problem: Problem, error: str, *, exists: bool = False) -> Verdict:
-    """`exists` says that the failure is no sign of a broken link."""
-    target = job.target
-    if is_confirmed_missing(job) and job.need == Need.LINK and not target.document_id:
-        target.worked = False  # a page that only led to documents, and is gone
-    if not exists and _is_broken(job, problem):
-        outcome = Outcome.BROKEN
-    else:
-        outcome = Outcome.BLOCKED if problem in BLOCKS else Outcome.FAILED
+def failed(job: Job, problem: Problem, error: str) -> Verdict:
+    outcome = Outcome.BROKEN if _is_dead(job) else Outcome.BLOCKED if problem in BLOCKS else Outcome.FAILED
+    verdict = Verdict(job, outcome, problem, error[:LONGEST_ERROR].replace("\0", "").encode(errors="replace").decode())
+    if problem == Problem.LANDING:  # other addresses that land there will count this one
+        job.target.forget_validators()
+        job.target.final_url = job.final_url
     if not job.run.is_reconciliation:
-        target.failures += 1
-        target.misses = target.misses + 1 if is_missing(job) else 0
-        if problem not in (Problem.IMPOSTOR, Problem.EMPTY_SHELL):
-            target.impostor, target.impostor_syncs = "", 0
-        if outcome == Outcome.BROKEN:
-            target.baseline = False  # if it ever works, that is news
-    return Verdict(job, outcome, problem, error[:LONGEST_ERROR].replace("\0", "").encode(errors="replace").decode())
+        _remember_failure(verdict)
+    return verdict
 
 
 def crashed(job: Job) -> Verdict:
@@ -87,6 +80,7 @@ def not_found(job: Job) -> Verdict:
 
 def confirmed(missing: Verdict, outcome: Outcome) -> Verdict:
     """A document known to be gone is verified by its absence; a run still cannot do without its root."""
+    missing.job.target.dead = not missing.aborts_run
     return replace(missing, outcome=outcome) if missing.aborts_run else Verdict(missing.job, outcome)
 
 
@@ -114,10 +108,32 @@ def _is_in_the_past(last_modified: str, job: Job) -> bool:
     return modified is None or modified < now
 
 
-def _is_broken(job: Job, problem: Problem) -> bool:
-    """A link that never worked spoils nothing, though one that may only be down has a sync to show it."""
-    if job.target.worked or job.need == Need.VITAL or problem in NOT_THE_LINKS_FAULT:
+def _is_dead(job: Job) -> bool:
+    """Whether a 404 is to be expected here. A link that is new, or used to work, has a week to come up."""
+    target = job.target
+    if not is_missing(job) or job.need == Need.VITAL:
         return False
     if job.need == Need.NEEDED:
-        return is_missing(job)
-    return problem in HOPELESS or job.target.failures > 0
+        return not target.worked
+    never_existed = target.baseline and not target.worked
+    since = target.problem_since if target.problem == Problem.NOT_FOUND else None
+    return target.dead or never_existed or (since is not None and _now(job) - since >= DEAD_AFTER)
+
+
+def _remember_failure(verdict: Verdict) -> None:
+    job, target = verdict.job, verdict.job.target
+    # A first capture that only stumbled is still one. Whatever is read after a longer absence is news.
+    if target.failures or verdict.problem in SIGNS_OF_ABSENCE:
+        target.baseline = target.baseline and job.need != Need.LINK and verdict.outcome != Outcome.BROKEN
+    target.failures += 1
+    target.misses = target.misses + 1 if is_missing(job) else 0
+    target.dead = target.dead or verdict.outcome == Outcome.BROKEN
+    target.failed_at, target.error = _now(job), verdict.error
+    if verdict.problem != target.problem or not target.problem_since:
+        target.problem, target.problem_since = verdict.problem, target.failed_at
+    if verdict.problem not in (Problem.IMPOSTOR, Problem.EMPTY_SHELL):
+        target.impostor, target.impostor_syncs = "", 0
+
+
+def _now(job: Job) -> datetime:
+    return job.fetched_at or timezone.now()

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 from operator import attrgetter
+from typing import Any
 
 from django.db import models
 from django.db.models import Q
@@ -12,6 +13,7 @@ from monitor.models.connections import Connection
 from monitor.models.runs import Problem, Run
 
 MISSES_TO_REMOVE = 2
+DEAD_AFTER = timedelta(days=7)
 ADDRESS = "address"  # in a target's hint: what to fetch, when its link has had a new token since
 
 
@@ -35,23 +37,13 @@ class Target(models.Model):
     """One URL of a source, as remembered from sync to sync."""
 
     NO_VALIDATORS = {"etag": "", "last_modified": "", "sha256": "", "final_url": "", "reader": ""}
-    STATE_FIELDS = (
-        *NO_VALIDATORS,
-        "document",
-        "baseline",
-        "worked",
-        "failures",
-        "misses",
-        "impostor",
-        "impostor_syncs",
-        "problem",
-        "problem_since",
-        "failed_at",
-        "error",
-        "dead",
-        "drifted",
-        "varies",
-    )
+    NO_FAILURES: dict[str, Any] = {
+        **dict.fromkeys(("failures", "misses", "impostor_syncs"), 0),
+        **dict.fromkeys(("impostor", "problem", "error"), ""),
+        **dict.fromkeys(("problem_since", "failed_at"), None),
+        **dict.fromkeys(("dead", "drifted"), False),
+    }
+    STATE_FIELDS = (*NO_VALIDATORS, *NO_FAILURES, "document", "baseline", "worked", "varies", "old_revision")
 
     connection = models.ForeignKey(Connection, models.PROTECT, related_name="targets", db_index=False)
     url = models.TextField()
@@ -74,7 +66,7 @@ class Target(models.Model):
     misses = models.PositiveIntegerField(db_default=0)  # syncs running with 404 or 410
     impostor = models.CharField(max_length=64, db_default="")  # marks the page last served in its place
     impostor_syncs = models.PositiveIntegerField(db_default=0)
-    # The last sync that tried it and failed. The next success clears all four.
+    # Of the last sync that tried it, if that failed.
     problem = models.CharField(max_length=12, choices=Problem, db_default="")
     problem_since = models.DateTimeField(null=True)
     failed_at = models.DateTimeField(null=True)
@@ -102,6 +94,14 @@ class Target(models.Model):
     def forget_validators(self) -> None:
         vars(self).update(self.NO_VALIDATORS)
 
+    def forget_failures(self) -> None:
+        vars(self).update(self.NO_FAILURES)
+
+    def start_afresh(self, *, baseline: bool) -> None:
+        """For an address that was replaced, and that the source uses again."""
+        forgotten = self.NO_VALIDATORS | self.NO_FAILURES | {"links": None, "parts": None, "packed_reading": None}
+        Target.objects.filter(pk=self.pk).update(replaced_by=None, worked=False, baseline=baseline, **forgotten)
+
     def remember_state(self) -> None:
         self._remembered = _state_of(self)
 
@@ -109,7 +109,9 @@ class Target(models.Model):
         return _state_of(self) != self._remembered
 
 
-_state_of = attrgetter(*("document_id" if name == "document" else name for name in Target.STATE_FIELDS))
+_state_of = attrgetter(
+    *(f"{name}_id" if name in ("document", "old_revision") else name for name in Target.STATE_FIELDS)
+)
 
 
 class Job(models.Model):

@@ -9,6 +9,8 @@ from monitor.models import Connection, Problem
 
 Kind = Incident.Kind
 
+UNKNOWN_CAUSE = _("Veja o erro no histórico da fonte e confira o cadastro e a agenda dela.")
+
 # By each cause that a check can record: the incident's kind, where it has one of its own, and the advice.
 BY_PROBLEM = {
     Problem.NETWORK: (
@@ -16,14 +18,17 @@ BY_PROBLEM = {
         _("Abra o endereço no navegador. Se ele abrir, confira a rede, o DNS e o proxy da máquina do DATTA."),
     ),
     Problem.HTTP: (None, _("O erro vem do servidor da fonte e costuma passar. Se durar, avise o órgão responsável.")),
-    Problem.NOT_FOUND: (None, _("Veja se o conteúdo mudou de endereço e, se mudou, corrija a URL da fonte.")),
+    Problem.NOT_FOUND: (
+        None,
+        _("Veja se o conteúdo mudou de endereço e, se mudou, corrija a URL da fonte. Um link pode ser dispensado."),
+    ),
     Problem.REFUSED: (
         Kind.BLOCKED,
         _("Espace mais a agenda e peça ao órgão que libere o acesso do DATTA. Enquanto isso, consulte a fonte à mão."),
     ),
     Problem.ROBOTS: (
         Kind.BLOCKED,
-        _("Peça autorização ao órgão. Com ela, marque “ignorar robots.txt” na fonte; sem ela, exclua o endereço."),
+        _("Peça autorização ao órgão. Com ela, marque “ignorar robots.txt” na fonte; sem ela, dispense o link."),
     ),
     Problem.CREDENTIAL: (Kind.CREDENTIAL_REFUSED, _("Renove a credencial junto ao órgão e cadastre-a na fonte.")),
     Problem.CERTIFICATE: (
@@ -36,11 +41,11 @@ BY_PROBLEM = {
     Problem.ADDRESS: (None, _("Se a fonte fica em rede interna, o operador deve incluí-la em DATTA_ALLOWED_NETWORKS.")),
     Problem.TOO_LARGE: (
         None,
-        _("Peça ao operador que aumente o limite (DATTA_MAX_DOWNLOAD_MB) ou exclua o endereço da fonte."),
+        _("Peça ao operador que aumente o limite (DATTA_MAX_DOWNLOAD_MB) ou dispense o link."),
     ),
     Problem.IMPOSTOR: (
         Kind.UNAVAILABLE,
-        _("A versão guardada continua vigente. Abra o endereço no navegador: se for manutenção, basta aguardar."),
+        _("A versão guardada continua a mesma. Abra o endereço no navegador: se for manutenção, basta aguardar."),
     ),
     Problem.EMPTY_SHELL: (
         Kind.STRUCTURE_CHANGED,
@@ -56,10 +61,10 @@ BY_PROBLEM = {
     ),
     Problem.CRASH: (
         None,
-        _("Ler este endereço derruba o processamento. Peça ao operador que veja o log e a memória, ou exclua-o."),
+        _("Ler este endereço derruba o processamento. Peça ao operador que veja o log e a memória, ou dispense-o."),
     ),
     Problem.INTERNAL: (None, _("É uma falha do próprio DATTA. Peça ao operador que veja o log desta verificação.")),
-    Problem.OTHER: (None, _("Veja o erro no histórico da fonte e confira o cadastro e a agenda dela.")),
+    Problem.OTHER: (None, UNKNOWN_CAUSE),
 }
 
 BY_KIND = {
@@ -80,7 +85,6 @@ BY_KIND = {
         "Corrija o canal ou o servidor de e-mail e envie um teste. As mensagens ficam na fila até serem entregues."
     ),
 }
-UNKNOWN_CAUSE = _("Veja o erro no histórico da fonte e confira o cadastro e a agenda dela.")
 DAMAGED = _("Um original guardado está danificado, e nenhum sync o corrige. Peça ao operador que restaure um backup.")
 DOUBT = _("A mesma página persiste. Se ela for mesmo o novo conteúdo, aprove a mudança pendente; se não, rejeite-a.")
 

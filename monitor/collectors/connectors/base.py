@@ -178,6 +178,9 @@ class Connector(ABC):
             self.sync_ended(run)
         return requests or ()
 
+    def cancelled(self, run: Run) -> None:  # noqa: B027
+        """The cursor stays where the last whole wave left it."""
+
     def _plan_reconciliation(self, run: Run) -> Sequence[Request]:
         for number, wave in enumerate((self.reconciliation_requests, self.sample_requests), 1):
             if run.state.get("waves", 0) < number:

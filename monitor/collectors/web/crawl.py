@@ -1,176 +1,234 @@
-"""Choosing a site's next URLs, from the links that its pages were last seen to hold."""
+"""Choosing a site's next URLs from its ledger, and saying at the end what is still owed."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+from zlib import crc32
 
-from django.db.models import F
 from django.utils.translation import gettext as _
 
-from ingestion.identity import Identity, identify
 from ingestion.models import Document
 from ingestion.rows import update_rows
-from monitor.collectors.protocol import Request
-from monitor.collectors.web.links import BASELINE, Leads, Listing, url_filter
-from monitor.models import Need, Outcome, Problem, Run, Target
-from monitor.models.work import MISSES_TO_REMOVE
+from monitor.collectors.protocol import EXCUSED, UNTRIED, Request
+from monitor.collectors.web.ledger import FORMER_ROOTS, Ledger, State, is_temporary
+from monitor.collectors.web.links import BASELINE, Leads, Rule
+from monitor.collectors.web.succession import MAY_CONTINUE, Proof, Succession, is_newcomer
+from monitor.collectors.web.walk import PLACE, ROOT, Entry, Known, with_targets
+from monitor.models import Need, Problem, Run, Target
 
-ELSEWHERE = "elsewhere"  # the role of a link to another host: only a file there is ours
-
-
-class Known(NamedTuple):
-    """The columns of a target that planning needs."""
-
-    url: str
-    pk: int
-    role: str
-    document_id: int | None
-    document_is_listed: bool | None
-    last_run_id: int
-    sha256: str
-    worked: bool
-    failures: int
-    misses: int
+DROPPED_UNREAD = "dropped_unread"  # in a hint
 
 
-def next_wave(run: Run, *, pages_are_documents: bool) -> list[Request]:
+def next_wave(run: Run) -> list[Request]:
     if not run.state:
         run.state = {"requested": 1}
-        return [Request(run.connection.url, need=Need.VITAL, baseline=True)]
-    crawl = Crawl(run, pages_are_documents=pages_are_documents)
-    waiting = crawl.waiting()
-    wave = crawl.wave(waiting)
-    if wave:
-        run.state["requested"] += len(wave)
-    else:
-        crawl.conclude(skipped=sum(not crawl.is_long_gone(url) for url in waiting))
-    return [crawl.request(url) for url in wave]
+        return [_root_request(run)]
+    crawl = Crawl(run)
+    requests = crawl.wave()
+    crawl.remember(requests)
+    if not requests:
+        crawl.conclude()
+    return requests
+
+
+def remember_links(run: Run) -> None:
+    """For a run that was cancelled: the next sync may find that the index has moved on."""
+    Crawl(run).remember(())
+
+
+def _root_request(run: Run) -> Request:
+    """After a curator has corrected the root's address, the new root continues the old one and its links are news."""
+    connection = run.connection
+    hint: dict[str, Any] = {PLACE: list(ROOT)}
+    former = connection.cursor.get(FORMER_ROOTS, ())
+    read = dict(connection.targets.filter(url__in=former, worked=True).values_list("url", "pk")) if former else {}
+    if read:
+        hint[MAY_CONTINUE] = [(read[url], Proof.NOT_ANOTHER_PAGE) for url in reversed(former) if url in read]
+    return Request(connection.url, hint=hint, need=Need.VITAL, baseline=not read)
 
 
 class Crawl:
-    def __init__(self, run: Run, *, pages_are_documents: bool) -> None:
+    def __init__(self, run: Run) -> None:
         self.run, self.connection = run, run.connection
-        self.pages_are_documents = pages_are_documents
         self.targets = Target.objects.filter(connection=self.connection)
-        rows = self.targets.annotate(document_is_listed=F("document__listed")).values_list(*Known._fields)
-        self.known = {row[0]: Known._make(row) for row in rows}
-        wanted = url_filter(self.connection)
-        self.listed = self._reachable(wanted)
-        self.follows_links = self.connection.max_depth > 0 or not pages_are_documents
-        self.unlisted = {
-            url: known
-            for url, known in self.known.items()
-            if self.follows_links and known.document_id and url not in self.listed and wanted(url, Leads.PAGE)
-        }
-        self.outlived: list[Known] = []  # addresses whose document is now checked at another
-        self.listed_documents = {known.document_id for url, known in self.known.items() if url in self.listed}
+        self._load()
+        if self._retire_former_addresses():
+            self._load()
 
-    def waiting(self) -> list[str]:
-        """What this run has not requested yet, most urgent first."""
-        moved = {url: known for url, known in self.unlisted.items() if known.document_id in self.listed_documents}
-        self.outlived += moved.values()
-        revisions: defaultdict[str, list[tuple[Identity, str]]] = defaultdict(list)
-        for url in (*self.listed, *(self.unlisted.keys() - moved.keys())):
-            identity = identify(url, self.connection.revision_pattern)
-            revisions[identity.key].append((identity, url))
-        return sorted(filter(None, map(self._revision_to_try, revisions.values())), key=self._urgency)
+    def wave(self) -> list[Request]:
+        """What is owed comes first. Documents that are no longer listed get the room that is left."""
+        state = self.run.state
+        room = self.connection.max_pages - state["requested"]
+        chosen = self._within(room, self._with_fresh_addresses(self._owed()))
+        pending = set(chosen)
+        # A link may carry a token, or need a cookie, that only its page's latest answer gives.
+        wave = [entry for entry in chosen if entry.parent not in pending]
+        if any(map(self._may_take_over, wave)):
+            if seasoned := [entry for entry in wave if not is_newcomer(entry)]:
+                wave = seasoned  # they may yet show that an address is still listed, or where it has gone
+            elif probes := self._within(room - len(chosen) - state.get("probes", 0), self._just_dropped(wave)):
+                state["probes"] = state.get("probes", 0) + len(probes)
+                return list(map(self._request, probes))
+            else:
+                wave = [entry for entry in wave if entry.listed] or wave
+                self._mark_documents()
+        wave = wave or self._within(room - state.get("probes", 0), self._spare())
+        state["requested"] += sum(map(self._counts, wave))
+        return list(map(self._request, wave))
 
-    def wave(self, waiting: list[str]) -> list[str]:
-        room = self.connection.max_pages - self.run.state["requested"]
-        if self.run.is_reconciliation and (stored := [url for url in waiting if self._has_document(url)]):
-            return stored  # whatever the page limit
-        wave = waiting[: max(room, 0)]
-        # An address that left the list may have moved to one that joined it: follow its redirect first.
-        left = [url for url in wave if url in self.unlisted]
-        return left if left and any(url not in self.known for url in wave) else wave
-
-    def request(self, url: str) -> Request:
-        if listing := self.listed.get(url):
-            role = ELSEWHERE if listing.leads == Leads.FILE_ELSEWHERE else ""
-            return Request(url, role, need=Need.LINK, baseline=listing.since == BASELINE)
-        return Request(url, self.known[url].role, need=Need.LINK)
-
-    def conclude(self, skipped: int) -> None:
-        self.run.pages_skipped = skipped
-        links = [self.known.get(url) for url in self.listed if url != self.connection.url]
-        self.run.list_emptied = bool(self.unlisted) and all(link and not link.document_id for link in links)
-        if self.run.list_emptied and not self.pages_are_documents:
-            # The page is no document here, so nothing else would notice that it is not what it was.
-            self.run.error = _("A página raiz, que listava arquivos, não lista mais nenhum.")
-        if self.outlived:
-            outlived = self.targets.filter(pk__in=[known.pk for known in self.outlived])
-            outlived.update(document=None, worked=False, **Target.NO_VALIDATORS)
-        self._mark_listed()
-        if not self.pages_are_documents and not any(known.document_id for known in self.known.values()):
-            self.run.note = _("Nenhum arquivo foi encontrado nas páginas verificadas.")
-            self._object_to_refusals()
-
-    def is_long_gone(self, url: str) -> bool:
-        """Removed and no longer listed: it is looked for only when there is room to spare."""
-        return url in self.unlisted and self.unlisted[url].misses >= MISSES_TO_REMOVE
-
-    def _mark_listed(self) -> None:
-        marks = {known.document_id: known.document_is_listed for known in self.known.values() if known.document_id}
-        wrong = [
-            Document(pk=pk, listed=not mark) for pk, mark in marks.items() if mark != (pk in self.listed_documents)
+    def remember(self, requests: Sequence[Request]) -> None:
+        """Give every link a target, so that it is still tried after its page has dropped it."""
+        requested = {request.url for request in requests}
+        entries = self.ledger.standings
+        fresh = {entry.url: entry for entry in entries if not entry.known}
+        for target in self.targets.filter(url__in=fresh).exclude(replaced_by=None).only("url") if fresh else ():
+            target.start_afresh(baseline=self._is_baseline(fresh[target.url]))
+        waiting = [entry for entry in entries if entry.url not in requested]
+        new = [
+            Target(connection=self.connection, url=entry.url, hint=entry.hint, baseline=self._is_baseline(entry))
+            for entry in waiting
+            if not entry.known
         ]
-        update_rows(wrong, ["listed"])
+        Target.objects.bulk_create(new, ignore_conflicts=True)
+        stale = [
+            Target(pk=known.pk, hint=entry.hint)
+            for entry, known in with_targets(waiting)
+            if entry.listed and not self.ledger.is_checked(entry) and entry.hint != known.hint
+        ]
+        update_rows(stale, ["hint"])
 
-    def _object_to_refusals(self) -> None:
-        """One link that never worked spoils nothing; a source none of whose files can be read monitors nothing."""
-        refused = self.run.checks.filter(outcome=Outcome.BROKEN).exclude(problem=Problem.NOT_FOUND)
-        if reason := refused.values_list("error", flat=True).first():
-            self.run.error = _("Nenhum dos links da fonte pôde ser lido. %(reason)s") % {"reason": reason}
+    def conclude(self) -> None:
+        run, ledger = self.run, self.ledger
+        run.pages_skipped = sum(not ledger.is_checked(entry) for entry in ledger.having(State.WAITING))
+        failing, checked = ledger.having(State.FAILING), filter(ledger.is_checked, ledger.standings)
+        run.state[UNTRIED] = [known.pk for entry, known in with_targets(failing) if not ledger.is_checked(entry)]
+        run.state[EXCUSED] = [known.pk for entry, known in with_targets(checked) if self._may_fail(entry, known)]
+        self._mark_documents()
+        documents = {entry.listed for entry, known in with_targets(ledger.standings) if self._is_watched(entry, known)}
+        run.list_emptied = documents == {False} and not ledger.having(State.WAITING, State.FAILING)
+        if ledger.is_mostly_dead():
+            run.error, run.problem = _("A maioria dos links da fonte não leva a nada (HTTP 404)."), Problem.NOT_FOUND
+        elif run.list_emptied and ledger.walk.scope.collects_files:
+            # The page is no document here, so nothing else would notice that it is not what it was.
+            run.error = _("A página raiz, que listava arquivos, não lista mais nenhum.")
+        if ledger.walk.scope.collects_files and not any(known.document_id for known in ledger.walk.known):
+            run.note = _("Nenhum arquivo foi encontrado nas páginas verificadas.")
 
-    def _reachable(self, wanted: Callable[[str, Leads], bool]) -> dict[str, Listing]:
-        root = self.connection.url
-        listed = {root: Listing(root, Leads.PAGE, BASELINE)}
-        level = [root]
-        for depth in range(self.connection.max_depth + 1):
-            deeper = depth < self.connection.max_depth
-            if not deeper and self.pages_are_documents:
-                break
-            below: list[str] = []
-            while level:
-                found, level = self._listings_of(level), []
-                for listing in found:
-                    url, leads, _since = listing
-                    if url not in listed and (deeper or leads != Leads.PAGE) and wanted(url, leads):
-                        listed[url] = listing
-                        # The parts of a sitemap are one list, not one more step away from the root.
-                        (level if leads == Leads.SITEMAP else below).append(url)
-            level = below
-        return listed
+    def _load(self) -> None:
+        self.ledger = Ledger(self.connection, self.run.pk, self.run.started_at)
+        self.succession = Succession(self.ledger, self.connection.revision_pattern)
 
-    def _listings_of(self, urls: list[str]) -> Iterable[Listing]:
-        ids = [known.pk for url in urls if (known := self.known.get(url)) and known.misses < MISSES_TO_REMOVE]
-        pages = self.targets.filter(pk__in=ids).order_by("pk").values_list("links", flat=True)
-        return (Listing._make(entry) for links in pages for entry in links or ())
+    def _retire_former_addresses(self) -> bool:
+        """An address that is no longer listed is not checked, once its link is read at another."""
+        walk = self.ledger.walk
+        holders = {known.document_id: known for _entry, known in with_targets(walk.listed) if known.document_id}
+        pairs = [
+            (old, holders[old.document_id]) for _entry, old in with_targets(walk.unlisted) if old.document_id in holders
+        ]
+        pairs += self.succession.unread_and_replaced()
+        retired = [Target(pk=old.pk, replaced_by_id=new.pk, **Target.NO_VALIDATORS) for old, new in pairs]
+        update_rows(retired, ["replaced_by", "document", *Target.NO_VALIDATORS])
+        return bool(retired)
 
-    def _revision_to_try(self, revisions: list[tuple[Identity, str]]) -> str | None:
-        """A document is checked at its newest listed address; at an older one only while that has never worked."""
-        revisions.sort(
-            key=lambda pair: (pair[1] == self.connection.url, pair[1] in self.listed, pair[0].revision), reverse=True
-        )
-        for position, (_identity, url) in enumerate(revisions):
-            known = self.known.get(url)
-            if known is None or known.last_run_id != self.run.pk:
-                return url
-            if known.document_id:
-                older = (other for _identity, other in revisions[position + 1 :])
-                self.outlived += (self.known[other] for other in older if self._has_document(other))
-                break
-        return None
+    def _owed(self) -> list[Entry]:
+        owed = self.ledger.having(State.WAITING, State.FAILING)
+        return sorted((entry for entry in owed if not self.ledger.is_checked(entry)), key=self._urgency)
 
-    def _has_document(self, url: str) -> bool:
-        return url in self.known and self.known[url].document_id is not None
+    def _spare(self) -> list[Entry]:
+        """Whatever may be checked and need not be, the longest unchecked first."""
+        is_thorough = self.run.is_reconciliation or self.run.trigger == Run.Trigger.MANUAL
+        spare = []
+        for entry, known in with_targets(self.ledger.having(State.UNLISTED, State.DEAD, State.LEFT_OUT)):
+            state, rule = self.ledger.standings[entry]
+            if self.ledger.is_checked(entry) or rule not in (None, Rule.WAIVED):
+                continue
+            holds_something = entry.listed or known.document_id or not known.worked
+            if holds_something and (state == State.UNLISTED or is_thorough or not self.ledger.is_resting(known)):
+                spare.append((state != State.UNLISTED, known.last_run_id, known.pk, entry))
+        return [entry for *_order, entry in sorted(spare)]
 
-    def _urgency(self, url: str) -> tuple[int, int]:
-        """Newly listed links, then documents marked to be read again, then whatever waited longest."""
-        known = self.known.get(url)
-        if known is None or (url in self.listed and not known.worked and not known.failures):
-            return 0, -self.listed[url].since
-        if self.is_long_gone(url):
-            return 3, known.last_run_id
-        to_read_again = known.document_id and not known.sha256 and not known.failures
-        return (1 if to_read_again else 2), known.last_run_id
+    def _within(self, room: int, entries: Iterable[Entry]) -> list[Entry]:
+        chosen = []
+        for entry in entries:
+            if not self._counts(entry) or (room := room - 1) >= 0:
+                chosen.append(entry)
+        return chosen
+
+    def _counts(self, entry: Entry) -> bool:
+        """A reconciliation reads all that is known, whatever the page limit."""
+        return not (self.run.is_reconciliation and entry.known and (entry.known.worked or entry.known.dead))
+
+    def _with_fresh_addresses(self, entries: Iterable[Entry]) -> Iterable[Entry]:
+        """A temporary address is worth fetching only after the pages that lead to it."""
+
+        def with_pages(entry: Entry) -> Iterator[Entry]:
+            page = entry.parent
+            if page and not self.ledger.is_checked(page) and entry.known and is_temporary(entry.known):
+                yield from with_pages(page)
+            yield entry
+
+        return dict.fromkeys(each for entry in entries for each in with_pages(entry))
+
+    def _may_take_over(self, entry: Entry) -> bool:
+        return is_newcomer(entry) and bool(self.succession.vanished or self.succession.candidates(entry))
+
+    def _just_dropped(self, newcomers: Sequence[Entry]) -> list[Entry]:
+        """An address that left the list may redirect to one that joined it, or be gone. Either tells whose it is."""
+        explained = {known.pk for entry in newcomers if (known := self.succession.stand_in(entry))}
+        return [
+            entry
+            for entry, known in self.succession.vanished
+            if known.document_is_listed and known.pk not in explained and not self.ledger.is_checked(entry)
+            if self.ledger.standings[entry].state == State.UNLISTED
+        ]
+
+    def _urgency(self, entry: Entry) -> tuple[int, ...]:
+        """New links, then those of the first capture, then what has drifted, then whatever waited longest."""
+        known = self.succession.stand_in(entry) or entry.known
+        if known and (known.worked or known.problem):
+            return (2 if known.drifted else 3), known.last_run_id
+        if not entry.listed and self.ledger.walk.variations:
+            return (4,)  # its token has probably run out, and the same link is listed under a new one
+        # Links that nothing tells apart, and that are new at each visit, are drawn by lot.
+        lot = crc32(entry.address.encode()) if self.ledger.walk.variations and not entry.place.label else 0
+        return self._is_baseline(entry), known is not None, lot
+
+    def _is_baseline(self, entry: Entry) -> bool:
+        if entry.known:
+            return entry.known.baseline
+        stand_in = self.succession.stand_in(entry)
+        return stand_in.baseline and not stand_in.worked if stand_in else entry.since == BASELINE
+
+    def _request(self, entry: Entry) -> Request:
+        hint, always_read = entry.hint, False
+        if not entry.listed and is_newcomer(entry):
+            hint[DROPPED_UNREAD] = True
+        elif self._may_take_over(entry):
+            pairs = [(known.pk, proof) for known, proof in self.succession.candidates(entry) if known.document_id]
+            hint[MAY_CONTINUE], always_read = pairs, bool(pairs)
+        return Request(entry.url, hint=hint, need=Need.LINK, always_read=always_read, baseline=self._is_baseline(entry))
+
+    def _may_fail(self, entry: Entry, known: Known) -> bool:
+        if self.run.is_reconciliation:  # which leaves no trace on the target, so the ledger has not seen its failure
+            return bool(self.ledger.standings[entry].rule) or (not entry.listed and is_temporary(known))
+        return bool(known.problem) and self.ledger.standings[entry].state != State.FAILING and not known.dead
+
+    def _is_watched(self, entry: Entry, known: Known) -> bool:
+        return bool(known.document_id) and entry is not self.ledger.walk.root and not self.ledger.standings[entry].rule
+
+    def _mark_documents(self) -> None:
+        """Tell each document whether it is listed, and which page shows it as a part."""
+        entries = (*self.ledger.walk.unlisted, *reversed(self.ledger.walk.listed))  # the last of a document's counts
+        latest = {known.document_id: (entry, known) for entry, known in with_targets(entries) if known.document_id}
+        wrong = []
+        for pk, (entry, known) in latest.items():
+            part_of = _page_showing(entry) if entry.listed else known.document_part_of
+            if (known.document_is_listed, known.document_part_of) != (entry.listed, part_of):
+                wrong.append(Document(pk=pk, listed=entry.listed, part_of_id=part_of))
+        update_rows(wrong, ["listed", "part_of"])
+
+
+def _page_showing(entry: Entry) -> int | None:
+    page = entry
+    while page.place.leads in (Leads.PART, Leads.LIST_PAGE) and page.parent:
+        page = page.parent
+    return page.known.document_id if page is not entry and page.known else None

@@ -14,7 +14,7 @@ from monitor.models import Connection, Monitoring
 
 # Given as they are typed: the use case converts and checks them.
 PLAIN = (
-    *("name", "strategy", "connector", "max_depth", "max_pages"),
+    *("name", "strategy", "connector", "max_depth", "max_pages", "max_list_pages"),
     *("include_selector", "exclude_selector", "content_selector", "revision_pattern", "charset", "user_agent"),
 )
 REPEATABLE = ("include_patterns", "exclude_patterns", "ignore_patterns")

@@ -227,19 +227,31 @@ def closed_run(source, **values):
 
 
 def test_the_page_limit_hides_no_other_failure(source):
-    closed_run(source, pages_skipped=3, error="Nenhum dos links pôde ser lido.\nO limite deixou 3 sem verificar.")
+    closed_run(source, pages_skipped=3, problem="OTHER", error="A lista veio incompleta.")
     assert open_kinds() == ["PAGE_LIMIT", "URLS_FAILING"]
 
 
-def test_one_failing_url_does_not_hide_that_many_now_fail(source, hook):
-    for failed in (1, 2, 40, 1, 40, 41):
-        closed_run(source, pages_failed=failed, error=f"{failed} com falha")
-    assert [event["incident"]["detail"] for event in hook.events()] == ["1 com falha", "40 com falha"]
+def test_each_address_that_starts_to_fail_is_told_under_the_open_incident(portal, hook, origin):
+    for path, status in (("/leis/1", 403), ("/leis/1", 500), ("/leis/2", 403), ("/leis/2", 403)):
+        origin.serve(path, "", status)
+        sync(portal)
+    first, second = (event["incident"] for event in hook.events())
+    assert first["id"] == second["id"]
+    assert second["detail"].splitlines()[1].startswith(origin.url("/leis/2"))
+
+
+def test_an_incident_stays_open_while_the_page_limit_keeps_its_address_unread(portal, origin):
+    origin.serve("/leis/1", "", 403)
+    sync(portal)
+    portal = update_source(portal, None, max_pages=2)
+    for _ in range(3):
+        sync(portal)
+        assert "BLOCKED" in open_kinds()
 
 
 def test_a_run_that_cannot_be_assessed_is_a_failure_and_blocks_no_other(source, origin):
     odd = Connection.objects.create(name="Disforme", context=source.context, fingerprint="odd")
-    Run.objects.create(connection=odd, status="PARTIAL", pages_skipped=1, error="")
+    Run.objects.create(connection=odd, status="PARTIAL", problem="UNHEARD_OF")
     origin.serve("/lei", "", 403)
     sync(source)
     assert open_kinds() == ["BLOCKED", "SYNC_FAILED"]

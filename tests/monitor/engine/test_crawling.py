@@ -2,7 +2,6 @@ import pytest
 
 from ingestion.models import Change, Document
 from monitor.monitoring import update_monitoring
-from monitor.sources import update_source
 from tests.support.engine import add_source, outcomes, sync
 from tests.support.origin import Origin
 from tests.support.pages import index, law, page
@@ -108,7 +107,7 @@ def test_old_revision_is_still_checked_while_the_new_link_is_broken(origin):
     origin.serve("/norma_rev1.txt", text_file())
     source = add_source(origin.serve("/", index("/norma_rev1.txt")), strategy="DOWNLOAD_FILES")
     origin.serve("/", index("/norma_rev2.txt"))
-    assert outcomes(sync(source)) == {"/": "UNCHANGED", "/norma_rev2.txt": "BROKEN", "/norma_rev1.txt": "UNCHANGED"}
+    assert outcomes(sync(source)) == {"/": "UNCHANGED", "/norma_rev2.txt": "FAILED", "/norma_rev1.txt": "UNCHANGED"}
 
 
 def test_going_back_to_an_earlier_revision_is_a_change(origin):
@@ -145,22 +144,6 @@ def test_document_is_still_checked_after_the_index_drops_it(origin):
     origin.serve("/b", law(days=1))
     assert outcomes(sync(source))["/b"] == "MODIFIED"
     assert paths(Document.objects.filter(listed=False)) == ["/b"]
-
-
-def test_link_that_never_worked_spoils_nothing_and_is_news_when_it_does(origin):
-    source = add_source(origin.serve("/", index("/a")))
-    assert (source.runs.get().status, outcomes(source.runs.get())["/a"]) == ("COMPLETED", "BROKEN")
-    assert sync(source).status == "NO_CHANGES"
-    origin.serve("/a", law())
-    assert not sync(source).detections.get().change.baseline
-
-
-def test_new_link_that_is_down_spoils_its_first_sync_only(origin):
-    origin.serve("/a", "", status=500)
-    source = add_source(origin.serve("/", index("/a")))
-    assert source.runs.get().status == "PARTIAL"
-    run = sync(source)
-    assert (run.status, run.note) == ("NO_CHANGES", "1 link quebrado.")
 
 
 def test_page_limit_takes_new_links_first_then_what_waited_longest(origin):
@@ -205,11 +188,13 @@ def test_error_served_in_place_of_a_file_list_fails_the_check(files_by_year, ori
     assert paths(Document.objects.filter(listed=True)) == ["/1.txt"]
 
 
-def test_file_list_that_is_gone_for_good_stops_spoiling_syncs(files_by_year, origin):
-    origin.serve("/2.txt", text_file())
+def test_file_list_that_is_deleted_spoils_syncs_while_it_is_linked(files_by_year, origin):
+    origin.serve("/2.txt", text_file(2))
     origin.serve("/", index("/2026", "/2.txt"))
     origin.remove("/2026")
-    assert [sync(files_by_year).status for _ in range(2)] == ["PARTIAL", "NO_CHANGES"]
+    assert [sync(files_by_year).status for _ in range(2)] == ["PARTIAL", "PARTIAL"]
+    origin.serve("/", index("/2.txt"))
+    assert sync(files_by_year).status == "NO_CHANGES"
     assert paths(Document.objects.filter(listed=False)) == ["/1.txt"]
 
 
@@ -235,11 +220,3 @@ def test_documents_long_gone_do_not_use_up_the_page_limit(origin):
     origin.remove("/b")
     serve_laws(origin, "/c", "/d")
     assert [sync(source).status for _ in range(7)][-1] == "NO_CHANGES"
-
-
-def test_old_host_is_left_alone_once_the_root_has_moved(origin):
-    with Origin("127.0.0.2") as old:
-        source = add_source(serve_laws(old, "/a"))
-    update_source(source, None, url=serve_laws(origin, "/a"))
-    assert sync(source).status == "COMPLETED"
-    assert Document.objects.filter(listed=False).count() == 2
