@@ -19,26 +19,31 @@ def abridge_page(changes: Sequence[Any]) -> None:
 
 
 def size_of(change: Any) -> int:
-    """The bytes of its provisions and links, as JSON."""
-    return len(change.provisions_json.encode()) + len(orjson.dumps(change.shown_links))
+    """The bytes of its provisions, links and asides, as JSON."""
+    return len(change.provisions_json.encode()) + _size(change.shown_links) + _size(change.aside)
 
 
 def abridge(change: Any, room: int) -> None:
-    """Keep the first provisions and links that fit in `room` bytes. The change must not be saved afterwards."""
+    """Keep the first entries of each list that fit in `room` bytes. The change must not be saved afterwards."""
     if size_of(change) <= room:
         return
-    provisions = orjson.loads(change.provisions_json)
-    links_room = len(orjson.dumps(_first(change.shown_links, room // 4)))
-    kept = orjson.dumps(kept_provisions := _first(provisions, room - links_room))
-    kept_links = _first(change.shown_links, room - len(kept))
-    change.is_abridged |= len(kept_provisions) < len(provisions) or len(kept_links) < len(change.shown_links)
-    change.provisions_json, change.shown_links = kept.decode(), kept_links
+    whole = orjson.loads(change.provisions_json), change.shown_links, change.aside
+    aside = _first(change.aside, room // 4)
+    room -= _size(aside)
+    provisions = _first(whole[0], room - _size(_first(change.shown_links, room // 4)))
+    links = _first(change.shown_links, room - _size(provisions))
+    change.is_abridged |= (provisions, links, aside) != whole
+    change.provisions_json, change.shown_links, change.aside = orjson.dumps(provisions).decode(), links, aside
+
+
+def _size(value: Any) -> int:
+    return len(orjson.dumps(value))
 
 
 def _first(entries: list[Any], room: int) -> list[Any]:
     used = len("[")
     for position, entry in enumerate(entries):
-        used += len(orjson.dumps(entry)) + len(",")
+        used += _size(entry) + len(",")
         if used > room:
             return entries[:position]
     return entries

@@ -8,6 +8,7 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, path
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from monitor.admin.base import ReadOnlyAdmin, admin_page
@@ -30,12 +31,19 @@ class WithButtons(ReadOnlyAdmin):
             raise Http404
         return found
 
+    def state_of(self, instance: Any) -> str:
+        """What its buttons depend on. A page sends it back as `seen`, and a button of an outdated page is refused."""
+        return ""
+
     def _view_of(self, name: str) -> Callable[..., Any]:
         @admin_page()
         @require_POST
         def view(request: HttpRequest, pk: int) -> HttpResponse:
             try:
-                getattr(self, name)(request, self.visible(request, pk))
+                instance = self.visible(request, pk)
+                if request.POST.get("seen") not in (None, self.state_of(instance)):
+                    raise ValidationError(_("Isto mudou desde que você abriu a página. Confira e tente de novo."))
+                getattr(self, name)(request, instance)
             except ValidationError as error:
                 messages.error(request, " ".join(error.messages))
             return redirect(f"admin:alerts_{self.opts.model_name}_change", pk)

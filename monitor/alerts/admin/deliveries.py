@@ -40,6 +40,7 @@ class DeliveryAdmin(WithButtons):
         changes = told.select_related("document").defer("provisions", "links").order_by("pk")
         context = {
             "delivery": delivery,
+            "seen": self.state_of(delivery),
             "status": status_badge(delivery),
             "address": delivery.address_for(user),
             "changes": paginate(request, changes, 50),
@@ -47,6 +48,9 @@ class DeliveryAdmin(WithButtons):
         }
         crumbs = [(_("Entregas"), reverse("admin:alerts_delivery_changelist"))]
         return page(request, "alerts/delivery.html", str(delivery), context, crumbs=crumbs)
+
+    def state_of(self, instance: Delivery) -> str:
+        return instance.status
 
     def retry(self, request: HttpRequest, delivery: Delivery) -> None:
         subscriptions.retry_delivery(delivery, user_of(request))

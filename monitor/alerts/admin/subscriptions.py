@@ -110,7 +110,7 @@ class SubscriptionForm(EditedOnlyForm):
 
 
 @admin.register(Subscription)
-class SubscriptionAdmin(WithButtons, LockingAdmin):
+class SubscriptionAdmin(WithButtons, LockingAdmin):  # type: ignore[misc]
     """The add page is filled in by its query string: `?connection=`, `?document=`, `?articles=`, `?keywords=`."""
 
     form = SubscriptionForm
@@ -163,6 +163,7 @@ class SubscriptionAdmin(WithButtons, LockingAdmin):
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         if original := context.get("original"):  # a form with errors has already changed it in memory
             context["problems"] = Problems().of(Subscription.objects.get(pk=original.pk))
+            context["seen"] = self.state_of(original)
         return super().render_change_form(request, context, *args, **kwargs)
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
@@ -177,6 +178,9 @@ class SubscriptionAdmin(WithButtons, LockingAdmin):
 
     def delete_model(self, request: HttpRequest, obj: Subscription) -> None:
         subscriptions.delete_subscription(obj, user_of(request))
+
+    def state_of(self, instance: Subscription) -> str:
+        return instance.feed_url
 
     def issue_feed(self, request: HttpRequest, subscription: Subscription) -> None:
         subscriptions.set_feed(subscription, user_of(request), enabled=True)

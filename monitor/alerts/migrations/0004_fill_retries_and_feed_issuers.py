@@ -1,8 +1,10 @@
+from typing import Any
+
 from django.db import migrations
 from django.db.models import F, Q
 
 
-def keep_back_offs(apps, schema_editor):
+def keep_back_offs(apps: Any, schema_editor: Any) -> None:
     """A message that was failing keeps its wait, and its incident stays open until it is delivered."""
     deliveries = apps.get_model("alerts", "Delivery").objects
     failing = deliveries.filter(status="PENDING").exclude(error="")
@@ -13,7 +15,7 @@ def keep_back_offs(apps, schema_editor):
         incident.save(update_fields=["state"])
 
 
-def name_feed_issuers(apps, schema_editor):
+def name_feed_issuers(apps: Any, schema_editor: Any) -> None:
     """The audit log says who last asked for each address."""
     subscriptions = apps.get_model("alerts", "Subscription").objects.exclude(feed_key="")
     users, events = apps.get_model("auth", "User").objects, apps.get_model("audit", "AuditEvent").objects

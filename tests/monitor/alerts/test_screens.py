@@ -10,7 +10,7 @@ from monitor.alerts.models import Channel, Subscription
 from monitor.alerts.subscriptions import save_subscription, set_feed
 from monitor.models import Connection
 from monitor.users import create_user
-from tests.support.alerts import add_channel, subscribe
+from tests.support.alerts import add_channel, queue, subscribe
 from tests.support.screens import Visitor, at
 
 
@@ -82,6 +82,20 @@ def test_two_admins_editing_a_channel_keep_each_others_edits(ana, hook, origin):
     assert Channel.objects.get().url == origin.url("/hers")
     rui.submit(page, **filled(clash))
     assert (Channel.objects.get().name, Channel.objects.get().url) == ("ERP", origin.url("/his"))
+
+
+def test_a_button_of_an_outdated_page_does_not_undo_what_someone_else_did(ana, hook, source):
+    rui, delivery = Visitor("rui", "curator"), queue(hook.channel, source.documents.get().changes.get())
+    create_feed = rui.open(at("alerts_subscription_change", hook.subscription)).values("Criar um feed")
+    send_now = rui.open(at("alerts_delivery_change", delivery)).values("Enviar agora")
+    ana.submit(at("alerts_subscription_issue_feed", hook.subscription), **create_feed)
+    ana.submit(at("alerts_delivery_cancel", delivery), **send_now)
+    address = Subscription.objects.get().feed_url
+
+    assert "Isto mudou" in rui.submit(at("alerts_subscription_issue_feed", hook.subscription), **create_feed).html
+    assert "Isto mudou" in rui.submit(at("alerts_delivery_retry", delivery), **send_now).html
+    assert Subscription.objects.get().feed_url == address != ""
+    assert hook.channel.deliveries.get().status == "CANCELLED"
 
 
 def test_saving_an_old_copy_does_not_bring_back_a_feeds_old_address(ana):

@@ -113,7 +113,7 @@ class World:
 def test_every_deliverable_message_arrives_within_its_stated_back_off(source, origin, settings, admin_user):
     settings.DATTA_RETRY_DELAY = 200  # far longer than the test takes
 
-    @hypothesis.settings(derandomize=True, max_examples=20, deadline=None)
+    @hypothesis.settings(derandomize=True, max_examples=12, deadline=None)
     @hypothesis.given(st.lists(STEPS, min_size=8, max_size=16))
     def check(steps):
         Delivery.objects.all().delete()

@@ -32,11 +32,12 @@ ENTRIES = st.lists(st.text(max_size=60).map(lambda text: {"new": text}), max_siz
 
 
 @hypothesis.settings(derandomize=True, max_examples=150, deadline=None)
-@hypothesis.given(ENTRIES, ENTRIES, st.integers(8, 900))
-def test_an_abridged_change_fits_keeps_its_beginning_and_says_when_anything_is_missing(provisions, links, room):
-    change = SimpleNamespace(provisions_json=orjson.dumps(provisions).decode(), links=links, is_abridged=False)
+@hypothesis.given(ENTRIES, ENTRIES, ENTRIES, st.integers(12, 900))
+def test_an_abridged_change_fits_keeps_its_beginning_and_says_when_anything_is_missing(provisions, links, aside, room):
+    text = orjson.dumps(provisions).decode()
+    change = SimpleNamespace(provisions_json=text, shown_links=links, aside=aside, is_abridged=False)
     abridge(change, room)
-    kept = orjson.loads(change.provisions_json)
+    whole, kept = (provisions, links, aside), (orjson.loads(change.provisions_json), change.shown_links, change.aside)
     assert size_of(change) <= room
-    assert (kept, change.links) == (provisions[: len(kept)], links[: len(change.links)])
-    assert change.is_abridged == ((kept, change.links) != (provisions, links))
+    assert all(part == entries[: len(part)] for part, entries in zip(kept, whole, strict=True))
+    assert change.is_abridged == (kept != whole)
