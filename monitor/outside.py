@@ -1,5 +1,6 @@
 """This process's handles on Redis and on the network."""
 
+import resource
 from functools import cache
 
 import redis
@@ -7,6 +8,8 @@ from django.conf import settings
 
 from monitor.net.client import Client
 from monitor.net.guard import AddressGuard
+
+OPEN_FILES = 8192  # libcurl takes three for each connection, and the usual soft limit is 1,024
 
 
 @cache
@@ -25,4 +28,7 @@ def user_agent() -> str:
 
 @cache
 def http_client() -> Client:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < OPEN_FILES:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (OPEN_FILES if hard < 0 else min(OPEN_FILES, hard), hard))
     return Client(address_guard(), user_agent(), settings.DATTA_FETCH_TIMEOUT, settings.DATTA_MAX_DOWNLOAD_BYTES)
