@@ -19,9 +19,13 @@ _BINDS = re.compile(
 )
 _ACT_NAME = re.compile(rf"\b{ACT_NAME.pattern}", re.IGNORECASE)
 # "Acessos a esta lei até hoje: 12" names no act and sets no deadline.
-_SAID_BY_COUNTERS = re.compile(r"\b(?:[dn]?es[ts][ae] \w+|até (?:hoje|agora|o momento)|últimos \d+ \w+)", re.IGNORECASE)
+_SAID_BY_COUNTERS = re.compile(
+    r"\b(?:[dn]?es[ts][ae] \w+|até (?:hoje|agora|o momento)|últimos \d+ \w+"
+    r"|(?:acessad|consultad|visualizad|baixad|lid|vist)[oa] [\d.]+ vez|(?:acessos|visitas|visualizações) \w+ \w+:)",
+    re.IGNORECASE,
+)
 _ABOUT_THE_VISIT = re.compile(
-    r"\b(?:acess(?:os|ad[oa]|aram)|visit(?:as|antes?)|visualiza\w+|leituras|leitores|lid[oa]|vist[oa]|consultas|views"
+    r"\b(?:acess(?:os|ad[oa]|aram)|visit(?:as|antes?)|visualiza\w+|leit[ou]r[ae]s|leram|lid[oa]|vist[oa]|consultas|views"
     r"|consultad[oa]|downloads|baixad[oa]|cliques|curtidas|on-?line|contador|gerad[oa]|impress[oa]|protocolo|hoje"
     r"|(?:segunda|ter[çc]a|quarta|quinta|sexta)-feira|s[áa]bado|domingo)\b|\d:\d\d:\d\d|\b[\da-f]{16,}\b",
     re.IGNORECASE,

@@ -18,6 +18,7 @@ from ingestion.reading.html.tree import parse
 from ingestion.reading.model import Aside, Block, Content, Rules
 from ingestion.reading.normative import is_normative, within_a_norm
 from ingestion.reading.rules import compile_selector
+from ingestion.reading.structure.prose import epigraph
 
 LEAST_CHARS = 25
 MOST_CHARS = 3000
@@ -26,6 +27,7 @@ LEAST_SHARE = 0.75
 
 _BOXES = ("div", "section", "aside", "header", "footer", "nav", "ul", "ol", "td", "center", "marquee")
 _VISIBLE_TEXT = etree.XPath(".//text()[not(parent::script or parent::style)]", smart_strings=False)
+_NAMED = re.compile(r"[.#][\w-]+$")
 _RECORD_FIELD = re.compile(r"[^:.]{2,30}:(?: \S+){1,3}")
 
 
@@ -71,7 +73,7 @@ def shared_regions(page: Markup, siblings: Sequence[Markup]) -> list[str]:
         selector = page.selector_of(element)
         texts = [sibling.text_at(selector) for sibling in siblings]
         # A place that is known only by its position may be another page's own text.
-        is_ambiguous = ":nth-" in selector and (element.tag == "p" or not set(texts) <= {text, ""})
+        is_ambiguous = not _NAMED.search(selector) and (element.tag == "p" or not set(texts) <= {text, ""})
         if texts.count(text) >= needed and not is_ambiguous:
             shared[element] = selector
     return list(shared.values())
@@ -103,7 +105,7 @@ def _set_aside(content: Content, element: etree._Element, selector: str) -> Cont
     inside = _positions_of(_text_of(element), blocks)
     if not inside or len(inside) == len(blocks):
         return content
-    within = within_a_norm(blocks)
+    within = _within_an_act(blocks)
     # The value of a "Situação" may be the paragraph after it.
     kept = {at + 1 for at in inside if is_normative(blocks[at].text) and " " not in blocks[at].text}
     moved = {at for at in inside if may_be_template(blocks[at].text) and not within[at]} - kept
@@ -119,6 +121,14 @@ def _set_aside(content: Content, element: etree._Element, selector: str) -> Cont
         aside=[*content.aside, *(Aside(selector, text) for text in texts)],
         aside_links=[*content.aside_links, *(link for link in content.links if link not in staying)],
     )
+
+
+def _within_an_act(blocks: Sequence[Block]) -> list[bool]:
+    """With its summary and preamble, which one page may have where the others have the template."""
+    within = within_a_norm(blocks)
+    body = within.index(True) if True in within else 0
+    title = next((at for at in range(body) if epigraph(blocks[at].text)), body)
+    return [is_within or title <= at < body for at, is_within in enumerate(within)]
 
 
 def _positions_of(text: str, blocks: Sequence[Block]) -> list[int]:

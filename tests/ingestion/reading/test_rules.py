@@ -70,3 +70,18 @@ def test_each_rule_changes_the_signature():
     for chosen in good:
         check_rules(chosen)
     assert len({reader_signature(chosen) for chosen in good}) == len(good)
+
+
+def test_a_template_region_is_set_aside_but_never_an_act_that_stands_in_its_place():
+    def reading(first_box):
+        markup = (
+            f"<body><div>{first_box}</div><p>Art. 1º Fica criado o porto.</p><p>Art. 2º Revoga-se o resto.</p></body>"
+        )
+        return read(markup.encode(), rules=Rules(template_selector="body > div"))
+
+    shared = reading("<p>Governo do Estado</p><p>Casa Civil</p>")
+    assert ([block.text for block in shared.aside], "Casa" in shared.text) == (
+        ["Governo do Estado", "Casa Civil"],
+        False,
+    )
+    assert "Cria o porto" in reading("<p>LEI Nº 12, DE 3 DE MAIO DE 2020</p><p>Cria o porto</p>").text
