@@ -1,6 +1,8 @@
 """Writing and verifying the hash-chained log."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 from django.contrib.auth.models import AbstractBaseUser
@@ -11,6 +13,18 @@ from audit.models import AuditEvent
 
 GENESIS = "0" * 64
 
+_operator: ContextVar[tuple[str, dict[str, str]] | None] = ContextVar("operator", default=None)
+
+
+@contextmanager
+def operated_by(name: str, **details: str) -> Iterator[None]:
+    """Inside it, an event with no actor takes this name, and every event takes these details."""
+    previous = _operator.set((name, details))
+    try:
+        yield
+    finally:
+        _operator.reset(previous)
+
 
 def record(action: str, actor: AbstractBaseUser | None, source_id: int | None = None, **details: Any) -> AuditEvent:
     """Append one event. Call it last in its transaction, as `append`."""
@@ -19,9 +33,10 @@ def record(action: str, actor: AbstractBaseUser | None, source_id: int | None = 
 
 
 def draft(action: str, actor: AbstractBaseUser | None, source_id: int | None = None, **details: Any) -> AuditEvent:
-    """An event for `append`; no actor means DATTA itself."""
-    name = actor.get_username() if actor else ""
-    return AuditEvent(action=action, actor=name, source_id=source_id, details=_as_stored(details))
+    """An event for `append`; no actor means DATTA itself, or whoever `operated_by` names."""
+    operator, circumstances = _operator.get() or ("", {})
+    name = actor.get_username() if actor else operator
+    return AuditEvent(action=action, actor=name, source_id=source_id, details=_as_stored(circumstances | details))
 
 
 def append(events: Sequence[AuditEvent]) -> None:

@@ -22,7 +22,7 @@ class AuditEvent(models.Model):
         verbose_name = _("evento de auditoria")
         verbose_name_plural = _("eventos de auditoria")
         ordering = ["-id"]
-        indexes = [models.Index(fields=["action", "-id"])]
+        indexes = [models.Index(fields=["action", "-id"]), models.Index(fields=["occurred_at"])]
         triggers = [
             pgtrigger.Protect(name="append_only", operation=pgtrigger.Update | pgtrigger.Delete),
         ]

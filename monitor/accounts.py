@@ -1,34 +1,68 @@
-"""What an admin does to an existing user."""
+"""Changes to an existing user: role, e-mail, access and password."""
 
 import secrets
 
+from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.models import User
-from django.core.exceptions import ValidationError
+from django.contrib.sessions.models import Session
+from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from audit import log
-from monitor.users import Role, change_role
+from monitor.users import Role, change_role, revoke_token
+
+PASSWORD_CHANGED = "USER.PASSWORD_CHANGED"  # by its owner, who knew the old one
+PASSWORD_RESET = "USER.PASSWORD_RESET"  # by an admin or the operator
+PASSWORD_RECOVERED = "USER.PASSWORD_RECOVERED"  # through a link sent by e-mail
+PASSWORD_ACTIONS = (PASSWORD_CHANGED, PASSWORD_RESET, PASSWORD_RECOVERED)
 
 
 @transaction.atomic
-def update_user(user: User, actor: User, *, role: str, email: str, is_active: bool) -> None:
-    """Raises ValidationError rather than let an admin lock themselves out."""
-    if user == actor and not (is_active and role == Role.ADMIN):
+def update_user(
+    user: User, actor: User, *, role: str | None = None, email: str | None = None, is_active: bool | None = None
+) -> None:
+    """Set what is given. Raises ValidationError rather than let an admin lock themselves out."""
+    if user == actor and (is_active is False or role not in (None, Role.ADMIN)):
         raise ValidationError(_("Você não pode tirar o seu próprio acesso de administrador. Peça a outro."))
-    before, after = {"email": user.email, "is_active": user.is_active}, {"email": email, "is_active": is_active}
-    user.email, user.is_active = email, is_active
+    # Two admins who demote each other take turns, so that one remains.
+    locked = User.objects.select_for_update(no_key=True).order_by("pk").in_bulk([user.pk, actor.pk])
+    if not (locked[actor.pk].is_superuser and locked[actor.pk].is_active):
+        raise PermissionDenied
+    user.refresh_from_db()
+    before = {"email": user.email, "is_active": user.is_active}
+    user.email = user.email if email is None else email
+    user.is_active = user.is_active if is_active is None else is_active
+    after = {"email": user.email, "is_active": user.is_active}
     user.save(update_fields=list(after))
-    change_role(user, role, actor)
+    # Also on the way back, for whoever was deactivated by an older version or in the database.
+    if before["is_active"] != user.is_active:
+        _end_sessions(user)
+        for token in list(user.api_tokens.valid().select_for_update()):
+            revoke_token(token, actor)
+    if role:
+        change_role(user, role, actor)
     if before != after:
         log.record("USER.UPDATED", actor, user=user.username, before=before, after=after)
 
 
-@transaction.atomic
 def reset_password(user: User, actor: User) -> str:
-    """Return the new, generated password. The user's sessions end."""
+    """Return the new, generated password."""
     password = secrets.token_urlsafe(12)
+    set_password(user, password, actor, PASSWORD_RESET)
+    return password
+
+
+@transaction.atomic
+def set_password(user: User, password: str, actor: User | None, action: str) -> None:
+    """The user's sessions and password links stop working, and earlier failed logins stop counting."""
     user.set_password(password)
     user.save(update_fields=["password"])
-    log.record("USER.PASSWORD_RESET", actor, user=user.username)
-    return password
+    log.record(action, actor, user=user.username)
+
+
+def _end_sessions(user: User) -> None:
+    live = Session.objects.filter(expire_date__gt=timezone.now()).iterator()
+    keys = [session.pk for session in live if session.get_decoded().get(SESSION_KEY) == str(user.pk)]
+    Session.objects.filter(pk__in=keys).delete()

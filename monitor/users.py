@@ -2,9 +2,11 @@
 
 import hashlib
 import secrets
+from datetime import datetime
 
 from django.contrib.auth.models import Group, Permission, User
-from django.db import models, transaction
+from django.core.exceptions import ValidationError
+from django.db import IntegrityError, models, transaction
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -23,6 +25,14 @@ class Role(models.TextChoices):
 
 
 PERMISSIONS = {Role.VIEWER: [VIEW], Role.CURATOR: [VIEW, RUN, MANAGE], Role.ADMIN: [VIEW, RUN, MANAGE]}
+NAME_TAKEN = _("Um usuário com este nome já existe. Maiúsculas e minúsculas não contam.")
+
+
+def find_user(name: str) -> User | None:
+    """In any case. Of two old accounts whose names differ only in case, each answers to its exact spelling."""
+    name = User.normalize_username(name)
+    matches = list(User.objects.filter(username__iexact=name).order_by("pk"))
+    return next((user for user in matches if user.username == name), matches[0] if matches else None)
 
 
 @transaction.atomic
@@ -31,10 +41,13 @@ def create_user(name: str, role: str, *, email: str = "", actor: User | None = N
     password = secrets.token_urlsafe(12)
     user = User(username=name, email=email, is_staff=True)
     user.set_password(password)
-    user.full_clean()
-    user.save()
+    user.full_clean(validate_unique=False)
+    try:
+        user.save()
+    except IntegrityError:
+        raise ValidationError({"username": NAME_TAKEN}) from None
     _grant(user, Role(role))
-    log.record("USER.CREATED", actor, user=name, role=role)
+    log.record("USER.CREATED", actor, user=user.username, role=role)
     return user, password
 
 
@@ -53,10 +66,15 @@ def role_of(user: User) -> Role | None:
 
 
 @transaction.atomic
-def issue_token(user: User, actor: User | None = None) -> str:
+def issue_token(user: User, actor: User | None = None, expires_at: datetime | None = None) -> str:
+    """Raises ValidationError."""
+    if not user.is_active:
+        raise ValidationError(_("Este usuário está desativado: o token não funcionaria."))
+    if expires_at and expires_at <= timezone.now():
+        raise ValidationError({"expires_at": _("A validade deve terminar no futuro.")})
     token = f"datta_{secrets.token_urlsafe(32)}"
-    stored = ApiToken.objects.create(user=user, digest=_digest(token), prefix=token[:12])
-    log.record("TOKEN.ISSUED", actor, user=user.username, token=stored.pk)
+    stored = ApiToken.objects.create(user=user, digest=_digest(token), prefix=token[:12], expires_at=expires_at)
+    log.record("TOKEN.ISSUED", actor, user=user.username, token=stored.pk, expires_at=expires_at)
     return token
 
 
@@ -67,7 +85,9 @@ def revoke_token(token: ApiToken, actor: User | None) -> None:
 
 
 def user_of_token(token: str) -> User | None:
-    return User.objects.filter(api_tokens__digest=_digest(token), api_tokens__revoked_at=None, is_active=True).first()
+    return User.objects.filter(
+        api_tokens__in=ApiToken.objects.valid().filter(digest=_digest(token)), is_active=True
+    ).first()
 
 
 def _digest(token: str) -> str:

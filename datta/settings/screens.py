@@ -28,6 +28,6 @@ UNFOLD = {
     "SHOW_HISTORY": False,
     "COLORS": {"primary": dict(zip(map(str, _WEIGHTS), _BLUES.split(), strict=True))},
     "STYLES": [lambda request: static("datta/datta.css"), lambda request: static("datta/frame.css")],
-    "SCRIPTS": [lambda request: static("datta/datta.js")],
+    "SCRIPTS": [lambda request: static("datta/datta.js"), lambda request: static("datta/forms.js")],
     "DASHBOARD_CALLBACK": "monitor.admin.dashboard.dashboard",
 }

@@ -1,5 +1,6 @@
-"""Users, for admins; and each person's own API tokens."""
+"""Users, for admins; and API tokens, which each person sees their own of and admins see all of."""
 
+import re
 from typing import Any
 
 from django import forms
@@ -8,19 +9,20 @@ from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
-from django.template.response import TemplateResponse
-from django.urls import URLPattern
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import URLPattern, reverse
 from django.utils.translation import gettext_lazy as _
 
 from monitor.accounts import reset_password, update_user
 from monitor.admin.base import AdminsOnlyAdmin, page, paginate, require, user_of
-from monitor.admin.detail import DetailAdmin
+from monitor.admin.detail import DetailAdmin, address_of
 from monitor.admin.forms import show_errors
+from monitor.api.filters import MomentField
 from monitor.models import ApiToken
 from monitor.templatetags.screens import badge, moment, titled
 from monitor.users import VIEW, Role, create_user, issue_token, revoke_token, role_of
+from monitor.web.shown_once import redirect_showing
 
 
 class AccessForm(forms.Form):
@@ -44,7 +46,28 @@ class NewUserForm(AccessForm):
 
 class UserForm(AccessForm):
     is_active = forms.BooleanField(
-        label=_("Ativo"), required=False, help_text=_("Quem é desativado não entra, e os seus tokens param de valer.")
+        label=_("Ativo"),
+        required=False,
+        help_text=_("Quem é desativado não entra. As suas sessões e os seus tokens acabam, e não voltam ao reativar."),
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for name, field in self.fields.items():
+            field.show_hidden_initial = not self.is_bound or self[name].html_initial_name in self.data
+
+    @property
+    def edits(self) -> dict[str, Any]:
+        """Only what differs from the page as it was opened, so that it undoes nothing that another admin did since."""
+        return {name: self.cleaned_data[name] for name in self.changed_data}
+
+
+class TokenForm(forms.Form):
+    expires_at = MomentField(
+        end_of_day=True,
+        label=_("Válido até"),
+        required=False,
+        help_text=_("Uma data, como 31/12/2030. Em branco, o token vale até ser revogado."),
     )
 
 
@@ -77,11 +100,11 @@ class UserAdmin(DetailAdmin, AdminsOnlyAdmin):  # type: ignore[misc]
         return page(request, "datta/people/user.html", _("Adicionar usuário"), {"form": form})
 
     def detail(self, request: HttpRequest, instance: User) -> HttpResponse:
-        initial = {"email": instance.email, "role": role_of(instance), "is_active": instance.is_active}
+        initial = {"email": instance.email, "role": role_of(instance) or "", "is_active": instance.is_active}
         form = UserForm(request.POST if request.method == "POST" else None, initial=initial)
         if form.is_valid():
             try:
-                update_user(instance, user_of(request), **form.cleaned_data)
+                update_user(instance, user_of(request), **form.edits)
             except ValidationError as error:
                 show_errors(form, error)
             else:
@@ -97,7 +120,8 @@ class UserAdmin(DetailAdmin, AdminsOnlyAdmin):  # type: ignore[misc]
 
     def _show_password(self, request: HttpRequest, user: User, password: str) -> HttpResponse:
         title = _("Senha de %(name)s") % {"name": user.username}
-        return page(request, "datta/people/password.html", title, {"secret": password})
+        advice = _("Entregue-a por um meio seguro. A pessoa pode trocá-la depois de entrar.")
+        return redirect_showing(request, address_of(user), password, title=title, advice=advice)
 
     @admin.display(description=_("usuário"), ordering="username")
     def person(self, user: User) -> str:
@@ -119,19 +143,39 @@ class UserAdmin(DetailAdmin, AdminsOnlyAdmin):  # type: ignore[misc]
 @admin.register(ApiToken)
 class TokenAdmin(DetailAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[ApiToken]:
-        return ApiToken.objects.filter(user=user_of(request))
+        tokens, user = ApiToken.objects.select_related("user"), user_of(request)
+        return tokens if user.is_superuser else tokens.filter(user=user)
 
     def routes(self) -> list[URLPattern]:
         return [self.route("revoke", self.revoke)]
 
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> TemplateResponse:
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
         require(request, VIEW)
-        secret = issue_token(user_of(request), user_of(request)) if "_issue" in request.POST else ""
-        context = {"secret": secret, "tokens": paginate(request, self.get_queryset(request))}
-        return page(request, "datta/people/tokens.html", _("Meus tokens de API"), context)
+        user, owner = user_of(request), self._chosen_owner(request)
+        form = TokenForm(request.POST if "_issue" in request.POST else None)
+        if form.is_valid():
+            try:
+                token = issue_token(user, user, **form.cleaned_data)
+            except ValidationError as error:
+                show_errors(form, error)
+            else:
+                return redirect_showing(request, request.path, token, title=_("Seu novo token"))
+        tokens, title = self.get_queryset(request), _("Tokens de API") if user.is_superuser else _("Meus tokens de API")
+        if owner:
+            tokens, title = tokens.filter(user=owner), _("Tokens de API de %(name)s") % {"name": owner.username}
+        context = {"form": form, "owner": owner, "tokens": paginate(request, tokens)}
+        return page(request, "datta/people/tokens.html", title, context)
+
+    def _chosen_owner(self, request: HttpRequest) -> User | None:
+        if "user" not in request.GET or not user_of(request).is_superuser:
+            return None
+        if not re.fullmatch("[0-9]{1,18}", request.GET["user"]):
+            raise Http404
+        return get_object_or_404(User, pk=request.GET["user"])
 
     def detail(self, request: HttpRequest, instance: ApiToken) -> HttpResponse:
-        return redirect("admin:monitor_apitoken_changelist")
+        owner = "" if instance.user == request.user else f"?user={instance.user_id}"
+        return redirect(reverse("admin:monitor_apitoken_changelist") + owner)
 
     def revoke(self, request: HttpRequest, token: ApiToken) -> HttpResponse:
         revoke_token(token, user_of(request))

@@ -29,7 +29,7 @@ class TokenAuthentication(authentication.BaseAuthentication):
             return None
         if user := user_of_token(token.strip()):
             return user, None
-        raise exceptions.AuthenticationFailed(_("Token inválido ou revogado."))
+        raise exceptions.AuthenticationFailed(_("Token inválido, expirado ou revogado."))
 
     def authenticate_header(self, request: Request) -> str:
         return "Token"

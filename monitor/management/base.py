@@ -1,7 +1,10 @@
 """What the commands share: a refusal is a line in Portuguese, never a traceback."""
 
 import io
+import os
+import pwd
 import sys
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any, NoReturn
 
@@ -10,7 +13,9 @@ from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.utils.translation import gettext as _
 
+from audit import log
 from monitor.engine.starting import RunRefusedError
+from monitor.users import find_user
 
 
 class UseCaseCommand(BaseCommand):
@@ -29,7 +34,8 @@ class UseCaseCommand(BaseCommand):
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
             _check_text(options)
-            return super().execute(*args, **options)
+            with from_terminal(self.__module__.rpartition(".")[2]):
+                return super().execute(*args, **options)
         except ValidationError as error:
             raise CommandError(printable(_described(error))) from error
         except RunRefusedError as error:
@@ -50,8 +56,18 @@ class UseCaseCommand(BaseCommand):
         self.stdout.write(printable(text))
 
 
+def from_terminal(command: str) -> AbstractContextManager[None]:
+    """Audit events name the machine's account, in a form that no user name can take."""
+    try:
+        account = pwd.getpwuid(os.getuid()).pw_name
+    except KeyError:  # a container may run under a bare number
+        account = str(os.getuid())
+    person = printable(os.environ.get("SUDO_USER") or account)[:100]
+    return log.operated_by(f"{person} (terminal)", command=f"datta {command}", system_account=account)
+
+
 def user_named(name: str) -> User:
-    if user := User.objects.filter(username=name).first():
+    if user := find_user(name):
         return user
     raise ValidationError(_("Não há usuário chamado “%(name)s”. Crie-o com `datta adduser`.") % {"name": name})
 

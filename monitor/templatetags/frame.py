@@ -8,6 +8,7 @@ from django.template import Context
 from django.utils.translation import gettext_lazy as _
 
 from monitor import heartbeat
+from monitor.web import shown_once, unsent_forms
 
 register = template.Library()
 
@@ -41,6 +42,22 @@ def silent_parts() -> list[Any]:
 @register.simple_tag
 def is_starting() -> bool:
     return heartbeat.is_starting()
+
+
+@register.inclusion_tag("datta/notices.html", takes_context=True)
+def waiting_notices(context: Context) -> dict[str, Any]:
+    """Each is shown once, so a part that htmx cuts out of the page must not use it up."""
+    if "HX-Request" in (request := context["request"]).headers:
+        return {}
+    return {"secret": shown_once.take_secret(request), "unsent": unsent_forms.take_unsent(request)}
+
+
+@register.inclusion_tag("datta/refused_form.html", takes_context=True)
+def refused_form(context: Context) -> dict[str, Any]:
+    if (request := context.get("request")) is None:  # Django draws its 400 and 500 pages without one
+        return {}
+    back = unsent_forms.page_of_form(request) if request.method == "POST" else ""
+    return {"unsent": unsent_forms.refused_form(request), "back": back}
 
 
 @register.simple_tag

@@ -5,14 +5,19 @@ from typing import Any
 
 from django.contrib.auth.backends import ModelBackend
 from django.contrib.auth.models import User
+from django.contrib.auth.signals import user_logged_out
 from django.core.exceptions import ValidationError
 from django.db import connection, transaction
+from django.db.models import Max
+from django.dispatch import receiver
 from django.http import HttpRequest
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
 from audit import log
 from audit.models import AuditEvent
+from monitor.accounts import PASSWORD_ACTIONS
+from monitor.users import find_user
 from monitor.web.visitors import address_of, recent_events
 
 LOGGED_IN = "USER.LOGGED_IN"
@@ -28,6 +33,8 @@ class ThrottledBackend(ModelBackend):
     def authenticate(
         self, request: HttpRequest | None, username: str | None = None, password: str | None = None, **kwargs: Any
     ) -> Any:
+        known = find_user(username) if username else None
+        username = known.username if known else username
         if request is None or username is None:
             return super().authenticate(request, username, password, **kwargs)
         address = address_of(request)
@@ -40,9 +47,15 @@ class ThrottledBackend(ModelBackend):
                 log.record(LOGGED_IN, user, address=address)
             else:
                 # A name that is nobody's may be a password typed in the wrong box.
-                known = username if User.objects.filter(username=username).exists() else None
-                log.record(FAILED, None, user=known, name_digest=_digest(username), address=address)
+                name = known.username if known else None
+                log.record(FAILED, None, user=name, name_digest=digest_of(username), address=address)
         return user
+
+
+@receiver(user_logged_out)
+def record_logout(request: HttpRequest, user: User | None, **signal: Any) -> None:
+    if user:
+        log.record("USER.LOGGED_OUT", user, address=address_of(request))
 
 
 def was_throttled(request: HttpRequest) -> bool:
@@ -56,8 +69,10 @@ def _refusal(request: HttpRequest) -> ValidationError:
 
 
 def _is_throttled(name: str, address: str) -> bool:
-    failures = recent_events(FAILED, timedelta(minutes=MINUTES))
-    for_name = failures.filter(details__name_digest=_digest(name))
+    new_passwords = AuditEvent.objects.filter(action__in=PASSWORD_ACTIONS, details__user=name)
+    new_password = new_passwords.aggregate(last=Max("pk", default=0))["last"]
+    failures = recent_events(FAILED, timedelta(minutes=MINUTES)).filter(pk__gt=new_password)
+    for_name = failures.filter(details__name_digest=digest_of(name))
     logins_from_here = AuditEvent.objects.filter(action=LOGGED_IN, actor=name, details__address=address)
     last_login = logins_from_here.values_list("pk", flat=True).first()
     if for_name.filter(details__address=address, pk__gt=last_login or 0).count() >= FAILURES_PER_NAME_AND_ADDRESS:
@@ -69,5 +84,6 @@ def _is_throttled(name: str, address: str) -> bool:
     )
 
 
-def _digest(name: str) -> str:
-    return salted_hmac("login name", name, algorithm="sha256").hexdigest()[:24]
+def digest_of(name: str) -> str:
+    """Counts the tries for a name or an e-mail, in any case, without putting it in the log."""
+    return salted_hmac("login name", name.upper().casefold(), algorithm="sha256").hexdigest()[:24]

@@ -1,13 +1,15 @@
 from time import monotonic, sleep
 from typing import Any
 
+from django.contrib.auth.models import User
 from django.core.management.base import CommandError, CommandParser
 from django.utils.translation import gettext as _
 
 from monitor import heartbeat
 from monitor.engine.starting import AlreadyRunningError, request_run
-from monitor.management.base import UseCaseCommand, printable
+from monitor.management.base import UseCaseCommand, printable, user_named
 from monitor.models import Connection, Run
+from monitor.users import RUN
 from monitor.web.health import root_causes
 
 POLL_SECONDS = 0.3
@@ -24,19 +26,25 @@ class Command(UseCaseCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("id", type=int, metavar="ID", help=_("número da fonte"))
         parser.add_argument("--wait", action="store_true", help=_("mostra o progresso e depois o resultado"))
+        parser.add_argument(
+            "--user", metavar="NOME", help=_("pede em nome deste usuário, com as permissões e o limite por hora dele")
+        )
 
-    def handle(self, *, wait: bool, **options: Any) -> None:
+    def handle(self, *, wait: bool, user: str | None, **options: Any) -> None:
         connection = Connection.objects.filter(pk=options["id"]).first()
         if connection is None:
             raise CommandError(_("Não há fonte com o número %(id)d.") % options)
-        run = self._start(connection, wait=wait)
+        actor = None if user is None else user_named(user)
+        if actor and not actor.has_perm(RUN):
+            raise CommandError(_("Este usuário não tem permissão para executar verificações."))
+        run = self._start(connection, actor, wait=wait)
         if wait:
             self._follow(run)
             self._report(run)
 
-    def _start(self, connection: Connection, *, wait: bool) -> Run:
+    def _start(self, connection: Connection, actor: User | None, *, wait: bool) -> Run:
         try:
-            run = request_run(connection, None)
+            run = request_run(connection, actor)
         except AlreadyRunningError as busy:
             if not wait:
                 raise
@@ -44,7 +52,7 @@ class Command(UseCaseCommand):
             if not busy.run.is_reconciliation:
                 return busy.run
             self._follow(busy.run)
-            return self._start(connection, wait=wait)
+            return self._start(connection, actor, wait=wait)
         self.say(_("Verificação %(id)d iniciada: %(name)s") % {"id": run.pk, "name": connection.name})
         return run
 

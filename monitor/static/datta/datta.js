@@ -36,14 +36,6 @@ document.addEventListener("keydown", (event) => {
   filter.querySelector("summary").focus();
 });
 
-// A part of a page is never redirected unless the session has ended: go to the login as a whole page.
-document.addEventListener("htmx:beforeSwap", (event) => {
-  if (new URL(event.detail.xhr.responseURL).pathname.endsWith("/login/")) {
-    event.detail.shouldSwap = false;
-    location.reload();
-  }
-});
-
 // data-failure: what to show in place of a part that could not be fetched.
 for (const name of ["htmx:responseError", "htmx:sendError"]) {
   document.addEventListener(name, ({ target, detail }) => {

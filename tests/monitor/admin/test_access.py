@@ -53,7 +53,7 @@ def test_the_server_refuses_a_viewer_and_audits_each_refusal(viewer, source, pen
 
 def test_a_link_never_acts(curator, source, pending):
     for address in (at("monitor_connection_sync", source), at("ingestion_change_approve", pending)):
-        assert curator.get(address).status_code == 405
+        assert curator.get(address)["Location"].endswith("/change/")
 
 
 def test_only_admins_manage_users(curator, viewer):

@@ -16,8 +16,7 @@ HOME, STRANGER = "192.0.2.1", "198.51.100.1"
 
 
 @pytest.fixture(autouse=True)
-def _admin(db, settings):
-    settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+def _admin(db, _quick_passwords):
     user = user_as("admin")
     user.set_password(PASSWORD)
     user.save()

@@ -17,6 +17,7 @@ from tests.support.pages import law
 
 UNSAFE = ("POST", "PUT", "PATCH", "DELETE")
 PUBLIC = {"healthz", "set_language", "admin:login"}
+PUBLIC |= {"admin_password_reset", "password_reset_done", "password_reset_confirm"}
 # What anyone may do: to their own session, password, tokens, subscriptions and messages.
 OWN_AFFAIRS = re.compile("subscription|deliver|logout|password_change|apitoken")
 ID = 4242
@@ -141,6 +142,18 @@ def test_whatever_was_read_can_be_sent_back(paths):
                 assert response.status_code == 200, (method, path, response.json())
                 edited.add(path)
     assert {*own, f"/api/v1/connections/{ID}/", f"/api/v1/connections/{ID}/monitoring/"} <= edited
+
+
+def test_no_page_answers_with_an_empty_405(paths):
+    browser = browser_as("admin")
+    for path in paths:
+        if path.startswith(("/admin/", "/language/")):
+            response = browser.get(path)
+            if response.status_code == 302:
+                response = browser.get(response["Location"], follow=True)
+                assert response.status_code in (200, 404), path
+            assert response.status_code != 405, path
+    assert "nada foi salvo" in browser.put(f"/admin/ingestion/change/{ID}/approve/").text
 
 
 def _only_shows(response, shown, name):

@@ -1,0 +1,171 @@
+"""A form that was not accepted never ends on a blank page, and what was typed in it comes back.
+
+It is kept in the session, encrypted, until its page is next shown. There `datta.js` puts it back in the form.
+Nothing is ever sent again without the user pressing the button.
+"""
+
+import re
+import time
+from dataclasses import asdict, dataclass
+from http import HTTPStatus
+from typing import Any
+from urllib.parse import urlsplit, urlunsplit
+
+import orjson
+from django.conf import settings
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.loader import render_to_string
+from django.urls import is_valid_path, reverse
+from django.utils.http import url_has_allowed_host_and_scheme
+
+from monitor.secrets import decrypt, encrypt
+from monitor.web.middleware import Handler
+
+KEY = "unsent form"
+KEPT_SECONDS = 3600
+# It outlives the session, to say whose a form is once the session has ended. It grants nothing.
+USER_COOKIE = "datta_last_user"
+USER_COOKIE_AGE = 365 * 24 * 3600
+REFUSALS = (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND)
+
+_NEVER_KEPT = re.compile("password|secret|token|headers|^language$")
+_NOT_TYPED = re.compile("^(_|initial-)")
+_OBJECT = re.compile(r"(.*?/[0-9]+)/.")
+
+
+@dataclass
+class UnsentForm:
+    values: dict[str, list[str]]
+    user: str
+    sent_to: str
+    page: str  # the path that will show it; empty while it is still on the user's screen
+    kept_at: float
+
+    @property
+    def texts(self) -> list[str]:
+        typed = (text for name, texts in self.values.items() if not _NOT_TYPED.match(name) for text in texts)
+        return [text for text in typed if text.strip() and text != "on"]
+
+
+def keep_unsent_forms(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        if not _is_page(request):
+            return response
+        if response.status_code == HTTPStatus.METHOD_NOT_ALLOWED:
+            response = _instead_of_blank_page(request, response)
+        elif request.method == "POST" and _is_own_form(request):
+            response = _after_form(request, response)
+        _remember_user(request, response)
+        return response
+
+    return middleware
+
+
+def take_unsent(request: HttpRequest) -> UnsentForm | None:
+    """The form that waits for this page and this user, if any. It is then gone."""
+    form = _kept(request) if request.method == "GET" else None
+    if form is None or form.page != request.path:
+        return None
+    del request.session[KEY]
+    return form if form.user == str(request.user.pk) else None
+
+
+def refused_form(request: HttpRequest) -> UnsentForm | None:
+    """For an error page: the form that it refuses, or the one that waited for the page that it replaces."""
+    if request.method == "POST":
+        return _posted(request, page="") if _is_page(request) and _is_own_form(request) else None
+    return take_unsent(request) if request.resolver_match else None
+
+
+def page_of_form(request: HttpRequest) -> str:
+    """The address of the page that a form was sent from, or else the form's own."""
+    referer = request.headers.get("Referer", "")
+    if url_has_allowed_host_and_scheme(referer, _own_hosts(request)):
+        address = urlunsplit(urlsplit(referer)._replace(scheme="", netloc=""))
+        if url_has_allowed_host_and_scheme(address, None):
+            return address
+    return request.get_full_path()
+
+
+def _is_page(request: HttpRequest) -> bool:
+    """A whole page of the admin: not the API, a feed, or a part that htmx asks for."""
+    match = request.resolver_match
+    is_for_people = request.path.startswith(reverse("admin:index")) or (match and match.url_name == "set_language")
+    return bool(match and is_for_people) and "HX-Request" not in request.headers
+
+
+def _own_hosts(request: HttpRequest) -> set[str]:
+    return {request.get_host(), urlsplit(settings.DATTA_BASE_URL).netloc}
+
+
+def _is_own_form(request: HttpRequest) -> bool:
+    """Another site must not get its text into our forms. The login's own forms have nothing worth keeping."""
+    origin = request.headers.get("Origin")
+    is_ours = origin is None or ("://" in origin and url_has_allowed_host_and_scheme(origin, _own_hosts(request)))
+    return is_ours and getattr(request.resolver_match and request.resolver_match.func, "login_required", True)
+
+
+def _after_form(request: HttpRequest, response: HttpResponse) -> HttpResponse:
+    if response.get("Location", "").startswith(f"{reverse('admin:login')}?"):
+        page = page_of_form(request)
+        _keep(request, _posted(request, urlsplit(page).path))
+        return redirect_to_login(page)
+    if response.status_code in REFUSALS:
+        _keep(request, _posted(request, urlsplit(page_of_form(request)).path))
+    elif response.status_code in (HTTPStatus.OK, HTTPStatus.CONFLICT):
+        _keep(request, _posted(request, page=""))
+    elif response.status_code == HTTPStatus.FOUND:
+        request.session.pop(KEY, None)
+    return response
+
+
+def _instead_of_blank_page(request: HttpRequest, refusal: HttpResponse) -> HttpResponse:
+    """A link on a page that answered a button leads to the button's address: send it to the button's page."""
+    if request.method not in ("GET", "HEAD"):
+        refusal.content = render_to_string("405.html", request=request)
+        return refusal
+    of_object = _OBJECT.match(request.path)
+    parent = of_object[1] if of_object else request.path.rstrip("/").rpartition("/")[0]
+    page = next((path for path in (f"{parent}/change/", f"{parent}/") if _is_route(path)), reverse("admin:index"))
+    if (form := _kept(request)) and request.path in (form.sent_to, form.page):
+        form.page = page
+        _keep(request, form)
+    return redirect(f"{page}?{request.GET.urlencode()}" if request.GET else page)
+
+
+def _is_route(path: str) -> bool:
+    match = is_valid_path(path)
+    return bool(match and match.url_name)  # the admin's catch-all routes have no name
+
+
+def _posted(request: HttpRequest, page: str) -> UnsentForm | None:
+    values = {name: texts for name, texts in request.POST.lists() if not _NEVER_KEPT.search(name)}
+    user = _last_user(request) or str(request.user.pk or "")
+    form = UnsentForm(values, user, request.path, page, time.time())
+    return form if form.texts else None
+
+
+def _keep(request: HttpRequest, form: UnsentForm | None) -> None:
+    if form and form.user:  # strangers cannot fill the table of sessions
+        request.session[KEY] = encrypt(orjson.dumps(asdict(form)).decode())
+
+
+def _kept(request: HttpRequest) -> UnsentForm | None:
+    stored: Any = request.session.get(KEY)
+    form = UnsentForm(**orjson.loads(decrypt(stored))) if stored else None
+    return form if form and time.time() - form.kept_at < KEPT_SECONDS else None
+
+
+def _last_user(request: HttpRequest) -> str:
+    return request.get_signed_cookie(USER_COOKIE, default="") or ""
+
+
+def _remember_user(request: HttpRequest, response: HttpResponse) -> None:
+    if response.status_code < HTTPStatus.BAD_REQUEST and (user := request.user.pk) and _last_user(request) != str(user):
+        secure = settings.SESSION_COOKIE_SECURE
+        response.set_signed_cookie(
+            USER_COOKIE, str(user), max_age=USER_COOKIE_AGE, secure=secure, httponly=True, samesite="Lax"
+        )
