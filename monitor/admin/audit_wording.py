@@ -7,14 +7,16 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db.models import Field, Model
+from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.formats import date_format
 from django.utils.translation import gettext_lazy as _
 
 from audit.models import AuditEvent
-from ingestion.models import Change, Context, Document, Source
+from ingestion.models import Change
+from monitor.admin.audit_links import named
 from monitor.alerts.models import Channel, Subscription
-from monitor.models import ApiToken, Connection, Monitoring, Run
+from monitor.models import ApiToken, Connection, Monitoring
 from monitor.monitoring import schedule_in_words
 from monitor.users import Role
 
@@ -49,16 +51,22 @@ ACTIONS = {
     "CONTEXT.EXPORTED": _("Trechos de um contexto exportados"),
     "ACCESS.DENIED": _("Acesso negado"),
     "USER.LOGGED_IN": _("Entrada no DATTA"),
+    "USER.LOGGED_OUT": _("Saída do DATTA"),
     "USER.LOGIN_FAILED": _("Entrada recusada"),
     "USER.CREATED": _("Usuário criado"),
     "USER.UPDATED": _("Usuário editado"),
     "USER.ROLE_CHANGED": _("Papel alterado"),
-    "USER.PASSWORD_RESET": _("Nova senha gerada"),
+    "USER.PASSWORD_RESET": _("Senha redefinida"),
+    "USER.PASSWORD_CHANGED": _("Senha trocada pela própria pessoa"),
+    "USER.PASSWORD_LINK_ASKED": _("Link de nova senha pedido"),
+    "USER.PASSWORD_LINK_SENT": _("Envio de link de nova senha"),
+    "USER.PASSWORD_RECOVERED": _("Senha trocada por link"),
     "TOKEN.ISSUED": _("Token emitido"),
     "TOKEN.REVOKED": _("Token revogado"),
     "CHANNEL.CREATED": _("Canal criado"),
     "CHANNEL.UPDATED": _("Canal editado"),
     "CHANNEL.DELETED": _("Canal excluído"),
+    "CHANNEL.DISABLED": _("Canal desativado"),
     "CHANNEL.TESTED": _("Canal testado"),
     "SUBSCRIPTION.CREATED": _("Assinatura criada"),
     "SUBSCRIPTION.UPDATED": _("Assinatura editada"),
@@ -86,6 +94,11 @@ LABELS = {
     "run": _("execução"),
     "change": _("mudança"),
     "token": _("token"),
+    "subscription": _("assinatura"),
+    "delivery": _("entrega"),
+    "error": _("erro"),
+    "command": _("comando"),
+    "system_account": _("conta do sistema"),
     "recipient": _("destinatário"),
     "delivered": _("entregue"),
     "replaced": _("segredos trocados"),
@@ -100,18 +113,8 @@ LABELS = {
     "file": _("arquivo"),
     "taken_at": _("feita em"),
 }
-MODELS: tuple[type[Model], ...] = (Connection, Monitoring, Subscription, Channel, Change, User)
-# Details that hold an id, shown as the thing's name.
-REFERENCES: dict[str, Any] = {
-    "context": Context.objects,
-    "connection": Source.objects,
-    "document": Document.objects,
-    "channel": Channel.objects,
-    "run": Run.objects,
-    "change": Change.objects.only("summary", "kind"),
-    "token": ApiToken.objects,
-}
-HIDDEN = ("subscription", "delivery", "created", "name_digest")  # of no use to a reader
+MODELS: tuple[type[Model], ...] = (Connection, Monitoring, Subscription, Channel, Change, User, ApiToken)
+HIDDEN = ("created", "name_digest", "email_digest")  # of no use to a reader
 
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ][\d:.]+[+-]\d\d:\d\d")
 _FIELDS: list["Field[Any, Any]"] = [field for model in reversed(MODELS) for field in model._meta.fields]
@@ -136,24 +139,27 @@ def gist_of(event: AuditEvent) -> str:
     return next((str(details[name]) for name in ("note", "user", "name", "url", "path") if details.get(name)), "")
 
 
-def edits_of(event: AuditEvent) -> list[tuple[object, str, str]]:
+def edits_of(request: HttpRequest, event: AuditEvent) -> list[tuple[object, str, str]]:
     if "after" not in event.details:
         return []
     before, after = event.details.get("before"), event.details["after"]
     if not isinstance(after, dict):
         name = "role" if event.action == "USER.ROLE_CHANGED" else "name"
         return [(_label(name), _value(name, before), _value(name, after))]
-    return [(_label(n), _value(n, (before or {}).get(n)), _value(n, after[n])) for n in _edited(event.details)]
+    return [
+        (_label(name), _shown(request, name, (before or {}).get(name)), _shown(request, name, after[name]))
+        for name in _edited(event.details)
+    ]
 
 
-def facts_of(details: Mapping[str, Any]) -> Iterator[tuple[object, str]]:
+def facts_of(request: HttpRequest, details: Mapping[str, Any]) -> Iterator[tuple[object, str]]:
     for name, value in details.items():
         if name in ("before", "after", *HIDDEN) or value in (None, "", [], {}):
             continue
         if isinstance(value, dict) and name != "options":
-            yield from facts_of(value)
+            yield from facts_of(request, value)
         else:
-            yield _label(name), _value(name, value)
+            yield _label(name), _shown(request, name, value)
 
 
 def _edited(details: Mapping[str, Any]) -> list[str]:
@@ -166,6 +172,10 @@ def _label(name: str) -> object:
     return LABELS.get(name) or _FIELD_LABELS.get(name) or name.replace("_", " ")
 
 
+def _shown(request: HttpRequest, name: str, value: Any) -> str:
+    return named(request, name, value) or _value(name, value)
+
+
 def _value(name: str, value: Any) -> str:
     if isinstance(value, bool):
         return str(_("Sim") if value else _("Não"))
@@ -175,8 +185,6 @@ def _value(name: str, value: Any) -> str:
         return "\n".join(f"{_label(key)}: {_value(key, item)}" for key, item in value.items())
     if isinstance(value, list):
         return "\n".join(_value(name, item) for item in value)
-    if isinstance(value, int) and name in REFERENCES:
-        return str(REFERENCES[name].filter(pk=value).first() or _("Não existe mais"))
     if name.endswith(("_at", "start", "end")) and _MOMENT.fullmatch(str(value)):
         return date_format(timezone.localtime(datetime.fromisoformat(value)), "DATETIME_FORMAT")
     if name.endswith("cron"):

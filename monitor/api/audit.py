@@ -7,7 +7,7 @@ from monitor.api.base import ADMIN, IdFilter, MomentFilter, ReadOnlyViewSet
 
 
 class AuditEventSerializer(serializers.ModelSerializer[AuditEvent]):
-    """Um registro da auditoria. Sem autor, foi o próprio DATTA, a linha de comando ou um visitante sem login."""
+    """Um registro da auditoria. Sem autor, foi o próprio DATTA ou um visitante sem login."""
 
     connection = serializers.IntegerField(source="source_id", allow_null=True)
     details = serializers.DictField()
@@ -19,7 +19,7 @@ class AuditEventSerializer(serializers.ModelSerializer[AuditEvent]):
 
 class AuditEventFilter(filters.FilterSet):
     action = filters.CharFilter()
-    actor = filters.CharFilter()
+    actor = filters.CharFilter(lookup_expr="iexact")
     connection = IdFilter("source_id")
     since = MomentFilter("occurred_at", lookup_expr="gte")
     until = MomentFilter("occurred_at", lookup_expr="lte")

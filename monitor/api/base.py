@@ -81,12 +81,6 @@ class ViewSet(ApiView, viewsets.GenericViewSet):  # type: ignore[type-arg]
         """Filters narrow lists; they do not hide an object that is asked for by its id."""
         return queryset if self.detail else super().filter_queryset(queryset)
 
-    def get_serializer(self, *args: Any, **kwargs: Any) -> serializers.BaseSerializer[Any]:
-        """PUT keeps the fields that it does not send, since what was read lacks the write-only ones."""
-        if "data" in kwargs and self.request.method == "PUT":
-            kwargs["partial"] = True
-        return super().get_serializer(*args, **kwargs)
-
     def page_of(self, rows: Any, serializer: type[serializers.Serializer[Any]]) -> Response:
         """One page of a queryset or sequence, as a list answer."""
         page: Sequence[Any] | None = self.paginate_queryset(rows)

@@ -11,12 +11,14 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 from unfold.widgets import UnfoldAdminTextInputWidget
 
-from monitor.admin.base import AdminsOnlyAdmin, page, user_of
+from monitor.admin.base import AdminsOnlyAdmin, user_of
+from monitor.admin.detail import address_of
 from monitor.admin.shared_editing import EditedOnlyForm, LockingAdmin
 from monitor.alerts import channels
 from monitor.alerts.admin.buttons import WithButtons
 from monitor.alerts.models import Channel, Delivery
 from monitor.templatetags.screens import badge
+from monitor.web.shown_once import redirect_showing
 
 
 class ChannelForm(EditedOnlyForm):
@@ -126,9 +128,9 @@ class ChannelAdmin(WithButtons, LockingAdmin, AdminsOnlyAdmin):  # type: ignore[
         return self._show_secret(request, obj) if obj.generated_secret else super().response_change(request, obj)
 
     def _show_secret(self, request: HttpRequest, channel: Any) -> HttpResponse:
-        """On a page of its own: a flash message would put it in a cookie."""
-        context = {"channel": channel, "secret": channel.generated_secret}
-        return page(request, "alerts/channel_secret.html", _("Canal salvo"), context)
+        title, advice = _("Segredo de assinatura"), _("Ele vai no sistema que recebe o webhook.")
+        messages.success(request, _("Canal salvo."))
+        return redirect_showing(request, address_of(channel), channel.generated_secret, title=title, advice=advice)
 
     def delete_model(self, request: HttpRequest, obj: Channel) -> None:
         channels.delete_channel(obj, user_of(request))

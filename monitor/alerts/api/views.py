@@ -32,7 +32,8 @@ class EditableViewSet(mixins.CreateModelMixin, mixins.UpdateModelMixin, mixins.D
 
     @transaction.atomic
     def update(self, request: Request, *args: Any, **kwargs: Any) -> Response:
-        serializer = self.get_serializer(self.lock_object(), request.data, partial=kwargs.get("partial", False))
+        # PUT too keeps the fields that it does not send, since what was read lacks the write-only ones.
+        serializer = self.get_serializer(self.lock_object(), request.data, partial=True)
         serializer.is_valid(raise_exception=True)
         self.perform_update(serializer)
         return Response(self.shown(serializer.instance))

@@ -130,7 +130,7 @@ def test_an_admin_sets_up_a_webhook_on_screen(admin, origin):
     assert "deve começar com http" in refused.text
     assert 'value="ftp://s3cret"' in refused.text  # so that a typo can be corrected
 
-    created = admin.post("/admin/alerts/channel/add/", {"name": "ERP", "kind": "WEBHOOK", "url": hook.url})
+    created = admin.post("/admin/alerts/channel/add/", {"name": "ERP", "kind": "WEBHOOK", "url": hook.url}, follow=True)
     channel = Channel.objects.get()
     assert re.search(r"whsec_[^<]+", created.text)[0] == channel.secret
     assert "Teste entregue" in admin.post(f"/admin/alerts/channel/{channel.pk}/test/", follow=True).text

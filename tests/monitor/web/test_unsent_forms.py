@@ -106,6 +106,10 @@ def test_reloading_a_page_that_shows_a_secret_issues_nothing(db):
         (at("auth_user_add"), {"username": "nova", "role": "viewer"}),
         (at("auth_user_password", other), {}),
         (at("auth_user_password", admin.user), {}),
+        (
+            at("alerts_channel_add"),
+            {"name": "ERP", "kind": "WEBHOOK", "url": "http://127.0.0.1:9/", "max_body_kb": 256},
+        ),
     ]
     for address, values in forms:
         response = admin.post(address, values)
