@@ -16,6 +16,7 @@ from ingestion.models import Change
 from ingestion.rows import update_rows
 from monitor.collectors.protocol import EXCUSED, UNTRIED
 from monitor.engine import locks
+from monitor.engine.cookies import forget_cookies
 from monitor.models import Check, Detection, Finding, Monitoring, Outcome, Problem, Run, Target
 from monitor.models.runs import UNVERIFIED
 from monitor.waivers import end_waivers
@@ -61,6 +62,7 @@ def close(runs: Sequence[Run]) -> None:
         if not run.is_reconciliation
     ]
     update_rows(latest, ["last_check_at", "last_sync"])
+    forget_cookies(runs)
     locks.release(runs)
     end_waivers([run for run in runs if not run.is_reconciliation])
     runs_closed.send(Run, runs=runs)

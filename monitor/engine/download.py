@@ -17,6 +17,7 @@ from ingestion.snapshots import digest
 from monitor.browser import as_shown
 from monitor.collectors.protocol import CollectorError
 from monitor.engine import verdicts
+from monitor.engine.cookies import withheld_cookies
 from monitor.engine.leases import MOST_CRASHES
 from monitor.engine.refresh import follow_refresh
 from monitor.engine.verdicts import Verdict
@@ -83,7 +84,7 @@ def _may_skip_reading(job: Job) -> bool:
 
 def _fetch(job: Job) -> Response:
     connection, target = job.run.connection, job.target
-    client = PoliteClient(connection)
+    client = PoliteClient(connection, cookies=job.cookies)
     # Under a new token the address may name another file, whose date says nothing of this one.
     last_modified = target.last_modified if target.address == target.url else ""
     validators = {"If-None-Match": target.etag, "If-Modified-Since": last_modified}
@@ -91,7 +92,7 @@ def _fetch(job: Job) -> Response:
     if conditions and connection.trusts_validators and _may_skip_reading(job):
         response = client.get(target.address, conditions)
         # After a new redirect, a 304 speaks of another resource.
-        misleading = response.status == 304 and not _is_where_it_was(response.url, target)
+        misleading = response.status == 304 and (not _is_where_it_was(response.url, target) or withheld_cookies(job))
         if not misleading and response.status != 412:
             return follow_refresh(client, response)
     response = client.get(target.address)

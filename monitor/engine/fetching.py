@@ -10,6 +10,7 @@ from django.db.models.functions import Now
 
 from ingestion.rows import update_rows
 from monitor.engine import turns
+from monitor.engine.cookies import RunJars, save_cookies
 from monitor.engine.download import Later, Step, ToIngest, download
 from monitor.engine.lanes import Lanes
 from monitor.engine.leases import Lease, unlocked
@@ -42,6 +43,7 @@ class Shift:
     def __init__(self, lease: Lease) -> None:
         self.lease = lease
         self.lanes = Lanes(download, is_awaited)
+        self.jars = RunJars()
         self.ends_at = time.monotonic() + SHIFT_SECONDS
         self.linger_until = 0.0
         self.suspect: int | None = None
@@ -70,6 +72,7 @@ class Shift:
         busy_hosts = self.lanes.hosts_with_waiting(self.per_host // 2 + 1)
         turn = turns.to_fetch(CLAIM_SIZE, per_host=self.per_host, busy_hosts=busy_hosts, suspect=not self.suspect)
         jobs = self.lease.claim(turn)
+        self.jars.hand_out(jobs)
         self.suspect = next((job.pk for job in jobs if job.crashes), self.suspect)
         return jobs
 
@@ -86,6 +89,7 @@ class Shift:
             settle(ended)
             self._hand_over([step.job for step in steps if isinstance(step, ToIngest)])
             self._postpone([step for step in steps if isinstance(step, Later)])
+            save_cookies([step.job for step in steps])
         advance({verdict.job.run_id for verdict in ended})
 
     def _hand_over(self, jobs: Sequence[Job]) -> None:

@@ -1,4 +1,5 @@
 from monitor.models.connections import Connection, Monitoring
+from monitor.models.cookies import RunCookie
 from monitor.models.links import BlockPage, Waiver
 from monitor.models.runs import Check, Detection, Finding, Outcome, Problem, Reconciliation, Run, Sync
 from monitor.models.tokens import ApiToken
@@ -18,6 +19,7 @@ __all__ = [
     "Problem",
     "Reconciliation",
     "Run",
+    "RunCookie",
     "Sync",
     "Target",
     "Wait",

@@ -11,6 +11,7 @@ from django.db.models.functions import Now
 from ingestion.models import Document, Snapshot
 from monitor.models.connections import Connection
 from monitor.models.runs import Problem, Run
+from monitor.net.cookies import Visit
 
 MISSES_TO_REMOVE = 2
 DEAD_AFTER = timedelta(days=7)
@@ -59,6 +60,7 @@ class Target(models.Model):
     final_url = models.TextField(db_default="")  # where the redirects led, and so whose validators these are
     reader = models.CharField(max_length=64, db_default="")  # under other rules, the same bytes must be read again
     links = models.JSONField(null=True)  # the collector's own; a 304 keeps them
+    cookie_keys = models.TextField(db_default="")  # of the cookies that its last whole answer gave
     packed_reading = models.BinaryField(null=True)  # of a page that is no document, to tell an impostor from it
 
     worked = models.BooleanField(db_default=False)
@@ -152,6 +154,8 @@ class Job(models.Model):
     fetched_at = models.DateTimeField(null=True)
 
     clock_lag = timedelta(0)  # of the worker that holds it, behind the database
+    cookies: Visit | None = None  # while it is held for fetching
+    awaited_cookies: frozenset[str] = frozenset()
 
     class Meta:
         indexes = [

@@ -81,7 +81,7 @@ class Reply:
 
 
 class _Compressed:
-    """zlib, within the cap. The decoders of libcurl and urllib3 take a cut stream for a whole one."""
+    """zlib, within the cap. libcurl's decoder refuses several members or padding, and urllib3's accepts a cut."""
 
     def __init__(self, coding: str, max_bytes: int) -> None:
         self._coding, self._max_bytes = coding, max_bytes
