@@ -67,7 +67,7 @@ def test_a_context_is_audited_once_however_it_is_made(curator, django_capture_on
         form = curator.open(at("monitor_connection_add")).values("Salvar")
         curator.submit(at("monitor_connection_add"), **form | {"url": url, "context": "Pela fonte"})
         for name, dry_run in (("Simulado", True), ("Importado", False)):
-            import_sources(url.encode(), curator.user, context=name, dry_run=dry_run)
+            import_sources(url.encode(), curator.user, context=name, dry_run=dry_run, limit=10)
         call_command("add", url, "--context", "Pelo terminal", stdout=io.StringIO())
     events = [(event.details["name"], event.actor) for event in AuditEvent.objects.filter(action="CONTEXT.CREATED")]
     assert sorted(name for name, _actor in events) == [
