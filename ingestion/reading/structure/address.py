@@ -11,11 +11,11 @@ from ingestion.reading.structure.prose import ADCT, TRANSITIONAL, epigraph
 from ingestion.reading.structure.series import APPROVING_ACT
 
 CAPUT = "caput"
-ANNEX_WORDS = ("Anexo", "Apêndice")
+_NUMBERED_PARTS = ("Anexo", "Apêndice", "Tabela", "Quadro")
 
 _ARTICLE = re.compile(rf"Art\. (?:([\d.]+)º?((?:-[A-Z]+)*)|{SOLE})")
 _ITEM = re.compile(r"(?:\d{1,3}|[A-Z](?=\.))(?:\.\d{1,3})*(?:-?[A-Z])?|Cláusula .+")
-_PART = re.compile(rf"(?:Anexo|Apêndice)(?: \S+)?|Texto \d+|{ADCT}|{APPROVING_ACT}|{TRANSITIONAL}")
+_PART = re.compile(rf"(?:Anexo|Apêndice)(?: \S+)?|(?:Tabela|Quadro) [\dA-Z.-]+|Texto \d+|{ADCT}|{APPROVING_ACT}|{TRANSITIONAL}")
 _INNER = re.compile(rf"§ \S+|Parágrafo {SOLE}|[IVXLC]+(?:-[A-Z])?|([a-z])\1?(?:[-.]\w+)?|\d+")
 _LEADING_ZEROS = re.compile(r"\b0+(?=\d)")
 
@@ -103,7 +103,8 @@ class Address:
         if not self.parts:
             return True
         mine, theirs = list(map(part_key, self.parts)), list(map(part_key, parts))
-        if self.parts[0].startswith("Apêndice") and mine[0] in theirs:  # it is cited without its annex
+        # An appendix is cited without its annex, and so is whatever lies in an act's only annex.
+        if mine[0] in theirs and (self.parts[0].startswith("Apêndice") or theirs[0] == part_key("Anexo")):
             theirs = theirs[theirs.index(mine[0]) :]
         return theirs[: len(mine)] == mine
 
@@ -137,7 +138,7 @@ def is_thousands(number: str) -> bool:
 def part_key(name: str) -> str:
     """What the spellings of one annex's name share: people write "Anexo 2" for "Anexo II"."""
     word, _, number = name.partition(" ")
-    if word not in ANNEX_WORDS:
+    if word not in _NUMBERED_PARTS:
         return name.casefold()
     number, dash, suffix = number.partition("-")
     if re.fullmatch("[IVXL]+", number):

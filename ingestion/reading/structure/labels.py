@@ -38,18 +38,22 @@ _SHAPES = (
     r"(?P<subitem>(?:[A-Z]|[1-9]\d?)(?:\.\d{1,2}|\.\d{3}(?=\.\d{1,2}\b))(?:\.\d{1,2}){0,8}(?:-?[A-Z](?=\.? ))?)"
     rf'(?:\.?(?: ?{_DASH})? (?=[A-ZÀ-Ú(“"])|[).] |\.$)',
     rf"A(?:rtigo|RTIGO) (?P<treaty_article>[IVXL]{{1,7}})(?=\.?$|\.? (?:{_DASH} )?[A-ZÀ-Ú])",
+    rf"A(?:rticle|RTICLE|rt[íi]culo|RT[ÍI]CULO) (?P<foreign_article>\d{{1,4}}[a-z]?|[IVXL]{{1,7}})[º°]?"
+    rf"(?=\.?(?:$|\n)|[.:]?{_DASH}? (?:{_DASH} )?[A-ZÀ-Ú]|\.? \((?:[A-Z]|1\) [A-Z]))",
+    # "12.135" is an item only where "12.134" leads up to it.
+    rf'(?P<bare_subitem>[1-9]\d?\.[1-9]\d\d)(?:\.?(?: ?{_DASH})? (?=[A-ZÀ-Ú(“"]))',
     rf"(?P<clause>C(?i:l[áa]usula(?: \d{{1,3}}[ªº]?|(?: (?:{_CLAUSE_NUMBER})a\b){{1,3}}))(?:-[A-Z]\b)?)(?!,| [a-zà-ú])",
     rf"(?P<bare_article>art\. ?(?:{_NUMBER}){_ORDINAL}{_SUFFIX})(?=\.? (?:{_DASH} )?[A-ZÀ-Ú][a-zà-ú ])",
     r"(?P<bare_paragraph>\d[º°])(?= [A-ZÀ-Ú][a-zà-ú ])",
     rf"\(?(?P<item>\d{{1,3}})(?:[º°]? ?\)|\.(?![\d.])| {_DASH}(?= \D)|(?= [A-ZÀ-Ú]{{4}}))",
     rf"(?P<bare_inciso>{_ROMAN}(?:-[A-Z]\b)?)(?:[.,](?= )|(?= [a-zà-ú(])|(?<=-[A-Z])(?= ))",
     rf"(?P<bare_alinea>[a-z])(?:\.| {_DASH})(?= )",
-    r"(?=[A-Z])(?P<division>(?i:parte|livro|(?:sub)?t[íi]tulo|cap[íi]tulo|(?:sub)?sec?[çc][ãa]o) "
+    r"(?=[A-Z])(?P<division>(?i:parte|livro|(?:sub)?t[íi]tulo|cap[íi]tulo|(?:sub)?sec?[çc][ãa]o|chapter) "
     rf"(?:{_ROMAN}(?: ?-[A-Z](?!\w| [a-zà-ú]))?|\d{{1,2}}[ªº]?|{_WORD}|(?i:geral|especial|complementar|preliminar)))"
     r"(?![\w,;]|\.\d| [a-zà-ú|])",
-    r"(?P<annex>A(?i:nexo|p[êe]ndice)(?: (?:[Nn][º°.]{1,2} ?)?"
+    r"(?P<annex>A(?i:nn?exo?|p[êe]ndice|ppendix)(?: (?:[Nn][º°.]{1,2} ?)?"
     rf"(?:(?:{_ROMAN}|\d{{1,3}}(?:\.\d{{1,2}})?|[A-Z](?! [A-ZÀ-Ú]{{3}}))(?:-[A-Z]\b)?|{_WORD}))?)"
-    rf"(?=\.?$| ?(?:{_DASH}|[:(])|\.? [A-ZÀ-Ú]| (?:d[ao]|à|ao) [A-Z].{{0,150}}[^.;]$)",
+    rf"(?=\.?$| ?(?:{_DASH}|[:(])|\.? [A-ZÀ-Ú]|(?<=[IVX\d]) \|(?! A(?i:nexo))| (?:d[ao]|à|ao) [A-Z].{{0,150}}[^.;]$)",
 )
 # Some state assemblies star the provisions that were amended; some sites put a bullet or a permalink sign before each.
 _LABEL = re.compile(rf"(?:\*+ ?|\(\*\) ?|[•·#¶\[] ?(?=Art|§)|)(?:{'|'.join(_SHAPES)})")
@@ -103,6 +107,35 @@ def roman_value(numeral: str) -> int:
     return sum(-value if value < ahead else value for value, ahead in pairwise([*values, 0]))
 
 
+def annex_follows(before: str, name: str) -> bool:
+    """Tell whether an annex is the next in order after another: II, then II-A or III."""
+    places = _annex_places(name)
+    return any(
+        kind in places and (places[kind] == (number + 1, "") or (places[kind][0] == number and places[kind][1] > suffix))
+        for kind, (number, suffix) in _annex_places(before).items()
+    )
+
+
+def annex_precedes(name: str, after: str) -> bool:
+    """Tell whether two annexes are numbered alike, and the first comes earlier."""
+    places = _annex_places(after)
+    return any(kind in places and place < places[kind] for kind, place in _annex_places(name).items())
+
+
+@lru_cache(maxsize=1024)
+def _annex_places(name: str) -> dict[str, tuple[int, str]]:
+    """Return an annex's place in each way of numbering that it fits: "I" is a numeral, or the ninth letter."""
+    number, suffix = re.split(r"[-.]|$", name.partition(" ")[2] + "-", maxsplit=1)
+    places = {}
+    if number.isdigit():
+        places["digits"] = int(number)
+    if re.fullmatch("[IVXLC]+", number) and number != "C":
+        places["roman"] = roman_value(number)
+    if re.fullmatch("[A-Z]", number):
+        places["letters"] = ord(number)
+    return {kind: (place, suffix) for kind, place in places.items()}
+
+
 @lru_cache(maxsize=16_384)
 def _decode(group: str, typed: str) -> Label:
     doubtful = group.startswith("bare_")
@@ -111,8 +144,10 @@ def _decode(group: str, typed: str) -> Label:
             number, suffix = _number_and_suffix(typed)
             label = article_label(number, suffix) if number else Label(ARTICLE, f"Art. {SOLE}", 1, SOLE)
             return replace(label, doubtful=doubtful)
-        case "treaty_article":
-            return article_label(roman_value(typed))
+        case "treaty_article" | "foreign_article":
+            if not typed[0].isdigit():
+                return article_label(roman_value(typed))
+            return article_label(*_number_and_suffix(typed.upper()))
         case "clause":
             name, dash, suffix = typed.partition("-")
             return Label(SUBITEM, f"Cláusula{name[8:].lower()}{dash}{suffix}")
@@ -128,7 +163,7 @@ def _decode(group: str, typed: str) -> Label:
         case "item":
             return Label(ITEM, typed, int(typed), doubtful=True)
         case "subitem":
-            return Label(SUBITEM, typed)
+            return Label(SUBITEM, typed, doubtful=doubtful)
         case "penalty":
             return Label(PENALTY, typed.capitalize())
     return _heading_label(typed, is_annex=group == "annex")
@@ -140,7 +175,7 @@ def _heading_label(typed: str, *, is_annex: bool) -> Label:
     number = number.replace("l", "I") if re.match(rf"{_ROMAN}\b|.\b", number) else number.capitalize()
     number = number.replace("Unic", "Únic")
     if is_annex:
-        return Label(ANNEX, f"{'Anexo' if word.lower() == 'anexo' else 'Apêndice'} {number}".strip())
+        return Label(ANNEX, f"{'Anexo' if word.lower().startswith('an') else 'Apêndice'} {number}".strip())
     rank = next(
         at for at, start in enumerate(("p", "l", "t", "subt", "c", "se", "subs")) if word.casefold().startswith(start)
     )

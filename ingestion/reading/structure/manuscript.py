@@ -14,6 +14,7 @@ from ingestion.reading.structure.labels import (
     DIVISION,
     SUBITEM,
     Label,
+    annex_follows,
     label_of,
     labels_of,
     without_label,
@@ -41,7 +42,7 @@ class Manuscript:
     @cached_property
     def has_subitems(self) -> bool:
         """Whether the document is numbered as technical norms are: 1.1, 1.1.2."""
-        return sum(label is not None and label.level == SUBITEM for label in self.labels) > 1
+        return sum(label is not None and label.level == SUBITEM and not label.doubtful for label in self.labels) > 1
 
     @cached_property
     def _articles(self) -> list[int]:
@@ -56,7 +57,12 @@ class Manuscript:
 
     @cached_property
     def _last_annexes(self) -> dict[str, int]:
-        return {label.name: at for at, label in enumerate(self.labels) if label and label.level == ANNEX}
+        labels = enumerate(self.labels)
+        return {n.name: at for at, n in labels if n and n.level == ANNEX and "...." not in self.blocks[at].text}
+
+    def annexes_after(self, at: int) -> list[str]:
+        """Return the names of the annexes that are still to come."""
+        return [name for name, last in self._last_annexes.items() if last > at]
 
     def article_number(self, at: int) -> int:
         """Return the number of the article that opens at a position; 0 past the end."""
@@ -90,8 +96,12 @@ class Manuscript:
 
     def starts_entry(self, at: int, label: Label) -> bool:
         """Tell whether a label opens a provision here, rather than a line wrapped from the paragraph before."""
-        if not label.doubtful or self.follows_finished(at):
+        if not label.doubtful:
             return True
+        if self.follows_finished(at):
+            # A strike may stop inside a note: "(Revogado pela Lei nº 1, de 2", then "019)".
+            before = self.blocks[at - 1]
+            return before.in_force or not self.blocks[at].in_force or before.text.count("(") <= before.text.count(")")
         return label.number == 1 and without_label(self.blocks[at].text)[:1].isupper()
 
     def names_division(self, at: int) -> bool:
@@ -134,11 +144,17 @@ class Manuscript:
         block = self.blocks[at]
         if block.heading:
             return False
-        neighbours = self.labels[max(at - 1, 0) : at] + self.labels[at + 1 : at + 2]
-        in_list = any(label and label.level == ANNEX for label in neighbours)
-        if self._last_annexes[name] > at and (in_list or not block.text[:5].isupper()):
+        before, after = (self._annex_at(at + step) for step in (-1, 1))
+        in_list = bool(before or after)
+        if block.text[:5].isupper():  # headings meet when one is repeated, or opens another act's annex
+            in_list = annex_follows(before, name) or annex_follows(name, after)
+        if self._last_annexes.get(name, at) > at and (in_list or not block.text[:5].isupper()):
             return True
         return "...." in block.text or (in_list and not block.text[:5].isupper())
+
+    def _annex_at(self, at: int) -> str:
+        label = self.labels[at] if 0 <= at < len(self.labels) else None
+        return label.name if label and label.level == ANNEX else ""
 
     def _after(self, at: int, positions: list[int]) -> int:
         index = bisect_right(positions, at)

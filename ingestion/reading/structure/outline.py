@@ -4,8 +4,11 @@ import re
 from dataclasses import replace
 
 from ingestion.reading.structure import prose
+from ingestion.reading.structure.annexes import Annexes
 from ingestion.reading.structure.labels import ALINEA, ANNEX, DIVISION, INCISO, ITEM, PARAGRAPH, SUBITEM, Label
 from ingestion.reading.structure.manuscript import Manuscript
+from ingestion.reading.structure.quotations import LONGEST_SKIP
+from ingestion.reading.structure.schedules import schedule_name
 
 PREAMBLE, TEXT, CLOSING = "Preâmbulo", "Texto", "Fecho"
 # What comes before art. 1º is a preamble only when it is no longer than this.
@@ -19,12 +22,14 @@ class Outline:
 
     def __init__(self, manuscript: Manuscript) -> None:
         self._manuscript = manuscript
+        self._annexes = Annexes(manuscript)
         self.annex = ""
         self.path = ""
         self._divisions: list[Label] = []
         self._item: list[Label] = []  # a numbered item, and the open entries of the lists under it
         self._is_named = False  # in a preamble, division, annex or closing, capitals are mere text
         self._is_glossary = False
+        self._is_past_signature = False
 
     def enter(self, at: int, label: Label | None) -> str:
         """Take in the paragraph at a position and return its path."""
@@ -41,8 +46,12 @@ class Outline:
             first = self._manuscript.next_article(-1)
             self._is_named = first < PREAMBLE_BLOCKS and self._manuscript.article_number(first) == 1
             self.path = PREAMBLE if self._is_named else TEXT
-        if self.path.endswith(CLOSING) and prose.epigraph(text):
+        is_closing = self.path.endswith(CLOSING)
+        if self._is_past_signature and prose.epigraph(text):
             self.start_act(prose.name_of(text))
+        elif self._is_past_signature and (name := schedule_name(self._manuscript, at, is_first=is_closing)):
+            self.open(name, is_named=True)
+            self._is_past_signature = True
         elif text and (heading or (not self._item and not self._is_named and prose.is_capitals(text))):
             self.open(prose.name_of(text))
         elif len(self._item) > 1 and text[:1].isupper() and self._manuscript.follows_finished(at):
@@ -54,27 +63,33 @@ class Outline:
         self.path = f"{self.annex}, {name}" if self.annex and name != self.annex else name
         self._item = []
         self._is_named = is_named
+        self._is_past_signature = False
 
     def start_act(self, name: str) -> None:
         """Leave all that came before, as when a gazette goes on to its next act."""
-        self.annex = ""
-        self._divisions = []
-        self._is_glossary = False
-        self.open(name)
+        self._annexes.leave()
+        self._start_part(name)
 
     def close_act(self) -> None:
         """Start the place, date and signatures."""
         self._divisions = []
         self.open(CLOSING, is_named=True)
+        self._is_past_signature = True
+
+    def _start_part(self, name: str) -> None:
+        self.annex = self._annexes.path
+        self._divisions = []
+        self._is_glossary = False
+        self.open(name, is_named=bool(self.annex))
 
     def _take_label(self, at: int, label: Label) -> bool:
         if label.level == DIVISION:
             self._divisions = [*(outer for outer in self._divisions if outer.number < label.number), label]
             self.open(", ".join(division.name for division in self._divisions), is_named=True)
         elif label.level == ANNEX and not self._manuscript.is_listed_annex(at, label.name):
-            self.start_act(label.name)
-            self.annex, self._is_named = label.name, True
-        elif (label.level == SUBITEM and self._manuscript.has_subitems) or (
+            self._annexes.enter(at, label)
+            self._start_part(self._annexes.path)
+        elif (label.level == SUBITEM and self._is_subitem(label)) or (
             label.level == ITEM and self._is_top_item(at, label)
         ):
             self._set_item([replace(label, level=SUBITEM)])
@@ -87,6 +102,13 @@ class Outline:
         else:
             return False
         return True
+
+    def _is_subitem(self, label: Label) -> bool:
+        if not label.doubtful:
+            return self._manuscript.has_subitems
+        top, number = label.name.split(".")
+        before = re.match(rf"{top}\.(\d+)", self._item[0].name) if self._item else None
+        return before is not None and 0 <= int(number) - int(before[1]) <= LONGEST_SKIP
 
     def _is_top_item(self, at: int, label: Label) -> bool:
         """Tell "2. Objetivo", a chapter of a norm, from "2." in a list."""

@@ -17,6 +17,7 @@ from ingestion.reading.structure.labels import (
     PENALTY,
     Label,
     article_label,
+    without_label,
 )
 from ingestion.reading.structure.manuscript import Manuscript
 from ingestion.reading.structure.notes import is_note
@@ -57,10 +58,11 @@ class _Parser:
             if label is not None and label.level == ARTICLE:
                 label = self._own_article(at, label)
                 if label is not None:
-                    add((self._open_article(label), self.article, block.text, block.in_force))
+                    add((self._open_article(label, block), self.article, block.text, block.in_force))
                     continue
             if self.article is None and label is None and self._lost_its_label(at):
-                add((self._open_article(article_label(self.host.number + 1)), self.article, block.text, block.in_force))
+                path = self._open_article(article_label(self.host.number + 1), block)
+                add((path, self.article, block.text, block.in_force))
             elif self.article is None:
                 self._outside(at, label)
             elif label is not None and label.level <= ITEM and not (self.in_quotation or label.doubtful):
@@ -95,9 +97,11 @@ class _Parser:
         is_first = manuscript.names_division(at - 1) and not manuscript.names_division(at)
         return is_first and bool(ahead and ahead.level <= INCISO) and prose.is_sentence(text) and not is_note(text)
 
-    def _open_article(self, label: Label) -> str:
+    def _open_article(self, label: Label, block: Block) -> str:
         if self.article is None:
             self.series.resume(label, self.host, self.outline.annex)
+        if label.article == "1" and block.in_force:
+            self.series.restart(self.host)
         path = self.series.prefix + label.name
         self.host, self.article = label, self.series.article_prefix + label.article
         self.trail = [path] * _DEPTHS
@@ -124,10 +128,15 @@ class _Parser:
             self.transcript.add((self._descend(self._placed(label)), self.article, text, in_force))
         elif self._is_heading(at, label):
             self._leave(at, label)
-        elif is_note(text):
+        elif is_note(text) or self._follows_bare_article(at):
             self.transcript.extend(text, in_force)
         else:
             self._unlabelled(at)
+
+    def _follows_bare_article(self, at: int) -> bool:
+        """Treaties put "Article 2" on a line of its own, and its title or text on the next."""
+        before = self.manuscript.labels[at - 1]
+        return bool(before and before.level == ARTICLE) and not without_label(self.manuscript.blocks[at - 1].text)
 
     def _placed(self, label: Label) -> Label:
         """Treaties number their paragraphs "1.", "2.", straight under the article."""

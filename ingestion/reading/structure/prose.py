@@ -16,7 +16,7 @@ _MONTH = "janeiro|fevereiro|mar[çc]o|abril|maio|junho|julho|agosto|setembro|out
 _CLOSING = re.compile(
     r"[A-ZÀ-Ú][^\d:;]{2,120}+(?:(?<=[,.])|(?<=[,.] )|(?<= [Ee][Mm] )|(?<= aos )|(?<= ao ))"
     rf"(?i:\d{{1,2}} ?[º°o]? (?:dias do mês )?de (?:{_MONTH}) de )\d\.?\d{{3}} ?(?:\.?$|[;,.–-] ?\d|\. [A-Z])"
-    r"|(?=[A-Z])(?i:pal[áa]cio |pa[çc]o |sala das sess|gabinete d[oa] (?:prefeit|govern)"
+    r"|(?=[A-Z])(?i:pal[áa]cio |pa[çc]o |sala das sess|done at |gabinete d[oa] (?:prefeit|govern)"
     r"|(?:publique|registre|cumpra)-se\b|est[ae] (?:texto|conteúdo) não substitui)"
 )
 _EPIGRAPH = re.compile(

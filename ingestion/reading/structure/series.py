@@ -1,7 +1,7 @@
 """Keep apart the runs of articles that each start again at art. 1º: the ADCT, an annex, a gazette's next act."""
 
 from ingestion.reading.structure import prose
-from ingestion.reading.structure.labels import DIVISION, Label, label_of
+from ingestion.reading.structure.labels import DIVISION, Label, article_label, label_of
 from ingestion.reading.structure.prose import ADCT
 from ingestion.reading.structure.transcript import Transcript
 
@@ -17,6 +17,8 @@ class Series:
         self._transcript = transcript
         self._paused_at = 0
         self._count = 0
+        self._started_at = 0
+        self._annex = ""  # the one that the current run lies in
         self._first_epigraph: str | None = None
         self.prefix = ""  # of paths
         self.article_prefix = ""
@@ -27,7 +29,8 @@ class Series:
 
     def resume(self, label: Label, previous: Label, annex: str) -> None:
         """Take in an article that follows text outside any article."""
-        if self._count and (label.number > previous.number or (label.number > 1 and not annex)):
+        is_new_annex = bool(annex) and annex != self._annex and label.number != previous.number + 1
+        if self._count and not is_new_annex and (label.number > previous.number or (label.number > 1 and not annex)):
             return
         between = self._transcript.texts(self._paused_at)
         epigraph = next(filter(None, map(prose.epigraph, reversed(between))), None)
@@ -36,12 +39,25 @@ class Series:
             self._start(ADCT if _is_adct_alone(between) else "")
         elif transitional := next(filter(None, map(prose.transitional_part, between[-4:])), None):
             self._start(transitional)
-        elif annex and any((found := label_of(text)) and found.name == annex for text in between):
+        elif annex and any((found := label_of(text)) and f", {annex}".endswith(f", {found.name}") for text in between):
             self._start(annex)
+            self._annex = annex
+        elif label.number > previous.number:
+            return
         elif epigraph:
+            self._annex = ""
             self._name_first(self._first_epigraph)
             self._start(epigraph)
         elif any(map(prose.is_closing, between)) or any(map(prose.is_capitals, between[:1])):
+            self._start_untitled(previous)
+
+    def restart(self, previous: Label) -> None:
+        """Take in an art. 1º in force. If this run has had one, that is another run, whatever stands between them."""
+        rows = self._transcript.rows[self._started_at :]
+        first = f"{self.prefix}{article_label(1).name}"
+        if previous.number < 2 or not any(path == first and in_force for path, _, _, in_force in rows):
+            return
+        if any(map(prose.is_sentence, self._transcript.texts(self._started_at))):  # not a list of links to the articles
             self._start_untitled(previous)
 
     def _start_untitled(self, previous: Label) -> None:
@@ -51,7 +67,7 @@ class Series:
             self._name_first(APPROVING_ACT)
             self._start("")
         else:
-            self._start(f"Texto {self._count + 1}")
+            self._start(", ".join(filter(None, [self._annex, f"Texto {self._count + 1}"])))
 
     def _name_first(self, name: str | None) -> None:
         if name and self._count == 1 and not self.prefix:
@@ -59,6 +75,7 @@ class Series:
 
     def _start(self, name: str) -> None:
         self._count += 1
+        self._started_at = len(self._transcript.rows)
         self.prefix = f"{name}, " if name else ""
         self.article_prefix = f"{ADCT} " if name == ADCT else ""
 

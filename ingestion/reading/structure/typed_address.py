@@ -23,6 +23,7 @@ _WORDS = (
     rf"(?P<series>texto \d{{1,3}}|ato:aprovação|{TRANSITIONAL})",
     rf"(?P<annex>anexo|annex|ap[êe]ndice|appendix)(?: {_NUMBER_SIGN}"
     r"(?P<annex_number>(?:[ivxlc]+|\d{1,3}(?:\.\d{1,2})?|[a-z])(?:-[a-z])?|[úu]nico)\b)?",
+    rf"(?P<table>tabela|quadro) {_NUMBER_SIGN}(?P<table_number>(?:[ivxl]+|\d{{1,3}}(?:\.\d{{1,2}})?|[a-z])(?:-[a-z])?)",
     r"(?P<division>parte|livro|(?:sub)?t[íi]tulo|cap[íi]tulo|cap\.|(?:sub)?se[çc][ãa]o) \w+",
     r"(?P<clause>cl[áa]usula [^,]+)",
     rf"(?:art(?:igo|icle)?s?\.? ?{_NUMBER_SIGN})"
@@ -127,6 +128,8 @@ class _Builder:
             number = (word["annex_number"] or "").upper()
             name = "Anexo" if word["annex"].lower().startswith("an") else "Apêndice"
             self.add_part(f"{name} {SOLE.capitalize() if number.endswith('NICO') else number}".strip())
+        elif word["table"]:
+            self.add_part(f"{word['table'].capitalize()} {word['table_number'].upper()}")
         elif word["division"]:
             raise self.error("Em vez de um título, capítulo ou seção, informe os artigos dele.")
         elif self.address.article or self.address.item:
