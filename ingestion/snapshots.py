@@ -13,6 +13,7 @@ from ingestion.compression import pack, unpack
 from ingestion.models import Change, Original, Snapshot, Version
 from ingestion.reading import read, reader_signature
 from ingestion.reading.model import Reading, Rules, SelectorMissedError
+from ingestion.reading.structure import revocation_of
 from ingestion.rows import insert_rows
 
 BATCH_BYTES = 16 * 1024 * 1024
@@ -119,5 +120,7 @@ def _remember(snapshot: Snapshot, reading: Reading, rules: Rules) -> None:
     snapshot.charset = reading.charset
     snapshot.unreadable = reading.unreadable
     snapshot.fingerprint = reading.fingerprint
+    revocation = revocation_of(reading.provisions)
+    snapshot.revocation_cause, snapshot.revocation = (revocation.cause, revocation.sentence) if revocation else ("", "")
     snapshot.aside_fingerprint = reading.aside_fingerprint
     snapshot.packed_reading = pack(reading.to_bytes())

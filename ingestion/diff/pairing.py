@@ -12,7 +12,7 @@ from ingestion.reading.structure import article_path
 DISTINCTIVE_CHARS = 40
 # Similarity, out of 100, from which a provision under another number is the same one, reworded.
 REWORDED = 75
-_SAMPLE_CHARS = 2_000
+SAMPLE_CHARS = 2_000
 
 
 def pair_units(gone: list[Unit], come: list[Unit]) -> dict[Unit, Unit]:
@@ -78,4 +78,4 @@ class _Pairing:
 
 
 def _similarity(old: Unit, new: Unit) -> float:
-    return ratio(old.enacted[:_SAMPLE_CHARS], new.enacted[:_SAMPLE_CHARS])
+    return ratio(old.enacted[:SAMPLE_CHARS], new.enacted[:SAMPLE_CHARS])

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from ingestion.diff.model import Kind, ProvisionChange
 from ingestion.diff.pairing import pair_units
 from ingestion.diff.units import Unit, differing_units
+from ingestion.diff.wordings import with_wordings_joined
 from ingestion.reading.model import Provision
 from ingestion.reading.structure.notes import amending_act, notes_in, revokes
 
@@ -26,7 +27,7 @@ def provision_changes(old: list[Provision], new: list[Provision]) -> list[Provis
         elif was:
             struck = struck_after.get(was.path, [])
             changes.append(_removed(was, struck if struck != struck_before.get(was.path) else []))
-    return _inherit(changes)
+    return _inherit(with_wordings_joined(changes, old, new))
 
 
 def whole_document(provisions: list[Provision], kind: Kind) -> list[ProvisionChange]:

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from ingestion.diff.model import Kind, LinkChange, ProvisionChange
 from ingestion.diff.provisions import parent_paths
-from ingestion.reading.structure import article_path
+from ingestion.reading.model import Provision
+from ingestion.reading.structure import address_of, article_path, revocation_of
 from ingestion.reading.structure.labels import ANNEX, DIVISION, label_of
 from ingestion.reading.structure.outline import CLOSING, PREAMBLE, TEXT
 
@@ -41,6 +42,22 @@ def summarise(changes: Sequence[ProvisionChange], links: Sequence[LinkChange]) -
         if len(line) <= SUMMARY_CHARS:
             break
     return shorten(line[:1].upper() + line[1:])
+
+
+def with_revocation(summary: str, old: Sequence[Provision], new: Sequence[Provision]) -> str:
+    """Say that the whole norm is out of force, first of all if that is the news."""
+    was, now = revocation_of(old), revocation_of(new)
+    if now and (was or not old):
+        ending = f"; {_continuing(shorten(now.sentence, SUMMARY_CHARS // 2))}"
+        return shorten(summary, SUMMARY_CHARS - len(ending)) + ending
+    if now or was:
+        news = now.sentence if now else "A fonte deixou de dar a norma por revogada"
+        return shorten(f"{news}; {_continuing(summary)}")
+    return summary
+
+
+def _continuing(sentence: str) -> str:
+    return sentence[:1].lower() + sentence[1:]
 
 
 def shorten(text: str, limit: int = SUMMARY_CHARS) -> str:
@@ -144,8 +161,9 @@ def _own_name(change: ProvisionChange) -> str | None:
         return None
     if label.level in (DIVISION, ANNEX):
         return f"{'a' if change.path.startswith(('Parte', 'Seção', 'Subseção')) else 'o'} {change.path}"
-    annex, _, item = change.path.partition(", ")
-    return f"o item {item} do {annex}" if annex.startswith(("Anexo", "Apêndice")) else f"o item {change.path}"
+    annexes = [part for part in address_of(change.path).parts if part.startswith(("Anexo", "Apêndice"))]
+    item = change.path.removeprefix("".join(f"{annex}, " for annex in annexes))
+    return " do ".join([f"o item {item}", *reversed(annexes)])
 
 
 def _series(names: list[str], most: int) -> str:

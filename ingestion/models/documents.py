@@ -54,6 +54,11 @@ class Original(models.Model):
         return unpack(self.packed)
 
 
+class RevocationCause(models.TextChoices):
+    REVOKED = "REVOKED", _("Revogada")
+    LAPSED = "LAPSED", _("Sem vigência")
+
+
 class Snapshot(models.Model):
     """One answer worth keeping, with what was read in it. The reading is a cache: see `ingestion.snapshots`."""
 
@@ -65,7 +70,7 @@ class Snapshot(models.Model):
     metadata = models.JSONField(default=dict, blank=True)  # what the source states about it, such as validity dates
 
     READING_FIELDS = (
-        *("reader", "title", "format", "charset", "unreadable"),
+        *("reader", "title", "format", "charset", "unreadable", "revocation", "revocation_cause"),
         *("fingerprint", "aside_fingerprint", "packed_reading"),
     )
 
@@ -74,6 +79,9 @@ class Snapshot(models.Model):
     format = models.CharField(_("formato"), max_length=20)
     charset = models.CharField(_("codificação"), max_length=40, blank=True)
     unreadable = models.TextField(_("por que o texto não foi lido"), blank=True)
+    # What the source says if the whole norm is out of force; empty if it says no such thing.
+    revocation = models.TextField(blank=True, default="", db_default="")
+    revocation_cause = models.CharField(max_length=10, choices=RevocationCause, blank=True, default="", db_default="")
     fingerprint = models.CharField(max_length=128)
     aside_fingerprint = models.CharField(max_length=128, default="", db_default="")
     packed_reading = models.BinaryField()
@@ -98,7 +106,7 @@ class Version(models.Model):
     )
     number = models.PositiveIntegerField(_("número"))
     snapshot = models.ForeignKey(Snapshot, models.PROTECT, related_name="versions", db_index=False)
-    in_force = models.BooleanField(_("vigente"), default=True)
+    in_force = models.BooleanField(_("atual"), default=True)
     valid_from = models.DateTimeField(_("vista desde"))
     valid_to = models.DateTimeField(_("substituída em"), null=True, blank=True)
     # Empty while the source still shows it: the document's `verified_at` is then the answer.

@@ -10,7 +10,7 @@ from ingestion.diff import compare
 from ingestion.history import text_at
 from ingestion.models import Document, Version
 from ingestion.reading.model import Reading
-from ingestion.reading.structure import Address, AddressError, parse_address
+from ingestion.reading.structure import Address, AddressError, is_revoked, parse_address
 from ingestion.reading.structure.passages import without_repeat
 from ingestion.search.indexing import is_caught_up
 from ingestion.search.models import Passage
@@ -28,6 +28,8 @@ class Wording:
     provisions: list[dict[str, Any]]  # what differs from the wording before
     previously_seen_at: datetime | None
     unreadable: str = ""  # why this version says nothing about the provision
+    revocation: str = ""  # what this version says, if the whole norm is out of force
+    is_revoked: bool = False  # by itself, or with the norm
     valid_to: datetime | None = None
 
 
@@ -58,10 +60,13 @@ def article_history(document: Document, address: Address) -> list[Wording]:
             continue
         whole = reading_of(version.snapshot, rules) if version else Reading()
         reading = Reading(format=whole.format, provisions=address.select(whole.provisions))
-        if reading.text == (history[-1].text if history else ""):
+        revocation = version.snapshot.revocation if version and reading.provisions else ""
+        revoked = bool(revocation) or is_revoked(reading.provisions)
+        latest = history[-1] if history else Wording(None, at, "", [], None)
+        if (reading.text, revoked, revocation) == (latest.text, latest.is_revoked, latest.revocation):
             continue
         last_seen_at = before.version.left_after if before and before.version else None
-        wording = Wording(version, at, reading.text, [], last_seen_at, whole.unreadable)
+        wording = Wording(version, at, reading.text, [], last_seen_at, whole.unreadable, revocation, revoked)
         if version and not whole.unreadable:
             wording.provisions = compare(known, reading).as_json()["provisions"] if history else []
             known = reading
@@ -77,4 +82,9 @@ def _turning_points(document: Document, address: Address, steps: list[Step]) -> 
         return None
     rows = Passage.objects.filter(document=document).values_list("path", "valid_from", "valid_to")
     whole = address.whole
-    return {moment for path, *interval in rows if whole.covers(without_repeat(path)) for moment in interval}
+    turns = {moment for path, *interval in rows if whole.covers(without_repeat(path)) for moment in interval}
+    if not turns:
+        return None  # struck text has no passage
+    # Revoking the whole norm may leave the provision's own passage as it was.
+    said = [version.snapshot.revocation if version else "" for _at, version in steps]
+    return turns | {step.at for step, now, before in zip(steps, said, ["", *said], strict=False) if now != before}

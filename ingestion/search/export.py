@@ -9,6 +9,7 @@ from django.contrib.auth.models import User
 from audit import log
 from ingestion.models import Context, Document
 from ingestion.search.spans import Span, Step, load_latest_readings, spans, steps_of
+from ingestion.snapshots import is_current, reading_of
 
 DOCUMENTS_PER_QUERY = 50
 
@@ -38,7 +39,12 @@ def _document_lines(document: Document, steps: list[Step], in_force: bool | None
         "url": document.url,
         "title": document.title,
     }
-    for span in spans(steps, document.source.rules):
+    rules = document.source.rules
+    latest = next((version.snapshot for _at, version in reversed(steps) if version), None)
+    if latest and not is_current(latest, rules):
+        reading_of(latest, rules)
+    common["revocation"] = latest.revocation if latest else ""
+    for span in spans(steps, rules):
         if span.passage and in_force in (None, span.valid_to is None):
             line = {"id": _identifier(document, span), **common, **span.passage._asdict(), **_validity(span)}
             yield orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE)

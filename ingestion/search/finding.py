@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,12 +15,16 @@ from django.utils.translation import gettext as _
 from psycopg.errors import QueryCanceled
 
 from ingestion.models import Document, Version
+from ingestion.reading.model import Provision
+from ingestion.reading.structure import Address, address_of, article_path, is_revoked
+from ingestion.reading.structure.address import CAPUT
+from ingestion.reading.structure.passages import without_repeat
 from ingestion.search.inflection import STOP_WORDS
 from ingestion.search.models import Passage
 from ingestion.search.query import Query, Spellings
 from ingestion.search.snippets import Snippet, snippet
 from ingestion.search.spans import digested
-from ingestion.search.words import source_term, title_term
+from ingestion.search.words import address_term, fold, source_term, title_term
 from ingestion.snapshots import reading_of
 
 MOST_RANKED = 2000
@@ -28,6 +33,7 @@ TIME_LIMIT = "10s"
 TYPICAL_LENGTH = 500
 IN_ORDER_BONUS = 1.0
 TITLE_BONUS = 100.0
+ADDRESS_SCORE = 1000.0
 
 # Any other plan would build a tsvector for each row of the table, as would a bitmap that outgrew its memory.
 _SETTINGS = {
@@ -35,12 +41,12 @@ _SETTINGS = {
     **{"work_mem": "96MB", "statement_timeout": TIME_LIMIT},
 }
 _CANDIDATES = """
-SELECT id, terms FROM search_passage
+SELECT id, {column} FROM search_passage
 WHERE array_to_tsvector(string_to_array(terms, ' ')) @@ %s::tsquery AND {conditions}
   AND document_id NOT IN (SELECT id FROM ingestion_document WHERE NOT indexed)
 LIMIT %s
 """
-_MARKS = re.compile(r"(?:[@^]\S+ )*")
+_MARKS = re.compile(r"(?:[@^=]\S+ )*")
 
 Condition = tuple[str, list[Any]]
 
@@ -67,6 +73,12 @@ class Hit(NamedTuple):
     passage: Passage
     version: Version | None
     snippet: Snippet
+    path: str  # the passage's, or that of the provision in it whose address was searched
+    is_revoked: bool  # by itself, or with its norm
+
+    @property
+    def address(self) -> Address:
+        return address_of(without_repeat(self.path))
 
 
 def search(query: Query, scope: Scope) -> Results:
@@ -78,12 +90,14 @@ def search(query: Query, scope: Scope) -> Results:
             cursor.execute("SELECT " + ", ".join(["set_config(%s, %s, true)"] * len(_SETTINGS)), _flat(_SETTINGS))
             in_text = _candidates(cursor, query, scope, str)
             in_title = _candidates(cursor, query, scope, title_term)
+            addressed = _at_address(cursor, query.address, scope) if query.address else []
             transaction.set_rollback(True)  # the settings must not outlive this block in a caller's transaction
     except OperationalError as error:
         if not isinstance(error.__cause__, QueryCanceled):
             raise
         raise ValidationError(_("A busca é ampla demais. Acrescente uma palavra ou escolha uma fonte.")) from None
     scores = {pk: _score(terms, query) + TITLE_BONUS * (pk in in_title) for pk, terms in (in_text | in_title).items()}
+    scores |= dict.fromkeys(addressed, ADDRESS_SCORE)
     ranked = sorted(scores, key=lambda pk: (-scores[pk], pk))
     return Results(ranked[:MOST_RANKED], len(ranked) > MOST_RANKED, max(behind, _count_unindexed(scope)))
 
@@ -94,14 +108,26 @@ def hits(ids: Sequence[int], query: Query, scope: Scope) -> list[Hit]:
     documents = {passage.document_id: passage.document for passage in passages.values()}
     versions = _versions(documents.values(), scope)
     digests = {passage.digest for passage in passages.values()}
-    texts = {
-        digest: passage.text
-        for pk, version in versions.items()
-        for digest, passage, _title in digested(reading_of(version.snapshot, documents[pk].source.rules))
-        if digest in digests
-    }
-    found = [passages[pk] for pk in ids if pk in passages]
-    return [Hit(each, versions.get(each.document_id), snippet(texts.get(each.digest, ""), query)) for each in found]
+    texts: dict[int, str] = {}
+    provisions: defaultdict[tuple[int, str], list[Provision]] = defaultdict(list)
+    for pk, version in versions.items():
+        reading = reading_of(version.snapshot, documents[pk].source.rules)
+        texts |= {digest: passage.text for digest, passage, _title in digested(reading) if digest in digests}
+        for each in reading.provisions:
+            provisions[pk, article_path(each.path) if each.article else each.path].append(each)
+    found = []
+    for passage in (passages[pk] for pk in ids if pk in passages):
+        own = provisions[passage.document_id, without_repeat(passage.path)]
+        found.append(_hit(passage, versions.get(passage.document_id), texts.get(passage.digest, ""), own, query))
+    return found
+
+
+def _hit(passage: Passage, version: Version | None, text: str, provisions: list[Provision], query: Query) -> Hit:
+    path, address = passage.path, query.address
+    if address and address.inner and (asked := [p for p in provisions if p.in_force and address.covers(p.path)]):
+        path, text, provisions = asked[0].path, "\n".join(each.text for each in asked), asked
+    revoked = bool(version and version.snapshot.revocation) or is_revoked(provisions)
+    return Hit(passage, version, snippet(text, query), path, revoked)
 
 
 def _versions(documents: Iterable[Document], scope: Scope) -> dict[int, Version]:
@@ -122,16 +148,31 @@ def _candidates(cursor: Any, query: Query, scope: Scope, term: Callable[[str], s
     """The index says which passages have the words; only runs of words need a look at the passage itself."""
     lexemes = [_any_of(spellings, term) for spellings in query.wanted]
     lexemes += [f"!'{word}'" for word in query.unwanted if " " not in word]
-    if scope.sources and len(scope.sources) <= MOST_SOURCE_TERMS:
-        lexemes.append(_any_of(frozenset(map(source_term, scope.sources)), str))
-    conditions = [_in_force(scope)]
-    if scope.sources is not None:
-        conditions.append(("source_id = ANY (%s::bigint[])", [list(scope.sources)]))
-    conditions += [_has_any(each, term) for each in query.wanted if any(" " in run for run in each)]
+    conditions = [_has_any(each, term) for each in query.wanted if any(" " in run for run in each)]
     if runs := [run for run in query.unwanted if " " in run]:
         sql, values = _has_any(runs, str)
         conditions.append((f"NOT ({sql})", values))
-    statement = _CANDIDATES.format(conditions=" AND ".join(f"({sql})" for sql, _values in conditions))
+    return _select(cursor, "terms", lexemes, conditions, scope)
+
+
+def _at_address(cursor: Any, address: Address, scope: Scope) -> list[int]:
+    """An article is one passage, so its inner provisions are known only by their labels' words."""
+    labels = [fold(name) for name in address.inner if name != CAPUT] if address.article else []
+    conditions = [_has_any([label], str) for label in labels]
+    paths = _select(cursor, "path", [f"'{address_term(address)}'"], conditions, scope)
+    wanted = address.whole if address.article else address
+    return [pk for pk, path in paths.items() if wanted.covers(without_repeat(path))]
+
+
+def _select(cursor: Any, column: str, lexemes: list[str], tests: list[Condition], scope: Scope) -> dict[int, str]:
+    """One column of the passages in scope that have all the lexemes and pass the tests."""
+    if scope.sources and len(scope.sources) <= MOST_SOURCE_TERMS:
+        lexemes = [*lexemes, _any_of(frozenset(map(source_term, scope.sources)), str)]
+    conditions = [_in_force(scope)]
+    if scope.sources is not None:
+        conditions.append(("source_id = ANY (%s::bigint[])", [list(scope.sources)]))
+    conditions += tests
+    statement = _CANDIDATES.format(column=column, conditions=" AND ".join(f"({sql})" for sql, _values in conditions))
     values = [value for _sql, values in conditions for value in values]
     cursor.execute(statement, [" & ".join(lexemes), *values, MOST_RANKED + 1])
     return dict(cursor.fetchall())

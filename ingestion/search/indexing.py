@@ -13,15 +13,17 @@ from django.db import InterfaceError, connection, transaction
 from ingestion.models import Document, Source
 from ingestion.reading import READER_VERSION, reader_signature
 from ingestion.reading.model import Rules
+from ingestion.reading.structure import address_of
+from ingestion.reading.structure.passages import without_repeat
 from ingestion.rows import update_rows
 from ingestion.search.models import Passage, Progress
 from ingestion.search.spans import Span, Step, load_latest_readings, spans, steps_of
-from ingestion.search.words import fold, source_term, title_term
+from ingestion.search.words import address_term, fold, source_term, title_term
 
 logger = logging.getLogger(__name__)
 
 # Raise the last number whenever the same reading may give other passages or terms.
-EDITION = f"{READER_VERSION}.1"
+EDITION = f"{READER_VERSION}.2"
 BATCH_SIZE = 48
 BATCH_SECONDS = 0.5  # past this, what was read is stored and the rest is given back
 
@@ -125,7 +127,8 @@ def _revise(claim: Progress, source: Source, steps: list[Step], in_force: list[S
     for span in spans(steps[done:], rules, in_force if done else ()):
         if passage := span.passage:
             marks = " ".join([mark, *map(title_term, fold(span.title).split())]) if span.title else mark
-            place = passage.path, passage.article or "", f"{marks} {fold(passage.text)}".rstrip()
+            terms = filter(None, [marks, address_term(address_of(without_repeat(passage.path))), fold(passage.text)])
+            place = passage.path, passage.article or "", " ".join(terms)
             revision.rows.append((*owners, span.digest, span.valid_from, span.valid_to, *place))
         elif span.valid_to:
             revision.ended.append((claim.pk, span.digest, span.valid_to))

@@ -7,6 +7,7 @@ from itertools import product
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
+from ingestion.reading.structure import Address, address_or_none
 from ingestion.search.inflection import STOP_WORDS, forms
 from ingestion.search.words import fold
 
@@ -32,6 +33,7 @@ class Query:
     wanted: tuple[Spellings, ...]
     unwanted: Spellings
     typed: str  # the wanted words in the order given, which ranks higher when a passage has them so
+    address: Address | None = None  # if all that was typed is a provision's address
 
 
 def parse_query(text: str) -> Query:
@@ -56,7 +58,14 @@ def parse_query(text: str) -> Query:
     if not wanted:
         raise ValidationError(_("Informe ao menos uma palavra ou um número a procurar."))
     meaningful = [spellings for spellings in wanted if not spellings <= STOP_WORDS]
-    return Query(tuple(dict.fromkeys(meaningful or wanted)), unwanted, " ".join(typed))
+    address = None if unwanted else _address(text.translate(_QUOTES).strip())
+    return Query(tuple(dict.fromkeys(meaningful or wanted)), unwanted, " ".join(typed), address)
+
+
+def _address(text: str) -> Address | None:
+    """A bare number is more often a law's or a year than an article's, and a phrase in quotes is only words."""
+    address = None if text.isalpha() or text.startswith('"') else address_or_none(text)
+    return None if address and address.article and text.replace(".", "").isdigit() else address
 
 
 def _spellings(token: str, words: str) -> Spellings:

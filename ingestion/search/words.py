@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from ingestion.reading.structure.address import Address, part_key
+
 LONGEST_WORD = 60
 TOKENS_REMEMBERED = 100_000
 
@@ -36,6 +38,13 @@ def fold(text: str) -> str:
 def title_term(word: str) -> str:
     """How a word of a document's title is indexed, with its first passage."""
     return f"^{word}"
+
+
+def address_term(address: Address) -> str:
+    """Indexed with the passage at this address, so that it is found ahead of those that cite it. Empty for none."""
+    name = f"art {address.article}" if address.article else address.item.replace(".", " ")
+    words = fold(name or " ".join(map(part_key, address.parts[-1:]))).split()
+    return "=" + ".".join(word.lstrip("0") or word for word in words) if words else ""
 
 
 def source_term(source_id: int) -> str:

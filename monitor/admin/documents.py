@@ -6,6 +6,7 @@ from django import forms
 from django.contrib import admin
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Value
 from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
 from django.urls import URLPattern, reverse
 from django.utils.html import format_html
 from django.utils.safestring import mark_safe
@@ -13,6 +14,7 @@ from django.utils.translation import gettext_lazy as _
 
 from audit import log
 from ingestion.models import Change, Context, Document, Version
+from ingestion.models.documents import RevocationCause
 from monitor.admin.base import ManagedAdmin, page, paginate, user_of
 from monitor.admin.detail import DetailAdmin, address_of
 from monitor.admin.filters import ChoiceFilter, source_filter
@@ -31,7 +33,8 @@ class StateFilter(ChoiceFilter):
         "": (_("Todos"), Q()),
         "unlisted": (_("Não listado mais"), Q(listed=False)),
         "unreadable": (_("Texto ilegível"), Q(Exists(IN_FORCE.exclude(snapshot__unreadable="")))),
-        "gone": (_("Sem versão vigente"), ~Q(Exists(IN_FORCE))),
+        "revoked": (_("Norma revogada ou sem vigência"), Q(Exists(IN_FORCE.exclude(snapshot__revocation="")))),
+        "gone": (_("Sem versão atual"), ~Q(Exists(IN_FORCE))),
     }
 
 
@@ -46,7 +49,8 @@ class DocumentAdmin(DetailAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         # The reason is None when no version is in force, and empty when its text was read.
         return Document.objects.select_related("source__context").annotate(
-            unreadable=IN_FORCE.order_by().values("snapshot__unreadable")
+            unreadable=IN_FORCE.order_by().values("snapshot__unreadable"),
+            revocation_cause=IN_FORCE.order_by().values("snapshot__revocation_cause"),
         )
 
     def detail(self, request: HttpRequest, instance: Document) -> HttpResponse:
@@ -74,7 +78,10 @@ class DocumentAdmin(DetailAdmin):
 
     @admin.display(description=_("situação"))
     def state(self, document: Any) -> str:
-        badges = [badge(_("Sem versão vigente"), "bad") if document.unreadable is None else badge(_("Vigente"), "good")]
+        if document.revocation_cause:
+            badges = [badge(RevocationCause(document.revocation_cause).label, "bad")]
+        else:
+            badges = [badge(_("Sem versão atual"), "bad") if document.unreadable is None else badge(_("Capturado"))]
         if not document.listed:
             badges.append(badge(_("Não listado mais"), "warning"))
         if document.unreadable:
@@ -124,7 +131,7 @@ class VersionAdmin(DetailAdmin):
 
     @admin.display(description=_("situação"))
     def situation(self, version: Version) -> str:
-        return badge(_("Vigente"), "good") if version.in_force else badge(_("Não vigente"))
+        return render_to_string("datta/documents/version_badges.html", {"version": version})
 
     @admin.display(description=_("vista desde"))
     def since(self, version: Version) -> str:

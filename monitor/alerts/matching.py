@@ -10,6 +10,7 @@ from django.db.models import Q
 
 from ingestion.diff import Kind, redline
 from ingestion.models import Change
+from ingestion.reading.model import Provision
 from ingestion.reading.structure import Address, address_of, address_or_none
 from ingestion.snapshots import reading_of
 from monitor.alerts.containment import contained
@@ -68,6 +69,8 @@ class ChangedText:
         found = set.intersection(*wanted)
         if not subscription.articles and any(phrase in self._about for phrase in phrases):
             return True, None if is_record(self.change) else found
+        if self._revoked_text and _concerns(subscription.articles, phrases, self._revoked_text):
+            return True, found or None
         if found:
             return True, found
         if self._removal:
@@ -104,9 +107,20 @@ class ChangedText:
     def _paths(self) -> list[str]:
         """Those of the whole document, which say what an item's number means in it."""
         paths = [path for rows in self._by_number.values() for _position, path in rows]
-        if snapshot := self.change.snapshot:
-            paths += [each.path for each in reading_of(snapshot, self.change.document.source.rules).provisions]
-        return paths
+        return paths + [provision.path for provision in self._provisions]
+
+    @cached_property
+    def _provisions(self) -> list[Provision]:
+        snapshot = self.change.snapshot
+        return reading_of(snapshot, self.change.document.source.rules).provisions if snapshot else []
+
+    @cached_property
+    def _revoked_text(self) -> list[Provision]:
+        """The whole text, if this change revokes or revives the norm: one note at its head alters every provision."""
+        earlier = "old_version" if self.change.as_told is self.change and not self.change.withdrawal else "supersedes"
+        sides = Change.with_minor.values_list("snapshot__revocation_cause", f"{earlier}__snapshot__revocation_cause")
+        now, before = sides.get(pk=self.change.pk)
+        return self._provisions if None not in (now, before) and bool(now) != bool(before) else []
 
     @cached_property
     def _words(self) -> set[str]:
@@ -145,6 +159,16 @@ class ChangedText:
         if any(Change.with_minor.values_list(*sides).get(pk=self.change.pk)):
             return True
         return not (content["provisions"] or content["links"] or is_record(self.change))
+
+
+def _concerns(articles: list[str], phrases: list[str], provisions: list[Provision]) -> bool:
+    if articles:
+        addresses = filter(None, map(address_or_none, articles))
+        provisions = [provision for address in addresses for provision in address.select(provisions)]
+    if not phrases:
+        return bool(provisions)
+    texts = (fold(provision.text) for provision in provisions if provision.in_force)
+    return any(phrase in text for text in texts for phrase in phrases)
 
 
 def _changed_wording(provision: dict[str, Any]) -> list[str]:

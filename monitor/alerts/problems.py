@@ -33,6 +33,10 @@ class Code(models.TextChoices):
     SOURCE_ARCHIVED = "SOURCE_ARCHIVED", _("A fonte está arquivada e não é mais verificada.")
     OUTSIDE_CONTEXT = "OUTSIDE_CONTEXT", _("A fonte não pertence mais ao contexto escolhido.")
     ARTICLE_MISSING = "ARTICLE_MISSING", _("O texto atual não tem: %(names)s. Só haverá aviso se passar a ter.")
+    ARTICLE_TO_CONFIRM = (
+        "ARTICLE_TO_CONFIRM",
+        _("Itens eram guardados sem os pontos (1.2 como 12). Confira o que você quis dizer com %(names)s, e salve."),
+    )
 
 
 class Problem(NamedTuple):
@@ -51,6 +55,8 @@ class Problems:
         found = [Problem(code) for code in (*self._of_destination(subscription), *_of_scope(subscription))]
         if missing := _missing_articles(subscription):
             found.append(Problem(Code.ARTICLE_MISSING, "; ".join(missing)))
+        if subscription.articles_to_confirm:
+            found.append(Problem(Code.ARTICLE_TO_CONFIRM, "; ".join(subscription.articles_to_confirm)))
         return found
 
     @cached_property

@@ -23,16 +23,28 @@ from monitor.models import Monitoring
 VERSIONS = Version.objects.select_related("document", "snapshot__original").defer(
     "snapshot__packed_reading", "snapshot__headers", "snapshot__original__packed"
 )
+CURRENT = Version.objects.filter(document=OuterRef("pk"), in_force=True).order_by()
 
 
 class DocumentSerializer(serializers.ModelSerializer[Document]):
     connection = serializers.IntegerField(source="source_id")
     context = serializers.IntegerField(source="source.context_id")  # type: ignore[assignment]
     current_version = serializers.IntegerField(allow_null=True)
+    revocation = serializers.CharField(allow_null=True, help_text="O que a fonte diz, se revogou a norma toda.")
 
     class Meta:
         model = Document
-        fields = ["id", "connection", "context", "url", "title", "listed", "verified_at", "current_version"]
+        fields = [
+            "id",
+            "connection",
+            "context",
+            "url",
+            "title",
+            "listed",
+            "verified_at",
+            "current_version",
+            "revocation",
+        ]
 
 
 class VersionSerializer(serializers.ModelSerializer[Version]):
@@ -47,13 +59,14 @@ class VersionSerializer(serializers.ModelSerializer[Version]):
     format = serializers.CharField(source="snapshot.format")
     charset = serializers.CharField(source="snapshot.charset")
     unreadable = serializers.CharField(source="snapshot.unreadable")
+    revocation = serializers.CharField(source="snapshot.revocation")
     metadata = serializers.DictField(source="snapshot.metadata")
 
     class Meta:
         model = Version
         fields = [
             *("id", "document", "number", "in_force", "valid_from", "valid_to", "last_seen_at", "sha256", "size"),
-            *("url", "title", "content_type", "format", "charset", "unreadable", "metadata"),
+            *("url", "title", "content_type", "format", "charset", "unreadable", "revocation", "metadata"),
         ]
 
 
@@ -69,6 +82,7 @@ class TextSerializer(serializers.Serializer[TextAt]):
     unapplied_changes = serializers.SerializerMethodField()
     text = serializers.CharField(source="reading.text", allow_null=True)
     unreadable = serializers.CharField(source="version.snapshot.unreadable", allow_null=True)
+    revocation = serializers.CharField(source="version.snapshot.revocation", allow_null=True)
 
     @extend_schema_field(ChangeSerializer(many=True))
     def get_unapplied_changes(self, found: TextAt) -> Any:
@@ -90,7 +104,7 @@ class DocumentFilter(filters.FilterSet):
 
 class DocumentViewSet(ReadOnlyViewSet):
     queryset = Document.objects.select_related("source").annotate(
-        current_version=Subquery(Version.objects.filter(document=OuterRef("pk"), in_force=True).values("pk"))
+        current_version=Subquery(CURRENT.values("pk")), revocation=Subquery(CURRENT.values("snapshot__revocation"))
     )
     serializer_class = DocumentSerializer
     filterset_class = DocumentFilter
@@ -103,7 +117,7 @@ class DocumentViewSet(ReadOnlyViewSet):
     @extend_schema(parameters=[OpenApiParameter("at")], responses=TextSerializer)
     @action(detail=True, renderer_classes=[ChangeRenderer])
     def text(self, request: Request, pk: str) -> Response:
-        """O texto vigente agora, ou em `at`, no fuso da fonte. Uma data sem hora vale pelo fim do dia."""
+        """O texto exibido agora, ou em `at`, no fuso da fonte. Uma data sem hora vale pelo fim do dia."""
         document, at = self.get_object(), request.query_params.get("at")
         try:
             moment = parse_moment(at, Monitoring.objects.get(pk=document.source_id).timezone) if at else None
@@ -111,7 +125,7 @@ class DocumentViewSet(ReadOnlyViewSet):
             raise ValidationError({"at": error.messages}) from None
         found = text_at(document, moment)
         if found.version is None:
-            detail = _("Nenhuma versão deste documento estava vigente nesse momento.")
+            detail = _("Este documento não tinha versão nesse momento.")
             return Response({"detail": detail, **TextSerializer(found).data}, status.HTTP_404_NOT_FOUND)
         return Response(TextSerializer(found).data)
 

@@ -29,7 +29,7 @@ class HitSerializer(serializers.Serializer[Hit]):
     version = serializers.IntegerField(source="version.pk", allow_null=True)
     url = serializers.CharField(source="passage.document.url")
     title = serializers.CharField(source="passage.document.title")
-    path = serializers.CharField(source="passage.path")
+    path = serializers.CharField()
     article = serializers.SerializerMethodField()
     snippet = serializers.CharField(source="snippet.text")
     highlights = serializers.ListField(
@@ -37,6 +37,8 @@ class HitSerializer(serializers.Serializer[Hit]):
     )
     valid_from = serializers.DateTimeField(source="passage.valid_from")
     valid_to = serializers.DateTimeField(source="passage.valid_to", allow_null=True)
+    revoked = serializers.BooleanField(source="is_revoked")
+    revocation = serializers.CharField(source="version.snapshot.revocation", allow_null=True)
 
     def get_article(self, hit: Hit) -> str | None:
         return hit.passage.article or None
@@ -67,6 +69,8 @@ class WordingSerializer(serializers.Serializer[Wording]):
     valid_to = serializers.DateTimeField(allow_null=True)
     text = serializers.CharField()
     unreadable = serializers.CharField()
+    revoked = serializers.BooleanField(source="is_revoked")
+    revocation = serializers.CharField()
     provisions = serializers.ListField(child=serializers.DictField())
 
 
@@ -93,7 +97,7 @@ class SearchViewSet(ViewSet):
     )
     @action(detail=False)
     def search(self, request: Request) -> Response:
-        """Trechos vigentes agora, ou em `at`, dos mais relevantes aos menos.
+        """Trechos que as fontes exibem agora, ou exibiam em `at`, dos mais relevantes aos menos.
 
         `truncated` diz que há mais trechos do que os classificados; `unindexed`, quantos documentos ficaram de fora
         por ainda aguardarem o índice.

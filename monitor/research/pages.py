@@ -12,7 +12,8 @@ from django.views.decorators.http import require_GET
 
 from ingestion.history import TextAt, parse_moment, text_at
 from ingestion.models import Context, Document, Source
-from ingestion.reading.structure import passages
+from ingestion.reading.structure import address_of, passages
+from ingestion.reading.structure.passages import without_repeat
 from ingestion.search.articles import address_named, article_history
 from ingestion.search.export import export_passages
 from monitor.admin.base import admin_page, page, paginate, user_of
@@ -54,6 +55,7 @@ def text(request: HttpRequest, pk: int) -> HttpResponse:
         "version": found.version,
         "unapplied": found.unapplied_changes.defer("provisions", "links"),
         "rows": rows,
+        "sections": [(piece.path, address_of(without_repeat(piece.path)), piece.text) for piece in rows],
         "before": document.versions.filter(valid_to__lte=found.at).first(),
         "after": document.versions.filter(valid_from__gt=found.at).last(),
     }

@@ -8,6 +8,10 @@ def page(body, title="Portal"):
     )
 
 
+def paragraphs(*texts):
+    return page("".join(f"<p>{text}</p>" for text in texts))
+
+
 def law(days=30, title="Lei nº 1.234, de 2020"):
     """`days` is in article 2."""
     articles = [

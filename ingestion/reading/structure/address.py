@@ -15,7 +15,9 @@ _NUMBERED_PARTS = ("Anexo", "Apêndice", "Tabela", "Quadro")
 
 _ARTICLE = re.compile(rf"Art\. (?:([\d.]+)º?((?:-[A-Z]+)*)|{SOLE})")
 _ITEM = re.compile(r"(?:\d{1,3}|[A-Z](?=\.))(?:\.\d{1,3})*(?:-?[A-Z])?|Cláusula .+")
-_PART = re.compile(rf"(?:Anexo|Apêndice)(?: \S+)?|(?:Tabela|Quadro) [\dA-Z.-]+|Texto \d+|{ADCT}|{APPROVING_ACT}|{TRANSITIONAL}")
+_PART = re.compile(
+    rf"(?:Anexo|Apêndice)(?: \S+)?|(?:Tabela|Quadro) [\dA-Z.-]+|Texto \d+|{ADCT}|{APPROVING_ACT}|{TRANSITIONAL}"
+)
 _INNER = re.compile(rf"§ \S+|Parágrafo {SOLE}|[IVXLC]+(?:-[A-Z])?|([a-z])\1?(?:[-.]\w+)?|\d+")
 _LEADING_ZEROS = re.compile(r"\b0+(?=\d)")
 

@@ -1,6 +1,10 @@
 """Tell the next annex of an act from one that lies inside an annex: an appendix, or another act's annex."""
 
 import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import pairwise
 
 from ingestion.reading.structure import prose
 from ingestion.reading.structure.labels import ANNEX, Label, annex_follows, annex_precedes
@@ -9,6 +13,7 @@ from ingestion.reading.structure.notes import without_notes
 
 # An annex's heading, its titles and their notes take no more paragraphs than this.
 HEADING_BLOCKS = 6
+HEADINGS_AHEAD = 40
 _NAMES_AN_ACT = re.compile(r"\b(?:lei|decreto|resolução|portaria|instrução|medida provisória|norma)\b\D{0,40}\d", re.I)
 
 
@@ -34,7 +39,7 @@ class Annexes:
         if self._outer and self._is_inner(at, label.name):
             self._inner = label.name
         elif label.name != self._outer or self._inner:
-            if self._manuscript.blocks[self._opened_at].in_force and not self._is_bare(at):
+            if self._manuscript.blocks[self._opened_at].in_force and not self._is_bare(self._opened_at, at):
                 self._had_text.add(self._outer)
             self._outer, self._inner, self._opened_at = label.name, "", at
 
@@ -44,30 +49,50 @@ class Annexes:
             return outer.startswith("Anexo")
         if manuscript.blocks[at].in_force != manuscript.blocks[self._opened_at].in_force:
             return False  # another wording of the act's annexes
-        is_transcribed = self._is_bare(at) and self._names_an_act(at)
+        if self._holds_another(at) and not annex_precedes(name, outer):
+            return False
+        is_transcribed = self._transcribed.get(at) == self._opened_at
         goes_on = name != self._inner and annex_follows(self._inner, name)
         if annex_follows(outer, name):
-            return (is_transcribed or goes_on) and name in manuscript.annexes_after(at)
-        if name == outer:
-            return goes_on
-        if is_transcribed or goes_on or name == self._inner:
-            return True
+            return (is_transcribed or goes_on) and name in self._own_ahead(at)
+        if is_transcribed or goes_on or name in (self._inner, outer):
+            return is_transcribed or goes_on or name != outer
         if annex_precedes(outer, name):
             return False
         if annex_precedes(name, outer) and name not in self._had_text:
-            return bool(self._inner) and self._inner.startswith("Anexo")
-        return self._is_bare(at) or any(annex_follows(outer, later) for later in manuscript.annexes_after(at))
+            return self._inner.startswith("Anexo")
+        resumes = any(annex_follows(outer, later) for later in self._own_ahead(at))
+        return resumes or self._is_bare(self._opened_at, at)
 
-    def _is_bare(self, at: int) -> bool:
-        """Tell whether the outer annex has shown nothing but its heading so far."""
-        if at - self._opened_at > HEADING_BLOCKS:
-            return False
-        under = slice(self._opened_at + 1, at)
-        if any(label and label.level != ANNEX for label in self._manuscript.labels[under]):
+    @cached_property
+    def _transcribed(self) -> dict[int, int]:
+        """The headings that follow another with only an act's name between them, each with that other."""
+        found = {}
+        for above, at in pairwise(self._manuscript.annexes):
+            between = self._manuscript.blocks[above + 1 : at] if self._is_bare(above, at) else []
+            if any(_NAMES_AN_ACT.search(without_notes(block.text)) for block in between):
+                found[at] = above
+        return found
+
+    @cached_property
+    def _headings(self) -> list[int]:
+        return list(self._manuscript.annexes)
+
+    def _holds_another(self, at: int) -> bool:
+        return any(self._transcribed.get(at + step) == at for step in range(HEADING_BLOCKS + 1))
+
+    def _own_ahead(self, at: int) -> Iterator[str]:
+        """Yield the names of the next headings, up to one that is surely the act's own."""
+        start = bisect_right(self._headings, at)
+        for ahead in self._headings[start : start + HEADINGS_AHEAD]:
+            yield self._manuscript.annexes[ahead]
+            if self._holds_another(ahead):
+                return
+
+    def _is_bare(self, start: int, end: int) -> bool:
+        """Tell whether an annex shows nothing but its heading up to a position."""
+        under = slice(start + 1, end)
+        if end - start > HEADING_BLOCKS or any(n and n.level != ANNEX for n in self._manuscript.labels[under]):
             return False
         texts = [without_notes(block.text) for block in self._manuscript.blocks[under]]
         return not any(prose.CELL_BOUNDARY in text or (text.endswith((".", ";")) and text[0] != "(") for text in texts)
-
-    def _names_an_act(self, at: int) -> bool:
-        under = self._manuscript.blocks[self._opened_at + 1 : at]
-        return any(_NAMES_AN_ACT.search(without_notes(block.text)) for block in under)

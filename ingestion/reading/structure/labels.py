@@ -111,7 +111,8 @@ def annex_follows(before: str, name: str) -> bool:
     """Tell whether an annex is the next in order after another: II, then II-A or III."""
     places = _annex_places(name)
     return any(
-        kind in places and (places[kind] == (number + 1, "") or (places[kind][0] == number and places[kind][1] > suffix))
+        kind in places
+        and (places[kind] == (number + 1, "") or (places[kind][0] == number and places[kind][1] > suffix))
         for kind, (number, suffix) in _annex_places(before).items()
     )
 

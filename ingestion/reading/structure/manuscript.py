@@ -56,13 +56,14 @@ class Manuscript:
         return found
 
     @cached_property
-    def _last_annexes(self) -> dict[str, int]:
+    def annexes(self) -> dict[int, str]:
+        """The names of the annexes, by the position of what may be their headings."""
         labels = enumerate(self.labels)
-        return {n.name: at for at, n in labels if n and n.level == ANNEX and "...." not in self.blocks[at].text}
+        return {at: n.name for at, n in labels if n and n.level == ANNEX and "...." not in self.blocks[at].text}
 
-    def annexes_after(self, at: int) -> list[str]:
-        """Return the names of the annexes that are still to come."""
-        return [name for name, last in self._last_annexes.items() if last > at]
+    @cached_property
+    def _last_annexes(self) -> dict[str, int]:
+        return {name: at for at, name in self.annexes.items()}
 
     def article_number(self, at: int) -> int:
         """Return the number of the article that opens at a position; 0 past the end."""
@@ -147,7 +148,8 @@ class Manuscript:
         before, after = (self._annex_at(at + step) for step in (-1, 1))
         in_list = bool(before or after)
         if block.text[:5].isupper():  # headings meet when one is repeated, or opens another act's annex
-            in_list = annex_follows(before, name) or annex_follows(name, after)
+            neighbours = [before] * annex_follows(before, name) + [after] * annex_follows(name, after)
+            in_list = any(self._last_annexes.get(other, at) > at + 1 for other in neighbours)
         if self._last_annexes.get(name, at) > at and (in_list or not block.text[:5].isupper()):
             return True
         return "...." in block.text or (in_list and not block.text[:5].isupper())

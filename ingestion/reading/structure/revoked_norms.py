@@ -11,9 +11,9 @@ from ingestion.reading.model import Provision
 from ingestion.reading.structure import prose
 from ingestion.reading.structure.address import address_of
 from ingestion.reading.structure.labels import DIVISIONS, without_label
-from ingestion.reading.structure.notes import amending_act, is_note, notes_in, revokes, without_notes
+from ingestion.reading.structure.notes import amending_act, notes_in, revokes
 from ingestion.reading.structure.outline import CLOSING, PREAMBLE_BLOCKS
-from ingestion.reading.structure.revoked_provisions import is_only_notes
+from ingestion.reading.structure.revoked_provisions import has_wording
 
 LONGEST_NOTE = 300
 FOOT_BLOCKS = 30
@@ -29,6 +29,7 @@ _IN_PART = re.compile(r"parcial|em parte|exceto|salvo|ressalvad|exceção|no que
 _LAPSED = re.compile(r"vigência encerrada|sem eficácia", re.IGNORECASE)
 _REVIVED = re.compile(r"revigorad|restabelecid|restaurad|repristinad|sem efeito|revogação (?:suspensa|anulada)", re.I)
 _PROVISIONAL = re.compile(r"medida provisória|\bMPV?\b", re.IGNORECASE)
+_GOES_ON = re.compile(r"(?<!\([ao])\)(?:[.,;:]| [a-zà-ú])")
 # Planalto runs these links together in one cell, with or without brackets.
 _NEXT_REMARK = re.compile(r" (?=Texto (?:para|compilado)|Vigência|Vide |Revogad|Revigorad|Sem eficácia|Mensagem d)")
 
@@ -48,7 +49,7 @@ class Revocation(NamedTuple):
         if self.cause is Cause.LAPSED:
             return f"Norma sem vigência ({self.note or 'todos os artigos estão riscados'})"
         said = re.search(r"(?i)revogad[oa](?:\(a\))?(.*)", self.note)
-        return f"Norma revogada{said[1] if said else ''}"
+        return f"Norma revogada{said[1].rstrip('.') if said else ''}"
 
 
 def revocation_of(provisions: Sequence[Provision]) -> Revocation | None:
@@ -105,7 +106,7 @@ def _remarks(text: str) -> list[str]:
         pieces = _PIECE.findall(cell[: 10 * LONGEST_NOTE])
         if prose.epigraph(lead):
             pieces += re.findall(r"[-–—] ?(REVOGAD[OA])\b", lead)
-        elif lead[-1:] != "." and len(lead) > 40 and not is_note(lead) and not _NEXT_REMARK.search(f" {lead}"):
+        elif lead and _GOES_ON.search(cell):
             pieces = pieces[:1]
         found += [part.strip(" .;*-–") for piece in pieces for part in _NEXT_REMARK.split(_unbracketed(piece))]
     return found
@@ -121,11 +122,10 @@ def _from_articles(provisions: Sequence[Provision]) -> Revocation | None:
     for provision in provisions:
         if not provision.article:
             continue
-        wording = without_label(without_notes(provision.text)) if provision.in_force else ""
-        if provision.in_force and not (is_only_notes(provision.text) or revokes(wording)):
+        if has_wording(provision):
             return None
         articles.add(provision.article)
-        notes.update(note for note in (*notes_in(provision.text), wording) if revokes(note))
+        notes.update(note for note in (*notes_in(provision.text), without_label(provision.text)) if revokes(note))
     if "1" not in articles or len(articles) < 2:
         return None  # a page that quotes an article
     note = max(notes, key=lambda note: (bool(amending_act(note)), notes[note]), default="")

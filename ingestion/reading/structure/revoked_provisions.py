@@ -28,15 +28,22 @@ def label_revoked(provisions: list[Provision]) -> list[Provision]:
 
 def is_only_notes(text: str) -> bool:
     """Tell whether a provision has editorial notes and no wording, its label aside."""
-    return bool(notes_in(text)) and bool(_STRAY.fullmatch(without_label(without_notes(text))))
+    if not notes_in(text):
+        return False
+    return any(map(_STRAY.fullmatch, (without_label(without_notes(text)), without_notes(without_label(text)))))
+
+
+def has_wording(provision: Provision) -> bool:
+    """Tell whether a provision still says something: it is not struck, a mere note, or the word "Revogado"."""
+    text = provision.text
+    return provision.in_force and not (is_only_notes(text) or revokes(without_label(without_notes(text))))
 
 
 def is_revoked(provisions: Sequence[Provision]) -> bool:
-    """Tell whether nothing of these provisions is left in force, and the source says that they fell."""
-    texts = [each.text for each in provisions if each.in_force]
-    if not all(is_only_notes(text) or revokes(without_label(without_notes(text))) for text in texts):
+    """Tell whether nothing is left of these provisions, and the source says that they fell."""
+    if any(map(has_wording, provisions)):
         return False
-    return any(revokes(part) for text in texts for part in (*notes_in(text), without_label(without_notes(text))))
+    return any(revokes(part) for each in provisions for part in (*notes_in(each.text), without_label(each.text)))
 
 
 def _with_labels(rows: list[Provision]) -> list[Provision]:
@@ -81,7 +88,8 @@ def _without_strays(rows: list[Provision]) -> list[Provision]:
             continue
         if len(row.text) <= STRAY_CHARS and _is_stray(row.text):
             is_by_strike = not all(each.in_force for each in rows[max(at - 1, 0) : at + 2])
-            if is_by_strike and not (following and _goes_on(row, following)):
+            is_all_left = not following and row.path == article_path(row.path) and _label_text(row)
+            if is_by_strike and not is_all_left and not (following and _goes_on(row, following)):
                 rows[at] = row._replace(in_force=False)
                 continue
         following = row

@@ -3,6 +3,7 @@
 import re
 
 from ingestion.reading.structure import prose
+from ingestion.reading.structure.labels import ANNEX
 from ingestion.reading.structure.manuscript import Manuscript
 
 UNTITLED_TABLE, UNTITLED_TEXT = "Tabela", "Texto após o fecho"
@@ -36,4 +37,4 @@ def schedule_name(manuscript: Manuscript, at: int, *, is_first: bool) -> str | N
         is_signatures = len(ahead) < 3 or prose.CELL_BOUNDARY not in ahead[2]
         return None if is_signatures and not re.search(r"\d", ahead[0] + ahead[1]) else UNTITLED_TABLE
     labels = manuscript.labels[at : at + 2]
-    return UNTITLED_TEXT if len(labels) > 1 and all(labels) else None
+    return UNTITLED_TEXT if len(labels) > 1 and all(label and label.level != ANNEX for label in labels) else None

@@ -155,7 +155,7 @@ def test_a_documents_timeline_holds_versions_and_unapplied_changes(curator, sour
     sync(source)
     waiting, second, first = curator.open(at("ingestion_document_change", pending.document)).texts(".dt-timeline li")
     assert "Pendente" in waiting
-    assert second.startswith("Versão 2Vigente")
+    assert second.startswith("Versão 2Atual")
     assert "Captura inicial" in first
 
     download = curator.get(at("ingestion_version_original", Version.objects.get(number=1)))
