@@ -15,7 +15,7 @@ LONGEST_QUOTE = 160
 # Looked for in the bytes first, so that an ordinary page costs next to nothing.
 _HINTS = tuple(
     b"atal error|arse error|rro fatal|rror '|rro '|Exception|Error|Traceback|ORA-|SQL|no Aplicativo|ritical error"
-    b"|rro cr\xc3\xadtico|oftware error|emplate error|.rb:|.asp".split(b"|")
+    b"|rro cr\xc3\xadtico|oftware error|emplate error|.rb:|.asp, li|.asp</".split(b"|")
 )
 _REPORT = re.compile(
     "|".join(
@@ -45,7 +45,7 @@ _REPORT = re.compile(
     ).join((r"(?:(?<![\w.])|(?=Fatal error))(?:", ")")),
     re.MULTILINE,
 )
-_UNSEEN = re.compile(r"<(script|style|footer)\b(?:[^<]++|<(?!/\1))*+</\1\s*>", re.IGNORECASE)
+_UNSEEN = re.compile(rb"<(script|style|footer)\b(?:[^<]++|<(?!/\1))*+</\1\s*>", re.IGNORECASE)
 _QUOTING_TAG = re.compile(r"<(?:blockquote|q|samp|kbd)\b[^<>]*>", re.IGNORECASE)
 _BREAKING_TAG = re.compile(r"</?(?:p|br|div|h[1-6r]|li|t[rdh]|pre|title|body|html|font|main)\b[^<>]*>", re.IGNORECASE)
 _TAG = re.compile(r"</?[a-zA-Z!][^<>]*>")
@@ -58,9 +58,11 @@ _ENDS_QUOTATION = re.compile(r"[”»]")
 def closing_error(data: bytes, *, is_left_open: bool) -> str:
     """The first words of the error in which a page or text ends; nothing when it goes on, or only quotes one."""
     tail = data[-TAIL_BYTES:]
-    if not any(hint in tail for hint in _HINTS):
+    if not _has_hint(tail) or not _has_hint(tail := _UNSEEN.sub(b"", tail)):
         return ""
     text = _visible_text(decode(tail)[0])
+    if not _REPORT.search(text, max(len(text) - 2 * LONGEST_AFTERWORD, 0)):
+        return ""
     reports = list(_REPORT.finditer(text))
     if not reports or _goes_on(text[reports[-1].end() :]):
         return ""
@@ -79,8 +81,12 @@ def reports_error(line: str) -> bool:
     return bool(_REPORT.match(line))
 
 
+def _has_hint(data: bytes) -> bool:
+    return any(hint in data for hint in _HINTS)
+
+
 def _visible_text(markup: str) -> str:
-    text = _BREAKING_TAG.sub("\n", _QUOTING_TAG.sub("“", _UNSEEN.sub("", markup)))
+    text = _BREAKING_TAG.sub("\n", _QUOTING_TAG.sub("“", markup))
     lines = (" ".join(line.split()) for line in unescape(_TAG.sub("", text)).splitlines())
     return "\n".join(filter(None, lines))
 
