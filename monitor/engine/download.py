@@ -160,7 +160,8 @@ def _unanswered(job: Job, error: errors.FetchError) -> Step:
     if error.transient and not isinstance(error, errors.DeadlineError) and (later := _retry(job)):
         return later
     job.http_status = getattr(error, "status", None)
-    return verdicts.failed(job, PROBLEMS.get(type(error), Problem.NETWORK), str(error))
+    problem = next((problem for kind, problem in PROBLEMS.items() if isinstance(error, kind)), Problem.NETWORK)
+    return verdicts.failed(job, problem, str(error))
 
 
 def _host_busy(job: Job, busy: errors.HostBusyError) -> Step:

@@ -25,6 +25,7 @@ class Reply:
         """Take the final head, if it has ended. Interim heads come before it, and trailers after."""
         if self.has_head:
             return
+        is_final = True
         for line in self.lines:
             if line.startswith(b"HTTP/"):
                 self.fields, is_final = HTTPHeaderDict(), not line.partition(b" ")[2].lstrip().startswith(b"1")

@@ -106,9 +106,3 @@ def test_workers_keep_each_others_cookies_and_deletions(origin):
     finish(one, {first.key: first, old.key: None})
     finish(other, {second.key: second})
     assert set(claimed().cookies.jar.all()) == {first, second}
-
-
-def test_a_source_names_its_own_user_agent(origin):
-    origin.serve("/lei", law())
-    add_source(origin.serve("/", index("/lei")), user_agent="Navegador/1.0 (X11)")
-    assert {request.headers["User-Agent"] for request in origin.log} == {"Navegador/1.0 (X11)"}

@@ -115,7 +115,8 @@ def test_an_export_reads_back_to_the_same_sources_and_schedules_without_secrets(
         monitoring |= {"window_start": time(22), "window_end": time(0), "change_policy": "APENAS_NOTIFICAR"}
         registered("/a;b,c", name='=SOMA(1;"2")', monitoring=monitoring | {"max_silence_days": 9}, max_depth=0)
         registered("/b", name="-", ignore_patterns='-\\d+ visitas\r\n<html lang="pt">', ignore_robots=True)
-        registered("/c", strategy="DOWNLOAD_FILES", credential_headers={"X-Chave": "segredo"})
+        access = {"allow_old_tls": True, "user_agent": "Navegador/1.0 (X11; Linux)"}
+        registered("/c", strategy="DOWNLOAD_FILES", credential_headers={"X-Chave": "segredo"}, **access)
         registered("/api", strategy="API_CURSOR", connector="camara", options={"start_date": "2026-03-01"})
         sources.set_archived(registered("/arquivada"), None, archived=True)
 
