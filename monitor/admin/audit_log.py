@@ -82,7 +82,8 @@ class AuditEventAdmin(DetailAdmin):
         return events if user_of(request).is_superuser else events.exclude(source_id=None)
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
-        return super().changelist_view(request, {"period": PeriodForm(request.GET)})
+        context: Any = {"period": PeriodForm(request.GET)}
+        return super().changelist_view(request, context)
 
     def detail(self, request: HttpRequest, instance: AuditEvent) -> HttpResponse:
         context = {

@@ -160,7 +160,8 @@ class TokenAdmin(DetailAdmin):
                 show_errors(form, error)
             else:
                 return redirect_showing(request, request.path, token, title=_("Seu novo token"))
-        tokens, title = self.get_queryset(request), _("Tokens de API") if user.is_superuser else _("Meus tokens de API")
+        tokens = self.get_queryset(request)
+        title = str(_("Tokens de API") if user.is_superuser else _("Meus tokens de API"))
         if owner:
             tokens, title = tokens.filter(user=owner), _("Tokens de API de %(name)s") % {"name": owner.username}
         context = {"form": form, "owner": owner, "tokens": paginate(request, tokens)}

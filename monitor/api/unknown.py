@@ -12,7 +12,7 @@ from typing import Any
 from django.http import QueryDict
 from django.utils.translation import gettext as _
 from drf_spectacular.generators import SchemaGenerator
-from drf_spectacular.plumbing import ComponentRegistry, force_instance
+from drf_spectacular.plumbing import ComponentRegistry
 from rest_framework import exceptions, serializers
 
 MOST_NAMED = 20
@@ -44,7 +44,8 @@ class Accepted:
 
 @cache
 def accepted_by(endpoint: Callable[..., Any], method: str) -> Accepted:
-    generator: Any = SchemaGenerator()  # the schema lives only as long as this does
+    # The generator keeps a name because the schema lives only as long as it does.
+    generator: Any = SchemaGenerator()  # type: ignore[no-untyped-call]
     schema = generator.create_view(endpoint, method).schema
     operation = schema.get_operation("/", "/", "", method, ComponentRegistry()) or {}
     query = [parameter for parameter in operation.get("parameters", ()) if parameter["in"] == "query"]
@@ -60,11 +61,13 @@ def accepted_by(endpoint: Callable[..., Any], method: str) -> Accepted:
             for parameter in query
             if parameter["schema"].get("type") == "array" and parameter.get("explode", True)
         ),
-        fields={name: inner for body in bodies for name, inner in (_fields_of(force_instance(body)) or {}).items()},
+        fields={name: inner for body in bodies for name, inner in (_fields_of(body) or {}).items()},
     )
 
 
 def _fields_of(field: object) -> Fields | None:
+    if isinstance(field, type) and issubclass(field, serializers.Serializer):
+        return _fields_of(field())
     if isinstance(field, serializers.ListSerializer | serializers.ListField):
         return _fields_of(field.child)
     if isinstance(field, serializers.Serializer):

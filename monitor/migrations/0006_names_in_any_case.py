@@ -5,6 +5,7 @@ index, and the oldest keeps any further one from being created.
 """
 
 from django.db import migrations
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 LATER_NAMESAKES = """
     SELECT id FROM auth_user later
@@ -12,7 +13,7 @@ LATER_NAMESAKES = """
 """
 
 
-def create_index(apps, schema_editor):
+def create_index(apps: object, schema_editor: BaseDatabaseSchemaEditor) -> None:
     with schema_editor.connection.cursor() as cursor:
         cursor.execute(LATER_NAMESAKES)
         spared = ", ".join(str(pk) for (pk,) in cursor.fetchall())
@@ -20,7 +21,7 @@ def create_index(apps, schema_editor):
         cursor.execute(f"CREATE UNIQUE INDEX one_user_per_name ON auth_user (upper(username)) {condition}")
 
 
-def drop_index(apps, schema_editor):
+def drop_index(apps: object, schema_editor: BaseDatabaseSchemaEditor) -> None:
     schema_editor.execute("DROP INDEX one_user_per_name")
 
 

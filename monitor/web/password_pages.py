@@ -74,7 +74,7 @@ class AskForLinkView(InAdminFrame, views.PasswordResetView):
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         return super().get_context_data(has_mail=bool(settings.DATTA_EMAIL_URL), **kwargs)
 
-    def form_valid(self, form: AskForLinkForm) -> HttpResponse:
+    def form_valid(self, form: forms.PasswordResetForm) -> HttpResponse:
         if not settings.DATTA_EMAIL_URL:
             return self.form_invalid(form)
         if not _count_request(form.cleaned_data["email"], address_of(self.request)):
@@ -102,7 +102,7 @@ class RecoverView(InAdminFrame, views.PasswordResetConfirmView):
         user: Any = super().get_user(uidb64)
         return user if user and user.is_active else None
 
-    def form_valid(self, form: RecoveredPasswordForm) -> HttpResponse:
+    def form_valid(self, form: Any) -> HttpResponse:
         messages.success(self.request, _("Senha trocada. Entre com a nova."))
         return super().form_valid(form)
 
@@ -122,7 +122,7 @@ def _count_request(email: str, address: str) -> bool:
     return True
 
 
-def _send_links(form: AskForLinkForm, language: str) -> None:
+def _send_links(form: forms.PasswordResetForm, language: str) -> None:
     """The link starts with the configured address, never with the request's Host."""
     context = {"base_url": settings.DATTA_BASE_URL}
     try:

@@ -1,6 +1,6 @@
 """A form that was not accepted never ends on a blank page, and what was typed in it comes back.
 
-It is kept in the session, encrypted, until its page is next shown. There `datta.js` puts it back in the form.
+It is kept in the session, encrypted, until its page is next shown. There `forms.js` puts it back in the form.
 Nothing is ever sent again without the user pressing the button.
 """
 
@@ -28,10 +28,9 @@ KEPT_SECONDS = 3600
 # It outlives the session, to say whose a form is once the session has ended. It grants nothing.
 USER_COOKIE = "datta_last_user"
 USER_COOKIE_AGE = 365 * 24 * 3600
-REFUSALS = (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND)
+ERROR_PAGES = (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND)
 
 _NEVER_KEPT = re.compile("password|secret|token|headers|^language$")
-_NOT_TYPED = re.compile("^(_|initial-)")
 _OBJECT = re.compile(r"(.*?/[0-9]+)/.")
 
 
@@ -45,8 +44,9 @@ class UnsentForm:
 
     @property
     def texts(self) -> list[str]:
-        typed = (text for name, texts in self.values.items() if not _NOT_TYPED.match(name) for text in texts)
-        return [text for text in typed if text.strip() and text != "on"]
+        """From the fields that the page's script named as text boxes; without it, from every field."""
+        names = self.values["_typed"][0].split() if "_typed" in self.values else self.values
+        return [text for name in names for text in self.values.get(name, ()) if text.strip()]
 
 
 def keep_unsent_forms(get_response: Handler) -> Handler:
@@ -111,14 +111,15 @@ def _is_own_form(request: HttpRequest) -> bool:
 def _after_form(request: HttpRequest, response: HttpResponse) -> HttpResponse:
     if response.get("Location", "").startswith(f"{reverse('admin:login')}?"):
         page = page_of_form(request)
-        _keep(request, _posted(request, urlsplit(page).path))
+        if request.path != reverse("admin:logout"):  # which has had its effect
+            _keep(request, _posted(request, urlsplit(page).path))
         return redirect_to_login(page)
-    if response.status_code in REFUSALS:
-        _keep(request, _posted(request, urlsplit(page_of_form(request)).path))
-    elif response.status_code in (HTTPStatus.OK, HTTPStatus.CONFLICT):
-        _keep(request, _posted(request, page=""))
-    elif response.status_code == HTTPStatus.FOUND:
+    if response.status_code == HTTPStatus.FOUND:
         request.session.pop(KEY, None)
+    elif response.status_code in (*ERROR_PAGES, HTTPStatus.OK, HTTPStatus.CONFLICT):
+        form = _posted(request, urlsplit(page_of_form(request)).path if response.status_code in ERROR_PAGES else "")
+        if form.texts:
+            _keep(request, form)
     return response
 
 
@@ -141,15 +142,14 @@ def _is_route(path: str) -> bool:
     return bool(match and match.url_name)  # the admin's catch-all routes have no name
 
 
-def _posted(request: HttpRequest, page: str) -> UnsentForm | None:
+def _posted(request: HttpRequest, page: str) -> UnsentForm:
     values = {name: texts for name, texts in request.POST.lists() if not _NEVER_KEPT.search(name)}
     user = _last_user(request) or str(request.user.pk or "")
-    form = UnsentForm(values, user, request.path, page, time.time())
-    return form if form.texts else None
+    return UnsentForm(values, user, request.path, page, time.time())
 
 
-def _keep(request: HttpRequest, form: UnsentForm | None) -> None:
-    if form and form.user:  # strangers cannot fill the table of sessions
+def _keep(request: HttpRequest, form: UnsentForm) -> None:
+    if form.user:  # strangers cannot fill the table of sessions
         request.session[KEY] = encrypt(orjson.dumps(asdict(form)).decode())
 
 

@@ -49,6 +49,13 @@ function carryTyped() {
 
 document.addEventListener("input", ({ target }) => target.form && edited.add(target.form));
 
+// The server shows typed text back when it refuses a form, and cannot tell it from hidden fields by itself.
+document.addEventListener("formdata", ({ target, formData }) => {
+  if (target.getAttribute("method") !== "post") return;
+  const boxes = target.querySelectorAll("textarea, input:is([type=text], [type=url], [type=email], [type=number])");
+  formData.set("_typed", [...boxes].map((box) => box.name).join(" "));
+});
+
 document.addEventListener("DOMContentLoaded", () => {
   const unsent = document.getElementById("unsent-values");
   if (unsent && restore(JSON.parse(unsent.textContent))) {

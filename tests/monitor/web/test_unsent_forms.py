@@ -60,6 +60,11 @@ def test_after_an_expired_session_the_note_is_back_on_its_page(curator, change, 
     assert not kept_on(curator.open(page))
 
 
+def test_a_button_that_met_an_expired_session_is_said_to_have_done_nothing(curator, change):
+    Session.objects.all().delete()
+    assert "não foi salvo" in log_in_at(curator, curator.post(at("ingestion_change_approve", change))).html
+
+
 def test_a_note_is_not_shown_to_whoever_logs_in_next(curator, change):
     Session.objects.all().delete()
     redirection = curator.post(at("ingestion_change_approve", change), {"note": NOTE})
