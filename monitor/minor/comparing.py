@@ -5,11 +5,11 @@ from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 
-from ingestion.diff import AsideChange
+from ingestion.diff import AsideChange, compare
 from ingestion.models import AsideState, RegionRule, Snapshot
 from ingestion.reading import Reading, Rules, SelectorMissedError, read, reader_signature
 from ingestion.reading.normative import is_normative
-from ingestion.snapshots import is_current, reading_of
+from ingestion.snapshots import is_current, read_again, reading_of
 from ingestion.versioning import Comparer, History
 from monitor.collectors.protocol import Item
 from monitor.minor import states
@@ -129,17 +129,11 @@ def _is_new_and_normative(edit: Edit) -> bool:
 
 def _edits_across_readers(visit: Visit, state: AsideState, shown: Snapshot) -> list[Edit]:
     """The last check was read in another way, and its bytes were not kept. Only the source's edits may come out."""
-    before, old_rules = states.blocks_of(state), states.rules_of(state)
+    old_rules = states.rules_of(state)
     if reader_signature(old_rules) == state.reader and (as_before := _read_with(visit, old_rules)):
-        regions, now = {block.region for block in as_before.aside}, {block.region for block in visit.reading.aside}
-        edits = edits_between(before, as_before.aside)
-        kept = [edit for edit in edits if edit.change.region in now or edit.change.region not in regions]
-        only_regions_differ = _without_regions(old_rules) == _without_regions(visit.rules)
-        is_same = as_before.fingerprint == state.content_fingerprint and len(kept) == len(edits)
-        visit.is_reread = only_regions_differ and is_same and _differs_from_version(visit)
-        return kept
+        return _edits_across_rules(visit, state, shown, as_before)
     last_kept = max(shown, state.snapshot, key=lambda snapshot: snapshot.captured_at)
-    known = {block.text for block in before}
+    known = {block.text for block in states.blocks_of(state)}
     return [
         edit
         for edit in edits_between(reading_of(last_kept, visit.rules).aside, visit.reading.aside)
@@ -147,13 +141,28 @@ def _edits_across_readers(visit: Visit, state: AsideState, shown: Snapshot) -> l
     ]
 
 
-def _without_regions(rules: Rules) -> Rules:
-    return replace(rules, content_selector="", template_selector="")
+def _edits_across_rules(visit: Visit, state: AsideState, shown: Snapshot, as_before: Reading) -> list[Edit]:
+    """`as_before` is this answer read under the rules of the last check, which makes the two comparable."""
+    was_aside, is_aside = ({block.region for block in reading.aside} for reading in (as_before, visit.reading))
+    edits = edits_between(states.blocks_of(state), as_before.aside)
+    kept = [edit for edit in edits if edit.change.region not in was_aside - is_aside]
+    if as_before.fingerprint != state.content_fingerprint:  # the edit may be in a region that has just been set aside
+        since_the_version = edits_between(reading_of(shown, visit.rules).aside, visit.reading.aside)
+        was_aside |= {block.region for block in states.blocks_of(state)}
+        return kept + [edit for edit in since_the_version if edit.change.region not in was_aside]
+    visit.is_reread = len(kept) == len(edits) and _differs_only_by_regions(visit, states.rules_of(state))
+    return kept
 
 
-def _differs_from_version(visit: Visit) -> bool:
-    history = visit.history
-    return bool(visit.comparer and not history.unapplied and not visit.comparer.is_same_as(history.accepted))
+def _differs_only_by_regions(visit: Visit, old_rules: Rules) -> bool:
+    """Whether the page differs from its version, and would not with the regions of before."""
+    accepted = visit.history.accepted
+    if visit.history.unapplied or not (accepted and visit.comparer) or visit.comparer.is_same_as(accepted):
+        return False
+    rules = replace(
+        visit.rules, content_selector=old_rules.content_selector, template_selector=old_rules.template_selector
+    )
+    return not compare(read_again(accepted, rules), _read_with(visit, rules)).changed
 
 
 def _read_with(visit: Visit, rules: Rules) -> Reading | None:

@@ -142,7 +142,7 @@ def test_a_region_made_content_alerts_of_the_next_edit_and_not_of_our_rule(origi
     sync(source)
     [notice] = minor()
     rule = make_content(notice, notice.aside[0]["region"], curator)
-    source.refresh_from_db()
+    source = update_source(source, None, ignore_patterns=r"Lote \d+")  # another rule, before the next sync
     assert (sync(source).status, minor()) == ("NO_CHANGES", [notice])
     assert all("15/07" in reading_of(v.snapshot, source.rules).text for v in Version.objects.filter(in_force=True))
 
@@ -200,6 +200,17 @@ def test_a_block_that_the_pages_share_is_learnt_as_template_until_undone(origin,
     assert sync(source).status == "NO_CHANGES"
     publish(origin, boxed(BANNERS[2]), {"/lei3": 15})
     assert sync(source).documents_changed == 6
+
+
+def test_the_edit_that_teaches_a_template_is_recorded_on_pages_that_had_minor_changes(origin):
+    def show(box, day):
+        return publish(origin, lambda markup: beside(boxed(box)(markup), f"Inscrições até {day}"))
+
+    source = add_source(show(BANNERS[0], "30/06"))
+    for box in BANNERS[:2]:
+        show(box, "15/07")
+        assert sync(source).status == "NO_CHANGES"
+    assert edits()[1:] == [[(BANNERS[0], BANNERS[1])]]
 
 
 @pytest.mark.parametrize(
