@@ -24,7 +24,7 @@ class Annexes:
         self._manuscript = manuscript
         self._outer = self._inner = ""
         self._opened_at = 0
-        self._had_text: set[str] = set()  # the act's own annexes that were more than an entry in a list
+        self._to_come: set[str] = set()  # annexes that were only an entry in a list, or a struck wording
 
     @property
     def path(self) -> str:
@@ -32,15 +32,16 @@ class Annexes:
 
     def leave(self) -> None:
         self._outer = self._inner = ""
-        self._had_text = set()
+        self._to_come = set()
 
     def enter(self, at: int, label: Label) -> None:
         """Take in an annex's heading."""
         if self._outer and self._is_inner(at, label.name):
             self._inner = label.name
         elif label.name != self._outer or self._inner:
-            if self._manuscript.blocks[self._opened_at].in_force and not self._is_bare(self._opened_at, at):
-                self._had_text.add(self._outer)
+            if not self._manuscript.blocks[self._opened_at].in_force or self._is_bare(self._opened_at, at):
+                self._to_come.add(self._outer)
+            self._to_come.discard(label.name)
             self._outer, self._inner, self._opened_at = label.name, "", at
 
     def _is_inner(self, at: int, name: str) -> bool:
@@ -59,8 +60,10 @@ class Annexes:
             return is_transcribed or goes_on or name != outer
         if annex_precedes(outer, name):
             return False
-        if annex_precedes(name, outer) and name not in self._had_text:
-            return self._inner.startswith("Anexo")
+        if self._inner.startswith("Anexo"):
+            return True
+        if name in self._to_come:
+            return False
         resumes = any(annex_follows(outer, later) for later in self._own_ahead(at))
         return resumes or self._is_bare(self._opened_at, at)
 

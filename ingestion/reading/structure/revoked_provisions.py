@@ -13,6 +13,7 @@ from ingestion.reading.structure.passages import article_path
 STRAY_CHARS = 80
 # All that a strike misses of the wording: a full stop, a bracket, the end of a year.
 _STRAY = re.compile(r"\W*(?:\d{1,4}\)|\w|ou)?\W*")
+_WORD = re.compile(r"[^\W\d]+ ?[^\W\d]{2}")
 
 
 def label_revoked(provisions: list[Provision]) -> list[Provision]:
@@ -20,7 +21,7 @@ def label_revoked(provisions: list[Provision]) -> list[Provision]:
     if all(map(attrgetter("in_force"), provisions)):
         return provisions
     mended: list[Provision] = []
-    for _, group in groupby(provisions, lambda each: each.article and article_path(each.path)):
+    for _, group in groupby(provisions, attrgetter("article")):
         rows = list(group)
         mended += rows if all(map(attrgetter("in_force"), rows)) else _with_caput(_with_labels(rows))
     return mended
@@ -28,9 +29,12 @@ def label_revoked(provisions: list[Provision]) -> list[Provision]:
 
 def is_only_notes(text: str) -> bool:
     """Tell whether a provision has editorial notes and no wording, its label aside."""
+    wording = without_label(text)
+    if _WORD.match(wording):  # most provisions; only a note with no brackets starts so
+        return is_note(wording)
     if not notes_in(text):
         return False
-    return any(map(_STRAY.fullmatch, (without_label(without_notes(text)), without_notes(without_label(text)))))
+    return any(map(_STRAY.fullmatch, (without_label(without_notes(text)), without_notes(wording))))
 
 
 def has_wording(provision: Provision) -> bool:
@@ -51,11 +55,12 @@ def _with_labels(rows: list[Provision]) -> list[Provision]:
     notes = {at for at in range(1, len(rows)) if _follows_strike(rows, at) and is_only_notes(rows[at].text)}
     if not notes:
         return rows
-    wordings = {at: row for at, row in enumerate(rows) if at not in notes and _label_text(row)}
+    article = article_path(rows[0].path) if rows[0].article else ""
+    paths = {article, *(rows[at].path for at in notes)}
+    wordings = {at: row for at, row in enumerate(rows) if row.path in paths and at not in notes and _label_text(row)}
     last = {row.path: at for at, row in wordings.items()}
     last_in_force = {row.path: at for at, row in wordings.items() if row.in_force}
     # Where the latest wording of the article starts. A note before it is on a part that only an older one had.
-    article = article_path(rows[0].path) if rows[0].article else ""
     latest = last_in_force.get(article, last.get(article, 0))
     mended: list[Provision] = []
     remarks: dict[int, list[Provision]] = {}
@@ -113,9 +118,9 @@ def _goes_on(row: Provision, following: Provision) -> bool:
 def _with_caput(rows: list[Provision]) -> list[Provision]:
     """One note may stand for a whole struck article, at its end or inside the strike."""
     path = article_path(rows[0].path)
-    own = [at for at, row in enumerate(rows) if row.path == path]
-    if not rows[0].article or any(rows[at].in_force for at in own):
+    if not rows[0].article or any(row.in_force and row.path == path for row in rows):
         return rows
+    own = [at for at, row in enumerate(rows) if row.path == path]
     start = max((at for at in own if _label_text(rows[at])), default=None)
     if start is None:
         return rows

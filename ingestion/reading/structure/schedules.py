@@ -28,7 +28,7 @@ def schedule_name(manuscript: Manuscript, at: int, *, is_first: bool) -> str | N
     text = manuscript.blocks[at].text
     if found := _NUMBERED.match(text):
         return f"{found[1].capitalize()} {found[2]}"
-    if _TITLE.match(text) and (prose.is_capitals(text) or (is_first and prose.is_title(text))):
+    if _TITLE.match(text) and (prose.is_capitals(text) or (is_first and prose.is_title(text, full_stop=True))):
         return prose.name_of(text)
     if not is_first or prose.is_closing(text):
         return None

@@ -8,6 +8,8 @@ from ingestion.reading.structure.transcript import Transcript
 APPROVING_ACT = "Ato de aprovação"
 # An act that only approves a code or regulation has no more articles than this.
 APPROVING_ARTICLES = 10
+# A run is judged by this many of its first provisions.
+OPENING_ROWS = 50
 
 
 class Series:
@@ -53,11 +55,12 @@ class Series:
 
     def restart(self, previous: Label) -> None:
         """Take in an art. 1º in force. If this run has had one, that is another run, whatever stands between them."""
-        rows = self._transcript.rows[self._started_at :]
+        rows = self._transcript.rows[self._started_at : self._started_at + OPENING_ROWS]
         first = f"{self.prefix}{article_label(1).name}"
         if previous.number < 2 or not any(path == first and in_force for path, _, _, in_force in rows):
             return
-        if any(map(prose.is_sentence, self._transcript.texts(self._started_at))):  # not a list of links to the articles
+        opening = self._transcript.texts(self._started_at, OPENING_ROWS)
+        if any(map(prose.is_sentence, opening)):  # not a list of links to the articles
             self._start_untitled(previous)
 
     def _start_untitled(self, previous: Label) -> None:

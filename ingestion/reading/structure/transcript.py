@@ -27,9 +27,10 @@ class Transcript:
     def last_article(self) -> str | None:
         return self.rows[-1][1]
 
-    def texts(self, start: int) -> list[str]:
-        """Return the paragraphs collected from a row onwards."""
-        return [text for at in range(start, len(self.rows)) for text in (self.rows[at][2], *self._sequels.get(at, ()))]
+    def texts(self, start: int, most: int | None = None) -> list[str]:
+        """Return the paragraphs collected from a row onwards, of at most so many rows."""
+        wanted = range(start, len(self.rows))[:most]
+        return [text for at in wanted for text in (self.rows[at][2], *self._sequels.get(at, ()))]
 
     def prefix_articles(self, prefix: str) -> None:
         """Put a name before the path of every article collected so far."""

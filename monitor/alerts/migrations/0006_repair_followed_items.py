@@ -5,22 +5,26 @@ Its audit log holds the number without its dots too, so the evidence is in the d
 
 import re
 from collections import defaultdict
+from typing import Any
 
 from django.db import migrations
+
+Meanings = defaultdict[tuple[str, tuple[str, int] | None], set[str]]
 
 LONGEST_ARTICLE = 4  # digits
 _NUMBER = re.compile(r"\d{2,}(?:-[A-Z]+)?")
 _ITEM = re.compile(r"(?:^|, )(\d+(?:\.\d+)*)(?:-?([A-Z]))?(?=,| \(|$)")
 
 
-def repair(apps, schema_editor):
+def repair(apps: Any, schema_editor: Any) -> None:
     subscriptions = list(apps.get_model("alerts", "Subscription").objects.exclude(articles=[]))
     numbers = {term for each in subscriptions for term in each.articles if _NUMBER.fullmatch(term)}
     if not numbers:
         return
     meanings = _meanings(apps.get_model("search", "Passage"), numbers)
     for subscription in subscriptions:
-        followed, doubtful = [], []
+        followed: list[str] = []
+        doubtful: list[str] = []
         for term in subscription.articles:
             terms, is_sure = _repaired(subscription, term, meanings) if term in numbers else ([term], True)
             followed += terms
@@ -29,12 +33,12 @@ def repair(apps, schema_editor):
         subscription.save(update_fields=["articles", "articles_to_confirm"])
 
 
-def _meanings(passages, numbers):
+def _meanings(passages: Any, numbers: set[str]) -> Meanings:
     """By stored number and scope, what it may have been: an item, or the number itself."""
-    found = defaultdict(set)
+    found: Meanings = defaultdict(set)
     owners = ("document_id", "source_id", "source__context_id")
 
-    def note(number, meaning, ids):
+    def note(number: str, meaning: str, ids: list[int]) -> None:
         for scope in [*zip(("document", "connection", "context"), ids, strict=True), None]:
             found[number, scope].add(meaning)
 
@@ -49,7 +53,7 @@ def _meanings(passages, numbers):
     return found
 
 
-def _repaired(subscription, number, meanings):
+def _repaired(subscription: Any, number: str, meanings: Meanings) -> tuple[list[str], bool]:
     """What to follow in place of a stored number, and whether that is certain. In doubt it follows more, not less."""
     scopes = [(name, getattr(subscription, f"{name}_id")) for name in ("document", "connection", "context")]
     scope = next((scope for scope in scopes if scope[1]), None)

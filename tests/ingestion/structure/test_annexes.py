@@ -25,6 +25,8 @@ def test_an_annex_may_hold_an_appendix_or_the_annexes_of_another_act():
         Anexo III, Apêndice A => APÊNDICE A
         Anexo III, Apêndice A => Poço | 2,0%
         Anexo IV => ANEXO IV
+        Anexo IV, Anexo II => ANEXO II DA LEI Nº 7, DE 2001
+        Anexo IV, Anexo II => Poço | 3,0%
     """)
 
 
