@@ -15,6 +15,7 @@ from ingestion.reading.structure.labels import (
     SUBITEM,
     Label,
     annex_follows,
+    annex_precedes,
     label_of,
     labels_of,
     without_label,
@@ -63,7 +64,15 @@ class Manuscript:
 
     @cached_property
     def _last_annexes(self) -> dict[str, int]:
-        return {name: at for at, name in self.annexes.items()}
+        """Where each name last appears, other than as another act's annex right under one of this act's."""
+        return {
+            name: at
+            for at, name in self.annexes.items()
+            if not any(annex_precedes(name, self.annexes.get(above, "")) for above in self._headed_by(at))
+        }
+
+    def _headed_by(self, at: int) -> list[int]:
+        return [at - 1, at - 2] if self.blocks[at - 1].text[:1] == "(" else [at - 1]
 
     def article_number(self, at: int) -> int:
         """Return the number of the article that opens at a position; 0 past the end."""
