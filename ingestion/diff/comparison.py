@@ -23,7 +23,8 @@ def compare(old: Reading | None, new: Reading | None) -> Difference:
         return _whole(old, Kind.REMOVED)
     if old.unreadable or new.unreadable:
         return _by_bytes(old, new)
-    difference = _of_content(old, new)
+    is_reordered = old.unordered_fingerprint and old.unordered_fingerprint == new.unordered_fingerprint
+    difference = UNCHANGED if is_reordered else _of_content(old, new)
     if aside := tuple(aside_changes(old.aside, new.aside)):
         return difference._replace(aside=aside, summary=difference.summary if difference.changed else ONLY_MINOR)
     return difference

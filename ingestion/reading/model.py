@@ -18,6 +18,11 @@ PART = "part"  # a frame or embedded file, which a browser shows as part of the 
 REFRESH = "refresh"  # where the page sends the browser at once
 PAGE = "page"  # another page of the same list
 
+# Two kinds of aside repeat the content, for what its fingerprint leaves out: struck wording, and a list's order.
+STRUCK_REGION = "s,strike,del"
+ORDER_OPENING = "Ordem da lista: "
+ORDER_SEPARATOR = " ¦ "
+
 
 class Block(NamedTuple):
     """One paragraph, heading or table row, as a format's reader hands it to the structure parser."""
@@ -76,6 +81,7 @@ class Content:
     aside: list[Aside] = field(default_factory=list)
     aside_links: list[Link] = field(default_factory=list)
     pages: list[Link] = field(default_factory=list)
+    unordered_fingerprint: str = ""
 
 
 class _OnFirstUse:
@@ -110,6 +116,7 @@ class Reading:
     aside_fingerprint: str = ""  # equal when nothing minor changed
     aside_links: list[Link] = field(default_factory=list)  # those in the regions set aside
     pages: list[Link] = field(default_factory=list)  # the other pages of this list; they are not content
+    unordered_fingerprint: str = ""  # of a page with lists: equal when at most their order differs
 
     @property
     def text(self) -> str:

@@ -83,6 +83,7 @@ def _reading(content: Content, file_format: str) -> Reading:
         aside_fingerprint=_digest([block.text for block in content.aside]) if content.aside else "",
         aside_links=content.aside_links,
         pages=content.pages,
+        unordered_fingerprint=content.unordered_fingerprint,
     )
 
 

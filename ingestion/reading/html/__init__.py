@@ -1,53 +1,62 @@
-"""Web pages: from bytes to the paragraphs and links of the main content."""
+"""Web pages: from bytes to the paragraphs and links of the content, and to what is set aside from it."""
 
+from operator import itemgetter
 from typing import cast
 
 from lxml import etree
 
 from ingestion.reading.decoding import decode
-from ingestion.reading.html.blocks import blocks_of
-from ingestion.reading.html.chrome import drop_named_chrome
+from ingestion.reading.html.aside import aside_of
+from ingestion.reading.html.blocks import blocks_of, mark_struck
+from ingestion.reading.html.chrome import set_named_chrome_aside
 from ingestion.reading.html.flattening import flatten
-from ingestion.reading.html.layout import drop_unnamed_chrome
-from ingestion.reading.html.links import links_of
+from ingestion.reading.html.forms import set_forms_aside
+from ingestion.reading.html.layout import set_unnamed_chrome_aside
+from ingestion.reading.html.links import Addresses
+from ingestion.reading.html.lists import find_lists, order_of
+from ingestion.reading.html.mail import reveal_addresses
 from ingestion.reading.html.marks import BREAK
-from ingestion.reading.html.page import Page
-from ingestion.reading.html.selectors import Selectors
-from ingestion.reading.html.stamps import erase_stamps
+from ingestion.reading.html.page import ASIDE, Page
+from ingestion.reading.html.pagers import find_pagers
+from ingestion.reading.html.selectors import Paths, Selectors
 from ingestion.reading.html.styling import STYLED_TAGS, apply_styles
 from ingestion.reading.html.traits import traits_of
-from ingestion.reading.html.tree import by_tag, parse
-from ingestion.reading.model import Aside, Content, Rules, SelectorMissedError
+from ingestion.reading.html.tree import KEEP_END, KEEP_START, by_tag, parse, printable
+from ingestion.reading.model import STRUCK_REGION, Aside, Content, Link, Rules, SelectorMissedError
 from ingestion.reading.rules import compile_selector
 from ingestion.reading.spacing import single_spaced, tidy
 
-_TELLING_TAGS = ("base", "meta", "script", "form")  # not shown, but links and traits depend on them
+_TELLING_TAGS = ("base", "meta", "link", "script", "form")  # not shown, but links and traits depend on them
+_SHELL = 60  # characters; on a page that scripts have yet to fill, a logo's alt text must not pass for content
 
 
 def read_html(data: bytes, url: str, content_type: str, rules: Rules) -> Content:
     markup, charset = decode(data, rules.charset, content_type)
     root = parse(markup)
     tags = by_tag(root, "title", *STYLED_TAGS, *_TELLING_TAGS)
-    title = next((tidy(element.text or "") for element in tags["title"]), "")
+    content = Content([], next((tidy(element.text or "") for element in tags["title"]), ""), charset=charset)
+    reveal_addresses(root, tags, markup)
     apply_styles(root, tags)
-    page = Page(flatten(_selected(root, rules)))
-    if rules.include_selector or rules.exclude_selector:  # they took elements out of the tree
+    paths = Paths(root)
+    selection = _selected(root, rules, paths)
+    page = Page(flatten(selection))
+    page.selector_of = Selectors(page, selection, paths).of
+    if rules.exclude_selector:  # it took elements out of the tree
         tags = by_tag(root, *_TELLING_TAGS)
-    selectors = Selectors(page, root)
-    if chosen := set(_matches(root, rules.content_selector)):
-        page.kept = [region for region in page.regions if selectors.element(region) in chosen]
     whole_text = page.short_text(page.root)
+    pagers = find_pagers(page, tags)
+    page.set_aside(pagers.regions)
     is_chosen = bool(rules.include_selector.strip())
-    drop_named_chrome(page, keep_layout=is_chosen)
+    set_named_chrome_aside(page, keep_layout=is_chosen)
     if not is_chosen:
-        drop_unnamed_chrome(page)
-    links = links_of(page, tags, url, charset)
-    content = Content(blocks_of(page), title, links, charset, traits_of(page, tags, whole_text))
-    for region, text in sorted(page.set_aside, key=lambda pair: pair[0].start):
-        selector = selectors.of(region) or selectors.of(region.parent or region) or "body"
-        lines = [line for raw in text.split(BREAK) if (line := " ".join(raw.split()))]
-        erase_stamps(lines)
-        content.aside += [Aside(selector, line) for line in lines if line]
+        set_unnamed_chrome_aside(page)
+    content.traits = traits_of(page, tags, whole_text)  # a login form is set aside next
+    set_forms_aside(page)
+    page.embedded.write_into(page, with_symbols=not tags["script"] or page.size(page.root).characters > _SHELL)
+    addresses = Addresses(tags, url, charset)
+    content.pages = addresses.pages(pagers.links)
+    _fill(content, page, addresses, {target.at for target in pagers.links})
+    content.links = list(dict.fromkeys(content.links + addresses.refreshes(tags)))
     page.release()
     return content
 
@@ -57,27 +66,64 @@ def fragment_text(markup: str) -> str:
     return single_spaced("".join(flatten(parse(markup))[::2]).replace(BREAK, " ")).strip()
 
 
-def _selected(root: etree._Element, rules: Rules) -> etree._Element:
+def _fill(content: Content, page: Page, addresses: Addresses, in_pagers: set[int]) -> None:
+    links: list[tuple[int, Link]] = []
+    aside_links: list[tuple[int, Link]] = []
+    for target in sorted(page.targets + page.embedded.options, key=itemgetter(0)):
+        if target.at not in in_pagers and (link := addresses.link(target)):
+            (aside_links if page.ranks[target.at] == ASIDE and not _is_option(page, target.at) else links).append(
+                (target.at, link)
+            )
+    mark_struck(page)
+    content.blocks, block_at = blocks_of(page)
+    content.links = [link for _, link in links]
+    content.aside_links = list(dict.fromkeys([link for _, link in aside_links if not link.is_image]))
+    content.aside = aside_of(page, aside_links)
+    if listings := find_lists(page):
+        content.unordered_fingerprint, orders = order_of(page, listings, content.blocks, block_at, links)
+        content.aside += orders
+    if page.strikes:
+        content.aside += [Aside(STRUCK_REGION, block.text) for block in content.blocks if not block.in_force]
+
+
+def _is_option(page: Page, at: int) -> bool:
+    """The labels of a jump menu are set aside, and its links have the rank of what is around it."""
+    return at in page.embedded.values and page.ranks[at - 1] != ASIDE
+
+
+def _selected(root: etree._Element, rules: Rules, paths: Paths) -> etree._Element:
     included = _matches(root, rules.include_selector)
     if rules.include_selector.strip() and not included:
         raise SelectorMissedError(f"O seletor “{rules.include_selector}” não encontrou nada na página.")
-    excluded = _matches(root, rules.exclude_selector)
-    hidden = set(excluded)
-    chosen = set(included)
-    outermost = [
-        element for element in included if not any(up in chosen or up in hidden for up in element.iterancestors())
-    ]
+    excluded, kept = _matches(root, rules.exclude_selector), _matches(root, rules.content_selector)
+    if included and root not in included:
+        included = _matches(root, ",".join(filter(str.strip, (rules.include_selector, rules.content_selector))))
+    covering = {*included, *excluded}
+    outermost = [element for element in included if covering.isdisjoint(element.iterancestors())]
+    for element in (*outermost, *excluded):
+        paths.of(element)  # while it and its siblings are still as the page has them
     for element in excluded:
         element.clear(keep_tail=True)  # type: ignore[call-arg]
-    if not included or root in chosen:
-        return root
-    selection = etree.Element("div")
-    for element in outermost:
-        element.tail = None
-        for name in ("id", "class", "role"):  # the curator's choice is content, whatever it is called
-            element.attrib.pop(name, "")
-        etree.SubElement(selection, "div").append(element)
+    selection = root
+    if included and root not in included:
+        selection = etree.Element("div")
+        for element in outermost:
+            element.tail = None
+            for name in ("id", "class", "role"):  # the curator's choice is content, whatever it is called
+                element.attrib.pop(name, "")
+            etree.SubElement(selection, "div").append(element)
+    for element in kept:
+        _mark_kept(element.find("body") if element is root else element)
     return selection
+
+
+def _mark_kept(element: etree._Element | None) -> None:
+    if element is not None and element.getparent() is not None:
+        end = etree.Element(KEEP_END)
+        element.addprevious(etree.Element(KEEP_START))
+        tail, element.tail = element.tail, None
+        element.addnext(end)
+        end.tail = tail and printable(tail)
 
 
 def _matches(root: etree._Element, selector: str) -> list[etree._Element]:

@@ -1,7 +1,8 @@
-"""What is left of a page, as paragraphs, headings and table rows, in force or struck."""
+"""The content of a page, as paragraphs, headings and table rows, in force or struck."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import accumulate, islice, pairwise, repeat
 
 from ingestion.reading.html.marks import BREAK, CELL, HEADING, STRUCK
@@ -18,15 +19,18 @@ _WORD = re.compile(r"\w")
 _BLANK = " " + BREAK
 
 
-def blocks_of(page: Page) -> list[Block]:
-    pieces = page.pieces.copy()
-    _mark_struck(page, pieces)
+def blocks_of(page: Page) -> tuple[list[Block], Callable[[int], int]]:
+    """The blocks, and a function that tells how many of them come before a piece."""
+    pieces = page.shown.copy()
+    for start, end, _ in page.aside:
+        pieces[start:end] = page.pieces[start:end]
     rows = [region for region in page.regions if region.tag == "tr"]
     for row, following in pairwise([*rows, Region(page.root.end)]):
         if _is_data_row(page, row):
             _join_cells(row, min(row.end, following.start), pieces)
     text = joined(_with_headings(page, pieces))
-    lines = list(filter(None, map(str.strip, text.split(BREAK))))
+    spaced = list(map(str.strip, text.split(BREAK)))
+    lines = list(filter(None, spaced))
     headings = islice((at for at, line in enumerate(lines) if line[0] == HEADING), text.count(HEADING))
     levels = {at: int(lines[at][1]) for at in headings}
     for at in levels:
@@ -39,12 +43,24 @@ def blocks_of(page: Page) -> list[Block]:
         if STRUCK in text or CELL in text
         else ()
     )
+    counts = list(map(int, map(bool, lines)))
     for at in sorted({*marked, *levels}):
         blocks += _plain(lines[done:at])
+        before = len(blocks)
         blocks += _marked(lines[at], levels.get(at, 0))
-        done = at + 1
+        counts[at], done = len(blocks) - before, at + 1
     blocks += _plain(lines[done:])
-    return blocks
+
+    @cache
+    def totals() -> tuple[list[int], ...]:
+        steps = (map(str.count, pieces, repeat(BREAK)), map(bool, spaced), counts)
+        return tuple(list(accumulate(each, initial=0)) for each in steps)
+
+    def block_at(piece: int) -> int:
+        breaks, lines_before, blocks_before = totals()
+        return blocks_before[lines_before[breaks[piece]]]
+
+    return blocks, block_at
 
 
 def _plain(lines: list[str]) -> Iterator[Block]:
@@ -99,9 +115,10 @@ def _with_live_ordinals(runs: list[str]) -> list[str]:
     return runs
 
 
-def _mark_struck(page: Page, pieces: list[str]) -> None:
+def mark_struck(page: Page) -> None:
     if not page.strikes:
         return
+    pieces = page.shown
     steps = [0] * (len(pieces) + 1)
     reached = 0
     for start, end in sorted(page.strikes, key=lambda strike: strike[0]):
@@ -166,7 +183,8 @@ def _join_cells(row: Region, end: int, pieces: list[str]) -> None:
     for cell in [cell for cell in row.children if cell.tag in ("td", "th") and cell.start < end][1:]:
         pieces[cell.start] = CELL + pieces[cell.start]
     line = single_spaced("".join(pieces[row.start : end]).replace(BREAK, " "))
-    pieces[row.start : end] = [line + BREAK] + [""] * (end - row.start - 1)
+    pieces[row.start : end] = [line] + [""] * (end - row.start - 1)
+    pieces[end - 1] += BREAK
 
 
 def _with_headings(page: Page, pieces: list[str]) -> list[str]:

@@ -1,33 +1,57 @@
-"""Drops the parts of a page that their own markup names as chrome, unless what they hold says otherwise."""
+"""Sets aside the parts of a page that their markup names as chrome. Inside the content a name is never enough."""
 
 import re
 from bisect import bisect_left
 from collections import Counter
 from dataclasses import dataclass
+from enum import IntEnum, auto
 
 from ingestion.reading.html.marks import BREAK
 from ingestion.reading.html.names import Kind
 from ingestion.reading.html.page import Page, Region, Size
 from ingestion.reading.html.shapes import (
-    is_pagination,
+    SITE_SIGNATURE,
+    describes_a_record,
+    holds_a_sentence,
+    holds_frame,
     is_the_index,
     is_value,
+    lists_acts,
     offers_documents,
     own_lines,
     site_links,
     speaks_of_the_act,
+    states_a_fact,
 )
-from ingestion.reading.wording import PROVISION_START, states_terms
+from ingestion.reading.html.stamps import is_meter
+from ingestion.reading.wording import PROVISION_START
 
 _FRAME = (Kind.HEADER, Kind.FOOTER, Kind.SIDEBAR)
 _LANDMARKS = (Kind.MAIN, Kind.CONTENT, Kind.ARTICLE)
+_JUDGED_ELSEWHERE = (Kind.PAGINATION, Kind.CALENDAR, Kind.FILTER)
+_SMALL = (Kind.TOOL, Kind.WIDGET, Kind.METER)
 # The most prose that a thing of each kind holds. With more, the name is a coincidence.
-_MOST_PROSE = {Kind.METER: 80, Kind.WIDGET: 400, Kind.BANNER: 1000, Kind.MENU: 1500, Kind.RELATED: 2500}
+_MOST_PROSE = {Kind.METER: 80, Kind.TOOL: 400, Kind.WIDGET: 400, Kind.BANNER: 1000, Kind.MENU: 1500, Kind.RELATED: 2500}
 _PARAGRAPH = 100  # characters
+_LONG_MENU = 15  # links
 _PROVISION = re.compile(PROVISION_START)
-_SENTENCE = re.compile(r"(?:\S+ ){8}.*[.;]$")
-_RUNNING_TIME = re.compile(r"\d:\d\d:\d\d|\d ?(?:min|seg)|\b(?:falta|resta)m?\b", re.IGNORECASE)
 _ABOUT_THE_BROWSER = re.compile(r"cookie|javascript|privacidade|navega", re.IGNORECASE)
+_WIDGET_LINE = re.compile(
+    r"^[\W\d]*$|^\W*\w\W*$|compartilh|shar(?:e|ing)\b|face(?:book)?\b|twit|tweet|whats|linkedin|instagram|youtube|telegram"
+    r"|e-?mail|imprim|enviar|copiar|curtir|recomendar|siga|redes sociais|contraste|fonte|libras|newsletter|\d ?[°º]C?\b"
+    r"|^acessibilidade$|^ir para",
+    re.IGNORECASE,
+)
+_SITE_HEADER = re.compile(
+    r"(?:^| )(?:(?:site|main|top|global|portal|div)[_-]?)?(?:header|cabecalho|topo|masthead|top-?bar)", re.IGNORECASE
+)
+
+
+class _Place(IntEnum):
+    OUTSIDE = auto()
+    BESIDE = auto()  # inside the main content, but before its title or in a column of its own
+    AFTER = auto()  # straight after a heading or a paragraph of the text
+    AMID = auto()  # with text on both sides
 
 
 @dataclass(slots=True)
@@ -39,45 +63,55 @@ class _Suspect:
     around: "_Suspect | None"
 
 
-def drop_named_chrome(page: Page, *, keep_layout: bool = False) -> None:
+def set_named_chrome_aside(page: Page, *, keep_layout: bool = False) -> None:
     suspects = _suspects(page)
     if keep_layout:
         suspects = [suspect for suspect in suspects if suspect.kind not in (*_FRAME, Kind.MENU)]
     spared = _holding_the_content(page, suspects)
-    page.drop(suspect.region for suspect in suspects if suspect.region not in spared)
+    page.set_aside(suspect.region for suspect in suspects if suspect.region not in spared)
 
 
 def _suspects(page: Page) -> list[_Suspect]:
-    kinds = {region: region.kind for region in page.regions if region.kind}
+    kinds = {region: region.kind for region in page.regions if region.kind and region.kind not in _JUDGED_ELSEWHERE}
     repeats = Counter((region.tag, region.classes) for region, kind in kinds.items() if kind in _FRAME)
     needed = _around_content(page, kinds)
     suspects: list[_Suspect] = []
     open_suspects: list[_Suspect] = []
     content_end = 0
+    follows_frame = False
     for region, kind in kinds.items():
         size = page.size(region)
-        if kind in _LANDMARKS or kind is Kind.PAGINATION:
+        if kind in _LANDMARKS:
             # A wrapper called "main" that spans the whole page says nothing about what is inside it.
             if kind in (Kind.MAIN, Kind.ARTICLE) or size.characters < page.size(page.root).characters:
                 content_end = max(content_end, region.end)
             continue
-        if region in needed or size.provisions or is_value(page, region):
-            continue
-        is_enclosed = region.start < content_end or page.is_amid_provisions(region)
-        is_in_text = is_enclosed or _follows_text(page, region, kinds)
-        if is_in_text and _reads_as_content(page, region, kind, size, is_enclosed):
-            continue
-        is_repeated = bool(region.classes or not region.id) and repeats[region.tag, region.classes] > 2
-        if not _looks_the_part(page, region, kind, size, is_enclosed or is_repeated):
-            continue
         while open_suspects and not open_suspects[-1].region.holds(region):
             open_suspects.pop()
         around = open_suspects[-1] if open_suspects else None
+        if region in needed or size.provisions or size.prose > _MOST_PROSE.get(kind, size.prose):
+            continue
+        if is_value(page, region) or (region.inline and _is_inside_sentence(page, region)):
+            continue
+        place = _place(page, region, is_enclosed=region.start < content_end)
+        if kind in _FRAME and bool(region.classes or not region.id) and repeats[region.tag, region.classes] > 2:
+            place = max(place, _Place.BESIDE)  # that of a card
+        if kind is Kind.HEADER and follows_frame and not around and _heads_a_record(region, size):
+            place = max(place, _Place.BESIDE)
+        if not _is_chrome(page, region, kind, size, place):
+            continue
         if around:
             around.own_prose -= size.prose
+        follows_frame = follows_frame or kind in (Kind.HEADER, Kind.MENU)
         suspects.append(_Suspect(region, kind, size, size.prose, around))
         open_suspects.append(suspects[-1])
     return suspects
+
+
+def _heads_a_record(region: Region, size: Size) -> bool:
+    """Under the site's header comes "page-header" or "processo-cabecalho", never plain "header"."""
+    names = f"{region.id} {region.classes}"
+    return size.prose > size.linked and not size.controls and names != " " and not _SITE_HEADER.search(names)
 
 
 def _around_content(page: Page, kinds: dict[Region, Kind]) -> set[Region]:
@@ -93,76 +127,121 @@ def _around_content(page: Page, kinds: dict[Region, Kind]) -> set[Region]:
     return around
 
 
-def _follows_text(page: Page, region: Region, kinds: dict[Region, Kind]) -> bool:
-    """Whether the region stands among the paragraphs of a block, or straight under the page's title."""
+def _place(page: Page, region: Region, *, is_enclosed: bool) -> _Place:
+    if page.is_amid_provisions(region):
+        return _Place.AMID
+    apart = _Place.BESIDE if is_enclosed else _Place.OUTSIDE
+    characters = page.size(region).characters
+    while region.parent and not region.parent.kind and page.size(region.parent).characters == characters:
+        region = region.parent
     parent = region.parent
-    if not parent or parent.inline or parent in kinds:
-        return False
+    if not parent or parent.inline or (parent.kind and parent.kind not in _LANDMARKS):
+        return apart
     at = bisect_left(parent.children, region.start, key=lambda child: child.start)
     previous = parent.children[at - 1] if at else None
-    if previous and previous.heading_level:
-        return True
-    is_inside = parent is not page.root or page.size(Region(region.end, parent.end)).prose > _PARAGRAPH
-    return is_inside and page.size(Region(previous.end if previous else parent.start, region.start)).prose > 0
+    has_text_after = _is_text_after(page, parent, at)
+    is_under_heading = bool(previous and previous.heading_level)
+    is_under_paragraph = page.size_between(previous.end if previous else parent.start, region.start).prose > 0 or bool(
+        previous and previous.tag == "p" and not previous.kind
+    )
+    if is_under_heading or (is_under_paragraph and (is_enclosed or parent is not page.root or has_text_after)):
+        return _Place.AMID if has_text_after else _Place.AFTER
+    is_under_text = previous and not previous.kind and page.size(previous).prose > _PARAGRAPH
+    is_between = (
+        is_under_text and has_text_after and (is_enclosed or page.size(region).prose > page.size(region).linked)
+    )
+    return _Place.AMID if is_between and (is_enclosed or region.kind not in _FRAME) else apart
 
 
-def _reads_as_content(page: Page, region: Region, kind: Kind, size: Size, is_enclosed: bool) -> bool:
-    """Inside the content, a deadline, an amount or a labelled file outweighs any name; so may a whole sentence."""
-    if size.files and size.linked and size.files == size.links:
-        return True
-    if kind in (Kind.MENU, Kind.WIDGET) and not size.links and offers_documents(page, region):
-        return True
-    if not size.prose or (size.links and kind in (Kind.RELATED, Kind.MENU)):
-        return False
-    if kind is Kind.BANNER and page.size(page.root).provisions and not page.is_amid_provisions(region):
-        return False  # campaigns have deadlines too
-    lines = own_lines(page, region)
-    if kind is Kind.METER and any(map(_RUNNING_TIME.search, lines)):
-        return False
-    if kind is Kind.NOTICE and any(map(_ABOUT_THE_BROWSER.search, lines)):
-        return False
-    is_bare_widget = kind is Kind.WIDGET and not size.links
-    telling = [line for line in lines if states_terms(line) or (is_bare_widget and _SENTENCE.match(line))]
-    return bool(telling) and (is_enclosed or telling == lines)
+def _is_text_after(page: Page, parent: Region, at: int) -> bool:
+    """Whether a paragraph follows the child at `at`, before any other named region does."""
+    following = next((child for child in parent.children[at + 1 : at + 6] if child.kind), None)
+    end = following.start if following and following.kind not in _LANDMARKS else parent.end
+    return at < len(parent.children) and page.size_between(parent.children[at].end, end).prose > _PARAGRAPH // 2
 
 
-def _looks_the_part(page: Page, region: Region, kind: Kind, size: Size, in_content: bool) -> bool:
-    if size.prose > _MOST_PROSE.get(kind, size.prose) or (region.inline and _is_inside_sentence(page, region)):
+def _is_chrome(page: Page, region: Region, kind: Kind, size: Size, place: _Place) -> bool:
+    """Whether what the region holds bears its name out."""
+    is_inside = place > _Place.OUTSIDE
+    holds_files = size.files > 0 and size.files == size.links
+    if is_inside and ((holds_files and size.linked) or (not size.links and offers_documents(page, region))):
         return False
     if kind in _FRAME:
-        return _is_frame(page, region, kind, size, in_content)
+        return _is_frame(page, region, kind, size, place)
     if kind is Kind.MENU:
-        lists_documents = size.documents * 2 > size.links and (in_content or size.files * 2 > size.links)
-        holds_prose = size.prose > max(size.linked, 100 if size.links else 30)
-        return not (lists_documents or holds_prose or is_pagination(page, region))
-    if kind in (Kind.RELATED, Kind.BANNER):
-        is_box = size.links > 0 or kind is Kind.BANNER
-        return is_box and not (size.files and kind is Kind.RELATED) and not speaks_of_the_act(page, region)
-    if kind is Kind.NOTICE and region.tag != "noscript":
-        return not in_content or size.prose < 500
-    if kind is Kind.METER:
-        return not (region.tag in ("td", "th") or (region.parent and region.parent.tag == "td" and region.inline))
-    return not (in_content and size.files and size.files == size.links)
-
-
-def _is_frame(page: Page, region: Region, kind: Kind, size: Size, in_content: bool) -> bool:
-    """The site's header, footer or sidebar, as opposed to those of an article, a card or a table."""
-    if region.inline or region.tag in ("tr", "th") or region.heading_level or is_pagination(page, region):
+        return _is_menu(page, region, size, place)
+    if kind is Kind.DIALOG:
+        return not (region.inline or size.files)
+    if kind is Kind.BANNER:
+        has_only_pictures = not size.characters and not holds_files and not holds_frame(page, region)
+        return has_only_pictures if is_inside else not speaks_of_the_act(page, region)
+    if kind is Kind.RELATED:
+        is_teasers = size.links > 0 and not size.files and not lists_acts(page, region)
+        return is_teasers and not speaks_of_the_act(page, region)
+    if kind is Kind.METER and (region.tag in ("td", "th") or (region.parent and region.parent.tag == "td")):
         return False
-    if site_links(page, region) > 1 and size.is_mostly_links and not size.files:
+    return not is_inside or (not holds_files and _is_widget(page, region, kind))
+
+
+def _is_widget(page: Page, region: Region, kind: Kind) -> bool:
+    text = page.short_text(region, 4000)
+    if not text:
+        return not page.size(region).characters
+    if kind is Kind.METER:
+        return is_meter(text)
+    if kind is Kind.NOTICE:
+        return bool(_ABOUT_THE_BROWSER.search(text)) and len(text) < 1000 and not states_a_fact(text)
+    own = "\n".join(own_lines(page, region))
+    if kind is Kind.TOOL:
+        return page.size(region).links > 1 or not (holds_a_sentence(own) or states_a_fact(own))
+    is_worded = all(map(_WIDGET_LINE.search, text.split("\n"))) and not holds_a_sentence(own)
+    return (is_worded or page.size(region).controls > 0) and not states_a_fact(own) and "%" not in own
+
+
+def _is_menu(page: Page, region: Region, size: Size, place: _Place) -> bool:
+    lists_documents = size.documents * 2 > size.links and (place > _Place.OUTSIDE or size.files * 2 > size.links)
+    if lists_documents or size.prose > max(size.linked, 100 if size.links else 30):
+        return False
+    if place is _Place.OUTSIDE or site_links(page, region) > 1:
+        return True
+    links = page.links_in(region)
+    if links and all(link.href.startswith("#") for link in links):
+        return place is not _Place.AMID or region.tag == "nav"  # tabs, or the page's own table of contents
+    is_navigation = region.tag == "nav" or region.role == "navigation"
+    if place is _Place.BESIDE:
+        return size.is_mostly_links and (is_navigation or size.links > 4)
+    return is_navigation and place is _Place.AFTER and size.links > _LONG_MENU
+
+
+def _is_frame(page: Page, region: Region, kind: Kind, size: Size, place: _Place) -> bool:
+    """The site's header, footer or sidebar, as opposed to those of an article, a card, a record or a table."""
+    if region.inline or region.tag in ("tr", "th") or region.heading_level:
+        return False
+    if size.is_mostly_links and not size.files and site_links(page, region) > 1:
         return True
     if speaks_of_the_act(page, region, title_counts=kind is Kind.HEADER):
         return False
-    if kind is Kind.SIDEBAR:
-        return size.files * 2 <= size.links and (size.is_mostly_links or not in_content)
-    return not in_content
+    if kind is Kind.HEADER:
+        holds_banner = any(child.kind in (Kind.BANNER, Kind.MENU) for child in region.children)
+        return place is _Place.OUTSIDE and (holds_banner or not describes_a_record(page, region))
+    if kind is Kind.FOOTER:
+        is_signed = place is not _Place.AMID and SITE_SIGNATURE.search(page.short_text(region))
+        return place is _Place.OUTSIDE or bool(is_signed)
+    if size.files * 2 > size.links or place is _Place.AMID:
+        return False
+    return place is _Place.OUTSIDE or (size.is_mostly_links and not lists_acts(page, region))
 
 
 def _is_inside_sentence(page: Page, region: Region) -> bool:
     before = "".join(page.pieces[max(region.start - 40, 0) : region.start]).rpartition(BREAK)[2].strip()
     after = "".join(page.pieces[region.end : region.end + 40]).partition(BREAK)[0].strip()
     return (
-        len(before) + len(after) > 80 or bool(_PROVISION.match(before)) or before[-1:].islower() or after[:1].islower()
+        len(before) + len(after) > 80
+        or bool(_PROVISION.match(before))
+        or before[-1:].islower()
+        or (before.endswith((":", "$")) and region.kind is Kind.METER)
+        or after[:1].islower()
+        or after.startswith("%")
     )
 
 
@@ -177,8 +256,7 @@ def _holding_the_content(page: Page, suspects: list[_Suspect]) -> set[Region]:
     candidates = [
         suspect
         for suspect in suspects
-        if suspect.kind not in (Kind.WIDGET, Kind.METER)
-        and (not mains or any(main.holds(suspect.region) for main in mains))
+        if suspect.kind not in _SMALL and (not mains or any(main.holds(suspect.region) for main in mains))
     ]
     holders = [suspect for suspect in candidates if _outweighs(page, suspect, left)]
     if not holders and not left.documents and _is_only_titles(page, suspects, left):
@@ -198,6 +276,8 @@ def _outweighs(page: Page, suspect: _Suspect, left: Size) -> bool:
         return kind not in (Kind.BANNER, Kind.RELATED) or left.characters < 40
     if kind is Kind.MENU or (left.documents and prose < 600):
         return False
+    if kind is Kind.DIALOG:
+        return prose > 200 and left.characters < 20
     if kind in (Kind.NOTICE, Kind.FOOTER):
         return prose > max(600 if kind is Kind.NOTICE or left.characters > 20 else 200, 5 * left.characters)
     if kind in (Kind.BANNER, Kind.RELATED):
@@ -220,4 +300,5 @@ def _last_resort(page: Page, candidates: list[_Suspect], left: Size) -> list[_Su
     if lists and (not left.links or site_links(page, page.root) > 1):
         return lists
     texts = [suspect for suspect in candidates if suspect.region.tag != "noscript" and suspect.own_prose]
+    texts = [suspect for suspect in texts if suspect.kind is not Kind.DIALOG] or texts
     return [max(texts, key=lambda suspect: suspect.own_prose)] if texts and not left.characters else []

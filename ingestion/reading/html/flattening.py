@@ -5,23 +5,18 @@ import threading
 from lxml import etree
 
 from ingestion.reading.html.marks import BREAK, FIELD, TAG
-from ingestion.reading.html.tree import STRIKE_END, STRIKE_START
+from ingestion.reading.html.tree import KEEP_END, KEEP_START, STRIKE_END, STRIKE_START
 from ingestion.reading.spacing import tidy
 
-OPEN, OPEN_INLINE, CLOSE, LINK, IMAGE, FRAME, INPUT, SELECT, STRIKE, UNSTRIKE = "{(}aifqs+-"
+OPEN, OPEN_INLINE, CLOSE, LINK, ITEM, STRIKE, UNSTRIKE, KEEP, UNKEEP = "{(}al+-[]"
+IMAGE, ICON, FRAME, INPUT, SELECT, FALLBACK = "icfqsv"
 
+UNSEEN = ("script", "style", "title", "template", "noframes", "noembed", "datalist")
 _CONTAINERS = (
     "div|section|article|main|header|footer|nav|aside|form|dialog|noscript|marquee|menu|center|details|figure|address"
-    "|fieldset|ul|ol|dl|table|tr|td|th|h1|h2|h3|h4|h5|h6"
+    "|fieldset|search|textarea|ul|ol|dl|table|tr|td|th|h1|h2|h3|h4|h5|h6"
 )
-_PARAGRAPHS = "p|li|dt|dd|blockquote|caption|figcaption|legend|summary|hgroup"
-_INLINE = "span|small|time"
-_UNSEEN = "script|style|title|template|noframes|noembed|datalist"
-
-_NAMES = f"{FIELD}<value-of select=\"concat(@id, '{FIELD}', @class, '{FIELD}', @role, '{FIELD}', @aria-label)\"/>"
-_INSIDE = f"<apply-templates/>{TAG}{CLOSE}{TAG}"
-_BLOCK = f'{BREAK}{TAG}{OPEN}<value-of select="name()"/>{_NAMES}{TAG}{_INSIDE}{BREAK}'
-_SPAN = f'{TAG}{OPEN_INLINE}<value-of select="name()"/>{_NAMES}{TAG}{_INSIDE}'
+_PARAGRAPHS = "p|dt|dd|blockquote|caption|figcaption|legend|summary|hgroup"
 
 
 def _either(test: str, then: str, otherwise: str) -> str:
@@ -29,48 +24,78 @@ def _either(test: str, then: str, otherwise: str) -> str:
 
 
 def _token(kind: str, *values: str) -> str:
-    return TAG + kind + FIELD.join(f'<value-of select="{value}"/>' for value in values) + TAG
+    fields = f", '{FIELD}', ".join(values)
+    if not values:
+        return TAG + kind + TAG
+    return f"""{TAG}{kind}<value-of select="{f"concat({fields})" if values[1:] else fields}"/>{TAG}"""
 
+
+_NAMES = ("name()", "@id", "@class", "@role", "@aria-label")
+_END = _token(CLOSE)
+_INSIDE = f"<apply-templates/>{_END}"
+_BLOCK = f"{BREAK}{_token(OPEN, *_NAMES)}{_INSIDE}{BREAK}"
+_SPAN = _token(OPEN_INLINE, *_NAMES) + _INSIDE
+_PARAGRAPH = f"{BREAK}<apply-templates/>{BREAK}"
+_IS_DESCRIBED = "@class or @id or a[3]"
 
 _BY_SCRIPT = "contains(@onclick, 'location') or contains(@onclick, 'open(') or contains(@onclick, '.pdf')"
-_SCRIPTED_LINK = _token(LINK, "concat('javascript:', @onclick)", "@class") + _INSIDE
+_SCRIPTED_LINK = _token(LINK, "concat('javascript:', @onclick)", "@class", "@rel") + _INSIDE
 _LAZY_SOURCE = "@data-src|@data-lazy-src|@data-original|@srcset[not(../@src)]"
-_SHOWN_VALUE = (
-    """<if test="(@readonly or @disabled) and (not(@type) or @type='text')"> <value-of select="@value"/></if>"""
-)
-_IS_GLYPH = "contains(@class, 'material-icons') or contains(@class, 'material-symbols')"
+_IS_SHOWN = "(@readonly or @disabled) and (not(@type) or @type='text')"
+_INPUT = _token(INPUT, "@id", "@class", "@type", "@value[not(../@type='hidden')]", "count(@checked)", _IS_SHOWN)
+_IS_GLYPH = "contains(@class, 'material-') and (contains(@class, 'l-icons') or contains(@class, 'l-symbols'))"
+_IS_ICON = f"not(node()) or ({_IS_GLYPH} and not(contains(normalize-space(), ' ')))"
+_ICON = _token(ICON, "@class", ".", "@title|@aria-label")
 _COUNTS_VIEWS = (
     "contains(@class, '-eye') and translate(normalize-space(following-sibling::node()[1]), '.,', '') &gt;= 0"
 )
-_MAY_LEAD = ".//option[contains(@value, '/') or contains(@value, '.') or contains(@value, '?')]"
-_OPTIONS = (
-    f'<if test="not(ancestor::select) and {_MAY_LEAD}">{TAG}{SELECT}<value-of select="@onchange"/>'
-    f'<for-each select="{_MAY_LEAD}">{FIELD}<value-of select="@value"/>{FIELD}<value-of select="@label|text()"/>'
-    f"</for-each>{TAG}</if>"
+_DRAWING = _either(
+    ".//text or .//foreignobject",
+    f'<for-each select=".//text|.//foreignobject">{BREAK}<value-of select="."/>{BREAK}</for-each>',
+    _token(ICON, "concat('icon ', @class)", "@data-icon|use/@*[contains(name(), 'href')]", "title|@aria-label"),
 )
+_OPTIONS = (
+    f"{TAG}{SELECT}<value-of select=\"concat(@id, '{FIELD}', @class, '{FIELD}', @name, '{FIELD}', @onchange)\"/>"
+    f'<for-each select="self::*[not(ancestor::select)]//option">'
+    f'{FIELD}<value-of select="@value"/>{FIELD}<value-of select="@label|text()"/></for-each>{TAG}{_END}'
+)
+_FRAME = _token(
+    FRAME,
+    "name()",
+    "@data-src|@src[not(../@data-src)]|@data|source/@src|param[@name='src']/@value",
+    "@title",
+    "concat(@style, ';width:', @width, ';height:', @height, ';hidden:', count(@hidden))",
+)
+_FALLBACK = _token(FALLBACK, "name()", "@id", "@class", "text()[normalize-space()]") + _END
 
 _TEMPLATES = {
-    _UNSEEN: "",
+    "|".join(UNSEEN): "",
     _CONTAINERS: _BLOCK,
-    _PARAGRAPHS: _either("@class or @id or a[3]", _BLOCK, f"{BREAK}<apply-templates/>{BREAK}"),
-    _INLINE: _either("@class or @id", _either(_IS_GLYPH, "", _SPAN), "<apply-templates/>"),
-    "i[@class]": _either(_IS_GLYPH, "", _either(_COUNTS_VIEWS, "👁", "<apply-templates/>")),
+    _PARAGRAPHS: _either(_IS_DESCRIBED, _BLOCK, _PARAGRAPH),
+    "li": _either(_IS_DESCRIBED, _BLOCK, f"{BREAK}{_token(ITEM)}<apply-templates/>{BREAK}"),
+    "span|small|time": _either("@class or @id", _either(_IS_ICON, _ICON, _SPAN), "<apply-templates/>"),
+    "i[@class]": _either(
+        _COUNTS_VIEWS, "👁<apply-templates/>", _either(f"{_IS_ICON} or .=' '", _ICON, "<apply-templates/>")
+    ),
+    "label": _SPAN,
     "button": _either(_BY_SCRIPT, _SCRIPTED_LINK, _SPAN) + BREAK,
-    "svg": f'<for-each select=".//text">{BREAK}<value-of select="."/>{BREAK}</for-each>',
+    "svg": _DRAWING,
     "br|hr": BREAK,
-    "select": f"{_OPTIONS}<apply-templates/>",
-    "option|optgroup": '<apply-templates select="*"/>',
+    "select": f'{_OPTIONS}<apply-templates select="*"/>',
+    "option|optgroup": _either("ancestor::select", '<apply-templates select="*"/>', _PARAGRAPH),
     "a|area": _either(
         f"@onclick and (not(@href) or @href='#' or starts-with(@href, 'javascript')) and ({_BY_SCRIPT})",
         _SCRIPTED_LINK,
-        _either("@href", _token(LINK, "@href", "@class") + _INSIDE, "<apply-templates/>"),
+        _either("@href", _token(LINK, "@href", "@class", "@rel") + _INSIDE, "<apply-templates/>"),
     ),
-    "video|audio": _token(FRAME, "@src|source/@src", "@title", "@width"),
-    "img": _token(IMAGE, _LAZY_SOURCE, "@src", "@alt", "@width", "concat(@id, ' ', @class)"),
-    "iframe|frame|embed|object": _token(FRAME, "@src|@data", "@title", "@width") + '<apply-templates select="*"/>',
-    "input": _token(INPUT, "@type") + _SHOWN_VALUE,
+    "img": _token(IMAGE, _LAZY_SOURCE, "@src", "@alt|@title[not(../@alt!='')]", "@width", "concat(@id, ' ', @class)"),
+    "iframe|frame|embed": f'{_FRAME}<apply-templates select="*"/>',
+    "object|video|audio": f'{_FRAME}{_FALLBACK}<apply-templates select="*"/>',
+    "input": f'{_INPUT}<if test="{_IS_SHOWN}"><text> </text><value-of select="@value"/></if>{_END}',
     STRIKE_START: _token(STRIKE),
     STRIKE_END: _token(UNSTRIKE),
+    KEEP_START: _token(KEEP),
+    KEEP_END: _token(UNKEEP),
 }
 _STYLESHEET = (
     '<stylesheet version="1.0" xmlns="http://www.w3.org/1999/XSL/Transform"><output method="text" encoding="utf-8"/>'

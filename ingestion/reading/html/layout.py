@@ -1,4 +1,4 @@
-"""Drops chrome that has no telling name, by its shape and by where it stands in relation to the content."""
+"""Sets aside chrome that has no telling name, by its shape and by where it stands in relation to the content."""
 
 import re
 from collections.abc import Iterator
@@ -6,8 +6,18 @@ from itertools import chain, pairwise
 
 from ingestion.reading.html.marks import BREAK
 from ingestion.reading.html.names import Kind
-from ingestion.reading.html.page import Page, Region, Size
-from ingestion.reading.html.shapes import is_pagination, is_the_index, links_home, site_links, speaks_of_the_act
+from ingestion.reading.html.page import ASIDE, Page, Region, Size
+from ingestion.reading.html.shapes import (
+    SITE_SIGNATURE,
+    describes_a_record,
+    holds_a_sentence,
+    holds_frame,
+    is_the_index,
+    links_home,
+    lists_acts,
+    site_links,
+    speaks_of_the_act,
+)
 from ingestion.reading.html.stamps import is_clock, names_event, ticks
 from ingestion.reading.wording import ACT_TITLE, ARTICLE_START, states_terms
 
@@ -19,7 +29,7 @@ _BOX_HEADING = re.compile(
     r"|(?:[úu]ltim[oa]s|outr[oa]s|mais) (?:not[íi]cias|posts|postagens)|(?:not[íi]cias|posts|postagens) recentes"
     r"|(?:voc[êe] |isso |isto )?(?:tamb[ée]m )?pode (?:gostar|(?:[st]e |lhe )?interessar).{0,12}"
     r"|\w+ para voc[êe]|em alta|compartilh[ea].{0,20}"
-    r"|siga-nos.{0,20}|publicidade|related \w+|see also|read more|most (?:read|popular)|share(?: this)?)\W*",
+    r"|siga-nos.{0,20}|related \w+|see also|read more|most (?:read|popular)|share(?: this)?)\W*",
     re.IGNORECASE,
 )
 # Elsewhere these may head the page's own list; beside a law they cannot.
@@ -34,24 +44,30 @@ _ACCEPTS = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _ARTICLE = re.compile(ARTICLE_START)
-_SITE_SIGNATURE = re.compile(
-    r"©|copyright|direitos reservados|rights reserved|desenvolvido p(?:or|el[ao])|powered by"
-    r"|voc[êe] est[áa] (?:aqui|em)",
-    re.IGNORECASE,
-)
-_WARNING_NAME = re.compile(r"ementa|alert|aviso|status|situacao|vigencia|warning", re.IGNORECASE)
+_ADDRESS = re.compile(r"\bCEP\b|\bCNPJ\b|\b\d{5}-\d{3}\b")
+_WARNING_NAME = re.compile(r"ementa|status|situacao|vigencia", re.IGNORECASE)
 _DIGIT = re.compile(r"\d")
 
 
-def drop_unnamed_chrome(page: Page) -> None:
+def set_unnamed_chrome_aside(page: Page) -> None:
     main = _declared_main(page)
     if main:
-        page.drop(part for part, _ in _surroundings(page, main) if not _may_be_content(page, part, main))
-    page.drop(_boxes(page))
+        page.set_aside(part for part, _ in _surroundings(page, main) if not _may_be_content(page, part, main))
+    page.set_aside(_boxes(page))
     menus = list(_site_menus(page, main))
-    page.drop(menus)
+    page.set_aside(menus)
+    page.set_aside(_opening_dates(page))
     if not main:
-        page.drop(_outskirts(page, menus))
+        page.set_aside(_outskirts(page, menus))
+
+
+def _opening_dates(page: Page) -> Iterator[Region]:
+    """Today's date, in a block of its own above everything else."""
+    for region in page.regions:
+        if page.size_between(0, region.start).characters or region.heading_level:
+            return
+        if region.end < page.root.end - 1 and is_clock(page.short_text(region, 100)):
+            yield region
 
 
 def _declared_main(page: Page) -> Region | None:
@@ -65,7 +81,7 @@ def _declared_main(page: Page) -> Region | None:
     if not best or _weight(page.size(best)) * 2 <= _weight(whole):
         return None
     # A wrapper around the site's header and menus too is not the main content, whatever it is called.
-    return best if page.size(best).characters < whole.characters or page.dropped.find(1, 0, best.start) >= 0 else None
+    return best if page.size(best).characters < whole.characters or page.ranks.find(ASIDE, 0, best.start) >= 0 else None
 
 
 def _weight(size: Size) -> int:
@@ -93,12 +109,14 @@ def _may_be_content(page: Page, part: Region, main: Region) -> bool:
 
 def _is_protected(page: Page, part: Region) -> bool:
     size = page.size(part)
-    if size.provisions or size.files * 2 > size.links or is_pagination(page, part):
+    if size.provisions or size.files * 2 > size.links or (size.links and holds_frame(page, part)):
         return True
     if part.tag == "table" and len(part.children) > 1 and not size.links:
         return True
     is_warning = bool(_WARNING_NAME.search(f"{part.id} {part.classes} {part.role}"))
-    return size.characters > 0 and (is_warning or speaks_of_the_act(page, part, title_counts=size.links < 2))
+    return size.characters > 0 and (
+        is_warning or speaks_of_the_act(page, part, title_counts=size.links < 2) or describes_a_record(page, part)
+    )
 
 
 def _boxes(page: Page) -> Iterator[Region]:
@@ -142,7 +160,7 @@ def _headed_boxes(page: Page, parent: Region, whole: Size) -> Iterator[Region]:
     if parent.children:
         parts = [(part, size) for part in page.parts(parent) if (size := page.size(part)).characters]
         boxes += [
-            (Region(first.start, second.end), first)
+            (Region(first.start, second.end, children=[first, second]), first)
             for (first, heading), (second, body) in pairwise(parts)
             if not (heading.provisions or body.provisions)
         ]
@@ -158,7 +176,7 @@ def _headed_boxes(page: Page, parent: Region, whole: Size) -> Iterator[Region]:
             is_box = _BOX_HEADING.fullmatch(heading) or (
                 whole.provisions and _BOX_HEADING_BESIDE_LAW.fullmatch(heading)
             )
-            if is_box and not speaks_of_the_act(page, box):
+            if is_box and not (lists_acts(page, box) or speaks_of_the_act(page, box)):
                 yield box
 
 
@@ -209,21 +227,30 @@ def _outskirts(page: Page, menus: list[Region]) -> Iterator[Region]:
     core = _core(page)
     is_law = page.size(core).provisions > 0
     opening = _opening(page, core)
-    is_site = any(page.dropped)
+    is_site = bool(page.aside)
     for part, size in chain(_surroundings(page, core), _margins(page, core)):
         is_beside_menu = any(part.holds(menu) for menu in menus[:50])
-        if is_law and _is_large_menu(size) and (is_beside_menu or site_links(page, part) > 1):
+        if (
+            (is_law or page.size(core).prose > SHORT)
+            and _is_large_menu(size)
+            and (is_beside_menu or site_links(page, part) > 1)
+        ):
             yield part
-        if not size.characters or size.prose > SHORT or _is_protected(page, part):
+        if not size.characters or size.prose > 3 * SHORT or _is_protected(page, part):
             continue
         text = page.short_text(part)
+        is_last = is_site and bool(part.tag) and not page.size_between(part.end, -1).characters
+        if is_last and not states_terms(text) and ("©" in text or (_ADDRESS.search(text) and site_links(page, part))):
+            yield part
+        if size.prose > SHORT:
+            continue
         is_block = bool(part.tag) and not part.heading_level
         is_before = is_block and part.end <= opening
         is_menu = _is_menu_shaped(size) and size.links > 2
-        is_signed = _SITE_SIGNATURE.search(text) or (is_site and not size.documents and ticks(text))
-        says_little = is_law or not (size.documents or _DIGIT.search(text))
+        is_signed = SITE_SIGNATURE.search(text) or (is_site and not size.documents and ticks(text))
+        says_little = is_law or not (size.documents or _DIGIT.search(text) or holds_a_sentence(text))
         if (
-            (is_clock(text) and not names_event(page.line_before(part)))
+            (is_clock(text) and (part.end <= core.start or ticks(text)) and not names_event(page.line_before(part)))
             or (is_block and is_signed and not states_terms(text))
             or (is_menu and (is_before or (is_law and (part.end <= core.start or site_links(page, part)))))
             or (says_little and (is_beside_menu or (is_before and is_site)))
@@ -252,7 +279,7 @@ def _opening(page: Page, core: Region) -> int:
     if not titled:
         return 0
     # A heading between the site's last piece of chrome and the core is the title, and the core only a section.
-    after = page.dropped.rfind(1, 0, titled.start)
+    after = page.ranks.rfind(ASIDE, 0, titled.start)
     return min([titled.start, *(heading.start for heading in headings if heading.start > after)])
 
 

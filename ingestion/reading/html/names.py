@@ -10,8 +10,12 @@ class Kind(IntEnum):
 
     MAIN = auto()  # declared as the main content
     PAGINATION = auto()
+    DIALOG = auto()
+    CALENDAR = auto()  # a date picker
+    FILTER = auto()
+    TOOL = auto()  # breadcrumbs, skip links, captchas: names that mean nothing else
     NOTICE = auto()  # cookies, "enable JavaScript"
-    WIDGET = auto()  # share buttons, breadcrumbs, search boxes
+    WIDGET = auto()  # share buttons and the like, under names that may also be a subject
     METER = auto()  # clocks and counters
     BANNER = auto()
     RELATED = auto()
@@ -26,6 +30,7 @@ class Kind(IntEnum):
 _BY_TAG = {
     "main": Kind.MAIN,
     "article": Kind.ARTICLE,
+    "dialog": Kind.DIALOG,
     "nav": Kind.MENU,
     "menu": Kind.MENU,
     "header": Kind.HEADER,
@@ -42,26 +47,28 @@ _BY_ROLE = {
     "banner": Kind.HEADER,
     "contentinfo": Kind.FOOTER,
     "complementary": Kind.SIDEBAR,
-    "search": Kind.WIDGET,
+    "search": Kind.FILTER,
+    "dialog": Kind.DIALOG,
+    "alertdialog": Kind.DIALOG,
     "timer": Kind.METER,
 }
 # Matched against whole words of a name, once it is spelt in lower case with hyphens.
 _BY_WORDS = {
     Kind.PAGINATION: r"pagina(?:tion|cao|tor|dor)|pager|paging|page-numbers|listing-bar|nav-links",
+    Kind.DIALOG: r"^(?:\w+-)?modal$|^modal-(?:dialog|wrapper|container|overlay)$|ui-dialog|^pop-?up$|offcanvas|^toast$",
+    Kind.CALENDAR: r"date-?(?:time-?|range-?)?picker|flatpickr|pika-single|^calendar(?:io)?$",
+    Kind.FILTER: r"filt(?:er|ro)s?|facet(?:as?|s|ed)?|search-?(?:box|bar|form)|(?:busca|pesquisa)-avancada",
+    Kind.TOOL: r"bread-?(?:crumbs?|div)|migalhas?|skip|vlibras|back-to-top|voltar-topo|(?:re|h)?captcha|chatbot"
+    r"|barra-(?:brasil|identidade|governo)|document-actions|sr-only-focusable|addthis|addtoany|sharedaddy|sharethis",
     Kind.NOTICE: r"cookies?(?:bar|banner|consent|notice|law)?|consent|onetrust|lgpd-(?:banner|bar|barra|aviso|popup)"
     r"|(?:banner|barra|aviso|popup)-lgpd",
-    Kind.WIDGET: r"shar(?:e|ing|edaddy|ethis)(?!-point)|compartilh(?:e|ar)|addthis|addtoany|^social"
-    r"|redes?-?socia(?:l|is)"
-    r"|social-(?:links?|icons?|media|like|buttons?|networks?)|bread-?(?:crumbs?|div)|migalhas?|skip"
-    r"|acc?essibili(?:ty|dade)"
-    r"|vlibras|back-to-top|voltar-topo|(?:re|h)?captcha|search-?(?:box|bar|form)|barra-(?:brasil|identidade|governo)"
-    r"|newsletter|document-actions|weather|previsao-tempo|chatbot|sr-only-focusable",
+    Kind.WIDGET: r"shar(?:e|ing)(?!-point)|compartilh(?:e|ar|amento)|^social|redes?-?socia(?:l|is)"
+    r"|acc?essibili(?:ty|dade)|social-(?:links?|icons?|media|like|buttons?|networks?)|newsletter|weather|previsao-tempo",
     Kind.METER: r"clock|relogio|(?:hora|data|data-hora)-(?:atual|hoje|certa|servidor)|current-(?:date|time)|countdown"
     r"|^(?:contador|counter|views|hits|acessos|visitas|visualizacoes)$|(?:post|page|entry|article)-?(?:views|hits)"
     r"|(?:view|hit|visit|visitor)s?-?count(?:er)?|contador-(?:de-)?(?:acessos?|visitas?|visitantes?)"
     r"|(?:lbl|label|num|qtde?|total)-(?:contador|acessos|visitas|visitantes|visualizacoes)",
-    Kind.BANNER: r"banners?|^ads?$|adsbygoogle|advert\w*|^publicidade$|carr?ou?ss?el|slider"
-    r"|slideshow|swiper|ticker|promo|^anuncios?$|^propagandas?$",
+    Kind.BANNER: r"banners?|^ads?$|adsbygoogle|advert\w*|^publicidade$|carr?ou?ss?el|slider|slideshow|swiper|ticker",
     Kind.RELATED: r"related(?:posts)?|relacionad[oa]s|(?:leia|veja)-?(?:tambem|mais)|mais-(?:lid|acessad|vist)[oa]s"
     r"|most-(?:read|popular|viewed)|(?:popular|recent)-(?:posts|entries)|latest-news|tag-?cloud"
     r"|(?:ultimas|outras|mais)-noticias|noticias-recentes|recomendad[oa]s|recommended|trending",

@@ -3,24 +3,25 @@
 import re
 import struct
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate
 from operator import attrgetter
 from typing import NamedTuple
 
 from ingestion.reading.html import flattening as tokens
+from ingestion.reading.html.embedded import Embedded, Target
 from ingestion.reading.html.marks import BREAK, FIELD
-from ingestion.reading.html.menus import destinations
 from ingestion.reading.html.names import Kind, kind_of
 from ingestion.reading.wording import PROVISION_START, names_document, names_file
 
 _PROVISION = re.compile(f"{BREAK} ?(?:{PROVISION_START})")
-_DRAWN_PER_VISIT = re.compile(r"captcha|(?:contador|counter)\w*\.(?:php|aspx?|cgi)", re.IGNORECASE)
 _LONGEST_LABEL = 200  # a link with more text than this was left open by mistake
 _MOST_PIECES = 600
 _HEADING_LEVELS = {f"h{level}": level for level in range(1, 7)}
 _BLANK = " " + BREAK
+_UNSETTLED = re.compile(b"\0+")
+ASIDE, KEPT = 1, 2  # the rank of a piece, once it is settled
 
 
 @dataclass(slots=True, eq=False)
@@ -43,13 +44,20 @@ class Region:
         return self.start <= other.start and other.end <= self.end
 
 
-class Target(NamedTuple):
-    """A link, image or frame, at the piece where it starts."""
+class Anchor(NamedTuple):
+    """A link's own element."""
 
-    at: int
-    href: str
-    text: str
-    is_image: bool = False
+    region: Region
+    target: Target
+    rel: str
+
+
+class Stretch(NamedTuple):
+    """Pieces that were set aside, with the selector of their region."""
+
+    start: int
+    end: int
+    selector: str
 
 
 class Size(NamedTuple):
@@ -60,6 +68,7 @@ class Size(NamedTuple):
     links: int
     documents: int  # links that seem to lead to a document rather than to a section of the site
     files: int
+    controls: int  # fields that a visitor fills in
 
     @property
     def is_mostly_links(self) -> bool:
@@ -72,20 +81,25 @@ _ONE = Size._make(1 << 32 * field for field in range(len(Size._fields)))
 
 
 class Page:
+    """Every piece is content until it is set aside. `pieces`, `regions` and the sizes show only what still is."""
+
     def __init__(self, stream: list[str]) -> None:
         self.pieces = stream[::2]
+        self.shown = stream[::2]  # as they came, whatever their rank
         self.root = Region(0, len(self.pieces), "html")
         self.regions: list[Region] = []  # in document order, so each comes before those inside it
-        self.targets: list[Target] = []
-        self.options: list[Target] = []  # of jump menus: they show no text, so they have no part in any Size
-        self.passwords: list[int] = []
+        self.fields: list[Region] = []  # inputs, selects and players: their text is in `embedded`
+        self.anchors: list[Anchor] = []
+        self.items: list[tuple[int, Region]] = []  # where each list item that is no region starts, and its list
         self.strikes: list[tuple[int, int | None]] = []  # no end when the tag was left open
-        self.dropped = bytearray(len(self.pieces))
+        self.embedded = Embedded()
+        self.targets = self.embedded.targets
+        self.ranks = bytearray(len(self.pieces))
+        self.aside: list[Stretch] = []
+        self.selector_of: Callable[[Region], str] = attrgetter("tag")
         self._in_link = bytearray(len(self.pieces))
         self._follow(stream[1::2])
         self.all_regions = self.regions
-        self.set_aside: list[tuple[Region, str]] = []
-        self.kept: list[Region] = []
         self._starts = [target.at for target in self.targets]
         self._packed = self._measure()
         self._totals = list(accumulate(self._packed, initial=0))
@@ -93,21 +107,23 @@ class Page:
 
     def size(self, region: Region) -> Size:
         """What the region still holds."""
-        packed = self._totals[region.end] - self._totals[region.start]
+        return self.size_between(region.start, region.end)
+
+    def size_between(self, start: int, end: int) -> Size:
+        packed = self._totals[end] - self._totals[start]
         size = self._sizes.get(packed)
         if size is None:
             size = self._sizes[packed] = tuple.__new__(Size, _PACKED.unpack(packed.to_bytes(_PACKED.size, "little")))
         return size
 
     def release(self) -> None:
-        """Undo the cycles between regions, which the garbage collector would otherwise have to find."""
+        """Undo the cycles between objects, which the garbage collector would otherwise have to find."""
         for region in self.all_regions:
             region.parent = None
+        del self.selector_of
 
     def is_amid_provisions(self, region: Region) -> bool:
-        return (
-            self.size(Region(0, region.start)).provisions > 0 < self.size(Region(region.end, self.root.end)).provisions
-        )
+        return self.size_between(0, region.start).provisions > 0 < self.size_between(region.end, -1).provisions
 
     def line_before(self, region: Region) -> str:
         return "".join(self.pieces[max(region.start - 8, 0) : region.start]).rstrip(_BLANK).rpartition(BREAK)[2]
@@ -126,25 +142,22 @@ class Page:
     def links_in(self, region: Region, most: int = 300) -> list[Target]:
         first = bisect_left(self._starts, region.start)
         targets = self.targets[first : min(bisect_left(self._starts, region.end), first + most)]
-        return [target for target in targets if not target.is_image and not self.dropped[target.at]]
+        return [target for target in targets if not target.is_image and self.ranks[target.at] != ASIDE]
 
-    def options_in(self, region: Region, most: int = 300) -> list[Target]:
-        first, last = (bisect_left(self.options, at, key=attrgetter("at")) for at in (region.start, region.end))
-        return self.options[first : min(last, first + most)]
-
-    def drop(self, regions: Iterable[Region]) -> None:
-        done = 0
-        for region in sorted(regions, key=lambda region: region.start):
-            start, end = max(region.start, done), region.end
-            if start < end and not any(kept.start < end and start < kept.end for kept in self.kept):
-                self.set_aside.append((region, "".join(self.pieces[start:end])))
-                self.pieces[start:end] = [" " if region.inline else BREAK] * (end - start)
-                self.dropped[start:end] = b"\1" * (end - start)
-                self._packed[start:end] = [0] * (end - start)
-                done = end
-        if done:
+    def set_aside(self, regions: Iterable[Region]) -> None:
+        """A region that no selector can name stays content, since a curator could do nothing about it."""
+        before = len(self.aside)
+        for region in sorted(regions, key=lambda region: (region.start, -region.end)):
+            runs = [run.span() for run in _UNSETTLED.finditer(self.ranks, region.start, region.end)]
+            if runs and (selector := self.selector_of(region)):
+                for start, end in runs:
+                    self.aside.append(Stretch(start, end, selector))
+                    self.pieces[start:end] = [" " if region.inline else BREAK] * (end - start)
+                    self.ranks[start:end] = bytes([ASIDE]) * (end - start)
+                    self._packed[start:end] = [0] * (end - start)
+        if len(self.aside) > before:
             self._totals = list(accumulate(self._packed, initial=0))
-            self.regions = [region for region in self.regions if not self.dropped[region.start]]
+            self.regions = [region for region in self.regions if self.ranks[region.start] != ASIDE]
 
     def parts(self, region: Region) -> Iterator[Region]:
         """The blocks directly inside a region, and the loose text between them."""
@@ -159,14 +172,15 @@ class Page:
     def _follow(self, stream: list[str]) -> None:
         current = self.root
         open_strikes: list[int] = []
-        hrefs: list[str] = []
+        open_keeps: list[int] = []
+        open_links: list[tuple[str, str]] = []
         for at, token in enumerate(stream, 1):
             kind = token[0]
             if kind == tokens.CLOSE:
                 current.end = at
                 if current.tag == "a":
-                    self._add_link(current, hrefs.pop())
-                elif current.tag in ("td", "th"):  # as in browsers, formatting never leaks out of a cell
+                    self._add_link(current, *open_links.pop())
+                elif open_strikes and current.tag in ("td", "th"):  # as in browsers, no style leaks out of a cell
                     while open_strikes and open_strikes[-1] >= current.start:
                         self.strikes.append((open_strikes.pop(), None))
                 current = current.parent or self.root
@@ -175,65 +189,82 @@ class Page:
                 inline, level = kind != tokens.OPEN, _HEADING_LEVELS.get(tag, 0)
                 current = self._enter(Region(at, 0, tag, identifier, classes, role, inline, current, level), label)
             elif kind == tokens.LINK:
-                href, _, classes = token[1:].partition(FIELD)
-                hrefs.append(href)
-                current = self._enter(Region(at, 0, "a", "", classes, "", True, current), "")
+                href, classes, rel = token[1:].split(FIELD)
+                open_links.append((href, rel))
+                current = Region(at, 0, "a", "", classes, "", True, current)
+                if classes:
+                    self._enter(current, "")
+            elif kind == tokens.ITEM:
+                self.items.append((at, current))
             elif kind == tokens.STRIKE:
                 open_strikes.append(at)
             elif kind == tokens.UNSTRIKE:
                 if open_strikes:
                     self.strikes.append((open_strikes.pop(), at))
-            else:
-                self._add_embedded(at, kind, token[1:].split(FIELD))
+            elif kind == tokens.KEEP:
+                open_keeps.append(at)
+            elif kind == tokens.UNKEEP:
+                start = open_keeps.pop() if open_keeps else at
+                self.ranks[start:at] = bytes([KEPT]) * (at - start)
+            elif names := self.embedded.add(at, kind, token[1:].split(FIELD), _cell_of(current), _is_pressed(current)):
+                current = Region(at, 0, *names, "", True, current)
+                self.fields.append(current)
         self.strikes += [(start, None) for start in open_strikes]
         self.targets.sort(key=attrgetter("at"))
 
     def _enter(self, region: Region, label: str) -> Region:
-        if region.classes or region.id or not region.inline:
-            region.kind = kind_of(region.tag, region.id, region.classes, region.role, label)
-            self.regions.append(region)
-            (region.parent or self.root).children.append(region)
+        region.kind = kind_of(region.tag, region.id, region.classes, region.role, label)
+        self.regions.append(region)
+        (region.parent or self.root).children.append(region)
         return region
 
-    def _add_link(self, link: Region, href: str) -> None:
+    def _add_link(self, link: Region, href: str, rel: str) -> None:
         end = min(link.end, link.start + _MOST_PIECES)
         text = "".join(self.pieces[link.start : end])
         label = " ".join(text.replace(BREAK, " ").split())
-        is_sentence = len(label) > _LONGEST_LABEL or (label.count(" ") > 1 and label.endswith((".", ";", ":")))
+        is_sentence = len(label) > _LONGEST_LABEL or (label.endswith((".", ";", ":")) and label.count(" ") > 1)
         is_permalink = href.startswith("#") and self.pieces[link.end].partition(BREAK)[0].count(" ") > 2
         holds_provision = (is_sentence or is_permalink) and _PROVISION.search(BREAK + text)
         if not holds_provision and len(label) < 5 * _LONGEST_LABEL:
             self._in_link[link.start : end] = b"\1" * (end - link.start)
         if not label and self.targets and self.targets[-1].at >= link.start:
             label = self.targets[-1].text
-        self.targets.append(Target(link.start, href.strip(), label[: 5 * _LONGEST_LABEL]))
-
-    def _add_embedded(self, at: int, kind: str, fields: list[str]) -> None:
-        if kind == tokens.IMAGE:
-            lazy_source, source, alternative, width, names = fields
-            if width not in ("0", "1") and not _DRAWN_PER_VISIT.search(f"{names} {alternative} {source[:200]}"):
-                self.targets.append(Target(at, (lazy_source or source).strip(), alternative.strip(), is_image=True))
-        elif kind == tokens.FRAME:
-            source, title, width = fields
-            if width not in ("0", "1"):
-                self.targets.append(Target(at, source.strip(), title.strip()))
-        elif kind == tokens.SELECT:
-            self.options += [Target(at, address, label) for address, label in destinations(*fields)]
-        elif fields[0].strip().lower() == "password":
-            self.passwords.append(at)
+        # The constructors of named tuples are written in Python, and a law has thousands of links.
+        target = tuple.__new__(Target, (link.start, href.strip(), label[: 5 * _LONGEST_LABEL], False, False))
+        self.targets.append(target)
+        self.anchors.append(tuple.__new__(Anchor, (link, target, rel)))
 
     def _measure(self) -> list[int]:
         """The packed Size of each piece."""
         prose, linked = _ONE.characters + _ONE.prose, _ONE.characters + _ONE.linked
         sizes = [0] * len(self.pieces)
         for at, piece in enumerate(self.pieces):
-            if length := len(piece.strip(_BLANK)):
+            if piece and (length := len(piece.strip(_BLANK))):
                 if self._in_link[at]:
                     sizes[at] = length * linked
                 else:
                     sizes[at] = length * prose + (_ONE.provisions if _PROVISION.search(BREAK + piece) else 0)
-        for at, href, text, is_image in self.targets:
+        for at, href, text, is_image, _ in self.targets:
             if not is_image:
-                is_file = names_file(href)
-                sizes[at] += _ONE.links + is_file * _ONE.files + (is_file or names_document(text)) * _ONE.documents
+                sizes[at] += _FILE_LINK if names_file(href) else _DOCUMENT_LINK if names_document(text) else _ONE.links
+        for at in self.embedded.controls + [region.start for region in self.regions if region.tag == "textarea"]:
+            sizes[at] += _ONE.controls
         return sizes
+
+
+_DOCUMENT_LINK = _ONE.links + _ONE.documents
+_FILE_LINK = _DOCUMENT_LINK + _ONE.files
+
+
+def _cell_of(region: Region) -> Region | None:
+    """The cell that a region is, or is close inside."""
+    for _ in range(3):
+        if region.tag in ("td", "th", "dd"):
+            return region
+        region = region.parent or region
+    return None
+
+
+def _is_pressed(region: Region) -> bool:
+    """Whether the region is a link or a button, or a wrapper straight inside one."""
+    return region.tag in ("a", "button") or (region.parent or region).tag in ("a", "button")

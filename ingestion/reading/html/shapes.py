@@ -1,10 +1,12 @@
 """Signs in what a region holds, whatever it is called."""
 
 import re
+from bisect import bisect_left
 from functools import lru_cache
 
+from ingestion.reading.html.links import is_part
 from ingestion.reading.html.page import Page, Region, Size
-from ingestion.reading.wording import ACT_NAME, ACT_STATUS, ACT_TITLE, names_document, names_file
+from ingestion.reading.wording import ACT_NAME, ACT_STATUS, ACT_TITLE, states_terms
 
 _HOME = r"in[íi]cio|home(?:page)?|p[áa]gina (?:inicial|principal)|principal"
 _HOME_LINK = re.compile(_HOME, re.IGNORECASE)
@@ -15,13 +17,18 @@ _SITE_LINK = re.compile(
     r"|facebook|twitter|instagram|youtube|linkedin|whatsapp|about(?: us)?|contact(?: us)?|site ?map|search|news",
     re.IGNORECASE,
 )
-_PAGE_LINK = re.compile(
-    r"\W*(?:(?:p[áa]g(?:ina|\.)? ?)?\d{1,4}|(?:pr[óo]xim[oa]|anterior|seguinte|[úu]ltim[oa]|primeir[oa]|next|prev)"
-    r"(?:s|es|ious)?(?: \d+)?(?: (?:p[áa]gina|page|itens|resultados))?)\W*|[«»‹›<>]+",
+_FACT = re.compile(
+    r"R\$ ?\d|\d{7}-\d\d\.\d{4}|^ ?(?:situa[çc][ãa]o|status|fase) ?: ?\w"
+    r"|\b(?:processo|protocolo|autos|preg[ãa]o|licita[çc][ãa]o|contrato|conv[êe]nio|projeto de \w+|requerimento)"
+    r"(?: \w+)? (?:n\.?[º°o]?\.? ?)?\d+[./-]\d",
+    re.IGNORECASE | re.MULTILINE,
+)
+_SENTENCE = re.compile(r"^(?:\S+ ){4}.*\w\w[.;]$", re.MULTILINE)
+SITE_SIGNATURE = re.compile(
+    r"©|copyright|direitos reservados|rights reserved|desenvolvido p(?:or|el[ao])|powered by"
+    r"|voc[êe] est[áa] (?:aqui|em)",
     re.IGNORECASE,
 )
-
-
 _ACT_DETAIL = re.compile(
     r"(?:publica|vig[êe]ncia|data d[aeo]|assinatura|prazo|situa[çc][ãa]o|autor|assunto|origem|fonte|D\.?O\.?[UEM]\b)"
     r".{0,30}[:\d]|(?:disp[õo]e|altera|institui|estabelece|aprova|regulamenta|revoga|cria|autoriza|fixa) .{20}",
@@ -48,25 +55,36 @@ def is_the_index(page: Page, region: Region, rest: Size) -> bool:
     size = page.size(region)
     if size.documents * 2 <= size.links or rest.documents or rest.provisions:
         return False
-    links = page.links_in(region)
-    lists_acts = sum(bool(ACT_NAME.match(link.text)) for link in links) * 2 > len(links)
-    return rest.prose < (600 if lists_acts else 100)
+    return rest.prose < (600 if lists_acts(page, region) else 100)
 
 
 def offers_documents(page: Page, region: Region) -> bool:
-    """Whether the region holds a jump menu of editions or acts, rather than of the site's sections."""
-    options = page.options_in(region)
-    return sum(names_file(option.href) or names_document(option.text) for option in options) * 2 > len(options)
+    """Whether the region holds a <select> of editions or acts, rather than of the site's sections."""
+    offers = page.embedded.offers
+    return bisect_left(offers, region.start) < bisect_left(offers, region.end)
 
 
-def is_pagination(page: Page, region: Region) -> bool:
+def lists_acts(page: Page, region: Region) -> bool:
     links = page.links_in(region)
-    return sum([_turns_page(link.text) for link in links]) * 2 > len(links)
+    return sum(bool(ACT_NAME.match(link.text)) for link in links) * 2 > len(links)
 
 
-@lru_cache(maxsize=1024)
-def _turns_page(label: str) -> bool:
-    return bool(_PAGE_LINK.fullmatch(label))
+def holds_frame(page: Page, region: Region) -> bool:
+    return any(link.is_frame and is_part(link.href) for link in page.links_in(region))
+
+
+def states_a_fact(text: str) -> bool:
+    """Whether the text gives a deadline, an amount, or a record's number or status."""
+    return bool(_FACT.search(text)) or states_terms(text)
+
+
+def holds_a_sentence(text: str) -> bool:
+    return bool(_SENTENCE.search(text))
+
+
+def describes_a_record(page: Page, region: Region) -> bool:
+    """Whether a block above the text is the heading of a case, a contract or a bill, and not of the site."""
+    return bool(_FACT.search("\n".join(own_lines(page, region)))) and not site_links(page, region)
 
 
 def is_value(page: Page, region: Region) -> bool:

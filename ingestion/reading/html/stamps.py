@@ -1,7 +1,7 @@
 """Clocks, counters and a page's own "Atualizado em".
 
 A stamp is a stretch of a short line made only of the words below and of numbers. One other word, as in "Valor
-atualizado em 01/02/2026", makes it content.
+atualizado em 01/02/2026", makes it content, and so is any figure after the stamp's own date, time or count.
 """
 
 import re
@@ -17,7 +17,7 @@ _WEEKDAY = (
     r"(?:segunda|ter[çc]a|quarta|quinta|sexta)(?:[- ]feira)?|s[áa]bado|domingo|(?:mon|tues"
     r"|wednes|thurs|fri|satur|sun)day"
 )
-_MONTH = (
+MONTH = (
     r"jan(?:eiro|uary)?|fev(?:ereiro)?|feb(?:ruary)?|mar(?:[çc]o|ch)?|a[bp]r(?:il)?|maio?|may|ju[nl](?:ho|e|y)?"
     r"|ago(?:sto)?|aug(?:ust)?|set(?:embro)?|sep(?:tember)?|out(?:ubro)?|oct(?:ober)?|nov(?:embro|ember)?"
     r"|dez(?:embro)?|dec(?:ember)?"
@@ -30,7 +30,7 @@ _LINKING = (
     r"em|[àa]s?|os?|d[eoa]s?|n[oa]s?|e|é|s[ãa]o|h[áa]|atr[áa]s"
     r"|on|at|in|of|the|is|ago|uma?|poucos|alguns|[ap]m|utc|gmt|brt"
 )
-_MOMENT = rf"{_NUMBER}|{_WEEKDAY}|{_MONTH}|{_UNIT}|{_LINKING}|hoje|ontem|agora|hor[áa]rio|bras[íi]lia|oficial|local"
+_MOMENT = rf"{_NUMBER}|{_WEEKDAY}|{MONTH}|{_UNIT}|{_LINKING}|hoje|ontem|agora|hor[áa]rio|bras[íi]lia|oficial|local"
 _ABOUT_PAGE = (
     r"[dn]?es[ts][ae]|this|[ao]|p[áa]gina|page|site|portal|conte[úu]do|documento|[úu]ltim[ao]|last|data|date|foi|was"
     r"|sua|bo[am] (?:dia|tarde|noite)|pela|vez|automaticamente|e|hora|d[aeo]|informa[çc][õo]es"
@@ -114,6 +114,7 @@ _LIVE_STAMPS = (
     re.compile(_stretch("(?:publicad|postad)[ao]", rf"h[áa] \d+ {_words(_UNIT)}", "atr[áa]s"), re.I),
     re.compile(rf"(?:^|(?<=[|·•(])|(?<= [–—-] ))\s*(?:{_DIAGNOSTIC})[.)]*\s*(?=$|[|·•]|[–—-] )", re.I),
 )
+_COUNT_STAMP, _DIAGNOSTIC_STAMP = _LIVE_STAMPS[1], _LIVE_STAMPS[3]
 _KEY_WORD = rf"\W(?:{_UPDATED}|{_NOW}|{_COUNTED}|h[áa] \d|{_DIAGNOSTIC})"
 _KEY_WORD_IN_LOWER_CASE = re.compile(_KEY_WORD)
 _ONLY_MOMENT = re.compile(rf"(?:{_words(_MOMENT)}[\s:,.()|–—-]*+){{1,24}}", re.I)
@@ -135,22 +136,42 @@ _EVENT = re.compile(
     r"|pr[óo]xima|sess[ãa]o|reuni[ãa]o|audi[êe]ncia|publica[çd]|assina[td]).{0,40}",
     re.IGNORECASE,
 )
-_WHEN = re.compile(rf"\d[/.:h-]\d|\d{{4}}|\b(?:{_MONTH}|h[áa]|ago|atr[áa]s|hoje|ontem|agora)\b", re.IGNORECASE)
+_WHEN = re.compile(rf"\d[/.:h-]\d|\d{{4}}|\b(?:{MONTH}|h[áa]|ago|atr[áa]s|hoje|ontem|agora)\b", re.IGNORECASE)
 _PERIOD = re.compile(r"\d/\d+ (?:a|e|até) \d+/\d")
 _BYLINE = re.compile(r"\W*(?:$|\d|por |(?:publicad|postad|criad|escrit)[oa]|publica[çc][ãa]o)", re.IGNORECASE)
 _DIGIT = re.compile(r"\d")
 _ARTICLE = re.compile(ARTICLE_START)
 _PROVISION = re.compile(PROVISION_START)
-_SEPARATORS = " |·•/;,–—-("
+_SEPARATORS = " |·•/;:,–—-("
+_TO_THE_SECOND = re.compile(r"\d:\d\d:(?!00)(?!(?<=59:)59)\d\d")
+_OF_AN_ACT = re.compile(r"altera|modifica", re.IGNORECASE)
+_OF_A_PAGE = re.compile(r"p[áa]gina|site|portal|\d[:h]\d\d|\bh[áa] ", re.IGNORECASE)
+_FIGURES = re.compile(
+    rf"(?P<origin>\d+(?:\.\d+){{3}}|(?<=[a-z_])\d+|(?<=desde )[\d/]+|(?:(?<=utc)|(?<=gmt)) ?[+-][\d:]+|(?<= )[+-]0\d:?00)"
+    rf"|(?P<date>\d{{4}}-\d\d-\d\d(?:t[\d:.]+(?:z|[+-][\d:]+)?)?"
+    r"|\d\d?[/.-]\d\d?[/.-]\d{{2,4}}|\d\d?/\d{{2,4}}"
+    rf"|(?:\d\d?[º°]?[ /-](?:de )?)?\b(?:{MONTH})\b\.?(?: \d\d?\b)?,?(?:[ /-](?:de )?\d{{4}})?)"
+    r"|(?P<time>\d\d?(?::\d\d(?::\d\d(?:[.,]\d+)?)?|h(?:\d\d(?:min|m)?(?:\d\ds)?)?(?![a-z])|(?= horas)))"
+    r"|(?P<lapse>(?<=h[áa] )\d+|[\d.,]+(?= ?(?:ms|s|seg|segundos?|seconds?|min|minutos?|\w+ ago|\w+ atr[áa]s)\b))"
+    r"|(?P<figure>\d[\d.,]*)",
+    re.IGNORECASE,
+)
+_LETTER = re.compile(r"[^\W\d]")
+_METER = re.compile(r"[\d\W]+|.*(?:\d:\d\d:\d\d|\d ?(?:min|seg)|\b(?:falta|resta)m?\b).*", re.IGNORECASE | re.DOTALL)
 
 
-def is_clock(text: str, sign: re.Pattern[str] = _TIME_OF_DAY) -> bool:
+def is_clock(text: str) -> bool:
     """Whether the text says only what time it is. A date alone never does: it may be the date of something."""
     if len(text) > LONGEST_LINE or not _TIME_OR_YEAR.search(text):
         return False
     place = _PLACE.match(text)
     is_moment = _ONLY_MOMENT.fullmatch(text) or (place and _ONLY_MOMENT.fullmatch(text[place.end() :]))
-    return bool(is_moment and (_TICKING.search(text) or sign.search(text)))
+    return bool(is_moment and (_TICKING.search(text) or _TIME_OF_DAY.search(text)))
+
+
+def is_meter(text: str) -> bool:
+    """Whether the text is what a clock or a counter shows, and no amount, rate or date of something."""
+    return bool(ticks(text) or is_clock(text) or (_METER.fullmatch(text) and not re.search(r"[%$/]|,\d", text)))
 
 
 def names_event(line: str) -> bool:
@@ -163,7 +184,7 @@ def ticks(text: str) -> bool:
     return bool(_DIGIT.search(text) and _LIVE_SIGN.search(text) and not _MATTER.search(text))
 
 
-def erase_stamps(lines: list[str]) -> None:
+def erase_stamps(lines: list[str], *, is_aside: bool = False) -> None:
     """Erase stamps in place. Nothing between the first article and the last is touched."""
     numbers = range(len(lines))
     first = next((at for at in numbers if _ARTICLE.match(lines[at])), len(lines))
@@ -178,9 +199,11 @@ def erase_stamps(lines: list[str]) -> None:
     for at in keyed:
         for stamp in (*_LIVE_STAMPS, _UPDATE_STAMP) if updates <= MOST_UPDATE_STAMPS else _LIVE_STAMPS:
             lines[at] = _erased(lines[at], stamp)
-    clocks = [at for at in loose if is_clock(lines[at], _TICKING) and not (at and names_event(lines[at - 1]))]
+    # A date or an hour may be an event's. Only running seconds prove a clock.
+    timed = (at for at in loose if ":" in lines[at] and _TO_THE_SECOND.search(lines[at]))
+    clocks = [at for at in timed if is_clock(lines[at]) and not (at and names_event(lines[at - 1]))]
     edges = (0, 1, len(lines) - 1) if first == len(lines) else (*numbers[: min(first, 3)], *numbers[-3:])
-    if len(clocks) == 1 and clocks[0] in edges and len(lines) > 2:
+    if len(clocks) == 1 and (is_aside or (clocks[0] in edges and len(lines) > 2)):
         lines[clocks[0]] = ""
 
 
@@ -211,20 +234,40 @@ def _join_value(lines: list[str], at: int) -> None:
 
 
 def _open_row(lines: list[str], at: int) -> None:
-    """Tables hold data. The exceptions are a row on its own, and a row that is just "Atualizado em" and a date."""
+    """Tables hold data. The exception is a row on its own."""
     if CELL not in lines[at]:
         return
     label, *values = lines[at].split(CELL)
     is_lone = sum(CELL in line for line in lines[max(at - 1, 0) : at + 2]) == 1
-    if len(values) == 1 and not _DIGIT.search(label) and not _erased(f"{label} {values[0]}", _UPDATE_STAMP):
+    if is_lone and len(values) == 1 and not _DIGIT.search(label) and not _erased(f"{label} {values[0]}", _UPDATE_STAMP):
         lines[at] = f"{label} {values[0]}"
     elif is_lone:
         lines[at] = single_spaced(" | ".join([label, *values])).strip()
 
 
 def _erased(line: str, stamp: re.Pattern[str]) -> str:
-    rest = stamp.sub(lambda match: " " if _is_stamp(match) else match[0], line)
+    rest = stamp.sub(lambda match: f" {_value_in(match)}" if _is_stamp(match) else match[0], line)
     return line if rest == line else " ".join(rest.split()).strip(_SEPARATORS)
+
+
+def _value_in(found: re.Match[str]) -> str:
+    """What follows the stamp's own date, time or count, from the first figure that is none of them."""
+    stretch = found[0]
+    if found.re is _DIAGNOSTIC_STAMP:
+        return ""
+    seen: set[str | None] = set()
+    end = 0
+    for figure in _FIGURES.finditer(stretch):
+        kind = figure.lastgroup
+        if found.re is _COUNT_STAMP:
+            is_value = end > 0 and kind == "figure" and not _LETTER.search(stretch, end, figure.start())
+        else:
+            is_value = kind != "origin" and bool(seen) and (kind == "figure" or (kind in seen and kind != "lapse"))
+        if is_value:
+            return stretch[figure.start() :]
+        seen.add(kind)
+        end = figure.end()
+    return ""
 
 
 def _is_stamp(found: re.Match[str]) -> bool:
@@ -233,5 +276,7 @@ def _is_stamp(found: re.Match[str]) -> bool:
         return False
     if found.re is not _UPDATE_STAMP:
         return bool(_DIGIT.search(stretch))
+    if _OF_AN_ACT.search(stretch) and not _OF_A_PAGE.search(stretch):
+        return False
     dates_something_else = before.endswith((",", "(")) and not _BYLINE.match(before)  # "R$ 10 (atualizado em…)"
     return bool(_WHEN.search(stretch)) and not dates_something_else

@@ -1,4 +1,4 @@
-"""Rewrites what styles and <pre> show into the plain tags that the flattening knows."""
+"""Rewrites what styles, list counters, exponents and <pre> show into the plain tags that the flattening knows."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -10,23 +10,46 @@ from lxml import etree
 from ingestion.reading.files.numbering import spell
 from ingestion.reading.html import marks
 from ingestion.reading.html.tree import STRIKE_END, STRIKE_START, Tags, printable
+from ingestion.reading.rules import compile_selector
 from ingestion.reading.wording import PROVISION_START
 
 _STRIKES = re.compile(r"text-decoration(?:-line)?\s*:[^;]{0,80}line-through", re.IGNORECASE)
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|<!--|-->", re.DOTALL)
-_CLASS_SELECTOR = re.compile(r"([a-z0-9]*)\.([\w-]+)", re.IGNORECASE)
-# The stylesheet is not fetched, but these class names leave no doubt.
-_STRUCK_CLASSES = ("line-through", "text-decoration-line-through", "strikethrough", "tachado", "riscado")
+_RULE = re.compile(r"(?<![^{}])([^{}]*+)\{([^{}]*+)\}")
+_ON_PAPER = re.compile(r"@media\s+(?:only\s+)?print\s*\{(?:[^{}]*+\{[^{}]*+\})*+")
+_MOST_STRIKING_RULES = 50
+# A linked stylesheet is not fetched, but these class names leave no doubt.
+_STRUCK_CLASS = re.compile(
+    r"(?:^|\s)(?:(?:texto?|txt|text-decoration|has|is)[_-]?)?"
+    r"(?:line-?through|strike(?:-?through|-?out|d)?|struck|ta[cx]h?ad[oa]|riscad[oa])(?:\s|$)",
+    re.IGNORECASE,
+)
 # On a provision this one means the same; on anything else it may be a badge or a note.
-_REVOKED_CLASS = re.compile(r"(?<!n[ãa]o.)(?<!n[ãa]o)revogad[oa]", re.IGNORECASE)
+_REVOKED_CLASS = re.compile(
+    r"(?<!n[ãa]o.)(?<!n[ãa]o)(?:revogad[oa]|revoked|repealed)|(?:sem|nao)[_-]?(?:efeito|vigen)|reda[cç]ao[_-]?an",
+    re.IGNORECASE,
+)
 _PROVISION = re.compile(PROVISION_START)
 _PREFORMATTED = ("pre", "xmp", "plaintext", "listing")
-STYLED_TAGS = ("ol", "style", *_PREFORMATTED)
+STYLED_TAGS = ("ol", "style", "sup", "sub", *_PREFORMATTED)
 _HIDES = re.compile(r"display:\s*none")
 _KEEPS_LINES = re.compile(r"white-space:\s*pre")
 _TOKEN = re.compile(r"\s*+(?=[\w+/=-]*?\d)[\w+/=-]{12,}+\s*+", re.ASCII)
-_LIST_STYLES = {"upper-roman": "I", "lower-alpha": "a", "lower-latin": "a"}
-_LIST_LABELS = {"I": "{} - ", "a": "{}) "}
+_LIST_STYLES = {
+    "upper-roman": "I",
+    "lower-roman": "i",
+    "lower-alpha": "a",
+    "lower-latin": "a",
+    "upper-alpha": "A",
+}
+_LIST_LABELS = {"I": "{} - ", "a": "{}) ", "i": "({}) ", "A": "{}. ", "1": "{}. "}
+_INTEGER = re.compile(r"\s*-?\d{1,6}\s*", re.ASCII)
+_SCRIPTS = {
+    "sup": str.maketrans("0123456789+-−()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁽⁾"),
+    "sub": str.maketrans("0123456789+-−()", "₀₁₂₃₄₅₆₇₈₉₊₋₋₍₎"),
+}
+_DIGITS = re.compile(r"\s*[-−+(]?\d+\)?\s*")
+_FORMULA = re.compile(r"\s*\(?-?(?:[ntxik]|\d+(?:[.,]\d+)?|\w{1,3}(?=[+/*]))(?:[-+/*]\w+)*\)?\s*")
 
 _VALUES = {name: etree.XPath(f"descendant::*/@{name}", smart_strings=False) for name in ("class", "style")}
 _WITH = {name: etree.XPath(f"descendant::*[@{name}]") for name in _VALUES}
@@ -51,20 +74,56 @@ def apply_styles(root: etree._Element, tags: Tags) -> None:
     """Put into the tree what a browser would show because of styles."""
     classes, styles = _Attribute(root, "class"), _Attribute(root, "style")
     _number_lists(tags["ol"])
-    _mark_struck([*_struck_by_class(classes, tags["style"]), *styles.where(_STRIKES.search)])
+    _shift(tags["sup"] + tags["sub"])
+    _mark_struck([*_struck_by_class(classes), *_struck_by_rule(root, tags["style"]), *styles.where(_STRIKES.search)])
     hidden = [attribute.getparent() for attribute in cast(list[Any], _HIDDEN(root))]
     _drop_tokens([*hidden, *styles.where(_HIDES.search)])
     _break_lines([*chain.from_iterable(tags[name] for name in _PREFORMATTED), *styles.where(_KEEPS_LINES.search)])
 
 
-def _struck_by_class(classes: _Attribute, stylesheets: list[etree._Element]) -> Iterator[etree._Element]:
-    selectors = {*_struck_selectors(stylesheets), *(("", name) for name in _STRUCK_CLASSES)}
-    names = {name for _, name in selectors}
-    for element in classes.where(lambda value: not names.isdisjoint(value.split()) or _REVOKED_CLASS.search(value)):
-        value = element.get("class", "")
-        is_selected = any((tag, name) in selectors for name in value.split() for tag in ("", element.tag))
-        if is_selected or (_REVOKED_CLASS.search(value) and _opens_with_label(element)):
-            yield element
+def _struck_by_class(classes: _Attribute) -> Iterator[etree._Element]:
+    yield from classes.where(_STRUCK_CLASS.search)
+    yield from filter(_opens_with_label, classes.where(_REVOKED_CLASS.search))
+
+
+def _struck_by_rule(root: etree._Element, styles: list[etree._Element]) -> Iterator[etree._Element]:
+    """What the page's own stylesheets strike. A state such as :hover matches nothing."""
+    sheets = [style.text for style in styles if style.text and style.get("media") != "print"]
+    selectors = [
+        selector.strip()
+        for sheet in sheets
+        if "-through" in sheet.lower()
+        for group, declarations in _RULE.findall(_ON_PAPER.sub("", _COMMENT.sub("", sheet)))
+        if _STRIKES.search(declarations)
+        for selector in group.rpartition(";")[2].split(",")
+    ]
+    for selector in list(dict.fromkeys(selectors))[:_MOST_STRIKING_RULES]:
+        if len(selector) < 200 and selector.count(" ") < 6 and ":has(" not in selector and "~" not in selector:
+            yield from _matching(root, selector)
+
+
+def _matching(root: etree._Element, selector: str) -> list[etree._Element]:
+    from cssselect import SelectorError
+
+    try:
+        return cast(list[etree._Element], compile_selector(selector)(root))
+    except (SelectorError, etree.XPathError, ValueError):
+        return []
+
+
+def _shift(scripts: list[etree._Element]) -> None:
+    """Keep 10³ apart from 103. An ordinal's raised "o" stays as it is."""
+    for script in scripts:
+        inner = script
+        while not inner.text and len(inner) == 1 and not inner[0].tail:
+            inner = inner[0]
+        text = inner.text
+        if not text or text in ("o", "º") or len(inner):
+            continue
+        if _DIGITS.fullmatch(text):
+            inner.text = printable(text).translate(_SCRIPTS[script.tag])
+        elif script.tag == "sup" and _FORMULA.fullmatch(text):
+            inner.text = f"^{printable(text).lstrip()}"
 
 
 def _mark_struck(elements: list[etree._Element]) -> None:
@@ -81,17 +140,26 @@ def _opens_with_label(element: etree._Element) -> bool:
 
 
 def _number_lists(lists: list[etree._Element]) -> None:
-    """Incisos and alíneas that the browser counts get their labels. Plain numbered lists are seldom provisions."""
+    """Items get the labels that the browser counts. A list that plainly counts from 1 needs none."""
     for listing in lists:
         css = listing.get("style", "")
-        style = next((kind for name, kind in _LIST_STYLES.items() if name in css), listing.get("type", ""))
-        if style in _LIST_LABELS and "none" not in css:
-            start = listing.get("start", "")[:4]
-            for number, item in enumerate(listing.iterchildren("li"), int(start) if start.isdecimal() else 1):
-                if not _opens_with_label(item):
-                    is_wrapped = len(item) and item[0].tag in ("p", "div") and not (item.text or "").strip()
-                    first = item[0] if is_wrapped else item
-                    first.text = _LIST_LABELS[style].format(spell(number, style)) + printable(first.text or "")
+        style = next((kind for name, kind in _LIST_STYLES.items() if name in css), listing.get("type", "1"))
+        if style not in _LIST_LABELS or "none" in css:
+            continue
+        items = listing.findall("li")
+        step = -1 if "reversed" in listing.attrib else 1
+        number = _integer(listing.get("start"), 1 if step > 0 else len(items))
+        for position, item in enumerate(items, 1):
+            number = _integer(item.get("value"), number)
+            if (style != "1" or number != position) and not _opens_with_label(item):
+                is_wrapped = len(item) and item[0].tag in ("p", "div") and not (item.text or "").strip()
+                first = item[0] if is_wrapped else item
+                first.text = _LIST_LABELS[style].format(spell(number, style)) + printable(first.text or "")
+            number += step
+
+
+def _integer(value: str | None, default: int) -> int:
+    return int(value) if value and _INTEGER.fullmatch(value) else default
 
 
 def _drop_tokens(hidden: list[etree._Element]) -> None:
@@ -118,12 +186,3 @@ def _break_lines(preformatted: list[etree._Element]) -> None:
 
 def _broken(text: str | None) -> str | None:
     return text and printable(text).replace("\n", marks.BREAK)
-
-
-def _struck_selectors(styles: list[etree._Element]) -> Iterator[tuple[str, str]]:
-    for sheet in [style.text for style in styles if style.text and "-through" in style.text.lower()]:
-        for rule in _COMMENT.sub("", sheet).split("}"):
-            selectors, _, declarations = rule.partition("{")
-            if _STRIKES.search(declarations):
-                matches = (_CLASS_SELECTOR.fullmatch(selector.strip()) for selector in selectors.split(","))
-                yield from ((match[1].lower(), match[2]) for match in matches if match)

@@ -3,7 +3,7 @@
 import re
 
 from ingestion.reading.html.links import refreshes
-from ingestion.reading.html.page import Page
+from ingestion.reading.html.page import ASIDE, Page
 from ingestion.reading.html.tree import Tags
 from ingestion.reading.model import ASKS_PASSWORD, CHALLENGES, SCRIPTED, TRACES_REQUEST
 
@@ -16,7 +16,7 @@ _REQUEST_TRACE = re.compile(
 
 
 def traits_of(page: Page, tags: Tags, whole_text: str) -> frozenset[str]:
-    """`whole_text` is that of a short page before its chrome was dropped."""
+    """`whole_text` is that of a short page before anything was set aside."""
     if page.size(page.root).provisions:
         return frozenset()
     scripts = tags["script"]
@@ -24,7 +24,7 @@ def traits_of(page: Page, tags: Tags, whole_text: str) -> frozenset[str]:
     reloads = any("=" not in content for content in refreshes(tags))
     found = {
         SCRIPTED: bool(scripts),
-        ASKS_PASSWORD: any(not page.dropped[at] for at in page.passwords),
+        ASKS_PASSWORD: any(page.ranks[at] != ASIDE for at in page.embedded.passwords),
         CHALLENGES: reloads or any(map(_CHALLENGE.search, names)),
         TRACES_REQUEST: len(page.targets) < 5 and bool(_REQUEST_TRACE.search(whole_text)),
     }

@@ -14,6 +14,8 @@ TREE_DEPTH = 500  # what lies deeper is kept, as siblings; libxml2 itself would 
 
 STRIKE_START = "x-strike-start"
 STRIKE_END = "x-strike-end"
+KEEP_START = "x-keep-start"  # around what a source's content selector matches
+KEEP_END = "x-keep-end"
 
 Tags = dict[str, list[etree._Element]]
 

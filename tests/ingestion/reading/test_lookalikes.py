@@ -118,8 +118,8 @@ def test_noise_in_other_words_raises_no_alarm(markup, place):
     assert verdicts(markup, place) == {False}
 
 
-def test_a_campaign_beside_a_law_is_noise_despite_its_deadline():
-    assert verdicts(f"<div class='banner'>Pague o IPTU até {DATE}</div>", "top", [LAW]) == {False}
+def test_a_banner_under_the_title_of_a_law_is_content():
+    assert verdicts(f"<div class='banner'>Pague o IPTU até {DATE}</div>", "top", [LAW]) == {True}
 
 
 def test_a_signed_link_stays_fit_to_fetch_and_names_one_document():

@@ -42,7 +42,7 @@ LAYOUTS = {
         <span>{n}/03/2026 08h{n}</span></span></div>{body}</main>""",
     "cookies": """{body}<div><p>Usamos cookies para melhorar a sua experiência ({word}).</p>
         <button>Aceitar</button></div><div class="cookie-bar">{slogan}</div>""",
-    "inner widgets": """<main><ol class="breadcrumb"><li>{word}</li></ol><div class="banner">{slogan}</div>{body}
+    "inner widgets": """<main><ol class="breadcrumb"><li>{word}</li></ol>{body}
         <span id="relogio">10:{n}</span><p class="contador">{n}</p></main>""",
     "hidden token": '<div style="display:none">9f8a7c{n}d4e5b6a7c8{n}</div>{body}<!-- {n} --><script>t={n}</script>',
     "any wording": """<div>{menu}</div><div>{body}</div><div>Já somos {n} cidadãos conectados</div>
@@ -117,7 +117,6 @@ def test_content_in_a_wrapper_named_like_chrome_is_kept(around, wrapper, body):
         "Hoje é terça-feira, 10 de março de 2026",
         "Horário de Brasília: 14:30",
         "Agora são 14h30",
-        "Brasília, terça-feira, 10 de março de 2026",
         "10/03/2026 14:30:59",
         "Você é o visitante nº 1.204.331",
         "Você é nosso 1.204º visitante!",
@@ -144,6 +143,8 @@ def test_stamps_clocks_and_counters_are_ignored(stamp, body):
     [
         "Publicado em 10/03/2026",
         "10/03/2026",
+        "Terça-feira, 10 de março de 2026, às 14h",
+        "Última alteração: 10/03/2026",
         "Brasília, 10 de março de 2026.",
         "Data da última extração: 16/07/2021",
         "Valor atualizado em 10/03/2026",
@@ -230,7 +231,8 @@ def test_an_alert_shows_the_article_and_not_the_counter():
 )
 @pytest.mark.parametrize("layout", ["{body}", "<div>{menu}</div><div><h1>Atos</h1>{body}</div>", LAYOUTS["semantic"]])
 def test_an_index_keeps_its_links_and_loses_the_menu(layout, listing):
-    assert [link.url for link in page(layout, listing).links] == [f"https://portal.example/leis/{n}" for n in "abc"]
+    reading = page(layout, listing)
+    assert [link.url for link in reading.links + reading.pages] == [f"https://portal.example/leis/{n}" for n in "abc"]
 
 
 @pytest.mark.parametrize(

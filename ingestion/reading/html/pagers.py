@@ -1,0 +1,160 @@
+"""The links to the other pages of a list, as opposed to those from one document to the next."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from ingestion.reading.html.embedded import Target
+from ingestion.reading.html.marks import BREAK
+from ingestion.reading.html.names import Kind
+from ingestion.reading.html.page import Anchor, Page, Region
+from ingestion.reading.html.tree import Tags
+from ingestion.reading.wording import names_file
+
+_PAGE = r"p[áa]g(?:inas?|\.)?|pages?"
+_NUMBER = re.compile(rf"[\[( ]*(?:(?:ir para )?(?:a )?(?:{_PAGE}) ?)?(\d{{1,5}})(?: ?\(\w+\))?[\]) ]*", re.IGNORECASE)
+_TURNING = (
+    r"pr[óo]x(?:\.|im[oa]s?)?|anterior(?:es)?|ant\.|seguintes?|[úu]ltim[oa]|primeir[oa]|next|prev(?:ious)?|first|last"
+    r"|avan[çc]ar|older|newer|mais (?:antig[oa]s|recentes|resultados)|(?:carregar|mostrar) mais|load more"
+)
+_TURN = re.compile(
+    rf"\W*(?:(?:ir para )?(?:a )?(?:{_PAGE}) |\d+ itens |ir para a )?(?:{_TURNING})(?: \d+)?"
+    rf"(?: (?:{_PAGE}|itens|resultados|registros|posts|entries))?\W*|[«»‹›<>←→|. …]*[«»‹›<>←→…][«»‹›<>←→|. ]*|\.\.\.",
+    re.IGNORECASE,
+)
+_END = re.compile(r"\W*(?:in[íi]cio|fim|final|voltar)?\W*", re.IGNORECASE)  # these turn a page only beside other signs
+_PAGER_TEXT = re.compile(
+    rf"(?:[\W\d_]++|(?:{_TURNING}|{_PAGE}|in[íi]cio|fim|final|de|a|até|of|to|ir|para|total|atual|current|por|itens"
+    r"|resultados?|registros?|mostrando|exibindo|showing|pagina[çc][ãa]o|navega[çc][ãa]o|intermedi[áa]rias)(?![^\W\d]))*+",
+    re.IGNORECASE,
+)
+_COUNTS_PAGES = re.compile(
+    r"[?&;/](?:[\w.\[\]%-]*[_.-])?(?:(?:num|nr|nu|current|cur)?_?(?:pag(?:e|ed|ina)?|pg)(?:_?(?:num\w*|n[or]|atual|index))?"
+    r"|b_start(?::|%3a)int|(?:limit)?start(?:row)?|offset|inicio|cur|skip)[=/_-]?\d+(?:$|[&/#.])|Page\$(?:\d|Next)",
+    re.IGNORECASE,
+)
+_LONGEST_LABEL = 40
+_DAYS_OF_A_MONTH = 20  # more numbers than this in a row are a calendar or an index
+
+
+class Pagers(NamedTuple):
+    links: list[Target]
+    regions: list[Region]
+
+
+def find_pagers(page: Page, tags: Tags) -> Pagers:
+    found = Pagers([], [])
+    runs = list(_runs(page))
+    for run in runs:
+        if _turns_pages(page, run):
+            found.links.extend(anchor.target for anchor in run)
+            found.regions.append(_around(page, run))
+    for link in tags["link"]:
+        href = link.get("href", "").strip()
+        if _is_sequel(link.get("rel", "")) and (_COUNTS_PAGES.search(href) or (found.links and not link.get("title"))):
+            found.links.append(Target(0, href, ""))
+    named = (region for region in page.regions if region.kind is Kind.PAGINATION)
+    found.regions.extend(region for region in named if not page.size(region).links and _is_only_a_pager(page, region))
+    return found
+
+
+def _is_sequel(rel: str) -> bool:
+    return not {"next", "prev", "previous"}.isdisjoint(rel.lower().split())
+
+
+def _runs(page: Page) -> Iterator[list[Anchor]]:
+    """Links worded like a pager's, with no other words between them."""
+    run: list[Anchor] = []
+    for anchor in page.anchors:
+        label, href = anchor.target.text, anchor.target.href
+        is_worded = len(label) < _LONGEST_LABEL and _is_pager_label(label)
+        is_candidate = is_worded or (anchor.rel and _is_sequel(anchor.rel) and _COUNTS_PAGES.search(href))
+        if is_candidate and (names_file(href) or (href.startswith("#") and href[1:2].isalpha() and "pag" not in href)):
+            is_candidate = False
+        if run and not (is_candidate and _is_next_to(page, run[-1].region, anchor.region)):
+            yield run
+            run = []
+        if is_candidate:
+            run.append(anchor)
+    if run:
+        yield run
+
+
+@lru_cache(maxsize=2048)
+def _is_pager_label(label: str) -> bool:
+    return bool(_NUMBER.fullmatch(label) or _TURN.fullmatch(label) or _END.fullmatch(label))
+
+
+def _is_next_to(page: Page, one: Region, other: Region) -> bool:
+    between = page.size_between(one.end, max(other.start, one.end))
+    is_same_row = other.start - one.end < 16 and _row(one) is _row(other)
+    return is_same_row and between.characters < 30 and _is_pager_text(page.pieces[one.end : other.start])
+
+
+def _row(link: Region) -> Region | None:
+    cell = link.parent
+    return cell.parent if cell and cell.tag == "td" else None
+
+
+def _is_pager_text(pieces: list[str]) -> bool:
+    return bool(_PAGER_TEXT.fullmatch(" ".join(pieces).replace(BREAK, " ")))
+
+
+def _turns_pages(page: Page, run: list[Anchor]) -> bool:
+    labels = [anchor.target.text for anchor in run]
+    numbers = [int(number[1]) for label in labels if (number := _NUMBER.fullmatch(label))]
+    turns = any(map(_TURN.fullmatch, labels)) or any(_is_sequel(anchor.rel) for anchor in run)
+    is_named = _is_named(run[0].region)
+    if not (numbers or turns or is_named):
+        return False
+    counted = [anchor for anchor in run if _COUNTS_PAGES.search(anchor.target.href)]
+    if counted and (turns or is_named or not any(1900 < number < 2100 for number in numbers)):
+        return turns or is_named or len(numbers) > 1 or numbers[0] <= 2
+    if numbers:
+        counts_up = numbers == sorted(set(numbers)) and not 1900 < numbers[0] < 2100 and len(numbers) < _DAYS_OF_A_MONTH
+        in_query = all(re.search(rf"[?&]p={n}\b", " ".join(a.target.href for a in run)) for n in numbers[1:] or numbers)
+        is_in_a_month = _row(run[0].region) is not None and len(numbers) > 1 and not (is_named or turns)
+        return counts_up and not is_in_a_month and (is_named or turns or (in_query and numbers[0] <= 2))
+    # "Próxima" alone leads to another page only on a list. On a law or a post it leads to the next one.
+    return turns and _is_a_list(page, run[0].region)
+
+
+def _is_named(region: Region) -> bool:
+    for _ in range(5):
+        if region.kind is Kind.PAGINATION:
+            return True
+        region = region.parent or region
+    return False
+
+
+def _is_a_list(page: Page, link: Region) -> bool:
+    """Whether the block around the link is a list of documents rather than a text."""
+    around = link
+    while around.parent and page.size(around).characters < 100 and not page.size(around).documents:
+        around = around.parent
+    size = page.size(around)
+    entries = max(size.documents, size.links // 3)
+    return not size.provisions and entries > 0 and size.prose < (400 if entries > 2 else 100) * entries
+
+
+def _around(page: Page, run: list[Anchor]) -> Region:
+    """The largest region that holds the pager and nothing else, or else its links alone."""
+    span = Region(run[0].region.start, run[-1].region.end, inline=True, children=[anchor.region for anchor in run])
+    best, above = span, run[0].region.parent
+    while above and above.parent:
+        if above.holds(span):
+            if page.size(above).links > len(run) or not _is_only_a_pager(page, above, run):
+                break
+            best = above
+        above = above.parent
+    return best
+
+
+def _is_only_a_pager(page: Page, region: Region, run: list[Anchor] | None = None) -> bool:
+    if page.size(region).prose > 120:
+        return False
+    first, last = (run[0].region.start, run[-1].region.end) if run else (region.end, region.end)
+    others = page.pieces[region.start : first] + page.pieces[last : region.end]
+    # A date or an amount beside a pager is made of the same signs, and is no part of it.
+    return _is_pager_text(others) and not re.search(r"\d[,/:]\d+[/:%]|\d,\d|[$%]", "".join(others))
