@@ -8,6 +8,7 @@ _OTHER_SCRIPTS = re.compile(
     r"windows-125[013-8]|iso-8859-(?:[2-9]|1[0-6])|koi8-[ru]|shift.jis|euc-..|gb\w+|big5|macintosh|(?:ibm|cp)\d{3}",
     re.IGNORECASE,
 )
+_STRAY_BYTE = re.compile("[\udc80-\udcff]")
 
 
 def decode(data: bytes, override: str = "", content_type: str = "") -> tuple[str, str]:
@@ -17,9 +18,17 @@ def decode(data: bytes, override: str = "", content_type: str = "") -> tuple[str
     label = _DECLARED.search(f"{content_type} {data[:2048].decode('latin-1')}")
     declared = [label[1]] if label and _OTHER_SCRIPTS.fullmatch(label[1]) else []
     decoded = UnicodeDammit(
-        data,
+        data if override or declared else _without_stray_bytes(data),
         known_definite_encodings=[override] if override else [],
         user_encodings=["utf-8", *declared, "windows-1252", "iso-8859-1"],
         is_html=True,
     )
     return decoded.unicode_markup or "", (decoded.original_encoding or "").lower()
+
+
+def _without_stray_bytes(data: bytes) -> bytes:
+    """No decoder forgives a Latin-1 byte pasted into UTF-8 text, so where such bytes are the fewer they are respelt."""
+    if not 0 < len(data) - len(data.decode(errors="ignore").encode()) < data.count(b"\xc3") + data.count(b"\xc2"):
+        return data
+    text = data.decode(errors="surrogateescape")
+    return _STRAY_BYTE.sub(lambda byte: bytes([ord(byte[0]) & 0xFF]).decode("cp1252", "replace"), text).encode()

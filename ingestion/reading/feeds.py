@@ -1,25 +1,45 @@
 """Sitemaps, RSS and Atom: each entry is a paragraph and a link. Build and modification dates are left out."""
 
+import hashlib
 import re
 import zlib
 
 from lxml import etree
 
-from ingestion.reading.addresses import clean_address
+from ingestion.reading.addresses import clean_address, lasting_address
 from ingestion.reading.decoding import decode
 from ingestion.reading.files import sniff
 from ingestion.reading.html import fragment_text
-from ingestion.reading.model import Block, Content, Link, Rules, UnreadableError
+from ingestion.reading.html.lists import Entry, order_aside
+from ingestion.reading.model import PAGE, Block, Content, Link, Rules, UnreadableError
 from ingestion.reading.spacing import tidy
 
 MAX_EXPANDED_BYTES = 64 * 2**20  # the sitemap protocol allows 50 MB
 
+_TURNS = ("next", "prev", "previous", "prev-archive")
 _GZIP_MAGIC = b"\x1f\x8b"
 _XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
 _CDATA_OR_BARE_AMPERSAND = re.compile(
     r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x\w+);)", re.DOTALL
 )
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+_ROOTS = "rss|feed|urlset|sitemapindex|rdf:RDF"
+# A page's own tags end the search: what follows them is a page that quotes a feed.
+_OPENING = re.compile(rf"<(?:(?i:html|head|body)\b|((?:\?xml\s[^<]*<)?(?:{_ROOTS})\s[^>]*?(?:version|xmlns)))".encode())
+_ROOT = re.compile(rf"<({_ROOTS})[\s>]")
+_WARNING = re.compile(
+    rb"\A(?:\s|\xef\xbb\xbf)*+(?:<(?:br|b|p|div|pre|font|table|script|meta)\b|[^<{\[%])", re.IGNORECASE
+)
+_LONGEST_WARNING = 32_000  # bytes
+
+
+def without_warnings(data: bytes) -> bytes:
+    """A feed from its first tag on, when the server printed something before it. Any other bytes are left whole."""
+    opening = _OPENING.search(data, 0, _LONGEST_WARNING)
+    is_late = (
+        opening and opening[1] and _WARNING.search(data, 0, opening.start()) and b"\0" not in data[: opening.end()]
+    )
+    return data[opening.start() :] if opening and is_late else data
 
 
 def gunzip_feed(data: bytes) -> bytes | None:
@@ -42,19 +62,30 @@ def gunzip_feed(data: bytes) -> bytes | None:
 def read_feed(data: bytes, url: str, content_type: str, rules: Rules) -> Content:
     text, charset = decode(data, rules.charset, content_type)
     root = _parse(text)
-    if etree.QName(root).localname in ("urlset", "sitemapindex"):
+    root_name = etree.QName(root).localname
+    if root_name in ("urlset", "sitemapindex"):
         found = (clean_address(location.text, url) for location in root.iterfind("*/{*}loc") if location.text)
         # The order of a sitemap means nothing, and generators shuffle it.
         addresses = sorted(set(found) - {""})
         blocks = [Block(address) for address in addresses]
         return Content(blocks, links=[Link(address, address) for address in addresses], charset=charset)
     content = Content([], _plain(root, "{*}title") or _plain(root, "{*}channel/{*}title"), charset=charset)
-    for entry in root.iter("{*}item", "{*}entry"):
-        _add_entry(content, entry, url)
+    entries = [added for entry in root.iter("{*}item", "{*}entry") if (added := _add_entry(content, entry, url))]
+    turns = (
+        link for link in (*root.iterfind("{*}link"), *root.iterfind("{*}channel/{*}link")) if link.get("rel") in _TURNS
+    )
+    addresses = [clean_address(link.get("href", ""), _base(link, url)) for link in turns]
+    content.pages = [Link("", address, role=PAGE) for address in dict.fromkeys(addresses) if address not in ("", url)]
+    if len(entries) > 1:
+        content.unordered_fingerprint = hashlib.sha256(repr(sorted(entries)).encode()).hexdigest()
+        content.aside = [order_aside(root_name, entries)]
     return content
 
 
 def _parse(text: str) -> etree._Element:
+    root = _ROOT.search(text)
+    if root and (end := text.rfind(f"</{root[1]}>")) > 0:  # caches and firewalls append their scripts to anything
+        text = text[: end + len(root[1]) + 3]
     if "<!ENTITY" in text:
         raise UnreadableError("O feed declara entidades XML, que não são aceitas.")
     # Feeds written by string templates leave "&" and HTML entities unescaped.
@@ -66,15 +97,17 @@ def _parse(text: str) -> etree._Element:
         raise UnreadableError(f"O feed está malformado ou incompleto (linha {error.lineno}).") from None
 
 
-def _add_entry(content: Content, entry: etree._Element, url: str) -> None:
+def _add_entry(content: Content, entry: etree._Element, url: str) -> Entry | None:
     title = _plain(entry, "{*}title")
     targets = (clean_address(href, _base(entry, url)) for href in _hrefs(entry))
     links = [Link(title, target) for target in dict.fromkeys(targets) if target]
     bodies = (_plain(entry, f"{{*}}{name}") for name in ("description", "summary", "encoded", "content"))
     text = " — ".join(part for part in dict.fromkeys([title, *bodies]) if part)
-    if text or links:
-        content.blocks.append(Block(text or links[0].url))
-        content.links += links
+    if not (text or links):
+        return None
+    content.blocks.append(Block(text or links[0].url))
+    content.links += links
+    return Entry([content.blocks[-1].text], [lasting_address(link.url) for link in links])
 
 
 def _hrefs(entry: etree._Element) -> list[str]:

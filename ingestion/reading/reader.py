@@ -11,7 +11,7 @@ import orjson
 from ingestion.reading.addresses import lasting_address
 from ingestion.reading.completeness import with_completeness
 from ingestion.reading.erasing import without_ignored
-from ingestion.reading.feeds import gunzip_feed, read_feed
+from ingestion.reading.feeds import gunzip_feed, read_feed, without_warnings
 from ingestion.reading.files import ReaderCrashedError, read_file, sniff
 from ingestion.reading.garbage import collector_paused
 from ingestion.reading.html import read_html
@@ -38,7 +38,7 @@ def read(data: bytes, url: str = "", *, content_type: str = "", rules: Rules = N
 def _read(data: bytes, url: str, content_type: str, rules: Rules) -> Reading:
     file_format = "unknown"
     try:
-        expanded = gunzip_feed(data) or data
+        expanded = gunzip_feed(data) or without_warnings(data)
         file_format = sniff(expanded)
         with collector_paused() if file_format == "html" else nullcontext():  # files wait for a child process
             content = _content(expanded, file_format, url, content_type, rules)

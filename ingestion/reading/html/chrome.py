@@ -131,7 +131,7 @@ def _place(page: Page, region: Region, *, is_enclosed: bool) -> _Place:
     if page.is_amid_provisions(region):
         return _Place.AMID
     apart = _Place.BESIDE if is_enclosed else _Place.OUTSIDE
-    characters = page.size(region).characters
+    named, characters = region.kind, page.size(region).characters
     while region.parent and not region.parent.kind and page.size(region.parent).characters == characters:
         region = region.parent
     parent = region.parent
@@ -140,17 +140,16 @@ def _place(page: Page, region: Region, *, is_enclosed: bool) -> _Place:
     at = bisect_left(parent.children, region.start, key=lambda child: child.start)
     previous = parent.children[at - 1] if at else None
     has_text_after = _is_text_after(page, parent, at)
-    is_under_heading = bool(previous and previous.heading_level)
+    size = page.size(region)
     is_under_paragraph = page.size_between(previous.end if previous else parent.start, region.start).prose > 0 or bool(
         previous and previous.tag == "p" and not previous.kind
     )
-    if is_under_heading or (is_under_paragraph and (is_enclosed or parent is not page.root or has_text_after)):
-        return _Place.AMID if has_text_after else _Place.AFTER
-    is_under_text = previous and not previous.kind and page.size(previous).prose > _PARAGRAPH
-    is_between = (
-        is_under_text and has_text_after and (is_enclosed or page.size(region).prose > page.size(region).linked)
-    )
-    return _Place.AMID if is_between and (is_enclosed or region.kind not in _FRAME) else apart
+    if is_under_paragraph or (previous and previous.heading_level):
+        # With no declared content, a footer or a menu under the last paragraph is just where the site's would be.
+        ends_the_page = is_under_paragraph and (parent is page.root or named in (*_FRAME, Kind.MENU))
+        return _Place.AMID if has_text_after else apart if ends_the_page and not is_enclosed else _Place.AFTER
+    is_between = has_text_after and previous and not previous.kind and page.size(previous).prose > _PARAGRAPH
+    return _Place.AMID if is_between and (is_enclosed or (size.prose > size.linked and named not in _FRAME)) else apart
 
 
 def _is_text_after(page: Page, parent: Region, at: int) -> bool:
@@ -164,7 +163,8 @@ def _is_chrome(page: Page, region: Region, kind: Kind, size: Size, place: _Place
     """Whether what the region holds bears its name out."""
     is_inside = place > _Place.OUTSIDE
     holds_files = size.files > 0 and size.files == size.links
-    if is_inside and ((holds_files and size.linked) or (not size.links and offers_documents(page, region))):
+    is_jump_menu = (is_inside or kind is Kind.MENU) and not size.links and offers_documents(page, region)
+    if is_jump_menu or (is_inside and holds_files and size.linked):
         return False
     if kind in _FRAME:
         return _is_frame(page, region, kind, size, place)

@@ -105,7 +105,7 @@ def _lines(page: Page, starts: list[int], limit: int) -> Iterator[tuple[Hashable
             yield None, (end, following)
 
 
-class _Unit(NamedTuple):
+class Entry(NamedTuple):
     """An entry's text and addresses."""
 
     texts: list[str]
@@ -132,8 +132,8 @@ def order_of(
             continue  # as in a cell of a row that is read as one line
         if not (selector := page.selector_of(region)):
             continue
-        units = [_Unit(texts[a:b], addresses[c:d]) for (a, b), (c, d) in zip(spans, linked, strict=True)]
-        orders.append(Aside(selector, ORDER_OPENING + ORDER_SEPARATOR.join(_names(units))))
+        units = [Entry(texts[a:b], addresses[c:d]) for (a, b), (c, d) in zip(spans, linked, strict=True)]
+        orders.append(order_aside(selector, units))
         units.sort()
         texts[spans[0][0] : spans[-1][1]] = [text for unit in units for text in unit.texts]
         addresses[linked[0][0] : linked[-1][1]] = [address for unit in units for address in unit.addresses]
@@ -143,13 +143,17 @@ def order_of(
     return digest if orders else "", orders
 
 
+def order_aside(region: str, entries: list[Entry]) -> Aside:
+    return Aside(region, ORDER_OPENING + ORDER_SEPARATOR.join(_names(entries)))
+
+
 def _block_after(page: Page, block_at: Callable[[int], int], start: int, end: int) -> int:
     """An entry's last line may be closed only by the break that follows the entry."""
     is_open = "".join(page.pieces[start:end]).rpartition(BREAK)[2].strip() or block_at(end) == block_at(start)
     return block_at(end) + bool(is_open and page.pieces[end : end + 1] and block_at(end + 1) > block_at(end))
 
 
-def _names(units: list[_Unit]) -> Iterator[str]:
+def _names(units: list[Entry]) -> Iterator[str]:
     """Each entry's first words, with a checksum where those do not tell it from another."""
     names = [unit.texts[0].partition("\0")[0][:LONGEST_NAME].replace(ORDER_SEPARATOR, " ") for unit in units]
     uses = Counter(names)

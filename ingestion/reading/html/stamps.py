@@ -147,9 +147,10 @@ _TO_THE_SECOND = re.compile(r"\d:\d\d:(?!00)(?!(?<=59:)59)\d\d")
 _OF_AN_ACT = re.compile(r"altera|modifica", re.IGNORECASE)
 _OF_A_PAGE = re.compile(r"p[áa]gina|site|portal|\d[:h]\d\d|\bh[áa] ", re.IGNORECASE)
 _FIGURES = re.compile(
-    rf"(?P<origin>\d+(?:\.\d+){{3}}|(?<=[a-z_])\d+|(?<=desde )[\d/]+|(?:(?<=utc)|(?<=gmt)) ?[+-][\d:]+|(?<= )[+-]0\d:?00)"
+    r"(?P<origin>\d+(?:\.\d+){3}|(?<=[a-z_])\d+|(?<=desde )[\d/]+"
+    r"|(?:(?<=utc)|(?<=gmt)) ?[+-][\d:]+|(?<= )[+-]0\d:?00)"
     rf"|(?P<date>\d{{4}}-\d\d-\d\d(?:t[\d:.]+(?:z|[+-][\d:]+)?)?"
-    r"|\d\d?[/.-]\d\d?[/.-]\d{{2,4}}|\d\d?/\d{{2,4}}"
+    rf"|\d\d?[/.-]\d\d?[/.-]\d{{2,4}}|\d\d?/\d{{2,4}}"
     rf"|(?:\d\d?[º°]?[ /-](?:de )?)?\b(?:{MONTH})\b\.?(?: \d\d?\b)?,?(?:[ /-](?:de )?\d{{4}})?)"
     r"|(?P<time>\d\d?(?::\d\d(?::\d\d(?:[.,]\d+)?)?|h(?:\d\d(?:min|m)?(?:\d\ds)?)?(?![a-z])|(?= horas)))"
     r"|(?P<lapse>(?<=h[áa] )\d+|[\d.,]+(?= ?(?:ms|s|seg|segundos?|seconds?|min|minutos?|\w+ ago|\w+ atr[áa]s)\b))"
