@@ -111,7 +111,8 @@ def _suspects(page: Page) -> list[_Suspect]:
 def _heads_a_record(region: Region, size: Size) -> bool:
     """Under the site's header comes "page-header" or "processo-cabecalho", never plain "header"."""
     names = f"{region.id} {region.classes}"
-    return size.prose > size.linked and not size.controls and names != " " and not _SITE_HEADER.search(names)
+    is_plain = size.prose > size.linked and size.links < 3 and not size.controls
+    return is_plain and names != " " and not _SITE_HEADER.search(names)
 
 
 def _around_content(page: Page, kinds: dict[Region, Kind]) -> set[Region]:

@@ -46,6 +46,7 @@ _ACCEPTS = re.compile(
 _ARTICLE = re.compile(ARTICLE_START)
 _ADDRESS = re.compile(r"\bCEP\b|\bCNPJ\b|\b\d{5}-\d{3}\b")
 _WARNING_NAME = re.compile(r"ementa|status|situacao|vigencia", re.IGNORECASE)
+_HOUR = re.compile(r"\d(?:h|:\d)")
 _DIGIT = re.compile(r"\d")
 
 
@@ -56,18 +57,21 @@ def set_unnamed_chrome_aside(page: Page) -> None:
     page.set_aside(_boxes(page))
     menus = list(_site_menus(page, main))
     page.set_aside(menus)
-    page.set_aside(_opening_dates(page))
+    page.set_aside(_opening_dates(page, main))
     if not main:
         page.set_aside(_outskirts(page, menus))
 
 
-def _opening_dates(page: Page) -> Iterator[Region]:
-    """Today's date, in a block of its own above everything else."""
+def _opening_dates(page: Page, main: Region | None) -> Iterator[Region]:
+    """Today's date, in an element of its own above the title. In the main content, one with an hour is an event's."""
     for region in page.regions:
-        if page.size_between(0, region.start).characters or region.heading_level:
+        if region.heading_level or page.size_between(0, region.start).prose > 30:
             return
-        if region.end < page.root.end - 1 and is_clock(page.short_text(region, 100)):
-            yield region
+        if page.size(region).characters < 100 and page.size_between(region.end, -1).characters:
+            text = page.short_text(region)
+            is_event = names_event(page.line_before(region)) or (main and main.holds(region) and _HOUR.search(text))
+            if is_clock(text) and not is_event and not page.line_before(region).endswith(":"):
+                yield region
 
 
 def _declared_main(page: Page) -> Region | None:

@@ -56,7 +56,7 @@ _BY_ROLE = {
 _BY_WORDS = {
     Kind.PAGINATION: r"pagina(?:tion|cao|tor|dor)|pager|paging|page-numbers|listing-bar|nav-links",
     Kind.DIALOG: r"^(?:\w+-)?modal$|^modal-(?:dialog|wrapper|container|overlay)$|ui-dialog|^pop-?up$|offcanvas|^toast$",
-    Kind.CALENDAR: r"date-?(?:time-?|range-?)?picker|flatpickr|pika-single|^calendar(?:io)?$",
+    Kind.CALENDAR: r"(?:date|day)-?(?:time-?|range-?)?picker|flatpickr|pika-single|^calendar(?:io)?$",
     Kind.FILTER: r"filt(?:er|ro)s?|facet(?:as?|s|ed)?|search-?(?:box|bar|form)|(?:busca|pesquisa)-avancada",
     Kind.TOOL: r"bread-?(?:crumbs?|div)|migalhas?|skip|vlibras|back-to-top|voltar-topo|(?:re|h)?captcha|chatbot"
     r"|barra-(?:brasil|identidade|governo)|document-actions|sr-only-focusable|addthis|addtoany|sharedaddy|sharethis",
