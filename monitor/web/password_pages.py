@@ -48,6 +48,10 @@ class RecoveredPasswordForm(forms.SetPasswordForm):  # type: ignore[type-arg]
 
 
 class AskForLinkForm(forms.PasswordResetForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["email"].label = _("E-mail")
+
     def send_mail(self, subject_template: str, template: str, context: dict[str, Any], *_: Any, **options: Any) -> None:  # type: ignore[override]
         _send_link(context["user"], render_to_string(template, context))
 

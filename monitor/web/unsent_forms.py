@@ -6,9 +6,8 @@ Nothing is ever sent again without the user pressing the button.
 
 import re
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 from http import HTTPStatus
-from typing import Any
 from urllib.parse import urlsplit, urlunsplit
 
 import orjson
@@ -23,7 +22,8 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from monitor.secrets import decrypt, encrypt
 from monitor.web.middleware import Handler
 
-KEY = "unsent form"
+KEY = "unsent forms"
+MOST_KEPT = 5  # one for each open tab
 KEPT_SECONDS = 3600
 # It outlives the session, to say whose a form is once the session has ended. It grants nothing.
 USER_COOKIE = "datta_last_user"
@@ -66,11 +66,11 @@ def keep_unsent_forms(get_response: Handler) -> Handler:
 
 def take_unsent(request: HttpRequest) -> UnsentForm | None:
     """The form that waits for this page and this user, if any. It is then gone."""
-    form = _kept(request) if request.method == "GET" else None
-    if form is None or form.page != request.path:
+    forms = _kept(request) if request.method == "GET" else []
+    if not (waiting := [form for form in forms if form.page == request.path]):
         return None
-    del request.session[KEY]
-    return form if form.user == str(request.user.pk) else None
+    _store(request, [form for form in forms if form not in waiting])
+    return waiting[-1] if waiting[-1].user == str(request.user.pk) else None
 
 
 def refused_form(request: HttpRequest) -> UnsentForm | None:
@@ -115,7 +115,7 @@ def _after_form(request: HttpRequest, response: HttpResponse) -> HttpResponse:
             _keep(request, _posted(request, urlsplit(page).path))
         return redirect_to_login(page)
     if response.status_code == HTTPStatus.FOUND:
-        request.session.pop(KEY, None)
+        _store(request, [form for form in _kept(request) if form.page and form.sent_to != request.path])
     elif response.status_code in (*ERROR_PAGES, HTTPStatus.OK, HTTPStatus.CONFLICT):
         form = _posted(request, urlsplit(page_of_form(request)).path if response.status_code in ERROR_PAGES else "")
         if form.texts:
@@ -131,9 +131,8 @@ def _instead_of_blank_page(request: HttpRequest, refusal: HttpResponse) -> HttpR
     of_object = _OBJECT.match(request.path)
     parent = of_object[1] if of_object else request.path.rstrip("/").rpartition("/")[0]
     page = next((path for path in (f"{parent}/change/", f"{parent}/") if _is_route(path)), reverse("admin:index"))
-    if (form := _kept(request)) and request.path in (form.sent_to, form.page):
-        form.page = page
-        _keep(request, form)
+    forms = _kept(request)
+    _store(request, [replace(form, page=page) if request.path in (form.sent_to, form.page) else form for form in forms])
     return redirect(f"{page}?{request.GET.urlencode()}" if request.GET else page)
 
 
@@ -150,13 +149,20 @@ def _posted(request: HttpRequest, page: str) -> UnsentForm:
 
 def _keep(request: HttpRequest, form: UnsentForm) -> None:
     if form.user:  # strangers cannot fill the table of sessions
-        request.session[KEY] = encrypt(orjson.dumps(asdict(form)).decode())
+        _store(request, [*(other for other in _kept(request) if other.sent_to != form.sent_to), form])
 
 
-def _kept(request: HttpRequest) -> UnsentForm | None:
-    stored: Any = request.session.get(KEY)
-    form = UnsentForm(**orjson.loads(decrypt(stored))) if stored else None
-    return form if form and time.time() - form.kept_at < KEPT_SECONDS else None
+def _store(request: HttpRequest, forms: list[UnsentForm]) -> None:
+    if forms:
+        request.session[KEY] = encrypt(orjson.dumps(forms[-MOST_KEPT:]).decode())
+    else:
+        request.session.pop(KEY, None)
+
+
+def _kept(request: HttpRequest) -> list[UnsentForm]:
+    stored = request.session.get(KEY)
+    forms = [UnsentForm(**fields) for fields in orjson.loads(decrypt(stored))] if stored else []
+    return [form for form in forms if time.time() - form.kept_at < KEPT_SECONDS]
 
 
 def _last_user(request: HttpRequest) -> str:

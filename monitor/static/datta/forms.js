@@ -53,7 +53,7 @@ document.addEventListener("input", ({ target }) => target.form && edited.add(tar
 document.addEventListener("formdata", ({ target, formData }) => {
   if (target.getAttribute("method") !== "post") return;
   const boxes = target.querySelectorAll("textarea, input:is([type=text], [type=url], [type=email], [type=number])");
-  formData.set("_typed", [...boxes].map((box) => box.name).join(" "));
+  formData.set("_typed", [...boxes].filter((box) => !box.closest("[hidden]")).map((box) => box.name).join(" "));
 });
 
 document.addEventListener("DOMContentLoaded", () => {

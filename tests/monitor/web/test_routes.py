@@ -17,7 +17,7 @@ from tests.support.pages import law
 
 UNSAFE = ("POST", "PUT", "PATCH", "DELETE")
 PUBLIC = {"healthz", "set_language", "admin:login"}
-PUBLIC |= {"admin_password_reset", "password_reset_done", "password_reset_confirm"}
+PUBLIC |= {"password_reset", "password_reset_done", "password_reset_confirm"}
 # What anyone may do: to their own session, password, tokens, subscriptions and messages.
 OWN_AFFAIRS = re.compile("subscription|deliver|logout|password_change|apitoken")
 ID = 4242

@@ -65,6 +65,17 @@ def test_a_button_that_met_an_expired_session_is_said_to_have_done_nothing(curat
     assert "não foi salvo" in log_in_at(curator, curator.post(at("ingestion_change_approve", change))).html
 
 
+def test_each_open_tab_gets_its_own_text_back_for_an_hour(curator, change, monkeypatch):
+    Session.objects.all().delete()
+    redirection = curator.post(at("ingestion_change_approve", change), {"note": NOTE})
+    curator.post(at("alerts_subscription_add"), {"keywords": "tarifa"})
+    curator.post(at("ingestion_context_add"), {"name": "Energia"})
+    assert kept_on(log_in_at(curator, redirection)) == [{"note": [NOTE]}]
+    assert kept_on(curator.open(at("alerts_subscription_add"))) == [{"keywords": ["tarifa"]}]
+    monkeypatch.setattr(unsent_forms, "KEPT_SECONDS", 0)
+    assert not kept_on(curator.open(at("ingestion_context_add")))
+
+
 def test_a_note_is_not_shown_to_whoever_logs_in_next(curator, change):
     Session.objects.all().delete()
     redirection = curator.post(at("ingestion_change_approve", change), {"note": NOTE})
