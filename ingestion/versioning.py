@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache, partial
 
+from django.db.models import Q
 from django.dispatch import Signal
 from django.utils.translation import gettext as _
 
@@ -258,9 +259,13 @@ def _add_change(
         return change
     _describe(change, history.latest.snapshot if history.latest else None, sighting, comparer)
     if told := change.supersedes:
-        difference = ToldDifference(change=change)
-        _describe_since(told, difference, sighting, history, previously_seen_at, comparer)
-        writes.told.append(difference)
+        writes.told.append(ToldDifference(change=change))
+        _describe_since(told, writes.told[-1], sighting, history, previously_seen_at, comparer)
+    elif change.kind == Change.Kind.RESTORED and (unapplied := _unapplied_before_removal(history)):
+        writes.told.append(
+            ToldDifference(change=change, kind=change.kind, previously_seen_at=change.previously_seen_at)
+        )
+        _describe(writes.told[-1], unapplied.snapshot, sighting, comparer)
     return change
 
 
@@ -310,8 +315,15 @@ def _describe_since(
     row.kind = _kind(sighting, was_shown=told.snapshot is not None, was_known=True)
     # The last check saw a doubtful page if there was one. The told text is then only sure at its own detection.
     row.previously_seen_at = previously_seen_at if told == history.unapplied else told.detected_at
-    before_removal = told.supersedes or history.latest if told.snapshot is None else None
-    _describe(row, before_removal.snapshot if before_removal else told.snapshot, sighting, comparer)
+    before = told if told.snapshot else _unapplied_before_removal(history) or history.latest
+    _describe(row, before.snapshot if before else None, sighting, comparer)
+
+
+def _unapplied_before_removal(history: History) -> Change | None:
+    """The last text that people heard of, unless it is the latest version's."""
+    texts = Change.objects.filter(Q(doubt="") | Q(status=Change.Status.APPLIED), document=history.document)
+    last = texts.exclude(snapshot=None).defer("provisions", "links").first()
+    return last if last and last.status != Change.Status.APPLIED and not last.withdrawal else None
 
 
 def _describe(row: Change | ToldDifference, before: Snapshot | None, sighting: Sighting, comparer: Comparer) -> None:

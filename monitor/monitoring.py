@@ -22,6 +22,7 @@ from monitor.schedule import PRESETS, ScheduleError
 CACHE_KEY = "datta:sources:monitoring:{}"
 CACHE_SECONDS = 300
 NEVER = "never"
+SHORTEST_USUAL_GAP = timedelta(minutes=5)
 RECONCILIATION_PRESETS = {
     "0 0 7 * * SUN": _("Todo domingo, às 07:00"),
     "0 0 7 1 * *": _("Todo dia 1º, às 07:00"),
@@ -63,6 +64,24 @@ def check_monitoring(monitoring: Monitoring) -> None:
             schedule.check()
     except ScheduleError as error:
         raise ValidationError({"reconciliation_cron": str(error)}) from None
+
+
+def schedule_warnings(monitoring: Monitoring) -> list[str]:
+    """A schedule this frequent is allowed, but is usually a slip in the first fields of the cron."""
+    texts = (
+        (monitoring.schedule, gettext("Esta agenda verifica a fonte a cada %(gap)s.")),
+        (monitoring.reconciliation_schedule, gettext("Esta agenda baixa a fonte inteira a cada %(gap)s.")),
+    )
+    advice = gettext(
+        "Isso a sobrecarrega e pode levar a um bloqueio. No cron, o primeiro campo é o segundo e o seguinte, o minuto."
+    )
+    warnings = []
+    for schedule, text in texts:
+        with suppress(ScheduleError):
+            if schedule and (gap := schedule.shortest_gap(timezone.now())) and gap < SHORTEST_USUAL_GAP:
+                minutes, seconds = divmod(gap.seconds, 60)
+                warnings.append(f"{text % {'gap': f'{gap.seconds} s' if seconds else f'{minutes} min'}} {advice}")
+    return warnings
 
 
 def reschedule(monitoring: Monitoring) -> None:

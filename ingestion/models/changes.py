@@ -120,7 +120,7 @@ class Change(models.Model):
     @property
     def as_told(self) -> "Change | ToldDifference":
         """The kind and summary that alerts give. `told_rows` has the provisions and links."""
-        if self.supersedes_id is None or self.withdrawal:
+        if self.withdrawal or not (self.supersedes_id or self.kind == self.Kind.RESTORED):
             return self
         return ToldDifference.objects.defer("provisions", "links").filter(pk=self.pk).first() or self
 

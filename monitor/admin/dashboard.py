@@ -58,6 +58,7 @@ def dashboard(request: HttpRequest, context: dict[str, Any]) -> dict[str, Any]:
         "sources": [(source, Health(source.health)) for source in worst[:ROWS]],
         "source_count": sum(health.values()),
         "healthy": health.get(Health.HEALTHY, 0),
+        "paused": health.get(Health.PAUSED, 0),
         "unhealthy": sum(count for state, count in health.items() if state.is_bad),
         "coming": coming[:5],
         **_activity(timezone.localdate()),

@@ -24,8 +24,9 @@ class Health(models.IntegerChoices):
     LATE = 3, _("Atrasada")
     INCIDENT = 4, _("Com incidente")
     UNCHECKED = 5, _("Ainda não verificada")
-    HEALTHY = 6, _("Saudável")
-    ARCHIVED = 7, _("Arquivada")
+    PAUSED = 6, _("Pausada")
+    HEALTHY = 7, _("Saudável")
+    ARCHIVED = 8, _("Arquivada")
 
     @property
     def is_bad(self) -> bool:
@@ -49,6 +50,7 @@ def with_health(connections: QuerySet[Connection]) -> QuerySet[Any]:
             When(monitoring__last_sync__status=Run.Status.PARTIAL, then=Health.PARTIAL.value),
             When(monitoring__next_check_at__lt=timezone.now() - LATE_AFTER, then=Health.LATE.value),
             When(pk__in=open_incidents().values("connection"), then=Health.INCIDENT.value),
+            When(monitoring__enabled=False, then=Health.PAUSED.value),
             When(monitoring__last_sync=None, then=Health.UNCHECKED.value),
             default=Health.HEALTHY.value,
         )

@@ -30,12 +30,15 @@ def add_or_edit(request: HttpRequest, connection: Connection | None = None) -> H
         typed = request.POST.copy()
         typed["context"] = typed.get("context") or "?"  # a preview can do without one
         return render(request, "datta/sources/preview.html", _preview(request, SourceForm(connection, typed)))
-    form = SourceForm(connection, request.POST if request.method == "POST" else None)
-    if form.is_valid():
-        try:
-            return redirect(address_of(_save(request, form)))
-        except ValidationError as error:
-            show_errors(form, error)
+    with transaction.atomic():
+        if connection and request.method == "POST":
+            connection = Connection.objects.select_for_update(no_key=True).get(pk=connection.pk)
+        form = SourceForm(connection, request.POST if request.method == "POST" else None)
+        if form.is_valid():
+            try:
+                return redirect(address_of(_save(request, form)))
+            except ValidationError as error:
+                show_errors(form, error)
     form.ask_for_secrets_again()
     title = _("Editar fonte") if connection else _("Adicionar fonte")
     crumbs = [(connection, address_of(connection))] if connection else []

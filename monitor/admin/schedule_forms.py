@@ -9,9 +9,10 @@ from django.core.exceptions import ValidationError
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from monitor.admin.edits import SharedForm
 from monitor.admin.forms import show_errors
 from monitor.models import Monitoring
-from monitor.monitoring import NEVER, RECONCILIATION_PRESETS, check_monitoring
+from monitor.monitoring import NEVER, RECONCILIATION_PRESETS, check_monitoring, schedule_warnings
 from monitor.schedule import PRESETS, ScheduleError
 
 CUSTOM = "custom"
@@ -33,7 +34,7 @@ def _time_field(label: Any) -> forms.TimeField:
     return forms.TimeField(label=label, required=False, input_formats=["%H:%M"], widget=widget, error_messages=invalid)
 
 
-class MonitoringForm(forms.Form):
+class MonitoringForm(SharedForm):
     enabled = forms.BooleanField(label=_("Monitoramento habilitado"), required=False)
     preset = forms.ChoiceField(
         label=_("Agenda"), choices=[*((cron, _(name)) for cron, name in PRESETS.items()), (CUSTOM, _("Personalizado"))]
@@ -61,10 +62,12 @@ class MonitoringForm(forms.Form):
     def __init__(self, monitoring: Monitoring, data: Any = None) -> None:
         initial = {name: getattr(monitoring, name) for name in Monitoring.SETTINGS}
         initial |= {name: f"{initial[name]:%H:%M}" for name in ("window_start", "window_end") if initial[name]}
-        super().__init__(data, initial=initial | {"preset": monitoring.cron if monitoring.cron in PRESETS else CUSTOM})
+        super().__init__(initial=initial | {"preset": monitoring.cron if monitoring.cron in PRESETS else CUSTOM})
+        self.bind_edits(data)
         self.candidate = copy(monitoring)
 
     def clean(self) -> None:
+        self.report_conflicts()
         if self.errors:
             return
         if (preset := self.cleaned_data.pop("preset")) != CUSTOM:
@@ -77,10 +80,18 @@ class MonitoringForm(forms.Form):
 
     @property
     def upcoming(self) -> list[datetime]:
-        return [] if self.errors else upcoming_runs(self.candidate)
+        return [] if self.errors or self.is_paused else upcoming_runs(self.candidate)
+
+    @property
+    def is_paused(self) -> bool:
+        return not self.errors and (not self.candidate.enabled or bool(self.candidate.connection.archived_at))
+
+    @property
+    def warnings(self) -> list[str]:
+        return schedule_warnings(self.candidate) if self.upcoming else []
 
 
-class ReconciliationForm(forms.Form):
+class ReconciliationForm(SharedForm):
     frequency = forms.ChoiceField(
         label=_("Frequência"), choices=[*RECONCILIATION_PRESETS.items(), (CUSTOM, _("Outra, por cron"))]
     )
@@ -91,9 +102,11 @@ class ReconciliationForm(forms.Form):
     def __init__(self, monitoring: Monitoring, data: Any = None) -> None:
         cron = monitoring.reconciliation_cron
         frequency = CUSTOM if cron and cron not in RECONCILIATION_PRESETS else cron or NEVER
-        super().__init__(data, initial={"frequency": frequency, "reconciliation_cron": cron})
+        super().__init__(initial={"frequency": frequency, "reconciliation_cron": cron})
+        self.bind_edits(data)
 
     def clean(self) -> None:
+        self.report_conflicts()
         frequency = self.cleaned_data.pop("frequency", NEVER)
         if frequency != CUSTOM:
             self.cleaned_data["reconciliation_cron"] = "" if frequency == NEVER else frequency

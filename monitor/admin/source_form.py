@@ -9,6 +9,7 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext_lazy as _
 
 from ingestion.models import Context
+from monitor.admin.edits import SharedForm
 from monitor.collectors.connectors import CONNECTORS
 from monitor.models import Connection
 from monitor.sources import context_named, credential_headers
@@ -56,7 +57,9 @@ class PresetForm(forms.Form):
     context = ContextField()
 
 
-class SourceForm(forms.Form):
+class SourceForm(SharedForm):
+    by_line = ("include_patterns", "exclude_patterns", "ignore_patterns")
+
     context = ContextField()
     connector = forms.ChoiceField(
         label=_("Conector"),
@@ -82,11 +85,10 @@ class SourceForm(forms.Form):
     forget_credentials = forms.BooleanField(label=_("Apagar a credencial guardada"), required=False)
 
     def __init__(self, connection: Connection | None, data: Any = None) -> None:
-        super().__init__(data)
+        super().__init__()
         self.connection = connection
         self.fields.update(forms.fields_for_model(Connection, COLUMNS))
         self.fields["url"].required = False  # a connector knows its own
-        self.option_forms = {name: self._option_form(name, data) for name in CONNECTORS}
         if connection:
             self.initial = forms.model_to_dict(connection, (*COLUMNS, "connector")) | {"context": connection.context}
         if not (connection and connection.encrypted_credentials):
@@ -97,6 +99,8 @@ class SourceForm(forms.Form):
         self.fields["url"].widget.attrs.update(placeholder="https://", inputmode="url", autofocus=not connection)
         self.fields["strategy"].help_text = _("O texto das páginas, os arquivos que elas apontam ou uma API oficial.")
         self.fields["name"].help_text = _("Opcional. Em branco, vale o endereço.")
+        self.bind_edits(data, [self._option_form(name, None) for name in CONNECTORS])
+        self.option_forms = {name: self._option_form(name, self.data) for name in CONNECTORS}
 
     @property
     def folded(self) -> list[dict[str, Any]]:
@@ -118,6 +122,7 @@ class SourceForm(forms.Form):
         return credential_headers(headers={name.strip(): value.strip() for name, _colon, value in lines})
 
     def clean(self) -> None:
+        self.report_conflicts()
         data = self.cleaned_data
         # Browsers send CRLF, which would pass for an edit of the rules.
         data.update({name: data[name].replace("\r\n", "\n") for name in COLUMNS if isinstance(data.get(name), str)})

@@ -4,12 +4,13 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.exceptions import ValidationError
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from ingestion.models import Change
-from monitor.admin.base import page, paginate, user_of
+from monitor.admin.base import page, paginate, require, user_of
 from monitor.admin.detail import address_of
 from monitor.admin.forms import show_errors
 from monitor.admin.health import Health, open_incidents, schedule_badge
@@ -17,9 +18,10 @@ from monitor.admin.runs import progress_of
 from monitor.admin.schedule_forms import MonitoringForm, ReconciliationForm
 from monitor.collectors.connectors import CONNECTORS
 from monitor.engine.starting import RunRefusedError, request_run
-from monitor.models import Connection, Reconciliation, Run, Sync
-from monitor.monitoring import schedule_in_words, update_monitoring
+from monitor.models import Connection, Monitoring, Reconciliation, Run, Sync
+from monitor.monitoring import schedule_in_words, schedule_warnings, update_monitoring
 from monitor.sources import set_archived
+from monitor.users import MANAGE
 
 DOCUMENTS_SHOWN = 8
 
@@ -51,13 +53,13 @@ def show(request: HttpRequest, source: Any, **bound_forms: Any) -> HttpResponse:
 
 
 def save_monitoring(request: HttpRequest, source: Connection) -> HttpResponse:
-    form = MonitoringForm(source.monitoring, request.POST)
-    return _save(request, source, form, "monitoring_form", _("Monitoramento salvo."))
+    refusal = _save(request, source, MonitoringForm, "monitoring_form", _("Monitoramento salvo."))
+    return refusal or redirect(address_of(source))
 
 
 def save_reconciliation(request: HttpRequest, source: Connection) -> HttpResponse:
-    form = ReconciliationForm(source.monitoring, request.POST)
-    return _save(request, source, form, "reconciliation_form", _("Frequência da reconciliação salva."))
+    refusal = _save(request, source, ReconciliationForm, "reconciliation_form", _("Frequência da reconciliação salva."))
+    return refusal or redirect(address_of(source))
 
 
 def try_schedule(request: HttpRequest, source: Connection) -> HttpResponse:
@@ -67,6 +69,11 @@ def try_schedule(request: HttpRequest, source: Connection) -> HttpResponse:
 
 
 def check_now(request: HttpRequest, source: Connection) -> HttpResponse:
+    """Edits in the Monitoramento panel are saved first, so that the check follows the policy on screen."""
+    if MonitoringForm(source.monitoring).is_edited_in(request.POST):
+        require(request, MANAGE)
+        if refusal := _save(request, source, MonitoringForm, "monitoring_form", _("Monitoramento salvo.")):
+            return refusal
     return _start(request, source, Run.Kind.SYNC, _("Verificação iniciada."))
 
 
@@ -86,17 +93,23 @@ def unarchive(request: HttpRequest, source: Connection) -> HttpResponse:
     return redirect(address_of(source))
 
 
-def _save(request: HttpRequest, source: Connection, form: Any, name: str, done: str) -> HttpResponse:
-    if form.is_valid():
-        try:
-            update_monitoring(source, user_of(request), **form.cleaned_data)
-        except ValidationError as error:
-            show_errors(form, error)
+def _save(request: HttpRequest, source: Connection, form_class: Any, name: str, done: str) -> HttpResponse | None:
+    """The page with the form's errors, if it is refused."""
+    with transaction.atomic():
+        source.monitoring = Monitoring.objects.select_for_update(no_key=True).get(pk=source.pk)
+        form = form_class(source.monitoring, request.POST)
+        if form.is_valid():
+            try:
+                update_monitoring(source, user_of(request), **form.cleaned_data)
+            except ValidationError as error:
+                show_errors(form, error)
     if form.errors:
         messages.error(request, _("Nada foi salvo. Corrija o campo indicado."))
         return show(request, source, **{name: form})
     messages.success(request, done)
-    return redirect(address_of(source))
+    for warning in schedule_warnings(source.monitoring):
+        messages.warning(request, warning)
+    return None
 
 
 def _start(request: HttpRequest, source: Connection, kind: Run.Kind, done: str) -> HttpResponse:

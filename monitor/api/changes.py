@@ -111,7 +111,7 @@ class ChangeSerializer(serializers.ModelSerializer[Change]):
     def get_full_url(self, change: Any) -> str | None:
         if not change.is_abridged:
             return None
-        query = "?as_told=true" if change.is_as_told and change.supersedes_id else ""
+        query = "?as_told=true" if change.is_as_told and change.as_told is not change else ""
         return f"{settings.DATTA_BASE_URL}{reverse('api-changes-detail', args=[change.pk])}{query}"
 
 

@@ -19,7 +19,7 @@ from monitor.api.base import FlagFilter, IdFilter, ReadOnlyViewSet
 from monitor.api.runs import ReconciliationSerializer, SyncSerializer, runs_of
 from monitor.engine.starting import request_run
 from monitor.models import Connection, Monitoring, Reconciliation, Run, Sync
-from monitor.monitoring import cached_settings, update_monitoring
+from monitor.monitoring import cached_settings, schedule_warnings, update_monitoring
 from monitor.users import RUN
 
 
@@ -55,10 +55,15 @@ class MonitoringSerializer(serializers.ModelSerializer[Monitoring]):
     id = serializers.IntegerField(source="pk", read_only=True)
     window_start = ClockField()
     window_end = ClockField()
+    warnings = serializers.SerializerMethodField()
 
     class Meta:
         model = Monitoring
         fields = ["id", *Monitoring.SETTINGS, "last_check_at", "last_sync", "next_check_at", "next_reconciliation_at"]
+        fields += ["warnings"]
+
+    def get_warnings(self, monitoring: Monitoring) -> list[str]:
+        return schedule_warnings(monitoring)
 
 
 class CredentialsSerializer(serializers.Serializer[Any]):

@@ -165,4 +165,5 @@ def _evidenced_changes(report: Report) -> QuerySet[Change]:
     changes = Change.objects.filter(document__source=report.connection.pk, detected_at__lte=report.end)
     changes = changes.filter(Q(detected_at__gte=report.start) | still_shown)
     related = changes.select_related("document", "decided_by", "reviewed_by", "snapshot", "old_version__snapshot")
+    related = related.prefetch_related("notes__author")
     return related.defer("snapshot__packed_reading", "old_version__snapshot__packed_reading")

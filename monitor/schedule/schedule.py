@@ -15,6 +15,7 @@ PRESETS = {
     "0 0 */6 * * *": "A cada 6 horas",
     "0 0 6 * * MON": "Semanal (segunda 06:00)",
 }
+RUNS_COMPARED = 12
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,11 @@ class Schedule:
         while len(runs) < count and (run := self.next_run(runs[-1] if runs else after)):
             runs.append(run)
         return runs
+
+    def shortest_gap(self, after: datetime) -> timedelta | None:
+        """Between two of the next runs. A cron such as `* 0 6 * * *` fires in bursts."""
+        runs = self.upcoming(after, RUNS_COMPARED)
+        return min((later - earlier for earlier, later in itertools.pairwise(runs)), default=None)
 
     def allows(self, moment: datetime) -> bool:
         window = self._window()
