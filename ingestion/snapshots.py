@@ -37,7 +37,7 @@ def is_intact(original: Original) -> bool:
 def damaged_originals(document_ids: Collection[int]) -> defaultdict[int, list[str]]:
     """By document, the hashes of its originals whose bytes no longer match."""
     fields = ("document_id", "snapshot__original_id", "snapshot__original__size")
-    of_changes = Change.objects.filter(document__in=document_ids, snapshot__isnull=False).order_by()
+    of_changes = Change.with_minor.filter(document__in=document_ids, snapshot__isnull=False).order_by()
     of_versions = Version.objects.filter(document__in=document_ids).order_by()
     kept = sorted(of_changes.values_list(*fields).union(of_versions.values_list(*fields)))
     broken = {

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from datetime import datetime
 from itertools import accumulate
 from typing import Any
 
@@ -15,6 +16,7 @@ from audit.models import AuditEvent
 from ingestion.diff import AsideChange
 from ingestion.diff.summary import shorten
 from ingestion.models import Change, RegionRule, SharedChange, Snapshot
+from ingestion.reading import reader_signature
 from ingestion.reading.normative import is_normative
 from ingestion.rows import insert_rows, update_rows
 from ingestion.snapshots import save_snapshots
@@ -115,12 +117,19 @@ def _minor_change(visit: Visit, entries: Sequence[AsideChange]) -> Change:
         minor=True,
         url=visit.item.permanent_url,
         detected_at=visit.item.fetched_at,
-        previously_seen_at=history.document.verified_at,
+        previously_seen_at=_previously_seen_at(visit),
         old_version=history.latest,
         snapshot=visit.snapshot,
         summary=_summary(aside, pages=1),
         aside=aside,
     )
+
+
+def _previously_seen_at(visit: Visit) -> datetime | None:
+    """Checks made under another reader did not compare these asides, so they cannot vouch for the old text."""
+    if visit.item.target.reader != reader_signature(visit.rules) and visit.state and visit.state._state.adding:
+        return visit.state.snapshot.captured_at
+    return visit.history.document.verified_at
 
 
 def _count_pages(notices: Collection[Change]) -> None:
