@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from audit import log
 from ingestion.diff.summary import shorten
 from ingestion.models import Change, Document, RegionRule, Source
-from ingestion.reading import Rules
+from ingestion.reading.model import ORDER_OPENING, STRUCK_REGION
 from ingestion.snapshots import read_again
 from monitor.models import Connection
 from monitor.sources import update_source
@@ -79,11 +79,12 @@ def _sample(change: Change, region: str) -> str:
 
 
 def _check_is_readable(change: Change, region: str) -> None:
-    """A list's order, for one, is set aside wherever the list stands."""
+    """A list's order and struck wording are set aside wherever they stand."""
     assert change.snapshot is not None
-    rules: Rules = change.document.source.rules
-    reading = read_again(change.snapshot, replace(rules, content_selector=region))
-    if not region or any(block.region == region for block in reading.aside):
+    reading = read_again(change.snapshot, replace(change.document.source.rules, content_selector=region))
+    still_aside = {block.text for block in reading.aside if block.region == region}
+    texts = [entry["new"] for entry in change.aside if entry["region"] == region]
+    if region in ("", STRUCK_REGION) or all(text in still_aside or text.startswith(ORDER_OPENING) for text in texts):
         raise ValidationError(_("O que mudou nesta região não pode ser lido como conteúdo."))
 
 

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from ingestion.diff import AsideChange
 from ingestion.diff.aside import aside_changes
-from ingestion.reading.model import Aside
-from ingestion.reading.normative import is_normative
+from ingestion.reading.model import ORDER_OPENING, Aside
+from ingestion.reading.normative import is_normative, is_stamp
 
 CHECKS_COUNTED = 7
 CHANGES_AS_PROOF = 2
@@ -37,7 +37,7 @@ class Edit(NamedTuple):
     @property
     def states_a_fact(self) -> bool:
         old, new, _region = self.change
-        if self.is_move:
+        if self.is_move or (is_stamp(old) and is_stamp(new)):
             return False
         if is_normative(old) or is_normative(new) or _DATE.search(f"{old} {new}"):
             return True
@@ -85,10 +85,13 @@ class Evidence:
 def edits_between(old: list[Aside], new: list[Aside]) -> list[Edit]:
     """The differences of `datta diff`, with each block paired with its own rewording where it has one."""
     by_region: defaultdict[str, list[AsideChange]] = defaultdict(list)
-    for change in aside_changes(old, new):
-        by_region[change.region].append(change)
-    before, after = _positions(old), _positions(new)
     edits: list[Edit] = []
+    for change in aside_changes(old, new):
+        if change.new.startswith(ORDER_OPENING):
+            edits.append(Edit(change, _mark(change.region), is_rewording=True, is_move=True))
+        else:
+            by_region[change.region].append(change)
+    before, after = _positions(old), _positions(new)
     for region, changes in by_region.items():
         gone, come = [each.old for each in changes if each.old], [each.new for each in changes if each.new]
         for was, now in _moves(gone, come):

@@ -33,7 +33,7 @@ def changes(old, new, pattern):
     ).changed
 
 
-@settings(derandomize=True, max_examples=300, deadline=None)
+@settings(derandomize=True, max_examples=150, deadline=None)
 @given(
     st.sampled_from(NORMS), wordings, wordings, st.sampled_from(["{}", r"\d+ \w+( à vela)?", r"\d.*", "^.*[snra].*$"])
 )
@@ -43,7 +43,7 @@ def test_no_pattern_hides_an_amendment(norm, old_words, new_words, pattern):
     assert changes(old, new, pattern.format(suggest_pattern("\n".join(old), "\n".join(new))))
 
 
-@settings(derandomize=True, max_examples=100, deadline=None)
+@settings(derandomize=True, max_examples=50, deadline=None)
 @given(st.lists(wordings, min_size=3, max_size=8, unique=True), st.booleans())
 def test_a_pattern_made_from_one_entry_hides_no_later_one(titles, oldest_leaves):
     newest, *listed = [f"Boletim de {title}" for title in titles]

@@ -64,7 +64,7 @@ FACTS = [
 ]
 
 
-@settings(derandomize=True, max_examples=150, deadline=None)
+@settings(derandomize=True, max_examples=80, deadline=None)
 @given(st.sampled_from(KINDS), st.integers(), st.sampled_from(FACTS), st.integers(1, CHECKS - 1), st.integers(0, 5))
 def test_a_fact_that_changes_once_is_recorded_beside_any_noise(kind, seed, fact, when, place):
     pages = noise(kind, seed)

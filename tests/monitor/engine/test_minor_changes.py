@@ -3,6 +3,7 @@
 import threading
 
 import pytest
+from django.core.exceptions import ValidationError
 from django.db import connection
 
 from audit.models import AuditEvent
@@ -101,6 +102,18 @@ def test_a_noisy_site_stores_nothing_from_the_third_sync_and_its_deadline_is_sti
     show(6, "15/07", {"/lei2": 15})
     assert sync(source).documents_changed == 1
     assert edits()[1:] == [[("Inscrições até 30/06", "Inscrições até 15/07")]]
+
+
+def test_a_list_that_only_reorders_is_a_minor_change_and_a_new_entry_is_not(origin, curator):
+    source = add_source(origin.serve("/", index(*PATHS)), max_depth=0)
+    for turn in range(1, 4):
+        origin.serve("/", index(*PATHS[turn:], *PATHS[:turn]))
+        assert sync(source).status == "NO_CHANGES"
+    [notice] = minor()
+    with pytest.raises(ValidationError):
+        make_content(notice, notice.aside[0]["region"], curator)
+    origin.serve("/", index("/lei6", *PATHS))
+    assert sync(source).documents_changed == 1
 
 
 def test_what_was_learnt_and_undone_is_not_learnt_again(origin, curator):
