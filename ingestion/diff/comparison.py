@@ -4,7 +4,7 @@ from ingestion.diff.aside import aside_changes
 from ingestion.diff.links import link_changes, split_replaced_entries
 from ingestion.diff.model import Difference, Kind, ProvisionChange
 from ingestion.diff.provisions import provision_changes, whole_document
-from ingestion.diff.summary import count, shorten, summarise
+from ingestion.diff.summary import count, shorten, summarise, with_revocation
 from ingestion.diff.words import differs_in_word_breaks
 from ingestion.reading.garbage import collector_paused
 from ingestion.reading.model import Reading
@@ -43,7 +43,8 @@ def _of_content(old: Reading, new: Reading) -> Difference:
     if not provisions and not links:
         return UNCHANGED
     provisions = split_replaced_entries(provisions, links)
-    return Difference(True, summarise(provisions, links), tuple(provisions), tuple(links))
+    summary = with_revocation(summarise(provisions, links), old.provisions, new.provisions)
+    return Difference(True, summary, tuple(provisions), tuple(links))
 
 
 def _is_typesetting(change: ProvisionChange) -> bool:
@@ -58,6 +59,7 @@ def _whole(reading: Reading, kind: Kind) -> Difference:
         summary += f", sem texto legível: {reading.unreadable}"
     elif articles := {change.article for change in provisions if change.article}:
         summary += f", com {count(len(articles), 'artigo')}"
+    summary = with_revocation(summary, [], reading.provisions)
     return Difference(True, shorten(summary), tuple(provisions), tuple(link_changes(old, new, is_text_same=False)))
 
 

@@ -17,7 +17,7 @@ from ingestion.reading.garbage import collector_paused
 from ingestion.reading.html import read_html
 from ingestion.reading.model import Block, Content, Provision, Reading, Rules, SelectorMissedError, UnreadableError
 from ingestion.reading.site_template import with_template_aside
-from ingestion.reading.structure import parse_structure
+from ingestion.reading.structure import label_revoked, parse_structure
 from ingestion.reading.structure.outline import TEXT
 from ingestion.reading.structure.prose import epigraph
 
@@ -103,7 +103,7 @@ def _title(content: Content) -> str:
 @collector_paused()
 def _provisions(blocks: list[Block]) -> list[Provision]:
     try:
-        return parse_structure(blocks)
+        return label_revoked(parse_structure(blocks))
     except MemoryError:
         raise
     except Exception:  # a change is still found without its address
