@@ -54,13 +54,41 @@ def _levels(style: Element) -> dict[int, Element]:
     return {int(attribute(level, "level", "1")): level for level in style}
 
 
+class Styles:
+    """The styles of an OpenDocument file, by name."""
+
+    def __init__(self, parts: list[Element]) -> None:
+        self._styles: dict[str, Element] = {}
+        for group in (group for part in parts for group in part):
+            self.add(group)
+
+    def add(self, group: Element) -> None:
+        self._styles |= {attribute(style, "name"): style for style in group.iterfind("{*}style")}
+
+    def is_struck(self, name: str, around: bool) -> bool:
+        """A style that says nothing of it leaves its text as the text `around` it."""
+        line = self.inherited(name, "{*}text-properties", "text-line-through-style")
+        return line != "none" if line else around
+
+    def inherited(self, name: str, path: str, setting: str) -> str:
+        """An attribute from a style, or from the nearest ancestor of that style that sets it."""
+        style = self._styles.get(name)
+        for _ in range(20):  # styles may name each other as parents
+            if style is None:
+                break
+            if found := attribute(style.find(path), setting):
+                return found
+            style = self._styles.get(attribute(style, "parent-style-name"))
+        return ""
+
+
 class _Reader:
     def __init__(self, parts: list[Element]) -> None:
         def named(tag: str) -> dict[str, Element]:
             return {attribute(each, "name"): each for part in parts for each in part.iterfind(f"*/{{*}}{tag}")}
 
         self.notes: list[Block] = []
-        self._styles = named("style")
+        self._styles = Styles(parts)
         self._list_styles = {name: _levels(style) for name, style in named("list-style").items()}
         self._outline = _Count(next(map(_levels, named("outline-style").values()), {}))
         self._counts: dict[str, _Count] = {}  # by list id, and by style for the latest list that used it
@@ -86,7 +114,8 @@ class _Reader:
         return blocks
 
     def _count_for(self, element: Element) -> _Count:
-        style = attribute(element, "style-name") or self._inherited(element.find(".//{*}p"), ".", "list-style-name")
+        paragraph_style = attribute(element.find(".//{*}p"), "style-name")
+        style = attribute(element, "style-name") or self._styles.inherited(paragraph_style, ".", "list-style-name")
         continued = attribute(element, "continue-list")
         if not continued and attribute(element, "continue-numbering") == "true":
             continued = f"style {style}"
@@ -113,8 +142,7 @@ class _Reader:
         return before + blocks + after
 
     def _runs(self, element: Element, is_struck: bool, before: list[Block], after: list[Block]) -> Iterator[Run]:
-        if line := self._inherited(element, "{*}text-properties", "text-line-through-style"):
-            is_struck = line != "none"
+        is_struck = self._styles.is_struck(attribute(element, "style-name"), is_struck)
         yield (element.text or "").replace("\n", " "), is_struck
         for child in element:
             name = name_of(child)
@@ -133,14 +161,3 @@ class _Reader:
     def _deleted(self, mark: Element) -> list[Block]:
         deletion = self._deletions.pop(attribute(mark, "change-id"), None)
         return [] if deletion is None else [block._replace(in_force=False) for block in self.blocks(deletion)]
-
-    def _inherited(self, element: Element | None, path: str, name: str) -> str:
-        """An attribute from the element's style, or from the nearest ancestor of that style that sets it."""
-        style = self._styles.get(attribute(element, "style-name"))
-        for _ in range(20):  # styles may name each other as parents
-            if style is None:
-                break
-            if found := attribute(style.find(path), name):
-                return found
-            style = self._styles.get(attribute(style, "parent-style-name"))
-        return ""

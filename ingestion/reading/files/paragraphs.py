@@ -88,6 +88,11 @@ def row_of_blocks(cells: list[list[Block]]) -> list[Block]:
     filled = [cell for cell in cells if cell]
     if len(filled) == 1 and (len(cells) == 1 or len(filled[0]) > 1):
         return filled[0]
+    return marked_row(cells)
+
+
+def marked_row(cells: list[list[Block]]) -> list[Block]:
+    """What is struck in a row, if anything, then what is left in force."""
     return [
         block
         for in_force in (False, True)

@@ -1,16 +1,19 @@
-"""Spreadsheets: the values of their cells, whatever the formatting, and their pictures."""
+"""Spreadsheets: the values of their cells, which of them are struck, and their pictures."""
 
 import io
 import re
+from collections import defaultdict
+from collections.abc import Iterator
 from datetime import datetime, time
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError
 
 from ingestion.reading.files import limits
 from ingestion.reading.files.archives import Archive
-from ingestion.reading.files.paragraphs import plain, row
+from ingestion.reading.files.paragraphs import Run, marked_row, paragraph, plain, row
 from ingestion.reading.files.pictures import office_pictures, picture_links
 from ingestion.reading.files.sniffing import OLE
+from ingestion.reading.files.struck_cells import Strike, strikes_by_sheet
 from ingestion.reading.model import Block, Content
 
 # The XML of a large sheet takes gigabytes as a tree, so the first child of each frame is looked for in its bytes.
@@ -23,13 +26,32 @@ def read_workbook(data: bytes, job: limits.Job) -> Content:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
     except PasswordError as error:
         raise limits.encrypted() from error
+    strikes = strikes_by_sheet(archive) if archive else {}
     blocks: list[Block] = []
     for name in workbook.sheet_names:
         job.progress()
         blocks += plain(name, heading=1)
-        for cells in _sheet(workbook, name).to_python():
-            blocks += row(map(_written, cells))
+        blocks += _rows(_sheet(workbook, name), strikes.get(name, []))
     return Content(blocks, links=picture_links(archive, _pictures(archive)) if archive else [])
+
+
+def _rows(sheet: CalamineSheet, strikes: list[Strike]) -> Iterator[Block]:
+    """A row with struck cells gives what is struck, as not in force, and then what is left."""
+    values = sheet.to_python()
+    top, left = sheet.start or (0, 0)
+    struck: defaultdict[int, dict[int, list[Run]]] = defaultdict(dict)
+    for rows, columns, runs in strikes:
+        for number in range(max(rows.start - top, 0), min(rows.stop - top, len(values))):
+            for column in range(max(columns.start - left, 0), min(columns.stop - left, len(values[number]))):
+                struck[number][column] = runs or [(_written(values[number][column]), True)]
+    for number, cells in enumerate(values):
+        if number in struck:
+            marked = struck[number]
+            yield from marked_row(
+                [paragraph(marked.get(at, [(_written(cell), False)])) for at, cell in enumerate(cells)]
+            )
+        else:
+            yield from row(map(_written, cells))
 
 
 def _pictures(archive: Archive) -> list[str]:
