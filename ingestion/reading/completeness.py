@@ -5,6 +5,7 @@ import struct
 import zlib
 from hashlib import sha256
 
+from ingestion.reading.feeds import without_warnings
 from ingestion.reading.files.limits import MAX_EXPANDED_BYTES, MB
 from ingestion.reading.files.sniffing import GZIP, OLE, sniff, wide_encoding
 from ingestion.reading.model import Reading
@@ -84,7 +85,7 @@ def _is_cut_text(data: bytes, reading: Reading) -> bool:
     if reading.format == "json":
         return bool(reading.unreadable) and _leaves_brackets_open(_JSON_STRING.sub(b"", data))
     if reading.format in ("xml", "feed"):
-        root = next((tag for tag in _XML_ROOT.finditer(data) if tag[1]), None)
+        root = next((tag for tag in _XML_ROOT.finditer(without_warnings(data)) if tag[1]), None)
         return root is None or not (root[0].endswith(b"/>") or re.search(rb"</%b\s*>" % re.escape(root[1]), data))
     return data.endswith(_PADDING)
 

@@ -17,7 +17,9 @@ URL = "https://portal.example/lei"
 LINES = [f"Art. {n}º O órgão publicará o relatório {n} em trinta dias." for n in range(1, 9)]
 PDF = pdf(column(LINES))
 UPDATE = b"\n9 0 obj\n<</Title(Lei)>>\nendobj\nxref\n9 1\ntrailer<</Prev 12>>\nstartxref\n999\n%%EOF\n"
-RSS = "<?xml version='1.0'?><rss><channel>{}</channel></rss>".format("<item><title>Lei</title></item>" * 9).encode()
+RSS = "<?xml version='1.0'?><rss version='2.0'><channel>{}</channel></rss>".format(
+    "<item><title>Lei</title></item>" * 9
+).encode()
 
 
 def stored(members):
@@ -171,3 +173,9 @@ def test_a_page_that_stops_between_paragraphs_is_known_by_the_last_whole_one():
 def test_an_error_in_place_of_articles_with_the_page_going_on():
     page = law([*LINES[:4], ERRORS[0], "Este texto não substitui o que foi publicado no Diário Oficial da União."])
     assert impostor_reason(read(page), read(law(LINES)), URL)
+
+
+def test_a_feed_after_a_servers_warning_is_judged_by_its_own_end():
+    warning = b"<br />\n<b>Warning</b>: Undefined variable in <b>/a.php</b> on line <b>8</b><br />\n"
+    assert not read(warning + RSS).incomplete
+    assert read(warning + RSS[:-30]).incomplete
