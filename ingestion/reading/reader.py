@@ -10,6 +10,7 @@ import orjson
 
 from ingestion.reading.addresses import lasting_address
 from ingestion.reading.completeness import with_completeness
+from ingestion.reading.contents import Contents, find_contents, parse_around
 from ingestion.reading.erasing import without_ignored
 from ingestion.reading.feeds import gunzip_feed, read_feed, without_warnings
 from ingestion.reading.files import ReaderCrashedError, read_file, sniff
@@ -19,12 +20,10 @@ from ingestion.reading.model import Block, Content, Provision, Reading, Rules, S
 from ingestion.reading.site_template import with_template_aside
 from ingestion.reading.structure import label_revoked, parse_structure
 from ingestion.reading.structure.outline import TEXT
-from ingestion.reading.structure.prose import epigraph
+from ingestion.reading.titles import file_name, title_of
 
 # Raise it whenever the same bytes may read differently, so that stored originals are read again.
 READER_VERSION = 3
-TITLE_BLOCKS = 12
-LONGEST_TITLE = 300
 NO_RULES = Rules()
 
 logger = logging.getLogger(__name__)
@@ -42,7 +41,7 @@ def _read(data: bytes, url: str, content_type: str, rules: Rules) -> Reading:
         file_format = sniff(expanded)
         with collector_paused() if file_format == "html" else nullcontext():  # files wait for a child process
             content = _content(expanded, file_format, url, content_type, rules)
-            return _reading(without_ignored(content, rules.ignore_patterns), file_format)
+            return _reading(without_ignored(content, rules.ignore_patterns), file_format, url)
     except (SelectorMissedError, MemoryError):
         raise
     except UnreadableError as error:
@@ -51,7 +50,7 @@ def _read(data: bytes, url: str, content_type: str, rules: Rules) -> Reading:
         logger.exception("Reading %s failed", url or "a file")
         reason, crashed = "Erro inesperado ao ler o documento.", True
     fingerprint = hashlib.sha256(data).hexdigest()
-    return Reading(format=file_format, unreadable=reason, fingerprint=fingerprint, reader_crashed=crashed)
+    return Reading(file_name(url), file_format, unreadable=reason, fingerprint=fingerprint, reader_crashed=crashed)
 
 
 @lru_cache(maxsize=1024)
@@ -68,14 +67,15 @@ def _content(data: bytes, file_format: str, url: str, content_type: str, rules: 
     return read_file(data, file_format, charset=rules.charset)
 
 
-def _reading(content: Content, file_format: str) -> Reading:
-    text = "\n".join([block.text for block in content.blocks if block.in_force])
+def _reading(content: Content, file_format: str, url: str) -> Reading:
+    blocks, contents = find_contents(content.blocks)
+    text = "\n".join([block.text for block in blocks if block.in_force])
     targets = "\n".join([lasting_address(link.url) for link in content.links])
     return Reading(
-        title=_title(content),
+        title=title_of(content, file_format, url),
         format=file_format,
         charset=content.charset,
-        provisions=partial(_provisions, content.blocks),
+        provisions=partial(_provisions, blocks, contents),
         links=content.links,
         fingerprint=hashlib.sha256(f"{text}\0{targets}".encode()).hexdigest(),
         traits=content.traits,
@@ -91,19 +91,10 @@ def _digest(lines: list[str]) -> str:
     return hashlib.sha256("\n".join(lines).encode()).hexdigest()
 
 
-def _title(content: Content) -> str:
-    """Many laws are titled with a file's name ("L13709") or not at all: their own first words serve better."""
-    if content.title and (" " in content.title or content.title.isalpha()):
-        return content.title
-    opening = [block for block in content.blocks[:TITLE_BLOCKS] if block.in_force]
-    titles = [block.text for block in opening if epigraph(block.text)] or [b.text for b in opening if b.heading]
-    return titles[0].rstrip(".")[:LONGEST_TITLE] if titles else content.title
-
-
 @collector_paused()
-def _provisions(blocks: list[Block]) -> list[Provision]:
+def _provisions(blocks: list[Block], contents: list[Contents]) -> list[Provision]:
     try:
-        return label_revoked(parse_structure(blocks))
+        return label_revoked(parse_around(blocks, contents, parse_structure))
     except MemoryError:
         raise
     except Exception:  # a change is still found without its address

@@ -36,7 +36,9 @@ class Line:
     right: float
     bottom: float
     runs: Sequence[Run] = ()  # only when some of the text is struck
-    stands_alone: bool = False  # a row of a table without rules, or an entry in a table of contents
+    stands_alone: bool = False  # set in columns, though no table was found around it
+    ends_entry: bool = False  # a dotted line leads to its last number, as in a table of contents
+    parts: Sequence["Line"] = ()  # only when wide gaps cut it into what may be cells
     margin: float = 0  # where a full line of its column ends
     column: int = 0  # counted through the whole document
 
@@ -51,6 +53,9 @@ class Line:
     def rewrite(self, change: Callable[[str], str]) -> None:
         self.text = " ".join(change(self.text).split())
         self.runs = [(change(text), is_struck) for text, is_struck in self.runs]
+        for part in self.parts:
+            part.rewrite(change)
+        self.parts = [part for part in self.parts if part.text]
 
 
 class Reflow:
@@ -84,7 +89,7 @@ class Reflow:
 
     def _breaks(self, before: str, above: Line, line: Line, is_first: bool) -> bool:
         """Whether `line` starts a paragraph, after the words `before`, which end with the line `above`."""
-        if opens_provision(before, line.text):
+        if above.ends_entry or opens_provision(before, line.text):
             return True
         size = max(above.height, line.height)
         is_below = above.column == line.column

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ingestion.reading import read
 from ingestion.reading.files import limits, read_file, sniff
 from ingestion.reading.model import UnreadableError
 from tests.ingestion.files.builders import column, pdf, rule, shown, table, text, typeset
@@ -108,7 +109,7 @@ def test_rows_without_rules_stay_apart():
     page = "".join(
         text(60, 700 - 12 * n, name) + text(400, 700 - 12 * n, price) for n, (name, price) in enumerate(rows)
     )
-    assert shown(pdf(page)) == [" ".join(row) for row in rows]
+    assert shown(pdf(page)) == [" | ".join(row) for row in rows]
 
 
 def test_content_that_only_resembles_a_header_is_kept():
@@ -131,7 +132,7 @@ def test_a_footnote_does_not_interrupt_its_paragraph():
 
 
 def test_page_numbers_go_from_a_table_of_contents_but_prices_stay():
-    assert shown(pdf(column(["SUMÁRIO", "1. Objetivo ........ 3"]))) == ["SUMÁRIO", "1. Objetivo"]
+    assert read(pdf(column(["SUMÁRIO", "1. Objetivo ........ 3"]))).text == "SUMÁRIO\n1. Objetivo"
     assert shown(pdf(column(["Taxa de vistoria ............ 30"]))) == ["Taxa de vistoria ..... 30"]
 
 

@@ -116,7 +116,7 @@ def test_a_picture_in_a_footnote_counts():
 def test_a_linked_picture_is_known_by_its_address():
     address = "https://portal.example/mapa.png"
     linked = with_members(in_docx(MAP), {"word/_rels/document.xml.rels": relationships(("image", address))})
-    assert read(linked).links == [("", address, True)]
+    assert [(link.url, link.is_image) for link in read(linked).links] == [(address, True)]
 
 
 def test_a_damaged_picture_leaves_the_text_readable():

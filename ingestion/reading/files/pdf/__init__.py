@@ -11,6 +11,7 @@ from ingestion.reading.files import limits
 from ingestion.reading.files.paragraphs import hyperlinks, plain
 from ingestion.reading.files.pdf import ocr
 from ingestion.reading.files.pdf.annotations import link_targets, read_annotations
+from ingestion.reading.files.pdf.cover import cover_title
 from ingestion.reading.files.pdf.furniture import Page
 from ingestion.reading.files.pdf.geometry import drawing_of, placed
 from ingestion.reading.files.pdf.layout import blocks_of
@@ -37,6 +38,7 @@ def read_pdf(data: bytes, job: limits.Job) -> Content:
         targets += link_targets(document.raw, page.raw)
         page.close()
     job.progress()
+    title = cover_title(pages, _title_field(document))
     blocks = blocks_of(pages)
     if not any(page.items for page in pages):
         raise UnreadableError(
@@ -45,7 +47,14 @@ def read_pdf(data: bytes, job: limits.Job) -> Content:
             else "O PDF não contém texto legível."
         )
     attached = _attached(document, len(data), job)
-    return Content(blocks + attached.blocks, links=hyperlinks(targets) + attached.links)
+    return Content(blocks + attached.blocks, title, links=hyperlinks(targets) + attached.links)
+
+
+def _title_field(document: pypdfium2.PdfDocument) -> str:
+    try:
+        return str(document.get_metadata_value("Title"))
+    except UnicodeDecodeError:
+        return ""
 
 
 def _attached(document: pypdfium2.PdfDocument, size: int, job: limits.Job) -> Content:

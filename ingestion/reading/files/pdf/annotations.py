@@ -22,7 +22,7 @@ def read_annotations(page: Any, upright: PdfMatrix, drawing: Drawing) -> list[Li
         annotation = pdfium.FPDFPage_GetAnnot(page, index)
         kind = pdfium.FPDFAnnot_GetSubtype(annotation)
         if kind == pdfium.FPDF_ANNOT_STRIKEOUT:
-            drawing.horizontal = sorted(drawing.horizontal + _strikes(annotation, upright))
+            drawing.strokes = sorted(drawing.strokes + _strikes(annotation, upright))
         elif kind in _TEXT_KEYS and (text := _string(annotation, _TEXT_KEYS[kind])):
             box = pdfium.FS_RECTF()
             pdfium.FPDFAnnot_GetRect(annotation, box)

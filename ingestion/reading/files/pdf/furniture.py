@@ -22,10 +22,7 @@ _PAGE_NUMBER = re.compile(
     re.I,
 )
 _PAGE_OF = re.compile(r"\bp[áa]g(?:ina|e)?\.?:? ?(\d{1,5})(?: ?(?:/|de|of) ?\d{1,5})?$", re.I)
-_CONTENTS = re.compile(
-    r"sum[áa]rio|[íi]ndice(?: geral| analítico)?|conteúdo|lista de (?:figuras|tabelas|quadros)", re.I
-)
-_CONTENTS_PAGE = re.compile(r"(?<![. ])(?: ?\.){4,}+ ?\d{1,4}$|^[. ]{4,}+\d{1,4}$")
+_LEADER = re.compile(r"(?:\. ?){3}\d{1,4}$")
 _BLANK = re.compile(r"_{3,}")
 _DOTS = re.compile(r"\.{5,}(?: \.{3,})*")
 _NOTE_MARK = re.compile(r"(?:\d{1,3}|\*{1,3}|[¹²³⁴-⁹⁰]+) ?[^\W\d]")
@@ -70,15 +67,36 @@ def strip_furniture(pages: list[Page]) -> None:
         for item in _standing_clear(items, pages[index])
         for key in _keys(item, side, index)
     }
+    # Text read in a logo may come between a header and the edge, so a header is also known by its place.
+    places = {
+        (item.text, round(item.top))
+        for (index, side), items in suspects.items()
+        for item in items
+        if not proven.isdisjoint(_keys(item, side, index))
+    }
+    headings: set[str] = set()
     for index, page in enumerate(pages):
-        gone = {
-            id(item)
-            for side in (0, 1)
-            for item in suspects[index, side]
-            if not proven.isdisjoint(_keys(item, side, index))
-        }
+        gone = {id(item) for edge in edges[index] for item in edge if (item.text, round(item.top)) in places}
+        # A table's heading is repeated on each page too, but is content where it first stands.
+        for item in edges[index][0]:
+            if id(item) in gone and item.text not in headings and _heads_columns(item, page, gone):
+                gone.discard(id(item))
+        headings.update(item.text for item in page.items if isinstance(item, Row) or item.parts)
         page.items = [item for item in page.items if id(item) not in gone]
         page.askew = [line for line in page.askew if not recurs(line, 2, index)]
+
+
+def _heads_columns(item: Item, page: Page, furniture: set[int]) -> bool:
+    body = [other for other in page.items if id(other) not in furniture]
+    if any(map(str.isdigit, item.text)):
+        return False
+    if isinstance(item, Row):
+        below = (row for row in body if isinstance(row, Row) and 0 < row.top - item.top < item.bottom - item.top + 4)
+        return any(len(set(map(round, row.walls)) & set(map(round, item.walls))) > 2 for row in below)
+    near = [line for line in body if isinstance(line, Line) and 0 < line.top - item.top < 4 * item.height]
+    cells = [part for line in near for part in line.parts or [line]]
+    under = [[head for head in item.parts if head.left < cell.right and cell.left < head.right] for cell in cells]
+    return all(len(heads) < 2 for heads in under) and len({id(head) for heads in under for head in heads}) > 1
 
 
 def _edge(page: Page, is_top: bool) -> list[Item]:
@@ -133,14 +151,11 @@ def _standing_clear(edge: list[Item], page: Page) -> list[Item]:
 
 
 def strip_leaders(pages: list[Page]) -> None:
-    """Drop blanks to fill in and the page numbers of a table of contents; give every dotted line one length."""
-    patience = 0  # how many more lines may pass without a page number before the table of contents is over
+    """Drop blanks to fill in, and give every dotted line one length."""
     above = ""
     for line in (item for page in pages for item in page.items if isinstance(item, Line)):
-        patience = 6 if _CONTENTS.fullmatch(line.text) else patience - 1
-        if patience > 0 and _CONTENTS_PAGE.search(line.text):
-            line.rewrite(lambda text: _CONTENTS_PAGE.sub("", text))
-            line.stands_alone, patience = True, 6
+        if line.text[-1:].isdigit() and _LEADER.search(line.text[-12:]):
+            line.ends_entry, line.parts = True, ()
         if "___" in line.text or "....." in line.text:
             line.rewrite(lambda text: _DOTS.sub(".....", _BLANK.sub(" ", text)))
         if above.endswith(".....") and line.text.startswith("."):

@@ -16,6 +16,7 @@ Box = tuple[float, float, float, float]  # left, top, right, bottom; y grows dow
 Point = tuple[float, float]
 
 _THICKEST_RULE = 2.5
+_NARROWEST_CELL = 8
 _MOST_SEGMENTS = 4000
 _DEEPEST_FORM = 12
 
@@ -32,10 +33,13 @@ class Rule(NamedTuple):
 class Drawing:
     horizontal: list[Rule] = field(default_factory=list)
     vertical: list[Rule] = field(default_factory=list)
+    strokes: list[Rule] = field(default_factory=list)  # the horizontal lines that show, and so may strike text
     pictures: list[Box] = field(default_factory=list)
     shapes: int = 0
+    white_walls: list[Rule] = field(default_factory=list)
+    shades: list[Box] = field(default_factory=list)
 
-    def add_rule(self, box: Box) -> bool:
+    def add_rule(self, box: Box, *, is_white: bool = False) -> bool:
         """Take a box as a line, if it is thin enough to be one."""
         left, top, right, bottom = box
         width, height = right - left, bottom - top
@@ -43,8 +47,12 @@ class Drawing:
             return False
         if width > height:
             self.horizontal.append(Rule((top + bottom) / 2, left, right))
+            if not is_white:
+                self.strokes.append(self.horizontal[-1])
         elif height > _THICKEST_RULE:
             self.vertical.append(Rule((left + right) / 2, top, bottom))
+            if is_white:
+                self.white_walls.append(self.vertical[-1])
         return True
 
 
@@ -64,7 +72,39 @@ def drawing_of(page: Any, upright: PdfMatrix) -> Drawing:
         elif kind == pdfium.FPDF_PAGEOBJ_PATH:
             _add_path(drawing, item, matrix)
     drawing.horizontal, drawing.vertical = merged(drawing.horizontal), merged(drawing.vertical)
+    drawing.strokes = merged(drawing.strokes)
+    for unseen in (_shaded_sides, _open_sides):
+        if sides := unseen(drawing):
+            drawing.vertical = merged(drawing.vertical + sides)
     return drawing
+
+
+def _shaded_sides(drawing: Drawing) -> list[Rule]:
+    """Where white lines part shaded cells, the outer side of a row is only the edge of its shade."""
+    walls = sorted(drawing.white_walls)
+    sides: list[Rule] = []
+    for left, top, right, bottom in drawing.shades if walls else ():
+        for walled, other in ((left, right), (right, left)):
+            if _has_wall(walls, walled, top, bottom, _THICKEST_RULE):
+                sides += [] if _has_wall(drawing.vertical, other, top, bottom) else [Rule(other, top, bottom)]
+    return sides
+
+
+def _has_wall(walls: list[Rule], at: float, top: float, bottom: float, reach: float = _NARROWEST_CELL) -> bool:
+    return any(wall.start < (top + bottom) / 2 < wall.end for wall in between(walls, at - reach, at + reach))
+
+
+def _open_sides(drawing: Drawing) -> list[Rule]:
+    """The outer walls of tables that are ruled only inside: they stand where the lines between the rows end."""
+    sides: list[Rule] = []
+    for wall in drawing.vertical:
+        level = between(drawing.horizontal, wall.start - _THICKEST_RULE, wall.end + _THICKEST_RULE)
+        crossing = [rule for rule in level if rule.start + _NARROWEST_CELL < wall.at < rule.end - _NARROWEST_CELL]
+        if len(crossing) > 1:
+            for at in (max(rule.start for rule in crossing), min(rule.end for rule in crossing)):
+                if not _has_wall(drawing.vertical, at, wall.start, wall.end):
+                    sides.append(wall._replace(at=at))
+    return sides
 
 
 def objects(parent: Any, matrix: PdfMatrix, depth: int = 0) -> Iterator[tuple[Any, int, PdfMatrix]]:
@@ -109,24 +149,31 @@ def _bounds(item: Any, matrix: PdfMatrix) -> Box:
 def _add_path(drawing: Drawing, path: Any, matrix: PdfMatrix) -> None:
     is_filled, is_stroked = ctypes.c_int(), ctypes.c_int()
     pdfium.FPDFPath_GetDrawMode(path, is_filled, is_stroked)
-    if not (is_filled.value or is_stroked.value) or _is_invisible(path, bool(is_stroked.value)):
+    is_clear, is_white = _paint(path, bool(is_stroked.value))
+    if not (is_filled.value or is_stroked.value) or is_clear:
         return
     segments = pdfium.FPDFPath_CountSegments(path)
-    if segments <= 6 and drawing.add_rule(_bounds(path, matrix)):
+    if segments <= 6:
+        if drawing.add_rule(box := _bounds(path, matrix), is_white=is_white):
+            return
+        if is_filled.value and not is_white:
+            drawing.shades.append(box)
+    if is_white and not is_stroked.value:  # a background
         return
-    drawing.shapes += segments
+    drawing.shapes += 0 if is_white else segments
     for points in _outlines(path, min(segments, _MOST_SEGMENTS), _matrix(path).multiply(matrix)):
         if is_stroked.value:
             for edge in pairwise(points):
-                drawing.add_rule(_around(edge))
+                drawing.add_rule(_around(edge), is_white=is_white)
         elif len(points) > 3:
             drawing.add_rule(_around(points))
 
 
-def _is_invisible(path: Any, is_stroked: bool) -> bool:
+def _paint(path: Any, is_stroked: bool) -> tuple[bool, bool]:
+    """Whether a path is transparent, and whether it is white. White lines part the cells of shaded tables."""
     red, green, blue, alpha = colour = [ctypes.c_uint() for _ in range(4)]
     is_known = (pdfium.FPDFPageObj_GetStrokeColor if is_stroked else pdfium.FPDFPageObj_GetFillColor)(path, *colour)
-    return bool(is_known) and (not alpha.value or min(red.value, green.value, blue.value) > 250)
+    return bool(is_known) and not alpha.value, bool(is_known) and min(red.value, green.value, blue.value) > 250
 
 
 def _outlines(path: Any, segments: int, matrix: PdfMatrix) -> Iterator[list[Point]]:

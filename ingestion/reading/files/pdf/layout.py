@@ -6,6 +6,7 @@ from itertools import groupby, pairwise
 from ingestion.reading.files.paragraphs import plain, row_of_blocks, with_notes
 from ingestion.reading.files.pdf.furniture import Page, strip_furniture, strip_leaders, take_footnotes
 from ingestion.reading.files.pdf.tables import Item, Row, continue_table
+from ingestion.reading.files.pdf.unruled import gather_rows
 from ingestion.reading.files.reflow import Line, Reflow
 from ingestion.reading.model import Block
 
@@ -16,6 +17,7 @@ _UNSEEN_MARGIN = 100
 def blocks_of(pages: list[Page]) -> list[Block]:
     strip_furniture(pages)
     strip_leaders(pages)
+    gather_rows(pages)
     for page in pages:
         page.items = _reading_order(page.items)
     lines = [item for page in pages for item in page.items if isinstance(item, Line)]
@@ -63,12 +65,14 @@ def _leading(lines: list[Line]) -> float:
 
 def _run_together(pages: list[Page]) -> list[Item]:
     items: list[Item] = []
-    heading = ""
+    table: list[Row] = []  # the latest
     for page in pages:
-        continue_table(items, page.items, heading)
+        continue_table(items, page.items, table)
         for item in page.items:
-            if isinstance(item, Row) and not (items and isinstance(items[-1], Row)):
-                heading = item.text
+            if isinstance(item, Row):
+                if not (items and isinstance(items[-1], Row)):
+                    table = []
+                table.append(item)
             items.append(item)
     return items
 

@@ -33,6 +33,9 @@ _SPELLING = {
 _SPECIAL = re.compile(f"[{''.join(_SPELLING)}]")
 _NARROWEST_SPACE = 0.12  # of the line's height
 _COLUMN_GAP = 2.5
+_NARROWEST_GUTTER = 0.65
+_WIDEST_SPACE = 5
+_GUTTER_SPACES = 1.8  # a gutter is this many times as wide as the spaces beside it
 _STRIKE_BAND = (0.33, 0.68)  # from the top of the line: below an overline, above an underline
 _TURNS = (PdfMatrix(1, 0, 0, -1), PdfMatrix(0, -1, -1, 0), PdfMatrix(-1, 0, 0, 1), PdfMatrix(0, 1, 1, 0))
 
@@ -95,7 +98,7 @@ class Characters:
         askew: list[Line] = []
         for (start, end), turn in zip(self._stretches, self._turns, strict=True):
             if turn == self.turn:
-                lines += [self._line(piece, drawing) for piece in self._pieces(start, end, drawing)]
+                lines += [self._parted_line(piece, drawing) for piece in self._pieces(start, end, drawing)]
             else:
                 left, top = min(self._left[start:end]), min(self._top[start:end])
                 right, bottom = max(self._right[start:end]), max(self._bottom[start:end])
@@ -117,7 +120,28 @@ class Characters:
                     first = place
         yield ink[first:]
 
-    def _line(self, ink: list[int], drawing: Drawing) -> Line:
+    def _parted_line(self, ink: list[int], drawing: Drawing) -> Line:
+        line, widest = self._line(ink, drawing)
+        is_spaced = widest > _NARROWEST_GUTTER / 2 * line.height or "  " in self.text[ink[0] : ink[-1]]
+        if is_spaced and (cuts := self._gutters(ink, line)):
+            line.parts = [self._line(ink[start:end], drawing)[0] for start, end in pairwise([0, *cuts, len(ink)])]
+        return line
+
+    def _gutters(self, ink: list[int], line: Line) -> list[int]:
+        """The places among the characters where a gap is wider than the line's spaces."""
+        gaps = list(map(sub, map(self._left.__getitem__, ink[1:]), map(self._right.__getitem__, ink)))
+        spaces = sorted(filter((_NARROWEST_SPACE * line.height).__lt__, gaps))
+        if not spaces:
+            return []
+        words = line.text.split()
+        is_prose = len(spaces) > 1 and 2 * sum(word[0].islower() for word in words) >= len(words)
+        space = spaces[len(spaces) // 3] if is_prose or spaces[0] < _NARROWEST_GUTTER * line.height else 0
+        least = max(_NARROWEST_GUTTER * line.height, _GUTTER_SPACES * (space if is_prose else min(space, spaces[0])))
+        least = min(least, _WIDEST_SPACE * line.height)
+        return list(compress(count(1), map(least.__lt__, gaps)))
+
+    def _line(self, ink: list[int], drawing: Drawing) -> tuple[Line, float]:
+        """The line, and its widest gap."""
         start, end = ink[0], ink[-1] + 1
         # The median ignores superscripts, symbols and drop capitals.
         sample = ink[:: len(ink) // 5 + 1]
@@ -131,9 +155,10 @@ class Characters:
             if gaps[place] > 2.5 * max(beside, default=0):  # letter-spaced text has gaps throughout
                 characters[place] += " "
         line = Line(_spelt("".join(characters)), self._left[start], top, self._right[end - 1], max(bottom, top + 1))
-        line.stands_alone = max(gaps, default=0) > _COLUMN_GAP * line.height and self._has_columns(ink, line)
+        widest = max(gaps, default=0)
+        line.stands_alone = widest > _COLUMN_GAP * line.height and self._has_columns(ink, line)
         self._strike(line, characters, start, drawing)
-        return line
+        return line, widest
 
     def _has_columns(self, ink: list[int], line: Line) -> bool:
         """Whether one gap dwarfs the spaces, unlike those of a justified line or the tab after a label."""
@@ -146,7 +171,7 @@ class Characters:
         reach = 4 * line.height  # a rule that runs on far beyond both ends is a divider with a caption on it
         rules = [
             rule
-            for rule in between(drawing.horizontal, low, high)
+            for rule in between(drawing.strokes, low, high)
             if rule.end > line.left
             and rule.start < line.right
             and (rule.start > line.left - reach or rule.end < line.right + reach)
@@ -191,7 +216,15 @@ def join_pieces(pieces: list[Line]) -> list[Line]:
         lines[-1] = Line(last.text + space + piece.text, last.left, main.top, piece.right, main.bottom)
         lines[-1].stands_alone = piece.left - last.right > _COLUMN_GAP * main.height and not is_labelled(last.text)
         lines[-1].runs = [run for run in runs if run[0]] if last.runs or piece.runs else ()
+        lines[-1].parts = _joined_parts(last, piece)
     return lines
+
+
+def _joined_parts(last: Line, piece: Line) -> list[Line]:
+    before, after = list(last.parts or [last]), list(piece.parts or [piece])
+    if piece.left - last.right > _NARROWEST_GUTTER * max(last.height, piece.height):
+        return before + after
+    return [*before[:-1], *join_pieces([before[-1], after[0]]), *after[1:]] if last.parts or piece.parts else []
 
 
 def _continues(last: Line, piece: Line) -> bool:

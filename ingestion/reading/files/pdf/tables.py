@@ -11,8 +11,12 @@ from ingestion.reading.files.pdf.lines import join_pieces
 from ingestion.reading.files.reflow import Line
 
 _SLACK = 3
-_ARTICLE = re.compile(r"Art\. ?\d")
 _MOST_LINES_IN_CELL = 45
+_MOST_HEADING_ROWS = 4
+_FEWEST_STACKED = 3
+_LONGEST_SHARED_CELL = 300  # characters; a longer one is not said again in each row that it spans
+ARTICLE = re.compile(r"Art\. ?\d")
+VALUE = re.compile(r"(?:R\$ ?)?[-+(]?\d[\d.,/:]*\)? ?(?:%|h|dias?|m[eê]s(?:es)?|anos?)?|[-–—]")
 
 
 @dataclass
@@ -21,6 +25,7 @@ class Row:
     bottom: float
     walls: list[float]
     cells: dict[float, list[Line]] = field(default_factory=dict)  # by left edge
+    shared: dict[float, list[Line]] = field(default_factory=dict)  # leading cells that reach down from a row above
 
     @property
     def text(self) -> str:
@@ -29,7 +34,7 @@ class Row:
     def columns(self) -> list[list[Line]]:
         """The cells from left to right, empty ones included: a mark that moves to another column is a change."""
         columns: list[list[Line]] = [[] for _ in self.walls]
-        for left, lines in sorted(self.cells.items()):
+        for left, lines in sorted((self.shared | self.cells).items()):
             columns[max(bisect_left(self.walls, left + 1) - 1, 0)] += lines
         return columns
 
@@ -50,10 +55,32 @@ def arrange(pieces: list[Line], askew: list[Line], drawing: Drawing) -> tuple[li
             loose.append(piece)
         elif row is not None and id(row) not in placed:
             placed.add(id(row))
-            items += [*join_pieces(loose), row]
+            items += [*join_pieces(loose), *unstacked(row)]
             loose = []
     strays = [piece for piece, cell in zip(askew, cells[len(pieces) :], strict=True) if cell not in rows]
     return _rows_in_order(items + join_pieces(loose)), strays
+
+
+def unstacked(row: Row) -> list[Row]:
+    """Where nothing is drawn between rows, one cell holds a column of values, each level with the start of its row."""
+    values = next((lines for lines in row.cells.values() if _is_column_of_values(lines)), None)
+    if values is None or len(row.cells) < 2:
+        return [row]
+    starts = [line.top + line.height / 2 for line in values]
+    rows = [Row(line.top, line.bottom, row.walls, shared=row.shared) for line in values]
+    for left, lines in row.cells.items():
+        for line in lines:
+            rows[max(bisect_left(starts, line.bottom) - 1, 0)].cells.setdefault(left, []).append(line)
+    first = min(row.cells)
+    is_level = all(first in part.cells and abs(part.cells[first][0].top - part.top) < _SLACK for part in rows)
+    others = [lines for part in rows[1:] for lines in part.cells.values()]
+    runs_on = any(lines[0].text[0].islower() for lines in others) and not row.cells[first][0].text[0].islower()
+    return rows if is_level and not runs_on and all(len(part.cells) > 1 for part in rows) else [row]
+
+
+def _is_column_of_values(lines: list[Line]) -> bool:
+    """Its first line may be its heading."""
+    return len(lines) >= _FEWEST_STACKED and all(VALUE.fullmatch(line.text) for line in lines[1:])
 
 
 def _rows_in_order(items: list[Item]) -> list[Item]:
@@ -105,14 +132,22 @@ def _rows(pieces: Iterable[tuple[Line, Box | None]], drawing: Drawing) -> dict[B
             bands.append([])
         bands[-1].append(cell)
     rows: dict[Box | None, Row] = {}
+    spanning: list[tuple[Box, list[Line]]] = []
     for band in bands:
         top, bottom = band[0][1], min(cell[3] for cell in band)
         row = Row(top, bottom, _walls(drawing, (top + bottom) / 2))
         for cell in band:
             row.cells.setdefault(cell[0], []).extend(join_pieces(contents[cell]))
+        spanning = [(cell, lines) for cell, lines in spanning if cell[3] > top + _SLACK]
         if _is_tabular(row):
             rows |= dict.fromkeys(band, row)
+            row.shared = {cell[0]: lines for cell, lines in spanning if cell[0] < min(row.cells)}
+            spanning += [(cell, row.cells[cell[0]]) for cell in band if _is_short(row.cells[cell[0]])]
     return rows
+
+
+def _is_short(lines: list[Line]) -> bool:
+    return sum(len(line.text) for line in lines) <= _LONGEST_SHARED_CELL
 
 
 def _walls(drawing: Drawing, y: float) -> list[float]:
@@ -123,25 +158,34 @@ def _walls(drawing: Drawing, y: float) -> list[float]:
 
 def _is_tabular(row: Row) -> bool:
     """False for a frame around running text, or the rules between a gazette's columns."""
-    return len(row.walls) > 2 and not any(
-        len(lines) > _MOST_LINES_IN_CELL or (len(lines) > 8 and any(_ARTICLE.match(line.text) for line in lines))
+    holds_text = any(
+        len(lines) > _MOST_LINES_IN_CELL or (len(lines) > 8 and any(ARTICLE.match(line.text) for line in lines))
         for lines in row.cells.values()
     )
+    return len(row.walls) > 2 and (not holds_text or len(unstacked(row)) > 1)
 
 
-def continue_table(before: list[Item], page: list[Item], heading: str) -> None:
+def continue_table(before: list[Item], page: list[Item], table: list[Row]) -> None:
     """Where a table runs on to a new page, drop its repeated heading and mend the row that the break cut."""
     last = before[-1] if before else None
     if not isinstance(last, Row):
         return
-    if page and isinstance(page[0], Row) and page[0].text == heading:
+    for heading in table[:_MOST_HEADING_ROWS]:
+        if not (page and isinstance(page[0], Row) and page[0].text == heading.text):
+            break
         del page[0]
     first = page[0] if page else None
-    if not isinstance(first, Row) or not _is_remainder(last, first):
-        return
-    for left, lines in first.cells.items():
-        last.cells[min(last.cells, key=lambda edge: abs(edge - left))] += lines
-    del page[0]
+    if isinstance(first, Row) and _is_remainder(last, first):
+        for left, lines in first.cells.items():
+            last.cells[min(last.cells, key=lambda edge: abs(edge - left))] += lines
+        del page[0]
+    shared = last.shared
+    for row in page:
+        if not isinstance(row, Row) or row.walls != last.walls:
+            break
+        start = min(row.shared | row.cells)
+        shared = {left: lines for left, lines in shared.items() if left < start - _SLACK}
+        row.shared = shared | row.shared
 
 
 def _is_remainder(last: Row, first: Row) -> bool:
