@@ -11,7 +11,7 @@ from django.http import HttpResponse
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django_filters import rest_framework as filters
-from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_field, extend_schema_view
+from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_field
 from rest_framework import exceptions, renderers, serializers
 from rest_framework.decorators import action
 from rest_framework.generics import get_object_or_404
@@ -189,10 +189,7 @@ class ChangeFilter(FeedFilter):
         return changes.filter(shown_by(document_id) if self.form.cleaned_data["minor"] else Q(document=document_id))
 
 
-_abridgeable = extend_schema(parameters=[AbridgingSerializer])
-
-
-@extend_schema_view(**dict.fromkeys(("list", "retrieve", "approve", "reject", "review", "feed"), _abridgeable))
+@extend_schema(parameters=[AbridgingSerializer])
 class ChangeViewSet(ReadOnlyViewSet):
     queryset = Change.objects.defer("provisions", "links")
     serializer_class = ChangeSerializer

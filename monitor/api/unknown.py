@@ -44,9 +44,11 @@ class Accepted:
 
 @cache
 def accepted_by(endpoint: Callable[..., Any], method: str) -> Accepted:
-    # The generator keeps a name because the schema lives only as long as it does.
+    # The generator keeps a name because the view's schema lives only as long as it does.
     generator: Any = SchemaGenerator()  # type: ignore[no-untyped-call]
-    schema = generator.create_view(endpoint, method).schema
+    view = generator.create_view(endpoint, method)
+    schema = view.schema.__class__()  # the view's own may be shared with other threads
+    schema.view = view
     operation = schema.get_operation("/", "/", "", method, ComponentRegistry()) or {}
     query = [parameter for parameter in operation.get("parameters", ()) if parameter["in"] == "query"]
     bodies = [schema.get_request_serializer()] if "requestBody" in operation else []

@@ -5,7 +5,8 @@ from typing import Any
 
 from django.contrib.auth.backends import ModelBackend
 from django.contrib.auth.models import User
-from django.contrib.auth.signals import user_logged_out
+from django.contrib.auth.signals import user_logged_in, user_logged_out
+from django.contrib.sessions.backends.db import SessionStore
 from django.core.exceptions import ValidationError
 from django.db import connection, transaction
 from django.db.models import Max
@@ -50,6 +51,12 @@ class ThrottledBackend(ModelBackend):
                 name = known.username if known else None
                 log.record(FAILED, None, user=name, name_digest=digest_of(username), address=address)
         return user
+
+
+@receiver(user_logged_in)
+def clear_expired_sessions(**signal: Any) -> None:
+    """Nothing else would, and one may hold a form that was never claimed."""
+    SessionStore.clear_expired()
 
 
 @receiver(user_logged_out)

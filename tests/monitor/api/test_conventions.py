@@ -147,6 +147,9 @@ def test_a_filter_that_would_go_unheeded_is_refused(viewer):
     for path, name in unheeded.items():
         response = viewer.get(API + path)
         assert (response.status_code, list(response.json())) == (400, [name]), path
+    change = show(registered(), law(30), march(1)).pk
+    for path in ("", "feed/", f"{change}/", f"{change}/provisions/"):
+        assert viewer.get(f"{API}changes/{path}?max_provisions=1").status_code == 200, path
     assert viewer.head(f"{API}changes/?kind=NEW").status_code == 200
 
 

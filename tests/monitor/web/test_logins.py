@@ -2,6 +2,7 @@ from datetime import timedelta
 
 import pytest
 from django.contrib.auth.password_validation import validate_password
+from django.contrib.sessions.models import Session
 from django.core.exceptions import ValidationError
 from django.test import Client, RequestFactory
 from django.utils import timezone
@@ -46,6 +47,12 @@ def test_guessing_is_stopped_for_a_while_at_that_address_alone(monkeypatch):
     later = timezone.now() + timedelta(minutes=16)
     monkeypatch.setattr(timezone, "now", lambda: later)
     assert log_in(STRANGER).status_code == 302
+
+
+def test_a_login_clears_expired_sessions():
+    Session.objects.create(session_key="antiga", expire_date=timezone.now() - timedelta(1))
+    log_in(HOME), log_in(HOME)
+    assert (Session.objects.count(), Session.objects.filter(pk="antiga").exists()) == (2, False)
 
 
 def test_a_login_forgives_earlier_slips():
