@@ -47,7 +47,7 @@ class Preview:
 
     @property
     def list_pages_within_limit(self) -> int:
-        return self.max_pages // (1 + len(self.links))
+        return max(self.max_pages // (1 + len(self.links)), 1)
 
     @property
     def pages_beyond_limit(self) -> int:

@@ -16,7 +16,9 @@ LONGEST_REASON = 1000
 @transaction.atomic
 def waive(targets: Sequence[Target], actor: User | None, reason: str) -> None:
     """Raises ValidationError."""
-    reason = reason.strip()
+    reason = reason.replace("\0", "").strip()
+    if not targets:
+        raise ValidationError(_("Marque ao menos um endereço."))
     if not 0 < len(reason) <= LONGEST_REASON:
         message = _("Diga o motivo da dispensa, em até %(limit)d caracteres.") % {"limit": LONGEST_REASON}
         raise ValidationError({"reason": message})

@@ -34,6 +34,8 @@ ACTIONS = {
     "SOURCE.SYNC_CANCELLED": _("Verificação cancelada"),
     "SOURCE.CHANGE_DETECTED": _("Mudança detectada"),
     "SOURCE.CHANGE_HELD": _("Mudança retida para um curador"),
+    "SOURCE.LINK_WAIVED": _("Endereço dispensado"),
+    "SOURCE.WAIVER_ENDED": _("Fim da dispensa de um endereço"),
     "SOURCE.REGION_LEARNT": _("Região aprendida"),
     "SOURCE.REGION_MADE_CONTENT": _("Região lida como conteúdo"),
     "SOURCE.REGION_IGNORED": _("Região ignorada"),

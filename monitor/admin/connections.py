@@ -8,14 +8,14 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, path
 from django.utils.translation import gettext_lazy as _
 
-from monitor.admin import minor, registering, source_page
+from monitor.admin import links, minor, registering, source_page
 from monitor.admin.base import ManagedAdmin, admin_page, require
 from monitor.admin.detail import DetailAdmin
 from monitor.admin.filters import ChoiceFilter
 from monitor.admin.health import Health, schedule_badge, with_health
 from monitor.models import Connection
 from monitor.templatetags.screens import moment, titled
-from monitor.users import MANAGE, RUN
+from monitor.users import MANAGE, RUN, VIEW
 
 
 class HealthFilter(ChoiceFilter):
@@ -70,6 +70,9 @@ class ConnectionAdmin(DetailAdmin, ManagedAdmin):  # type: ignore[misc]
             self.route("archive", source_page.archive, MANAGE),
             self.route("unarchive", source_page.unarchive, MANAGE),
             self.route("undo-region", minor.undo_rule, MANAGE),
+            self.route("links", links.show, VIEW, "GET"),
+            self.route("waive", links.waive_links, MANAGE),
+            self.route("block-page", links.download_block_page, VIEW, "GET"),
             self.route("sync", source_page.check_now, RUN),
             self.route("reconcile", source_page.reconcile_now, RUN),
         ]

@@ -9,6 +9,8 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 
 from ingestion.models import Snapshot
+from ingestion.reading.files import sniff
+from monitor.models import BlockPage
 
 MEDIA_TYPE = "application/octet-stream"
 LONGEST_NAME = 100
@@ -24,6 +26,10 @@ def original_response(snapshot: Snapshot) -> HttpResponse:
         "ETag": f'"{snapshot.original_id}"',
     }
     return HttpResponse(snapshot.original.data, content_type=MEDIA_TYPE, headers=headers)
+
+
+def block_page_response(page: BlockPage) -> HttpResponse:
+    return original_response(Snapshot(original=page.original, url=page.url, format=sniff(page.original.data)))
 
 
 def _file_name(snapshot: Snapshot) -> str:

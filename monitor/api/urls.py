@@ -6,6 +6,7 @@ from monitor.api.base import PREFIX, routes
 from monitor.api.changes import ChangeViewSet
 from monitor.api.connections import ConnectionViewSet, ContextViewSet
 from monitor.api.documents import DocumentViewSet, VersionViewSet
+from monitor.api.links import LinkViewSet
 from monitor.api.meta import RootView, UnknownView
 from monitor.api.regions import RegionRuleViewSet
 from monitor.api.runs import ReconciliationViewSet, SyncViewSet
@@ -24,6 +25,7 @@ urlpatterns = [
             "audit-events": AuditEventViewSet,
         }
     ),
+    routes({"connections": LinkViewSet}),
     path("", include("monitor.web.urls")),
     path(PREFIX, RootView.as_view(), name="api-root"),
     path(f"{PREFIX}schema/", SpectacularJSONAPIView.as_view(), name="api-schema"),

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import starmap
 from typing import NamedTuple
 
-from django.db.models import Count, F, QuerySet
+from django.db.models import Count, F, Q, QuerySet
 from django.db.models.base import Model
 from django.dispatch import Signal
 from django.utils import timezone
@@ -49,8 +49,7 @@ def close(runs: Sequence[Run]) -> None:
     findings = _count(Finding.objects.filter(run__in=[run for run in runs if run.is_reconciliation]), "kind")
     for run in runs:
         _total(run, outcomes[run.pk], changes[run.pk], findings[run.pk])
-        has_failed_checks = any(outcomes[run.pk][outcome] for outcome in UNVERIFIED)
-        _explain(run, _failures(run) if has_failed_checks or run.state.get(UNTRIED) else [])
+        _explain(run, _failures(run) if run.pages_failed or run.state.get(UNTRIED) else [])
         if dead := outcomes[run.pk][Outcome.BROKEN]:
             run.note = f"{run.note} {ngettext('%d link morto.', '%d links mortos.', dead) % dead}".strip()
         run.status, run.finished_at = _status(run), timezone.now()
@@ -77,6 +76,7 @@ def _count(rows: QuerySet[Model], field: str) -> defaultdict[int, Counter[str]]:
 
 def _total(run: Run, outcomes: Counter[str], changes: Counter[str], findings: Counter[str]) -> None:
     run.pages_checked = outcomes.total()
+    run.pages_failed = sum(outcomes[outcome] for outcome in UNVERIFIED)
     run.documents_new = changes[Change.Kind.NEW]
     run.documents_changed = changes.total() - run.documents_new
     run.missing = findings[Finding.Kind.MISSING]
@@ -85,9 +85,13 @@ def _total(run: Run, outcomes: Counter[str], changes: Counter[str], findings: Co
 
 
 def _failures(run: Run) -> list[Failure]:
-    """What keeps the run from being clean, the most recent to start failing first."""
-    checks = run.checks.filter(outcome__in=UNVERIFIED, target__replaced_by=None, target__waiver=None)
-    checks = checks.exclude(target__in=run.state.get(EXCUSED, ())).order_by("target__failures", "pk")
+    """What keeps the run from being clean, the latest to start failing first. The other failures are excused."""
+    checks = run.checks.filter(outcome__in=UNVERIFIED).order_by("target__failures", "pk")
+    is_left_out = Q(target__replaced_by__isnull=False) | Q(target__waiver__isnull=False)
+    if not run.aborted:
+        run.pages_failed -= checks.filter(is_left_out | Q(target__in=run.state.get(EXCUSED, ()))).update(
+            outcome=Outcome.LEFT_OUT
+        )
     untried = Target.objects.filter(pk__in=run.state.get(UNTRIED, ())).order_by("pk")
     rows = [
         *checks.values_list("target", "target__url", "problem", "error"),
@@ -97,7 +101,6 @@ def _failures(run: Run) -> list[Failure]:
 
 
 def _explain(run: Run, failures: Sequence[Failure]) -> None:
-    run.pages_failed = len(failures)
     run.state = {name: value for name, value in run.state.items() if name not in (EXCUSED, UNTRIED)}
     causes = [run.error]
     if failures:
@@ -106,8 +109,8 @@ def _explain(run: Run, failures: Sequence[Failure]) -> None:
     elif run.list_emptied or run.error:
         run.problem = run.problem or (Problem.STRUCTURE if run.list_emptied else Problem.OTHER)
     if failures and not run.aborted:
-        text = ngettext("%d endereço não foi verificado.", "%d endereços não foram verificados.", run.pages_failed)
-        causes += [text % run.pages_failed, *(f"{each.url}: {each.error}" for each in failures[:CAUSES_SHOWN])]
+        text = ngettext("%d endereço não foi verificado.", "%d endereços não foram verificados.", len(failures))
+        causes += [text % len(failures), *(f"{each.url}: {each.error}" for each in failures[:CAUSES_SHOWN])]
     run.error = "\n".join(filter(None, [*causes, page_limit_message(run)]))
 
 

@@ -155,6 +155,7 @@ class Migration(migrations.Migration):
                     ("RESTORED", "Restabelecido"),
                     ("DRIFTED", "Divergente"),
                     ("BROKEN", "Link morto"),
+                    ("LEFT_OUT", "Deixado de fora"),
                     ("BLOCKED", "Bloqueado"),
                     ("FAILED", "Falhou"),
                 ],

@@ -20,6 +20,7 @@ class Outcome(models.TextChoices):
     RESTORED = "RESTORED", _("Restabelecido")
     DRIFTED = "DRIFTED", _("Divergente")
     BROKEN = "BROKEN", _("Link morto")
+    LEFT_OUT = "LEFT_OUT", _("Deixado de fora")  # it failed, but was waived or turned out to be a former address
     BLOCKED = "BLOCKED", _("Bloqueado")
     FAILED = "FAILED", _("Falhou")
 
@@ -159,7 +160,7 @@ class Reconciliation(Run):
 
 
 class Check(models.Model):
-    """The proof that one URL was looked at. Written once, when its job ends."""
+    """The proof that one URL was looked at. Written when its job ends; only its run's closing may excuse it."""
 
     run = models.ForeignKey(Run, models.PROTECT, related_name="checks")
     target = models.ForeignKey("Target", models.PROTECT, related_name="+", db_index=False)

@@ -61,6 +61,7 @@ class CoverageSerializer(serializers.Serializer[Report]):
     times_met = serializers.IntegerField(source="coverage.met")
     times_missed = serializers.IntegerField(source="coverage.missed")
     summary = serializers.DictField(child=serializers.IntegerField())
+    links = serializers.DictField(child=serializers.IntegerField(), help_text="Por situação, na emissão do relatório.")
     schedules = RegimeSerializer(source="regimes", many=True)
     gaps = GapSerializer(many=True)
 

@@ -18,6 +18,8 @@ from ingestion.history import parse_moment
 from ingestion.models import Change
 from monitor.alerts.models import Delivery, Incident
 from monitor.api.runs import with_urls
+from monitor.collectors.web.ledger import State
+from monitor.link_report import LinkReport
 from monitor.models import Check, Connection, Run, Sync
 from monitor.models.runs import UNVERIFIED
 from monitor.proof.gaps import COMPLETE, TOLERANCE, Coverage, Gap
@@ -94,6 +96,11 @@ class Report:
         ended = syncs.filter(finished_at__range=(earlier.first() or EVER, self.end + TOLERANCE))
         endings: Any = ended.order_by("finished_at").values_list("finished_at", "status")
         return Coverage(self._all_regimes, list(endings), self.start, self.end, self.made_at)
+
+    @cached_property
+    def links(self) -> dict[State, int]:
+        """As they stand when the report is made. A complete sync says nothing of those that are left out."""
+        return LinkReport(self.connection).counts
 
     @property
     def gaps(self) -> list[Gap]:

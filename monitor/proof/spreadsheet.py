@@ -46,6 +46,8 @@ def _rows(report: Report) -> Iterator[Row]:
     source, coverage = report.connection, report.coverage
     result = _("%(percent)s%% do tempo coberto") % {"percent": f"{coverage.percent:g}".replace(".", ",")}
     yield Row(_("Período"), report.start, report.end, result, source.url, detail=source.name)
+    for state, count in report.links.items():
+        yield Row(_("Endereços"), report.made_at, result=state.label, detail=count)
     for regime in report.regimes:
         yield Row(_("Agenda"), regime.start, regime.end, regime_in_words(regime), person=regime.actor)
     for gap in coverage.gaps:

@@ -15,10 +15,11 @@ register = template.Library()
 
 # The look of each status, outcome and kind, whatever model it belongs to.
 TONES = {
-    **dict.fromkeys(("COMPLETED", "NO_CHANGES", "MATCHED", "APPLIED", "NEW", "RESTORED", "ADDED"), "good"),
+    **dict.fromkeys(("COMPLETED", "NO_CHANGES", "MATCHED", "APPLIED", "NEW", "RESTORED", "ADDED", "VERIFIED"), "good"),
     **dict.fromkeys(("RUNNING", "MODIFIED", "RENUMBERED"), "info"),
-    **dict.fromkeys(("PARTIAL", "PENDING", "DRIFTED", "BROKEN"), "warning"),
-    **dict.fromkeys(("FAILED", "BLOCKED", "REJECTED", "REMOVED", "REVOKED"), "bad"),
+    **dict.fromkeys(("PARTIAL", "PENDING", "DRIFTED", "BROKEN", "WAITING", "DEAD"), "warning"),
+    **dict.fromkeys(("FAILED", "BLOCKED", "REJECTED", "REMOVED", "REVOKED", "FAILING"), "bad"),
+    **dict.fromkeys(("UNLISTED", "LEFT_OUT"), "plain"),
 }
 
 

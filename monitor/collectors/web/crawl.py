@@ -98,7 +98,7 @@ class Crawl:
 
     def conclude(self) -> None:
         run, ledger = self.run, self.ledger
-        run.pages_skipped = sum(not ledger.is_checked(entry) for entry in ledger.having(State.WAITING))
+        run.pages_skipped = sum(not ledger.is_checked(entry) for entry in ledger.having(State.WAITING, State.FAILING))
         failing, checked = ledger.having(State.FAILING), filter(ledger.is_checked, ledger.standings)
         run.state[UNTRIED] = [known.pk for entry, known in with_targets(failing) if not ledger.is_checked(entry)]
         run.state[EXCUSED] = [known.pk for entry, known in with_targets(checked) if self._may_fail(entry, known)]

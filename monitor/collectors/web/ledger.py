@@ -77,8 +77,13 @@ class Ledger:
 
     def counts(self) -> Counter[State]:
         counts = Counter(standing.state for standing in self.standings.values())
-        counts[State.LEFT_OUT] += len(self.walk.left_out.keys() - {entry.address for entry in self.standings})
+        counts[State.LEFT_OUT] += len(self.left_out())
         return counts
+
+    def left_out(self) -> dict[str, tuple[Rule, Entry]]:
+        """The links that a rule keeps from having a target, each with the page that lists it."""
+        with_a_standing = {entry.address for entry in self.standings}
+        return {url: why for url, why in self.walk.left_out.items() if url not in with_a_standing}
 
     def _standing(self, entry: Entry) -> Standing:
         known = entry.known

@@ -140,7 +140,6 @@ class Walk:
                         self.listed.append(entry)
                         (level if entry.place.depth == page.place.depth else below).append(entry)
             level = below
-        self.left_out = {url: why for url, why in self.left_out.items() if url not in self._met}
 
     def _links_of(self, pages: Sequence[Entry]) -> Iterator[tuple[Entry, list[Listing]]]:
         standing = [(page, page.known) for page in pages if page.known and not page.known.dead]

@@ -29,6 +29,14 @@ document.addEventListener("click", async (event) => {
   }
 });
 
+// data-fill="field=value": a button in a source's preview that sets one field of the form, and asks for a new preview.
+document.addEventListener("click", ({ target }) => {
+  const [name, value] = target.closest("[data-fill]")?.dataset.fill.split("=") ?? [];
+  if (!name) return;
+  document.getElementsByName(name)[0].value = value;
+  document.getElementById("try-source").click();
+});
+
 document.addEventListener("keydown", (event) => {
   const filter = event.key === "Escape" && document.querySelector(".dt-filter[open]");
   if (!filter) return;
