@@ -3,7 +3,6 @@
 import csv
 import random
 import re
-from dataclasses import replace
 from functools import cache
 from itertools import groupby, pairwise
 from textwrap import wrap
@@ -82,7 +81,7 @@ def test_editing_any_one_provision_of_a_real_law_reports_exactly_that_one(shared
     for file in sorted((shared / "corpus" / "planalto").iterdir()):
         reading = reading_of(file)
         blocks = [Block(line, p.in_force) for p in reading.provisions for line in p.text.split("\n")]
-        old = replace(reading, provisions=parse_structure(blocks))
+        old = Reading(provisions=parse_structure(blocks))
         owners = [p for p in old.provisions for _ in p.text.split("\n")]
         editable = [
             at
@@ -91,7 +90,7 @@ def test_editing_any_one_provision_of_a_real_law_reports_exactly_that_one(shared
         ]
         for at in rng.sample(editable, min(4, len(editable))):
             edited = [*blocks[:at], Block(blocks[at].text.replace(" de ", " de nova ", 1)), *blocks[at + 1 :]]
-            changes = compare(old, replace(reading, provisions=parse_structure(edited))).provisions
+            changes = compare(old, Reading(provisions=parse_structure(edited))).provisions
             assert [(change.article, change.kind) for change in changes] == [(owners[at].article, "MODIFIED")], file
             assert changes[0].path.replace(" de nova ", " de ") == owners[at].path
 
