@@ -98,6 +98,7 @@ LABELS = {
     "token": _("token"),
     "subscription": _("assinatura"),
     "delivery": _("entrega"),
+    "reason": _("motivo"),
     "error": _("erro"),
     "command": _("comando"),
     "system_account": _("conta do sistema"),
@@ -137,7 +138,8 @@ def gist_of(event: AuditEvent) -> str:
     """One line, with no query: what was edited, or what the event is about."""
     details = event.details
     if isinstance(details.get("after"), dict):
-        return ", ".join(str(_label(name)) for name in _edited(details))
+        edited = ", ".join(str(_label(name)) for name in _edited(details))
+        return f"{details['user']}: {edited}" if "user" in details else edited
     return next((str(details[name]) for name in ("note", "user", "name", "url", "path") if details.get(name)), "")
 
 

@@ -59,6 +59,7 @@ def test_reactivating_revives_no_session_or_token(admin, curator, deactivated_be
     assert (curator.get("/admin/").status_code, user_of_token(token)) == (302, None)
     assert (admin.get("/admin/").status_code, user_of_token(others)) == (200, admin.user)
     assert AuditEvent.objects.get(action="TOKEN.REVOKED").actor == "chefia"
+    assert "João: ativo" in admin.open(at("audit_auditevent_changelist")).text
 
 
 def test_an_open_page_does_not_undo_what_another_admin_did(admin, curator):
