@@ -7,15 +7,16 @@ from django.utils import timezone
 from django_celery_beat.schedulers import DatabaseScheduler, ModelEntry
 
 
-class Entry(ModelEntry):  # type: ignore[misc]
+class Entry(ModelEntry):
     def is_due(self) -> Any:
         """A last run in the future would hold the task until then."""
-        if self.last_run_at > (now := timezone.now()):
+        now = timezone.now()
+        if self.last_run_at and self.last_run_at > now:
             self.last_run_at = now
-        return super().is_due()
+        return super().is_due()  # type: ignore[no-untyped-call]
 
 
-class Scheduler(DatabaseScheduler):  # type: ignore[misc]
+class Scheduler(DatabaseScheduler):
     Entry = Entry
     _ticked_at = 0.0
 

@@ -44,7 +44,8 @@ def _time_left(*parts: str) -> list[int]:
     """Milliseconds until each beat goes stale. One that would outlast its own timeout predates a clock's step back."""
     pipeline = redis_client().pipeline(transaction=False)
     for part in parts:
-        pipeline.get(KEY.format(part)).pttl(KEY.format(part))
+        pipeline.get(KEY.format(part))
+        pipeline.pttl(KEY.format(part))
     answers = pipeline.execute()
     beats = zip(answers[::2], answers[1::2], strict=True)
     return [left if timeout and 0 < left <= int(timeout) + CLOCK_SLACK_MS else 0 for timeout, left in beats]

@@ -1,15 +1,18 @@
 """Changes stored after an unapplied one: link them to it, correct their interval, and mark rejected wording."""
 
+from typing import Any
+
 from django.db import migrations
 
 from ingestion.rejected_wording import rejected_wording_in
 
 
-def link(apps, schema_editor):
+def link(apps: Any, schema_editor: Any) -> None:
     changes = apps.get_model("ingestion", "Change")._base_manager.filter(minor=False)
     documents = changes.exclude(status="APPLIED").values_list("document", flat=True).order_by().distinct()
     for document in list(documents):
-        earlier, rejections = [], []
+        earlier: list[Any] = []
+        rejections: list[Any] = []
         for change in changes.filter(document=document).order_by("pk").defer("provisions", "links"):
             before = next((each for each in earlier if each.shown_until == change.detected_at), None)
             if before:

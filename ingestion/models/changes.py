@@ -107,7 +107,7 @@ class Change(models.Model):
     def __str__(self) -> str:
         return self.summary or self.get_kind_display()
 
-    def get_status_display(self) -> str:
+    def get_status_display(self) -> str:  # type: ignore[no-redef]
         if self.status == self.Status.SUPERSEDED and self.withdrawal:
             return str(_("Recuo da fonte"))
         return str(self.Status(self.status).label)

@@ -30,6 +30,7 @@ class SharedForm(forms.Form):
         self._shown = {field.html_name: field for form in (self, *inner_forms) for field in form}
         self._stored = {name: _as_sent(field) for name, field in self._shown.items()}
         self._conflicts: list[str] = []
+        self.changed_by_others: set[str] = set()
         if posted is not None:
             opened = _opened_with(posted)
             self.data, self.is_bound = posted if opened is None else self._merged(posted, opened), True
@@ -59,6 +60,7 @@ class SharedForm(forms.Form):
             before, ours = opened.get(name, theirs), _tidied(posted.getlist(name))
             if theirs in (before, ours):
                 continue
+            self.changed_by_others.add(name)
             if ours == before and theirs:
                 data.setlist(name, theirs)
             elif ours == before:

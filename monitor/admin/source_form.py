@@ -123,6 +123,8 @@ class SourceForm(SharedForm):
 
     def clean(self) -> None:
         self.report_conflicts()
+        if "url" in self.changed_by_others and any(self.data.get(name) for name in SECRETS):
+            self.add_error("url", _("Outra pessoa mudou este endereço. Confira-o antes de enviar a ele a credencial."))
         data = self.cleaned_data
         # Browsers send CRLF, which would pass for an edit of the rules.
         data.update({name: data[name].replace("\r\n", "\n") for name in COLUMNS if isinstance(data.get(name), str)})

@@ -104,7 +104,7 @@ def _save(request: HttpRequest, source: Connection, form_class: Any, name: str, 
             except ValidationError as error:
                 show_errors(form, error)
     if form.errors:
-        messages.error(request, _("Nada foi salvo. Corrija o campo indicado."))
+        messages.error(request, _("Nada foi salvo. Veja o motivo no formulário."))
         return show(request, source, **{name: form})
     messages.success(request, done)
     for warning in schedule_warnings(source.monitoring):

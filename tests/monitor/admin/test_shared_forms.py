@@ -95,6 +95,13 @@ def test_rules_are_merged_line_by_line(curator, idle):
     assert stored()["ignore_patterns"] == "três\nquatro"
 
 
+def test_a_credential_does_not_go_to_an_address_that_someone_else_set_meanwhile(curator, idle, origin):
+    send = opening(curator, idle, "edit")
+    update_source(idle, None, url=origin.url("/outro"))
+    assert send(username="ana", password="segredo").texts("[data-field=url] .dt-error")
+    assert not stored()["encrypted_credentials"]
+
+
 def test_a_connectors_options_are_merged_too(curator, origin):
     values = {"strategy": "API_CURSOR", "connector": "senado", "context": context_named("Testes")}
     source = ensure_source(None, url=origin.url(), **values)[0]

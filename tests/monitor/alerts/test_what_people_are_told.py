@@ -9,6 +9,8 @@ from ingestion.decisions import approve, reject
 from ingestion.models import Change, Version
 from monitor.alerts.models import Incident
 from monitor.models import Monitoring
+from tests.monitor.connectors.contract import load
+from tests.monitor.connectors.mocks.senado import SenadoMock
 from tests.support.alerts import add_channel, subscribe, sync
 from tests.support.api import API, api_as, user_as
 from tests.support.engine import add_source
@@ -89,6 +91,17 @@ def test_pending_new_document_and_pending_removal_are_taken_back(origin, hook):
     told = [change for event in hook.events("changes") for change in event["changes"]]
     kinds = {path: [(c["kind"], c["withdrawal"]) for c in told if c["url"].endswith(path)] for path in ("/a", "/b")}
     assert kinds == {"/a": [("REMOVED", False), ("RESTORED", True)], "/b": [("NEW", False), ("REMOVED", True)]}
+
+
+def test_a_bill_is_told_from_the_state_that_was_last_told(origin, hook):
+    source = load(mock := SenadoMock(origin))
+    Monitoring.objects.update(change_policy="APENAS_NOTIFICAR")
+    for status in ("Pronta para Pauta", "Aprovada"):
+        mock.move(8, status)
+        sync(source)
+    [second] = hook.events("changes")[-1]["changes"]
+    assert "de “Pronta para Pauta” para “Aprovada”" in second["summary"]
+    assert "de “Aguardando Despacho” para “Aprovada”" in Change.objects.get(pk=second["id"]).summary
 
 
 def test_doubtful_page_needs_no_withdrawal_and_hides_none(show):
