@@ -8,6 +8,7 @@ _OTHER_SCRIPTS = re.compile(
     r"windows-125[013-8]|iso-8859-(?:[2-9]|1[0-6])|koi8-[ru]|shift.jis|euc-..|gb\w+|big5|macintosh|(?:ibm|cp)\d{3}",
     re.IGNORECASE,
 )
+_UTF8_ACCENT = re.compile(rb"\xc3[\x80-\xbf]")
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 
 
@@ -28,7 +29,8 @@ def decode(data: bytes, override: str = "", content_type: str = "") -> tuple[str
 
 def _without_stray_bytes(data: bytes) -> bytes:
     """No decoder forgives a Latin-1 byte pasted into UTF-8 text, so where such bytes are the fewer they are respelt."""
-    if not 0 < len(data) - len(data.decode(errors="ignore").encode()) < data.count(b"\xc3") + data.count(b"\xc2"):
+    strays = data.decode(errors="replace").count("\ufffd") if _UTF8_ACCENT.search(data) else 0
+    if not strays or strays > len(_UTF8_ACCENT.findall(data)):
         return data
     text = data.decode(errors="surrogateescape")
     return _STRAY_BYTE.sub(lambda byte: bytes([ord(byte[0]) & 0xFF]).decode("cp1252", "replace"), text).encode()

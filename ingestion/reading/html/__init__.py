@@ -36,7 +36,7 @@ def read_html(data: bytes, url: str, content_type: str, rules: Rules) -> Content
     tags = by_tag(root, "title", *STYLED_TAGS, *_TELLING_TAGS)
     content = Content([], next((tidy(element.text or "") for element in tags["title"]), ""), charset=charset)
     reveal_addresses(root, tags, markup)
-    apply_styles(root, tags)
+    apply_styles(root, tags, markup)
     paths = Paths(root)
     selection = _selected(root, rules, paths)
     page = Page(flatten(selection))

@@ -64,14 +64,17 @@ class _Suspect:
 
 
 def set_named_chrome_aside(page: Page, *, keep_layout: bool = False) -> None:
-    suspects = _suspects(page)
+    suspects = _suspects(page, with_inner=keep_layout)
+    spared: set[Region] = set()
     if keep_layout:
         suspects = [suspect for suspect in suspects if suspect.kind not in (*_FRAME, Kind.MENU)]
-    spared = _holding_the_content(page, suspects)
+    if _may_hold_the_content(page, suspects):
+        suspects = suspects if keep_layout else _suspects(page, with_inner=True)
+        spared = _holding_the_content(page, suspects)
     page.set_aside(suspect.region for suspect in suspects if suspect.region not in spared)
 
 
-def _suspects(page: Page) -> list[_Suspect]:
+def _suspects(page: Page, *, with_inner: bool) -> list[_Suspect]:
     kinds = {region: region.kind for region in page.regions if region.kind and region.kind not in _JUDGED_ELSEWHERE}
     repeats = Counter((region.tag, region.classes) for region, kind in kinds.items() if kind in _FRAME)
     needed = _around_content(page, kinds)
@@ -80,6 +83,8 @@ def _suspects(page: Page) -> list[_Suspect]:
     content_end = 0
     follows_frame = False
     for region, kind in kinds.items():
+        if not with_inner and suspects and region.start < suspects[-1].region.end:
+            continue
         size = page.size(region)
         if kind in _LANDMARKS:
             # A wrapper called "main" that spans the whole page says nothing about what is inside it.
@@ -246,13 +251,21 @@ def _is_inside_sentence(page: Page, region: Region) -> bool:
     )
 
 
+def _left(page: Page, suspects: list[_Suspect]) -> Size:
+    outermost = [suspect.size for suspect in suspects if not suspect.around]
+    return Size._make(total - sum(parts) for total, *parts in zip(page.size(page.root), *outermost, strict=True))
+
+
+def _may_hold_the_content(page: Page, suspects: list[_Suspect]) -> bool:
+    if page.size(page.root).provisions:
+        return False
+    left = _left(page, suspects)
+    return (left.prose < 600 and not left.documents) or any(each.size.prose > left.characters for each in suspects)
+
+
 def _holding_the_content(page: Page, suspects: list[_Suspect]) -> set[Region]:
     """When little else would be left, the page's content is in one of the suspects."""
-    whole = page.size(page.root)
-    if whole.provisions:
-        return set()
-    outermost = [suspect.size for suspect in suspects if not suspect.around]
-    left = Size._make(total - sum(parts) for total, *parts in zip(whole, *outermost, strict=True))
+    left = _left(page, suspects)
     mains = [region for region in page.regions if region.kind in (Kind.MAIN, Kind.CONTENT)][:20]
     candidates = [
         suspect

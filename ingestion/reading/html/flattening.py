@@ -36,7 +36,7 @@ _INSIDE = f"<apply-templates/>{_END}"
 _BLOCK = f"{BREAK}{_token(OPEN, *_NAMES)}{_INSIDE}{BREAK}"
 _SPAN = _token(OPEN_INLINE, *_NAMES) + _INSIDE
 _PARAGRAPH = f"{BREAK}<apply-templates/>{BREAK}"
-_IS_DESCRIBED = "@class or @id or a[3]"
+IS_DESCRIBED = "@class or @id or a[3] or a[contains(@href, '?') or contains(@href, 'pag')]"  # it may be a pager
 
 _BY_SCRIPT = "contains(@onclick, 'location') or contains(@onclick, 'open(') or contains(@onclick, '.pdf')"
 _SCRIPTED_LINK = _token(LINK, "concat('javascript:', @onclick)", "@class", "@rel") + _INSIDE
@@ -71,8 +71,8 @@ _FALLBACK = _token(FALLBACK, "name()", "@id", "@class", "text()[normalize-space(
 _TEMPLATES = {
     "|".join(UNSEEN): "",
     _CONTAINERS: _BLOCK,
-    _PARAGRAPHS: _either(_IS_DESCRIBED, _BLOCK, _PARAGRAPH),
-    "li": _either(_IS_DESCRIBED, _BLOCK, f"{BREAK}{_token(ITEM)}<apply-templates/>{BREAK}"),
+    _PARAGRAPHS: _either(IS_DESCRIBED, _BLOCK, _PARAGRAPH),
+    "li": _either(IS_DESCRIBED, _BLOCK, f"{BREAK}{_token(ITEM)}<apply-templates/>{BREAK}"),
     "span|small|time": _either("@class or @id", _either(_IS_ICON, _ICON, _SPAN), "<apply-templates/>"),
     "i[@class]": _either(
         _COUNTS_VIEWS, "👁<apply-templates/>", _either(f"{_IS_ICON} or .=' '", _ICON, "<apply-templates/>")

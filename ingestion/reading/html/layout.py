@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import chain, pairwise
 
 from ingestion.reading.html.marks import BREAK
@@ -127,19 +128,29 @@ def _boxes(page: Page) -> Iterator[Region]:
     """Cookie notices, a law's table of contents, and lists of links under "Leia também" and the like."""
     whole = page.size(page.root)
     taken = len(page.pieces)
-    for region in reversed(page.regions):
+    text = "".join(page.pieces)
+    has_notice = "ookie" in text or "rivac" in text
+    for region in reversed(page.regions) if has_notice or whole.provisions else ():
         if region.inline or region.end > taken:
             continue
         size = page.size(region)
         if size.provisions or size.characters == whole.characters:
             continue
-        is_notice = 0 < size.prose < 700 and _is_cookie_notice(page, region)
+        is_notice = has_notice and 0 < size.prose < 700 and _is_cookie_notice(page, region)
         if is_notice or (whole.provisions and _is_table_of_contents(page, region, size)):
             taken = region.start
             yield region
+    if not whole.links or not any(_may_head_a_box(line) for line in set(text.split(BREAK)) if len(line) < 70):
+        return
     for parent in (page.root, *page.regions):
         if not parent.inline and page.size(parent).links:
             yield from _headed_boxes(page, parent, whole)
+
+
+@lru_cache(maxsize=4096)
+def _may_head_a_box(line: str) -> bool:
+    line = " ".join(line.split())
+    return bool(_BOX_HEADING.fullmatch(line) or _BOX_HEADING_BESIDE_LAW.fullmatch(line))
 
 
 def _is_cookie_notice(page: Page, region: Region) -> bool:

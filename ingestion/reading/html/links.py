@@ -48,9 +48,9 @@ class Addresses:
 
     def __init__(self, tags: Tags, url: str, charset: str) -> None:
         self._base = next((clean_address(href, url) for tag in tags["base"] if (href := tag.get("href"))), "") or url
-        origin = _ORIGIN.match(clean_address(self._base))
+        self._here = _document_at(url, "", "").partition("#")[0]
+        origin = _ORIGIN.match(self._here if self._base == url else self._base)
         self._origin = origin[0] if origin else ""
-        self._here = clean_address(url).partition("#")[0]
         self._charset = charset
         self._resolved: dict[str, str] = {}  # laws link to many articles of each of a few other laws
 

@@ -49,6 +49,8 @@ def _candidates(page: Page) -> Iterator[tuple[Region, list[tuple[Hashable, Span]
         ):
             leading[link.parent].append(link.start)
     for region in (page.root, *page.regions):
+        if region.inline:
+            continue
         if region.tag in ("ul", "menu"):
             starts = sorted(items[region] + [child.start for child in region.children if child.tag == "li"])
             yield region, [(_shape(page, *span), span) for span in pairwise([*starts, region.end])]
@@ -70,6 +72,8 @@ def _shape(page: Page, start: int, end: int) -> Hashable:
 def _blocks(page: Page, parent: Region) -> Iterator[tuple[Hashable, Span]]:
     """Rows, cards, or sections that each open with a linked heading."""
     blocks = [child for child in parent.children if not child.inline and child.tag != "p"]
+    if len(blocks) < 2:
+        return
     headings = [block for block in blocks if block.heading_level > 1 and page.size(block).is_mostly_links]
     if len(headings) > 1 and len({block.heading_level for block in headings}) == 1:
         stops = [block.start for block in blocks if 0 < block.heading_level <= headings[0].heading_level]
@@ -78,7 +82,7 @@ def _blocks(page: Page, parent: Region) -> Iterator[tuple[Hashable, Span]]:
             yield span[0] in linked and _shape(page, *span), span
         return
     end = None
-    for block in blocks if len(blocks) > 1 else ():
+    for block in blocks:
         if end is not None and page.size_between(end, block.start).characters:
             yield None, (end, block.start)
         end = block.end

@@ -5,6 +5,7 @@ import struct
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import accumulate
 from operator import attrgetter
 from typing import NamedTuple
@@ -20,6 +21,7 @@ _LONGEST_LABEL = 200  # a link with more text than this was left open by mistake
 _MOST_PIECES = 600
 _HEADING_LEVELS = {f"h{level}": level for level in range(1, 7)}
 _BLANK = " " + BREAK
+_BLANKS = frozenset(("", " ", BREAK, BREAK * 2, f" {BREAK}", f"{BREAK} ", f"{BREAK} {BREAK}"))
 _UNSETTLED = re.compile(b"\0+")
 ASIDE, KEPT = 1, 2  # the rank of a piece, once it is settled
 
@@ -80,6 +82,12 @@ _PACKED = struct.Struct(f"<{len(Size._fields)}I")
 _ONE = Size._make(1 << 32 * field for field in range(len(Size._fields)))
 
 
+class _Unpacked(dict[int, Size]):
+    def __missing__(self, packed: int) -> Size:
+        size = self[packed] = tuple.__new__(Size, _PACKED.unpack(packed.to_bytes(_PACKED.size, "little")))
+        return size
+
+
 class Page:
     """Every piece is content until it is set aside. `pieces`, `regions` and the sizes show only what still is."""
 
@@ -103,18 +111,14 @@ class Page:
         self._starts = [target.at for target in self.targets]
         self._packed = self._measure()
         self._totals = list(accumulate(self._packed, initial=0))
-        self._sizes: dict[int, Size] = {}
+        self._sizes = _Unpacked()
 
     def size(self, region: Region) -> Size:
         """What the region still holds."""
-        return self.size_between(region.start, region.end)
+        return self._sizes[self._totals[region.end] - self._totals[region.start]]
 
     def size_between(self, start: int, end: int) -> Size:
-        packed = self._totals[end] - self._totals[start]
-        size = self._sizes.get(packed)
-        if size is None:
-            size = self._sizes[packed] = tuple.__new__(Size, _PACKED.unpack(packed.to_bytes(_PACKED.size, "little")))
-        return size
+        return self._sizes[self._totals[end] - self._totals[start]]
 
     def release(self) -> None:
         """Undo the cycles between objects, which the garbage collector would otherwise have to find."""
@@ -220,7 +224,7 @@ class Page:
 
     def _add_link(self, link: Region, href: str, rel: str) -> None:
         end = min(link.end, link.start + _MOST_PIECES)
-        text = "".join(self.pieces[link.start : end])
+        text = self.pieces[link.start] if end - link.start == 1 else "".join(self.pieces[link.start : end])
         label = " ".join(text.replace(BREAK, " ").split())
         is_sentence = len(label) > _LONGEST_LABEL or (label.endswith((".", ";", ":")) and label.count(" ") > 1)
         is_permalink = href.startswith("#") and self.pieces[link.end].partition(BREAK)[0].count(" ") > 2
@@ -239,21 +243,23 @@ class Page:
         prose, linked = _ONE.characters + _ONE.prose, _ONE.characters + _ONE.linked
         sizes = [0] * len(self.pieces)
         for at, piece in enumerate(self.pieces):
-            if piece and (length := len(piece.strip(_BLANK))):
+            if piece not in _BLANKS and (length := len(piece.strip(_BLANK))):
                 if self._in_link[at]:
                     sizes[at] = length * linked
                 else:
                     sizes[at] = length * prose + (_ONE.provisions if _PROVISION.search(BREAK + piece) else 0)
         for at, href, text, is_image, _ in self.targets:
             if not is_image:
-                sizes[at] += _FILE_LINK if names_file(href) else _DOCUMENT_LINK if names_document(text) else _ONE.links
+                sizes[at] += _link_size(href.partition("#")[0], text)
         for at in self.embedded.controls + [region.start for region in self.regions if region.tag == "textarea"]:
             sizes[at] += _ONE.controls
         return sizes
 
 
-_DOCUMENT_LINK = _ONE.links + _ONE.documents
-_FILE_LINK = _DOCUMENT_LINK + _ONE.files
+@lru_cache(maxsize=8192)  # a site's menus are the same on all its pages
+def _link_size(href: str, label: str) -> int:
+    is_file = names_file(href)
+    return _ONE.links + is_file * _ONE.files + (is_file or names_document(label)) * _ONE.documents
 
 
 def _cell_of(region: Region) -> Region | None:

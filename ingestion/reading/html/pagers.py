@@ -117,7 +117,7 @@ def _turns_pages(page: Page, run: list[Anchor]) -> bool:
         is_in_a_month = _row(run[0].region) is not None and len(numbers) > 1 and not (is_named or turns)
         return counts_up and not is_in_a_month and (is_named or turns or (in_query and numbers[0] <= 2))
     # "Próxima" alone leads to another page only on a list. On a law or a post it leads to the next one.
-    return turns and _is_a_list(page, run[0].region)
+    return (turns or is_named) and _is_a_list(page, run[0].region)
 
 
 def _is_named(region: Region) -> bool:

@@ -8,7 +8,7 @@ from typing import cast
 
 from lxml import etree
 
-from ingestion.reading.html.flattening import UNSEEN
+from ingestion.reading.html.flattening import IS_DESCRIBED, UNSEEN
 from ingestion.reading.html.page import Page, Region
 from ingestion.reading.html.tree import KEEP_END, KEEP_START, STRIKE_END, STRIKE_START
 from ingestion.reading.spacing import tidy
@@ -21,6 +21,7 @@ _GENERATED = re.compile(
 )
 _PLAIN_TAG = re.compile(r"[a-z][a-z0-9-]*")
 _IDS = etree.XPath("descendant-or-self::*/@id", smart_strings=False)
+_is_described = etree.XPath(f"boolean({IS_DESCRIBED})")
 _WORD = re.compile(r"\w")
 _NO_PART_OF_THE_PAGE = frozenset((*UNSEEN, "head", "br", "hr", "wbr", STRIKE_START, STRIKE_END, KEEP_START, KEEP_END))
 
@@ -102,12 +103,11 @@ class Selectors:
         elements = list(self._root.iter(tag))
         if len(regions) == len(elements):
             return dict(zip(regions, elements, strict=True))
-        is_inline = regions[0].inline
         keyed = [
             (f"{element.get('id', '')} .{element.get('class', '')}", element)
             for element in self._seen(elements, tag)
             if tag not in ("span", "small", "time") or len(element) or element.text
-            if tag not in ("p", "li", "dt", "dd") or is_inline or _is_described(element)
+            if tag not in ("p", "li", "dt", "dd") or _is_described(element)
         ]
         return _matched([(f"{region.id} .{region.classes}", region) for region in regions], keyed)
 
@@ -154,10 +154,6 @@ class Selectors:
             elif node.tag not in _NO_PART_OF_THE_PAGE and (elements := loose.setdefault(at, [])) is not None:
                 elements.append(node)
         return loose
-
-
-def _is_described(element: Element) -> bool:
-    return "class" in element.attrib or "id" in element.attrib or len(element.findall("a")) > 2
 
 
 def _matched(regions: list[tuple[str, Region]], elements: list[tuple[str, Element]]) -> dict[Region, Element]:

@@ -72,6 +72,7 @@ _DIAGNOSTIC = (
     r"|(?:(?:id|c[óo]digo) da )?(?:requisi[çc][ãa]o|sess[ãa]o|request|session|trace|token)(?: id)?:? "
     r"(?=[\d-]*[a-f])[\da-f-]{12,}"
     r"|tempo de \w+:? [\d.,]+ ?(?:ms|s|seg)|(?:vers[ãa]o do (?:sistema|portal|site)|build|release):? v?\d[\w.-]*"
+    r"|p[áa]gina \d+ de \d+"
     r"|👁\W*\d[\d.,]*|(?:est[ae] \w+|isso|isto) (?:foi [úu]til|(?:te |lhe )?ajudou)\?(?:\W|\d|sim|n[ãa]o){1,40}"
 )
 _GAP = r"[\s:,.()#!–—-]++"

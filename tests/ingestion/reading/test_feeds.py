@@ -4,6 +4,7 @@ import gzip
 
 import pytest
 
+from ingestion.diff import compare
 from ingestion.reading import Link, feeds, read
 
 URL = "https://portal.example/feed.xml"
@@ -65,3 +66,18 @@ def test_a_cut_feed_is_unreadable_rather_than_shorter():
 def test_a_compressed_sitemap_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(feeds, "MAX_EXPANDED_BYTES", 2**20)
     assert "1 MB" in read(gzip.compress(sitemap("/a" + " " * 2**21))).unreadable
+
+
+@pytest.mark.parametrize(
+    "before", ["", "<br />\n<b>Warning</b>: x in <b>/a.php</b> on line <b>3</b><br />\n", "Notice: x\n"]
+)
+@pytest.mark.parametrize("after", ["", "\n<script defer src='/b.js'></script>", "Tempo: 0,3 s"])
+def test_a_feed_among_what_its_server_prints_is_still_a_feed(before, after):
+    feed = RSS.format("Mon").replace("<rss>", "<rss version='2.0'>")
+    assert read(f"{before}{feed}{after}".encode(), URL) == read(feed.encode(), URL)
+
+
+def test_a_feed_that_reorders_its_entries_has_a_minor_change():
+    items = [f"<item><title>Ato {n}</title><link>/{n}</link></item>" for n in (1, 2)]
+    old, new = (read(f"<rss><channel>{''.join(each)}</channel></rss>".encode(), URL) for each in (items, items[::-1]))
+    assert (compare(old, new).changed, len(compare(old, new).aside)) == (False, 1)
