@@ -169,13 +169,7 @@ def _holds_blocks(cell: Region) -> bool:
 
 
 def _holds_table(region: Region) -> bool:
-    inside = region.children.copy()
-    while inside:
-        child = inside.pop()
-        if child.tag in ("table", "tr"):
-            return True
-        inside += child.children
-    return False
+    return any(each.tag in ("table", "tr") for child in region.children for each in child.walk())
 
 
 def _join_cells(row: Region, end: int, pieces: list[str]) -> None:

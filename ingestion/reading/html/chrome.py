@@ -14,6 +14,7 @@ from ingestion.reading.html.shapes import (
     describes_a_record,
     holds_a_sentence,
     holds_frame,
+    holds_the_title,
     is_the_index,
     is_value,
     lists_acts,
@@ -43,7 +44,9 @@ _WIDGET_LINE = re.compile(
     re.IGNORECASE,
 )
 _SITE_HEADER = re.compile(
-    r"(?:^| )(?:(?:site|main|top|global|portal|div)[_-]?)?(?:header|cabecalho|topo|masthead|top-?bar)", re.IGNORECASE
+    r"(?:^| )(?:(?:site|main|top|global|portal|div)[_-]?)?(?:header|cabecalho|topo|masthead|top-?bar)"
+    r"(?:[_-]?(?:site|portal|main|top|bottom|principal|wrap(?:per)?|container|inner|area|bar|logo|mobile|\d+))?(?: |$)",
+    re.IGNORECASE,
 )
 
 
@@ -81,7 +84,7 @@ def _suspects(page: Page, *, with_inner: bool) -> list[_Suspect]:
     suspects: list[_Suspect] = []
     open_suspects: list[_Suspect] = []
     content_end = 0
-    follows_frame = False
+    frame_end = 0
     for region, kind in kinds.items():
         if not with_inner and suspects and region.start < suspects[-1].region.end:
             continue
@@ -101,23 +104,32 @@ def _suspects(page: Page, *, with_inner: bool) -> list[_Suspect]:
         place = _place(page, region, is_enclosed=region.start < content_end)
         if kind in _FRAME and bool(region.classes or not region.id) and repeats[region.tag, region.classes] > 2:
             place = max(place, _Place.BESIDE)  # that of a card
-        if kind is Kind.HEADER and follows_frame and not around and _heads_a_record(region, size):
+        if frame_end and not around and _belongs_to_the_page(page, region, frame_end):
             place = max(place, _Place.BESIDE)
         if not _is_chrome(page, region, kind, size, place):
             continue
         if around:
             around.own_prose -= size.prose
-        follows_frame = follows_frame or kind in (Kind.HEADER, Kind.MENU)
+        frame_end = region.end if kind in (Kind.HEADER, Kind.MENU) else frame_end
         suspects.append(_Suspect(region, kind, size, size.prose, around))
         open_suspects.append(suspects[-1])
     return suspects
 
 
-def _heads_a_record(region: Region, size: Size) -> bool:
-    """Under the site's header comes "page-header" or "processo-cabecalho", never plain "header"."""
+def _belongs_to_the_page(page: Page, region: Region, frame_end: int) -> bool:
+    """Whether a region below the site's header and menus, which end at `frame_end`, heads or closes the page's text."""
+    size = page.size(region)
+    if size.prose <= size.linked or size.links > 2 or size.controls:
+        return False
+    if region.kind is Kind.BANNER:
+        return holds_the_title(page, region)
     names = f"{region.id} {region.classes}"
-    is_plain = size.prose > size.linked and size.links < 3 and not size.controls
-    return is_plain and names != " " and not _SITE_HEADER.search(names)
+    if region.kind is Kind.HEADER and names != " " and not _SITE_HEADER.search(names):
+        return True  # "page-header", "cabecalho-processo"
+    box = region.parent
+    is_in_a_box = box is not None and box.start >= frame_end and page.size(box).prose > size.prose + _PARAGRAPH
+    opens_with_header = is_in_a_box and box is not None and box.children[0].kind is Kind.HEADER
+    return opens_with_header and region.tag == "div" and region.kind in (Kind.HEADER, Kind.FOOTER) and not size.links
 
 
 def _around_content(page: Page, kinds: dict[Region, Kind]) -> set[Region]:
@@ -177,7 +189,7 @@ def _is_chrome(page: Page, region: Region, kind: Kind, size: Size, place: _Place
     if kind is Kind.MENU:
         return _is_menu(page, region, size, place)
     if kind is Kind.DIALOG:
-        return not (region.inline or size.files)
+        return not (region.inline or size.files) and (not is_inside or _acts_as_a_dialog(page, region))
     if kind is Kind.BANNER:
         has_only_pictures = not size.characters and not holds_files and not holds_frame(page, region)
         return has_only_pictures if is_inside else not speaks_of_the_act(page, region)
@@ -187,6 +199,13 @@ def _is_chrome(page: Page, region: Region, kind: Kind, size: Size, place: _Place
     if kind is Kind.METER and (region.tag in ("td", "th") or (region.parent and region.parent.tag == "td")):
         return False
     return not is_inside or (not holds_files and _is_widget(page, region, kind))
+
+
+def _acts_as_a_dialog(page: Page, region: Region) -> bool:
+    """In Portuguese a "modal" is also a means of transport."""
+    if region.tag == "dialog" or "dialog" in region.role or "fade" in region.classes or page.size(region).controls:
+        return True
+    return any(each.tag == "button" or (each is not region and each.kind is Kind.DIALOG) for each in region.walk())
 
 
 def _is_widget(page: Page, region: Region, kind: Kind) -> bool:

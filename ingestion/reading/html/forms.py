@@ -54,7 +54,7 @@ def _is_only_fields(page: Page, region: Region) -> bool:
         return False
     if region.tag in ("td", "th") or size.characters > 3 * CAPTION * (size.controls + 1):
         return False
-    inside = list(_descendants(region))
+    inside = list(region.walk())
     if any(each.heading_level == 1 or each.kind is Kind.MAIN or _is_table_of_data(page, each) for each in inside):
         return False
     labels = [each for each in inside if each.tag in ("label", "button", "textarea")]
@@ -66,13 +66,6 @@ def _is_only_fields(page: Page, region: Region) -> bool:
         and page.size_between(last, region.end).prose < CAPTION // 2
         and not states_a_fact(page.opening(region).replace(BREAK, "\n"))
     )
-
-
-def _descendants(region: Region) -> Iterator[Region]:
-    pending = [region]
-    while pending:
-        yield (inner := pending.pop())
-        pending += inner.children
 
 
 def _is_table_of_data(page: Page, region: Region) -> bool:
@@ -87,7 +80,7 @@ def _counts_results(page: Page, region: Region) -> bool:
     lines = page.short_text(region, 10_000).split("\n")
     if size.files or size.provisions or max(map(len, lines)) > 2 * CAPTION or states_a_fact("\n".join(lines)):
         return False
-    badges = [each for each in _descendants(region) if _COUNT_NAME.search(each.classes)]
+    badges = [each for each in region.walk() if _COUNT_NAME.search(each.classes)]
     counts = sum(len(_COUNT.findall(line)) for line in lines) or sum(page.short_text(b).isdigit() for b in badges)
     return counts > 0 and counts * 2 >= max(size.links, len(lines) // 2)
 

@@ -1,9 +1,11 @@
 """Sets aside chrome that has no telling name, by its shape and by where it stands in relation to the content."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import chain, pairwise
+from operator import attrgetter
 
 from ingestion.reading.html.marks import BREAK
 from ingestion.reading.html.names import Kind
@@ -13,6 +15,7 @@ from ingestion.reading.html.shapes import (
     describes_a_record,
     holds_a_sentence,
     holds_frame,
+    holds_the_title,
     is_the_index,
     links_home,
     lists_acts,
@@ -45,9 +48,11 @@ _ACCEPTS = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _ARTICLE = re.compile(ARTICLE_START)
-_ADDRESS = re.compile(r"\bCEP\b|\bCNPJ\b|\b\d{5}-\d{3}\b")
+_ADDRESS = re.compile(r"©|\bCEP\b|\b\d{5}-\d{3}\b")
 _WARNING_NAME = re.compile(r"ementa|status|situacao|vigencia", re.IGNORECASE)
 _HOUR = re.compile(r"\d(?:h|:\d)")
+_COLUMN = re.compile(r"\b(?:col|column|coluna|span\d|left|right|esquerda|direita)", re.IGNORECASE)
+_COLUMN_LINKS = 4
 _DIGIT = re.compile(r"\d")
 
 
@@ -58,7 +63,7 @@ def set_unnamed_chrome_aside(page: Page) -> None:
     page.set_aside(_boxes(page))
     menus = list(_site_menus(page, main))
     page.set_aside(menus)
-    page.set_aside(_opening_dates(page, main))
+    page.set_aside([*_opening_dates(page, main), *_side_columns(page, main or page.root)])
     if not main:
         page.set_aside(_outskirts(page, menus))
 
@@ -109,6 +114,9 @@ def _may_be_content(page: Page, part: Region, main: Region) -> bool:
     size = page.size(part)
     inside = page.size(main)
     most_prose = max(SHORT, inside.prose // 2) if main.kind is Kind.MAIN else SHORT
+    is_under_the_menus = size.links < 3 and size.prose > 0 and page.ranks.find(ASIDE, 0, part.start) >= 0
+    if is_under_the_menus and part.end <= main.start and holds_the_title(page, part):
+        return True
     return part.tag == "h1" or size.prose > most_prose or is_the_index(page, part, inside) or _is_protected(page, part)
 
 
@@ -218,9 +226,30 @@ def _is_large_menu(size: Size) -> bool:
     return size.links >= 20 and size.linked > size.prose and size.documents * 3 < size.links and not size.provisions
 
 
-def _core(page: Page) -> Region:
+def _side_columns(page: Page, main: Region) -> Iterator[Region]:
+    """Lists of links that stand before, or in a column beside, the block that holds both the title and the text."""
+    if page.size(main).links < _COLUMN_LINKS:
+        return
+    core = _core(page, main)
+    while core is not main and core.parent and not _opens_with_heading(page, core):
+        core = core.parent
+    if core is main or _weight(page.size(core)) < SHORT:
+        return
+    for part, size in _surroundings(page, core):
+        is_links = size.links >= _COLUMN_LINKS and size.linked > 2 * size.prose and not size.files
+        is_beside = part.end <= core.start or part.tag == "td" or _COLUMN.search(f"{part.id} {part.classes}")
+        if is_links and is_beside and main.holds(part) and not (lists_acts(page, part) or _is_protected(page, part)):
+            yield part
+
+
+def _opens_with_heading(page: Page, region: Region) -> bool:
+    at = bisect_left(page.regions, region.start, key=attrgetter("start"))
+    heading = next((each for each in page.regions[at : at + 30] if 0 < each.heading_level <= 2), None)
+    return heading is not None and region.holds(heading) and page.size_between(region.start, heading.start).prose < 100
+
+
+def _core(page: Page, core: Region) -> Region:
     """The innermost block that holds all the provisions, or most of the page's weight."""
-    core = page.root
     whole = page.size(core)
     while True:
         for child in core.children:
@@ -239,7 +268,7 @@ def _is_data(region: Region) -> bool:
 
 def _outskirts(page: Page, menus: list[Region]) -> Iterator[Region]:
     """Short parts around the content that carry a sign of chrome, or stand before the document's own title."""
-    core = _core(page)
+    core = _core(page, page.root)
     is_law = page.size(core).provisions > 0
     opening = _opening(page, core)
     is_site = bool(page.aside)
@@ -255,7 +284,7 @@ def _outskirts(page: Page, menus: list[Region]) -> Iterator[Region]:
             continue
         text = page.short_text(part)
         is_last = is_site and bool(part.tag) and not page.size_between(part.end, -1).characters
-        if is_last and not states_terms(text) and ("©" in text or (_ADDRESS.search(text) and site_links(page, part))):
+        if is_last and not states_terms(text) and _ADDRESS.search(text):
             yield part
         if size.prose > SHORT:
             continue

@@ -55,10 +55,10 @@ _BY_ROLE = {
 # Matched against whole words of a name, once it is spelt in lower case with hyphens.
 _BY_WORDS = {
     Kind.PAGINATION: r"pagina(?:tion|cao|tor|dor)|pager|paging|page-numbers|listing-bar|nav-links",
-    Kind.DIALOG: r"^(?:\w+-)?modal$|^modal-(?:dialog|wrapper|container|overlay)$|ui-dialog|^pop-?up$|offcanvas|^toast$",
+    Kind.DIALOG: r"modal|dialog|pop-?up|offcanvas|toast",
     Kind.CALENDAR: r"(?:date|day)-?(?:time-?|range-?)?picker|flatpickr|pika-single|^calendar(?:io)?$",
     Kind.FILTER: r"filt(?:er|ro)s?|facet(?:as?|s|ed)?|search-?(?:box|bar|form)|(?:busca|pesquisa)-avancada",
-    Kind.TOOL: r"bread-?(?:crumbs?|div)|migalhas?|skip|vlibras|back-to-top|voltar-topo|(?:re|h)?captcha|chatbot"
+    Kind.TOOL: r"bread-?(?:crumbs?|div)|migalhas?|rastro|skip|vlibras|back-to-top|voltar-topo|(?:re|h)?captcha|chatbot"
     r"|barra-(?:brasil|identidade|governo)|document-actions|sr-only-focusable|addthis|addtoany|sharedaddy|sharethis",
     Kind.NOTICE: r"cookies?(?:bar|banner|consent|notice|law)?|consent|onetrust|lgpd-(?:banner|bar|barra|aviso|popup)"
     r"|(?:banner|barra|aviso|popup)-lgpd",

@@ -45,6 +45,13 @@ class Region:
     def holds(self, other: "Region") -> bool:
         return self.start <= other.start and other.end <= self.end
 
+    def walk(self) -> Iterator["Region"]:
+        """The region and all those inside it."""
+        pending = [self]
+        while pending:
+            yield (inner := pending.pop())
+            pending += inner.children
+
 
 class Anchor(NamedTuple):
     """A link's own element."""

@@ -55,8 +55,17 @@ def find_pagers(page: Page, tags: Tags) -> Pagers:
         if _is_sequel(link.get("rel", "")) and (_COUNTS_PAGES.search(href) or (found.links and not link.get("title"))):
             found.links.append(Target(0, href, ""))
     named = (region for region in page.regions if region.kind is Kind.PAGINATION)
-    found.regions.extend(region for region in named if not page.size(region).links and _is_only_a_pager(page, region))
+    found.regions.extend(region for region in named if _is_navigation(page, region))
     return found
+
+
+def _is_navigation(page: Page, region: Region) -> bool:
+    """A pager with one page, or the links to the documents before and after this one."""
+    size = page.size(region)
+    if not size.links:
+        return _is_only_a_pager(page, region)
+    anchors = (anchor for anchor in page.anchors if region.holds(anchor.region))
+    return size.links <= 2 and size.prose < 40 and all(_is_sequel(anchor.rel) for anchor in anchors)
 
 
 def _is_sequel(rel: str) -> bool:

@@ -73,6 +73,12 @@ def holds_frame(page: Page, region: Region) -> bool:
     return any(link.is_frame and is_part(link.href) for link in page.links_in(region))
 
 
+def holds_the_title(page: Page, region: Region) -> bool:
+    """Whether the page's last <h1> is in the region. An earlier one may be the site's name."""
+    title = next((each for each in reversed(page.regions) if each.heading_level == 1), None)
+    return title is not None and region.holds(title)
+
+
 def states_a_fact(text: str) -> bool:
     """Whether the text gives a deadline, an amount, or a record's number or status."""
     return bool(_FACT.search(text)) or states_terms(text)

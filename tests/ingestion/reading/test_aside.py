@@ -20,19 +20,19 @@ FIRST = "<p>A outorga é o ato pelo qual a agência permite a captação de águ
 LAST = "<p>O interessado apresenta o requerimento no protocolo, com o laudo do responsável técnico e a planta.</p>"
 BODIES = (
     f"<h1>Outorga de poços</h1>{{top}}{FIRST}{{middle}}{LAST}{{end}}",
-    "<h1>Lei nº 12, de 2026</h1>{top}<p>Art. 1º Fica criado o cadastro.</p>{middle}<p>Art. 2º Fim.</p><p>Ana</p>{end}",
+    "<h1>Lei nº 12, de 2026</h1>{top}<p>Art. 1º Fica criado o fundo.</p>{middle}<p>Art. 2º Fim.</p><p>Ana</p>{end}",
 )
 LAYOUTS = (
-    f"{{before}}<header>{MENU}{{header}}</header><main>%s</main>{{after}}<footer>© Agência {{footer}}</footer>",
-    f'{{before}}<div id="topo">{MENU}{{header}}</div><div id="conteudo">%s</div>{{after}}<div>© Agência{{footer}}</div>',
-    f"{{before}}<div><div>{MENU}</div>{{header}}</div><div>%s</div>{{after}}<div class=rodape>Rua A{{footer}}</div>",
+    f"{{before}}<header>{MENU}{{header}}</header><main>%s</main>{{after}}<footer>© Rio {{footer}}</footer>",
+    f'{{before}}<div id="topo">{MENU}{{header}}</div><div id="conteudo">%s</div>{{after}}<div>© Rio{{footer}}</div>',
+    f"{{before}}<div><div>{MENU}</div>{{header}}</div><div>%s</div>{{after}}<div id=rodape>Rua{{footer}}</div>",
     f"<form>{{before}}<nav>{MENU}{{header}}</nav><input name=q><article>%s</article>{{after}}{{footer}}</form>",
 )
 PLACES = ("before", "header", "top", "middle", "end", "after", "footer")
 TAGS = """a address article aside b blockquote button caption center code dd del details dialog div dl dt em fieldset
-figcaption figure font footer form h1 h2 h5 header i label legend li main mark marquee menu nav noscript object ol option
-p pre s search section select><option small span strike sub summary sup svg><text table><tr><td td textarea time ul video
-x-box""".split()
+figcaption figure font footer form h1 h2 h5 header i label legend li main mark marquee menu nav noscript object ol
+option p pre s search section select><option small span strike sub summary sup svg><text table><tr><td td textarea time ul
+video x-box""".split()
 NAMES = """banner publicidade carousel slider header record-header cabecalho footer rodape sidebar menu nav social share
 breadcrumb skip cookie consent modal popup related relacionados contador clock pagination filtro datepicker calendario
 newsletter material-icons fa-eye icon tachado revogado hidden sr-only conteudo main captcha""".split()
@@ -88,7 +88,7 @@ def test_a_region_selects_its_own_text_and_can_be_made_content(markup, place, la
             assert not excluded.aside
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if name not in ("modal", "popup", "tachado")])
+@pytest.mark.parametrize("name", [name for name in NAMES if name != "tachado"])
 @pytest.mark.parametrize("naming", ["class", "id"])
 def test_no_name_takes_a_sentence_out_of_the_content(naming, name):
     assert ranks(f"<div {naming}={name}><p>É [[vedado|permitido]] anunciar o serviço no rádio.</p></div>") == {
@@ -152,8 +152,8 @@ DAYS = "".join("<tr>" + "".join(f"<td>{day}" for day in range(week, week + 7)) f
         "<div role=dialog><h2>Reportar erro</h2><p>Use este canal para [[falhas|erros]] da página.</p></div>",
         "<div class='modal fade'><p>A sua sessão vai [[expirar|terminar]].</p><button>OK</button></div>",
         f"<div><table><tr><th>D<th>S<th>T<th>Q<th>Q<th>S<th>S{DAYS}<tr><td>[[29|30]]<td>31</table></div>",
-        "<div class=facets><h3>Tipo</h3><ul><li><a href=?t=1>Lei ([[12|13]])</a><li><a href=?t=2>Ato (4)</a></ul></div>",
-        "<form><label><input type=checkbox> Leis ([[12|13]])</label><label><input type=checkbox> Atos (4)</label></form>",
+        "<div class=facets><ul><li><a href=?t=1>Lei ([[12|13]])</a><li><a href=?t=2>Ato (4)</a></ul></div>",
+        "<form><label><input type=checkbox> Leis ([[12|13]])</label><label><input type=checkbox> 4</label></form>",
         "<form><p>Período</p><input name=de value='[[01|02]]/03/2026'><button>Buscar</button></form>",
         "<select name=ano>[[|<option>2027]]<option>2026</select>",
         "<p><s>O prazo era de [[dez|vinte]] dias.</s></p>",
@@ -163,7 +163,7 @@ DAYS = "".join("<tr>" + "".join(f"<td>{day}" for day in range(week, week + 7)) f
         "<a href=[[1|2]]>Ato [[1|2]]</a><br><a href=[[2|1]]>Ato [[2|1]]</a><br>",
         "<div><div class=card><h3>[[A|B]]</h3><a href=[[1|2]].pdf>Baixar</a></div>"
         "<div class=card><h3>[[B|A]]</h3><a href=[[2|1]].pdf>Baixar</a></div></div>",
-        "<div><h3><a href=[[1|2]]>[[A|B]]</a></h3><p>[[um|dois]]<h3><a href=[[2|1]]>[[B|A]]</a></h3><p>[[dois|um]]</div>",
+        "<div><h3><a href=[[1|2]]>[[A|B]]</a></h3><p>[[x|y]]<h3><a href=[[2|1]]>[[B|A]]</a></h3><p>[[y|x]]</div>",
         "<div>Página 1 de [[2|3]]: <a href=?pagina=2>2</a> [[|<a href=?pagina=3>3</a>]]</div>",
         "<p><b>1</b> | <a href=?pg=2>2</a> | [[|<a href=?pg=3>3</a> | ]]<a href=?pg=2>Próxima</a></p>",
     ],
@@ -182,6 +182,39 @@ def test_widgets_struck_wording_and_order_are_minor(markup):
 )
 def test_a_records_own_header_is_content(header):
     assert difference(header, "before", f"<nav>{MENU}</nav>{{before}}<div>%s</div>").changed
+
+
+LINKS = "".join(f"<li><a href=/s{n}>Secretaria {n}</a>" for n in "abcdefgh")
+TEXT = FIRST + LAST * 2
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        f"<main><div><ul>{LINKS}<li><a href=/z>[[Saúde|Obras]]</a></ul></div><div><h1>Poços</h1>{TEXT}</div></main>",
+        f"<div class=col-9><h1>Poços</h1>{TEXT}</div><div class=col-3><h4>[[Veja|Acesse]]</h4><ul>{LINKS}</ul></div>",
+        f"<div><h1>Poços</h1>{TEXT}</div><div><p>Av. Brasil, [[100|200]] - CEP 12345-000</p></div>",
+        f"<main>{TEXT}<nav class=nav-links><a rel=prev href=a>Ato 1</a>[[|<a rel=next href=b>Ato 3</a>]]</nav></main>",
+        f"<div>{TEXT}</div><div id=modalLogin><p>Informe a [[senha|chave]].</p><button>OK</button></div>",
+    ],
+)
+def test_unnamed_furniture_is_aside(markup):
+    found = difference(markup, "end", f"<header>{MENU}</header>%s", "{end}")
+    assert (found.changed, bool(found.aside)) == (False, True)
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        f"<section class=banner><h1>Consulta pública</h1><p>[[Aberta|Encerrada]]</p></section><div>{TEXT}</div>",
+        f"<div><h1>Consulta pública</h1><p>[[Aberta|Encerrada]]</p></div><main>{TEXT}</main>",
+        f"<div class=cabecalho-processo>[[Em tramitação|Arquivado]]</div><div>{TEXT}</div>",
+        f"<div><div class=header>Pedido</div><div>{TEXT}</div><div class=footer>[[Deferido|Negado]]</div></div>",
+        f"<div><p>As sessões ocorrem [[na sede|fora]], conforme a pauta.</p></div><div><h2>Atas</h2>{TEXT}</div>",
+    ],
+)
+def test_what_heads_or_closes_the_text_is_content(markup):
+    assert difference(markup, "end", f"<header>{MENU}</header>%s<footer>Rua A</footer>", "{end}").changed
 
 
 def test_a_link_set_aside_is_compared_and_listed():
