@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 from ingestion.diff.alignment import gaps
 from ingestion.diff.model import AsideChange
-from ingestion.reading.model import ORDER_OPENING, ORDER_SEPARATOR, STRUCK_REGION, Aside
+from ingestion.reading.model import ORDER_OPENING, ORDER_REGION, ORDER_SEPARATOR, STRUCK_REGION, Aside
 
 ENTRIES_QUOTED = 10
 
@@ -15,7 +15,7 @@ def aside_changes(old: list[Aside], new: list[Aside]) -> list[AsideChange]:
     """Return the blocks that differ, region by region. A region that only changed its selector has no change."""
     if [block.text for block in old] == [block.text for block in new]:
         return []
-    changes = _edits(*([block for block in side if not block.text.startswith(ORDER_OPENING)] for side in (old, new)))
+    changes = _edits(*([block for block in side if block.region != ORDER_REGION] for side in (old, new)))
     # Wording that is newly struck was in force until now, and that is a change of content.
     return [change for change in changes if change.old or change.region != STRUCK_REGION] + _reorderings(old, new)
 
@@ -42,21 +42,19 @@ def _edits(old: list[Aside], new: list[Aside]) -> list[AsideChange]:
 
 def _reorderings(old: list[Aside], new: list[Aside]) -> list[AsideChange]:
     """Only the entries that both sides have are compared: one that comes or goes is a change of content."""
-    before, after = (_by_region([b for b in side if b.text.startswith(ORDER_OPENING)]) for side in (old, new))
-    changes = []
-    for region in after:
-        was, now = (_entries(side.get(region, [])) for side in (before, after))
-        both = set(was) & set(now)
-        was, now = (list(dict.fromkeys(filter(both.__contains__, side))) for side in (was, now))
-        if was != now:
-            first = next(at for at, pair in enumerate(zip(was, now, strict=True)) if pair[0] != pair[1])
-            quoted = (ORDER_OPENING + ORDER_SEPARATOR.join(side[first:][:ENTRIES_QUOTED]) for side in (was, now))
-            changes.append(AsideChange(next(quoted), next(quoted), region))
-    return changes
+    was, now = _entries(old), _entries(new)
+    both = set(was) & set(now)
+    was, now = (list(dict.fromkeys(filter(both.__contains__, side))) for side in (was, now))
+    if was == now:
+        return []
+    first = next(at for at, pair in enumerate(zip(was, now, strict=True)) if pair[0] != pair[1])
+    before, after = (ORDER_OPENING + ORDER_SEPARATOR.join(side[first:][:ENTRIES_QUOTED]) for side in (was, now))
+    return [AsideChange(before, after, ORDER_REGION)]
 
 
-def _entries(orders: list[str]) -> list[str]:
-    return [entry for order in orders for entry in order.removeprefix(ORDER_OPENING).split(ORDER_SEPARATOR)]
+def _entries(blocks: list[Aside]) -> list[str]:
+    orders = (block.text.removeprefix(ORDER_OPENING) for block in blocks if block.region == ORDER_REGION)
+    return [entry for order in orders for entry in order.split(ORDER_SEPARATOR)]
 
 
 def _differing(old: list[str], new: list[str]) -> Iterator[tuple[str, str]]:

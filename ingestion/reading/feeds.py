@@ -62,8 +62,7 @@ def gunzip_feed(data: bytes) -> bytes | None:
 def read_feed(data: bytes, url: str, content_type: str, rules: Rules) -> Content:
     text, charset = decode(data, rules.charset, content_type)
     root = _parse(text)
-    root_name = etree.QName(root).localname
-    if root_name in ("urlset", "sitemapindex"):
+    if etree.QName(root).localname in ("urlset", "sitemapindex"):
         found = (clean_address(location.text, url) for location in root.iterfind("*/{*}loc") if location.text)
         # The order of a sitemap means nothing, and generators shuffle it.
         addresses = sorted(set(found) - {""})
@@ -78,7 +77,7 @@ def read_feed(data: bytes, url: str, content_type: str, rules: Rules) -> Content
     content.pages = [Link("", address, role=PAGE) for address in dict.fromkeys(addresses) if address not in ("", url)]
     if len(entries) > 1:
         content.unordered_fingerprint = hashlib.sha256(repr(sorted(entries)).encode()).hexdigest()
-        content.aside = [order_aside(root_name, entries)]
+        content.aside = [order_aside(entries)]
     return content
 
 

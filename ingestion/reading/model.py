@@ -20,6 +20,7 @@ PAGE = "page"  # another page of the same list
 
 # Two kinds of aside repeat the content, for what its fingerprint leaves out: struck wording, and a list's order.
 STRUCK_REGION = "s,strike,del"
+ORDER_REGION = "body"
 ORDER_OPENING = "Ordem da lista: "
 ORDER_SEPARATOR = " ¦ "
 

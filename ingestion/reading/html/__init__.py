@@ -36,7 +36,7 @@ def read_html(data: bytes, url: str, content_type: str, rules: Rules) -> Content
     tags = by_tag(root, "title", *STYLED_TAGS, *_TELLING_TAGS)
     content = Content([], next((tidy(element.text or "") for element in tags["title"]), ""), charset=charset)
     reveal_addresses(root, tags, markup)
-    apply_styles(root, tags, markup)
+    apply_styles(root, tags)
     paths = Paths(root)
     selection = _selected(root, rules, paths)
     page = Page(flatten(selection))
@@ -71,9 +71,9 @@ def _fill(content: Content, page: Page, addresses: Addresses, in_pagers: set[int
     aside_links: list[tuple[int, Link]] = []
     for target in sorted(page.targets + page.embedded.options, key=itemgetter(0)):
         if target.at not in in_pagers and (link := addresses.link(target)):
-            (aside_links if page.ranks[target.at] == ASIDE and not _is_option(page, target.at) else links).append(
-                (target.at, link)
-            )
+            # The labels of a jump menu are set aside, and its links have the rank of what is around it.
+            is_aside = page.ranks[target.at - (target.at in page.embedded.values)] == ASIDE
+            (aside_links if is_aside else links).append((target.at, link))
     mark_struck(page)
     content.blocks, block_at = blocks_of(page)
     content.links = [link for _, link in links]
@@ -84,11 +84,6 @@ def _fill(content: Content, page: Page, addresses: Addresses, in_pagers: set[int
         content.aside += orders
     if page.strikes:
         content.aside += [Aside(STRUCK_REGION, block.text) for block in content.blocks if not block.in_force]
-
-
-def _is_option(page: Page, at: int) -> bool:
-    """The labels of a jump menu are set aside, and its links have the rank of what is around it."""
-    return at in page.embedded.values and page.ranks[at - 1] != ASIDE
 
 
 def _selected(root: etree._Element, rules: Rules, paths: Paths) -> etree._Element:

@@ -36,7 +36,8 @@ _INSIDE = f"<apply-templates/>{_END}"
 _BLOCK = f"{BREAK}{_token(OPEN, *_NAMES)}{_INSIDE}{BREAK}"
 _SPAN = _token(OPEN_INLINE, *_NAMES) + _INSIDE
 _PARAGRAPH = f"{BREAK}<apply-templates/>{BREAK}"
-IS_DESCRIBED = "@class or @id or a[3] or a[contains(@href, '?') or contains(@href, 'pag')]"  # it may be a pager
+# A paragraph with a name, or whose links may be a menu or a pager. The first test turns most away at once.
+IS_DESCRIBED = "(@*|a) and (@class or @id or a[3] or a[contains(@href, '?') or contains(@href, 'pag')])"
 
 _BY_SCRIPT = "contains(@onclick, 'location') or contains(@onclick, 'open(') or contains(@onclick, '.pdf')"
 _SCRIPTED_LINK = _token(LINK, "concat('javascript:', @onclick)", "@class", "@rel") + _INSIDE

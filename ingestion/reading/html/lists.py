@@ -4,7 +4,7 @@ import hashlib
 import zlib
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import groupby, pairwise
 from operator import itemgetter
 from typing import NamedTuple
@@ -12,53 +12,47 @@ from typing import NamedTuple
 from ingestion.reading.addresses import lasting_address
 from ingestion.reading.html.marks import BREAK
 from ingestion.reading.html.page import ASIDE, Page, Region
-from ingestion.reading.model import ORDER_OPENING, ORDER_SEPARATOR, Aside, Block, Link
+from ingestion.reading.model import ORDER_OPENING, ORDER_REGION, ORDER_SEPARATOR, Aside, Block, Link
 
 LONGEST_ENTRY = 5000  # characters
 LONGEST_NAME = 60
+MOST_PROVISIONS = 10  # a page with more is a norm, where the order of rows and items is part of the text
 
 Span = tuple[int, int]
 
 
-class Listing(NamedTuple):
-    region: Region
-    entries: list[Span]  # of pieces
-
-
-def find_lists(page: Page) -> list[Listing]:
-    """Inner lists first. Entries of one list are alike in shape: one that differs may head a group of the others."""
+def find_lists(page: Page) -> list[list[Span]]:
+    """The entries of each list, inner lists first. They are alike in shape: one that differs may head a group."""
+    if page.size(page.root).provisions > MOST_PROVISIONS:
+        return []
     found = [
-        Listing(region, entries)
-        for region, candidates in _candidates(page)
+        entries
+        for candidates in _candidates(page)
         for shape, run in groupby(candidates, key=itemgetter(0))
         if shape and len(entries := [entry for _, entry in run]) > 1
     ]
-    return sorted(found, key=lambda listing: listing.entries[-1][1] - listing.entries[0][0])
+    return sorted(found, key=lambda entries: (entries[-1][1], -entries[0][0]))
 
 
-def _candidates(page: Page) -> Iterator[tuple[Region, list[tuple[Hashable, Span]]]]:
+def _candidates(page: Page) -> Iterator[Iterable[tuple[Hashable, Span]]]:
     items: dict[Region, list[int]] = defaultdict(list)
     for at, parent in page.items:
         items[parent].append(at)
     leading: dict[Region, list[int]] = defaultdict(list)
-    for link, _, _ in page.anchors:
-        if (
-            link.parent
-            and page.pieces[link.start - 1].rstrip(" -•").endswith(BREAK)
-            and page.ranks[link.start] != ASIDE
-        ):
+    for link in [anchor.region for anchor in page.anchors if page.ranks[anchor.region.start] != ASIDE]:
+        if link.parent and page.pieces[link.start - 1].rstrip(" -•").endswith(BREAK):
             leading[link.parent].append(link.start)
     for region in (page.root, *page.regions):
         if region.inline:
             continue
         if region.tag in ("ul", "menu"):
             starts = sorted(items[region] + [child.start for child in region.children if child.tag == "li"])
-            yield region, [(_shape(page, *span), span) for span in pairwise([*starts, region.end])]
+            yield [(_shape(page, *span), span) for span in pairwise([*starts, region.end])]
         elif region.tag not in ("ol", "tr"):  # the order of numbered items and of cells is their meaning
             if len(region.children) > 1:
-                yield region, list(_blocks(page, region))
+                yield _blocks(page, region)
             if len(leading.get(region, ())) > 1:
-                yield region, list(_lines(page, leading[region], region.end))
+                yield _lines(page, leading[region], region.end)
 
 
 def _shape(page: Page, start: int, end: int) -> Hashable:
@@ -118,7 +112,7 @@ class Entry(NamedTuple):
 
 def order_of(
     page: Page,
-    listings: list[Listing],
+    listings: list[list[Span]],
     blocks: list[Block],
     block_at: Callable[[int], int],
     links: list[tuple[int, Link]],
@@ -128,16 +122,14 @@ def order_of(
     texts, addresses = shown.copy(), [lasting_address(link.url) for _, link in links]
     places = [at for at, _ in links]
     orders = []
-    for region, entries in listings:
+    for entries in listings:
         spans = [(block_at(start), _block_after(page, block_at, start, end)) for start, end in entries]
         linked = [(bisect_left(places, start), bisect_left(places, end)) for start, end in entries]
         is_contiguous = all(one[1] == other[0] for each in (spans, linked) for one, other in pairwise(each))
         if not is_contiguous or any(start >= end for start, end in spans) or spans[-1][1] > len(texts):
             continue  # as in a cell of a row that is read as one line
-        if not (selector := page.selector_of(region)):
-            continue
         units = [Entry(texts[a:b], addresses[c:d]) for (a, b), (c, d) in zip(spans, linked, strict=True)]
-        orders.append(order_aside(selector, units))
+        orders.append(order_aside(units))
         units.sort()
         texts[spans[0][0] : spans[-1][1]] = [text for unit in units for text in unit.texts]
         addresses[linked[0][0] : linked[-1][1]] = [address for unit in units for address in unit.addresses]
@@ -147,8 +139,8 @@ def order_of(
     return digest if orders else "", orders
 
 
-def order_aside(region: str, entries: list[Entry]) -> Aside:
-    return Aside(region, ORDER_OPENING + ORDER_SEPARATOR.join(_names(entries)))
+def order_aside(entries: list[Entry]) -> Aside:
+    return Aside(ORDER_REGION, ORDER_OPENING + ORDER_SEPARATOR.join(_names(entries)))
 
 
 def _block_after(page: Page, block_at: Callable[[int], int], start: int, end: int) -> int:
@@ -157,9 +149,13 @@ def _block_after(page: Page, block_at: Callable[[int], int], start: int, end: in
     return block_at(end) + bool(is_open and page.pieces[end : end + 1] and block_at(end + 1) > block_at(end))
 
 
-def _names(units: list[Entry]) -> Iterator[str]:
+def _names(units: list[Entry]) -> list[str]:
     """Each entry's first words, with a checksum where those do not tell it from another."""
     names = [unit.texts[0].partition("\0")[0][:LONGEST_NAME].replace(ORDER_SEPARATOR, " ") for unit in units]
+    if len(set(names)) == len(names):
+        return names
     uses = Counter(names)
-    for name, unit in zip(names, units, strict=True):
-        yield name if uses[name] == 1 else f"{name} ({zlib.crc32(repr(unit).encode()):08x})"
+    return [
+        name if uses[name] == 1 else f"{name} ({zlib.crc32(repr(unit).encode()):08x})"
+        for name, unit in zip(names, units, strict=True)
+    ]

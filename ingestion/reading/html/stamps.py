@@ -5,6 +5,7 @@ atualizado em 01/02/2026", makes it content, and so is any figure after the stam
 """
 
 import re
+from functools import lru_cache
 
 from ingestion.reading.html.marks import CELL
 from ingestion.reading.spacing import single_spaced
@@ -209,6 +210,7 @@ def erase_stamps(lines: list[str], *, is_aside: bool = False) -> None:
         lines[clocks[0]] = ""
 
 
+@lru_cache(maxsize=8192)  # labels and table values recur, within a page and across a site
 def _has_key_word(line: str) -> bool:
     # A pattern that minds case turns most words away by their first letter, several times sooner.
     # The second search has the last word: "Servidor: web01" is a machine, "Servidor: DAS4" a civil servant's post.

@@ -32,9 +32,6 @@ _REVOKED_CLASS = re.compile(
 _PROVISION = re.compile(PROVISION_START)
 _PREFORMATTED = ("pre", "xmp", "plaintext", "listing")
 STYLED_TAGS = ("ol", "style", "sup", "sub", *_PREFORMATTED)
-# A walk of the tree costs more than a look for these in the markup.
-_TELLING_STYLES = ("hrough", "HROUGH", "display:", "white-space:")
-_HIDDEN_BOX = re.compile(r"hidden(?<=\shidden)")
 _HIDES = re.compile(r"display:\s*none")
 _KEEPS_LINES = re.compile(r"white-space:\s*pre")
 _TOKEN = re.compile(r"\s*+(?=[\w+/=-]*?\d)[\w+/=-]{12,}+\s*+", re.ASCII)
@@ -62,9 +59,9 @@ _HIDDEN = etree.XPath("descendant::*/@hidden")
 class _Attribute:
     """Finds elements by an attribute. A page repeats a few values, so each is judged once."""
 
-    def __init__(self, root: etree._Element, name: str, *, is_telling: bool = True) -> None:
+    def __init__(self, root: etree._Element, name: str) -> None:
         self._root, self._name = root, name
-        self._values = cast(list[str], _VALUES[name](root)) if is_telling else []
+        self._values = cast(list[str], _VALUES[name](root))
         self._distinct = set(self._values)
 
     def where(self, test: Callable[[str], object]) -> list[etree._Element]:
@@ -73,14 +70,14 @@ class _Attribute:
         return list(compress(elements, map(passed.__contains__, self._values)))
 
 
-def apply_styles(root: etree._Element, tags: Tags, markup: str) -> None:
+def apply_styles(root: etree._Element, tags: Tags) -> None:
     """Put into the tree what a browser would show because of styles."""
     classes = _Attribute(root, "class")
-    styles = _Attribute(root, "style", is_telling=any(word in markup for word in _TELLING_STYLES))
+    styles = _Attribute(root, "style")
     _number_lists(tags["ol"])
     _shift(tags["sup"] + tags["sub"])
     _mark_struck([*_struck_by_class(classes), *_struck_by_rule(root, tags["style"]), *styles.where(_STRIKES.search)])
-    hidden = [each.getparent() for each in cast(list[Any], _HIDDEN(root))] if _HIDDEN_BOX.search(markup) else []
+    hidden = [each.getparent() for each in cast(list[Any], _HIDDEN(root))]
     _drop_tokens([*hidden, *styles.where(_HIDES.search)])
     _break_lines([*chain.from_iterable(tags[name] for name in _PREFORMATTED), *styles.where(_KEEPS_LINES.search)])
 

@@ -24,7 +24,7 @@ BODIES = (
 )
 LAYOUTS = (
     f"{{before}}<header>{MENU}{{header}}</header><main>%s</main>{{after}}<footer>© Rio {{footer}}</footer>",
-    f'{{before}}<div id="topo">{MENU}{{header}}</div><div id="conteudo">%s</div>{{after}}<div>© Rio{{footer}}</div>',
+    f"{{before}}<div id=topo>{MENU}{{header}}</div><div id=conteudo>%s</div>{{after}}<div>© Rio{{footer}}</div>",
     f"{{before}}<div><div>{MENU}</div>{{header}}</div><div>%s</div>{{after}}<div id=rodape>Rua{{footer}}</div>",
     f"<form>{{before}}<nav>{MENU}{{header}}</nav><input name=q><article>%s</article>{{after}}{{footer}}</form>",
 )
