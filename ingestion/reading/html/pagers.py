@@ -1,6 +1,7 @@
 """The links to the other pages of a list, as opposed to those from one document to the next."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
@@ -64,7 +65,8 @@ def _is_navigation(page: Page, region: Region) -> bool:
     size = page.size(region)
     if not size.links:
         return _is_only_a_pager(page, region)
-    anchors = (anchor for anchor in page.anchors if region.holds(anchor.region))
+    first = bisect_left(page.anchors, region.start, key=lambda anchor: anchor.region.end)
+    anchors = (anchor for anchor in page.anchors[first : first + 3] if region.holds(anchor.region))
     return size.links <= 2 and size.prose < 40 and all(_is_sequel(anchor.rel) for anchor in anchors)
 
 

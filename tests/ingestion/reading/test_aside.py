@@ -31,8 +31,8 @@ LAYOUTS = (
 PLACES = ("before", "header", "top", "middle", "end", "after", "footer")
 TAGS = """a address article aside b blockquote button caption center code dd del details dialog div dl dt em fieldset
 figcaption figure font footer form h1 h2 h5 header i label legend li main mark marquee menu nav noscript object ol
-option p pre s search section select><option small span strike sub summary sup svg><text table><tr><td td textarea time ul
-video x-box""".split()
+option p pre s search section select><option small span strike sub summary sup svg><text table><tr><td td textarea
+time ul video x-box""".split()
 NAMES = """banner publicidade carousel slider header record-header cabecalho footer rodape sidebar menu nav social share
 breadcrumb skip cookie consent modal popup related relacionados contador clock pagination filtro datepicker calendario
 newsletter material-icons fa-eye icon tachado revogado hidden sr-only conteudo main captcha""".split()
