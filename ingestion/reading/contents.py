@@ -209,5 +209,7 @@ class _Finder:
             return False
         text = self.blocks[at].text
         keys = {_annex(text), _key(text), _key(text + "".join(block.text for block in self.blocks[at + 1 : at + 2]))}
+        if any(self._places.get(key, [at])[0] < next(iter(entries)) - 1 for key in keys & listed):
+            return False  # a closing index may list two headings of one name, both behind it
         is_last_of_its_kind = any(key in listed and self._places.get(key, [at])[-1] == at for key in keys)
         return is_last_of_its_kind or _key(next(iter(entries.values()))) in keys

@@ -63,6 +63,12 @@ def test_values_count_though_their_names_are_headings_too(heading, style):
     assert (old.fingerprint != new.fingerprint) == (heading == "Taxas")
 
 
+def test_a_closing_index_may_list_one_name_twice():
+    headings = ["CAPÍTULO I", "Seção I Do Prazo", "CAPÍTULO II", "Seção I Do Prazo", "CAPÍTULO III"]
+    body = [line for n, heading in enumerate(headings, 1) for line in (heading, f"Art. {n}º O prazo é de {n} dias.")]
+    assert [p.path for p in page([*body, "ÍNDICE", *headings]).provisions[-6:]] == ["Índice"] * 6
+
+
 def test_real_contents(shared):
     submodule = read((shared / "corpus/pdf/ons-submodulo_4.5_PDO_op.pdf").read_bytes())
     assert [p.text[:9] for p in submodule.provisions if p.path == "2.1.1"][:1] == ["2.1.1. Pa"]
