@@ -47,6 +47,11 @@ def lasting_address(address: str) -> str:
     return _without(address, _PASS) if names_file(address.partition("?")[0]) else address
 
 
+def carries_a_pass(address: str) -> bool:
+    """Whether it has a signature or token that may run out. A mere time does not."""
+    return "?" in address and lasting_address(address) != _without(address, _MOMENT)
+
+
 def _without(address: str, parameter: re.Pattern[str]) -> str:
     path, _, query = address.partition("?")
     return f"{path}?{'&'.join(pair for pair in query.split('&') if not parameter.match(pair))}".removesuffix("?")

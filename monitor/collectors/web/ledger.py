@@ -8,7 +8,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from ingestion.moves import has_random_part
-from ingestion.reading.addresses import lasting_address
+from ingestion.reading.addresses import carries_a_pass
 from monitor.collectors.web.links import SAME_LEVEL, Leads, Rule
 from monitor.collectors.web.walk import Entry, Known, Walk, with_targets
 from monitor.models import Connection, Problem
@@ -122,7 +122,7 @@ class Ledger:
 
 def is_temporary(known: Known) -> bool:
     address = known.address
-    return lasting_address(address) != address or bool(known.varies and has_random_part(address))
+    return carries_a_pass(address) or bool(known.varies and has_random_part(address))
 
 
 def _leaves_nothing_to_miss(entry: Entry, known: Known) -> bool:

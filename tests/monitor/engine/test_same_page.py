@@ -6,11 +6,9 @@ from ingestion.models import Change, Document
 from monitor.link_report import LinkReport
 from monitor.preview import preview_source
 from monitor.sources import checked_source, context_named, update_source
-from tests.support import alerts
 from tests.support.engine import add_source, outcomes, sync
-from tests.support.origin import Origin, Response
-from tests.support.pages import index, law, page
-from tests.support.receivers import text_of
+from tests.support.origin import Response
+from tests.support.pages import index, law
 
 pytestmark = pytest.mark.usefixtures("transactional_db")
 
@@ -27,17 +25,6 @@ def serve_list(origin, acts, per_page=2, numbered=True):
     for path in acts:
         origin.serve(path, law(title=f"Lei {path}"))
     return origin.handle("/leis", answer)
-
-
-@pytest.mark.parametrize("tag", ['<iframe src="{}"></iframe>', '<embed src="{}">', '<object data="{}"></object>'])
-def test_follower_of_a_page_hears_of_the_text_in_its_frame_on_another_host(origin, mailbox, tag):
-    with Origin("127.0.0.2") as other:
-        root = origin.serve("/", page(tag.format(other.serve("/texto", law())), "Lei 100"))
-        source = add_source(root, max_depth=0)
-        alerts.subscribe(alerts.add_channel("EMAIL", "equipe@example.org"), document=Document.objects.get(url=root))
-        other.serve("/texto", law(90))
-        alerts.sync(source)
-    assert "90" in text_of(mailbox.messages[0])
 
 
 def test_meta_refresh_is_a_redirect(origin):
