@@ -55,8 +55,7 @@ def read_html(data: bytes, url: str, content_type: str, rules: Rules) -> Content
     page.embedded.write_into(page, with_symbols=not tags["script"] or page.size(page.root).characters > _SHELL)
     addresses = Addresses(tags, url, charset)
     content.pages = addresses.pages(pagers.links)
-    _fill(content, page, addresses, {target.at for target in pagers.links})
-    content.links = list(dict.fromkeys(content.links + addresses.refreshes(tags)))
+    _fill(content, page, addresses, {target.at for target in pagers.links}, addresses.refreshes(tags))
     page.release()
     return content
 
@@ -66,7 +65,7 @@ def fragment_text(markup: str) -> str:
     return single_spaced("".join(flatten(parse(markup))[::2]).replace(BREAK, " ")).strip()
 
 
-def _fill(content: Content, page: Page, addresses: Addresses, in_pagers: set[int]) -> None:
+def _fill(content: Content, page: Page, addresses: Addresses, in_pagers: set[int], refreshes: list[Link]) -> None:
     links: list[tuple[int, Link]] = []
     aside_links: list[tuple[int, Link]] = []
     for target in sorted(page.targets + page.embedded.options, key=itemgetter(0)):
@@ -74,9 +73,10 @@ def _fill(content: Content, page: Page, addresses: Addresses, in_pagers: set[int
             # The labels of a jump menu are set aside, and its links have the rank of what is around it.
             is_aside = page.ranks[target.at - (target.at in page.embedded.values)] == ASIDE
             (aside_links if is_aside else links).append((target.at, link))
+    links += [(page.root.end, link) for link in refreshes]
     mark_struck(page)
     content.blocks, block_at = blocks_of(page)
-    content.links = [link for _, link in links]
+    content.links = list(dict.fromkeys([link for _, link in links]))
     content.aside_links = list(dict.fromkeys([link for _, link in aside_links if not link.is_image]))
     content.aside = aside_of(page, aside_links)
     if listings := find_lists(page):

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cache
 from itertools import accumulate, islice, pairwise, repeat
 
 from ingestion.reading.html.marks import BREAK, CELL, HEADING, STRUCK
@@ -43,7 +42,7 @@ def blocks_of(page: Page) -> tuple[list[Block], Callable[[int], int]]:
         if STRUCK in text or CELL in text
         else ()
     )
-    counts = list(map(int, map(bool, lines)))
+    counts: list[int] = list(map(bool, lines))
     for at in sorted({*marked, *levels}):
         blocks += _plain(lines[done:at])
         before = len(blocks)
@@ -51,13 +50,13 @@ def blocks_of(page: Page) -> tuple[list[Block], Callable[[int], int]]:
         counts[at], done = len(blocks) - before, at + 1
     blocks += _plain(lines[done:])
 
-    @cache
-    def totals() -> tuple[list[int], ...]:
-        steps = (map(str.count, pieces, repeat(BREAK)), map(bool, spaced), counts)
-        return tuple(list(accumulate(each, initial=0)) for each in steps)
+    totals: list[list[int]] = []  # only a page with lists asks for them
 
     def block_at(piece: int) -> int:
-        breaks, lines_before, blocks_before = totals()
+        if not totals:
+            steps = (map(str.count, pieces, repeat(BREAK)), map(bool, spaced), counts)
+            totals.extend(list(accumulate(each, initial=0)) for each in steps)
+        breaks, lines_before, blocks_before = totals
         return blocks_before[lines_before[breaks[piece]]]
 
     return blocks, block_at

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from itertools import chain, compress, islice
 from typing import Any, cast
 
@@ -83,8 +84,14 @@ def apply_styles(root: etree._Element, tags: Tags) -> None:
 
 
 def _struck_by_class(classes: _Attribute) -> Iterator[etree._Element]:
-    yield from classes.where(_STRUCK_CLASS.search)
-    yield from filter(_opens_with_label, classes.where(_REVOKED_CLASS.search))
+    for element in classes.where(_may_strike):
+        if _STRUCK_CLASS.search(element.get("class", "")) or _opens_with_label(element):
+            yield element
+
+
+@lru_cache(maxsize=8192)
+def _may_strike(classes: str) -> bool:
+    return bool(_STRUCK_CLASS.search(classes) or _REVOKED_CLASS.search(classes))
 
 
 def _struck_by_rule(root: etree._Element, styles: list[etree._Element]) -> Iterator[etree._Element]:

@@ -130,6 +130,7 @@ def test_no_name_takes_a_sentence_out_of_the_content(naming, name):
         "<p class='[[texto|texto-tachado]]'>Isento.</p>",
         "<span id=cloak7>Endereço protegido</span><script>document.getElementById('cloak7').innerHTML = '';\n"
         "var addy7 = '[[s&#105;c|sac]]' + '&#64;';\naddy7 = addy7 + 'portal' + '&#46;' + 'example';</script>",
+        "<ul><li>Ana<li>Bia</ul><meta http-equiv=refresh content='0;url=/[[a|b]]'>",
         "<ul><li>Deferidos:<li>[[Ana|Bia]]<li>Indeferidos:<li>[[Bia|Ana]]</ul>",
         "<table><tr><td>Ana<td>[[Apta|Inapta]]<tr><td>Bia<td>[[Inapta|Apta]]</table>",
         "<ul><li>A <a href=[[1|2]].pdf>Baixar</a><li>B <a href=[[2|1]].pdf>Baixar</a></ul>",
