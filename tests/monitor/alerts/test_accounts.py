@@ -91,11 +91,11 @@ def test_the_addresses_she_created_stop_and_the_team_is_told_while_the_others_go
     assert Incident.objects.get().resolved_at
 
 
-def test_the_upgrade_names_each_feeds_issuer_and_keeps_a_failing_channels_incident(eva, hook, source, origin):
+def test_the_upgrade_names_each_feeds_issuer_and_keeps_a_failing_channels_incident(eva, hook, source, origin, settings):
     migration = import_module("monitor.alerts.migrations.0004_fill_retries_and_feed_issuers")
     own = subscribe(via="FEED")
     set_feed(hook.subscription, eva, enabled=True)
-    hook.status = 503
+    settings.DATTA_RETRY_DELAY, hook.status = 600, 503
     origin.serve("/lei", law(15))
     sync(source)
     for _ in range(4):
