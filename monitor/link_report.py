@@ -145,8 +145,8 @@ def with_details(rows: list[LinkRow]) -> list[LinkRow]:
     """Add what went wrong with each, for the few that one page shows."""
     troubled = {row.id: row for row in rows if row.id and row.state not in (State.VERIFIED, State.UNLISTED)}
     failures = Target.objects.filter(pk__in=troubled).values_list("pk", "problem", "error", "problem_since")
-    for pk, *failure in failures:
-        troubled[pk].problem, troubled[pk].error, troubled[pk].failing_since = failure
+    for pk, problem, error, since in failures:
+        troubled[pk].problem, troubled[pk].error, troubled[pk].failing_since = problem, error, since
     for waiver in Waiver.objects.filter(target__in=troubled).select_related("created_by"):
         troubled[waiver.pk].waiver = waiver
     for page in BlockPage.objects.filter(target__in=troubled).order_by("last_seen_at"):

@@ -14,7 +14,7 @@ from monitor.api.base import ViewSet
 from monitor.api.downloads import as_download, block_page_response
 from monitor.collectors.web.ledger import State
 from monitor.collectors.web.links import Rule
-from monitor.link_report import LinkReport, LinkRow, with_details
+from monitor.link_report import LinkReport, with_details
 from monitor.models import BlockPage, Connection, Waiver
 from monitor.waivers import waive, withdraw_waiver
 
@@ -33,7 +33,7 @@ class WaiverSerializer(serializers.ModelSerializer[Waiver]):
         fields = ["reason", "created_by", "created_at"]
 
 
-class SourceLinkSerializer(serializers.Serializer[LinkRow]):
+class SourceLinkSerializer(serializers.Serializer[Any]):
     id = serializers.IntegerField(allow_null=True)
     url = serializers.CharField()
     state = serializers.ChoiceField(State.choices)
@@ -67,7 +67,7 @@ class LinkViewSet(ViewSet):
         """Cada link que a fonte já listou, e por que é ou não vigiado. Os que pedem atenção vêm primeiro."""
         asked = self.validated(LinkQuerySerializer, request.query_params)
         rows = LinkReport(self.get_object()).rows(asked.get("state", ""), asked.get("url", ""))
-        page: Any = self.paginate_queryset(rows)  # type: ignore[arg-type]
+        page: Any = self.paginate_queryset(rows)
         return self.get_paginated_response(SourceLinkSerializer(with_details(list(page)), many=True).data)
 
     @extend_schema(request=WaiverSerializer, responses=WaiverSerializer, methods=["PUT"])
