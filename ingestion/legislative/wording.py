@@ -69,14 +69,14 @@ def _arrival(record: Record) -> list[str]:
 
 
 def _field_changes(old: Record | None, new: Record | None) -> Iterator[tuple[ProvisionChange, str]]:
-    before, after = _shown_fields(old), _shown_fields(new)
+    before, after = shown_fields(old), shown_fields(new)
     for label in after or before:
         was, now = before.get(label, ""), after.get(label, "")
         if was != now:
             yield _provision(label, was, now), _clause(label if label.isupper() else label.lower(), was, now)
 
 
-def _shown_fields(record: Record | None) -> dict[str, str]:
+def shown_fields(record: Record | None) -> dict[str, str]:
     if record is None:
         return {}
     shown = {LABELS[name]: _readable(value) for name, value in fields_of(record).items() if name != "source_id"}

@@ -19,6 +19,7 @@ from django.http import HttpRequest, HttpResponseBase
 from django.template.response import TemplateResponse
 from django.utils.functional import Promise
 
+from monitor.admin.alphabetical import AlphabeticalList
 from monitor.admin.stock_messages import NeutralMessagesAdmin
 from monitor.api.paging import KeysFirstPaginator
 from monitor.users import MANAGE, VIEW
@@ -80,6 +81,9 @@ class ReadOnlyAdmin(NeutralMessagesAdmin):
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
     empty_value_display = "—"
+
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[AlphabeticalList]:
+        return AlphabeticalList
 
     def has_module_permission(self, request: HttpRequest) -> bool:
         return self.has_view_permission(request)

@@ -5,6 +5,7 @@ from typing import Any
 from django.contrib import admin
 from django.contrib.admin.options import IncorrectLookupParameters
 from django.contrib.admin.utils import display_for_field
+from django.contrib.admin.views.main import ORDER_VAR, ChangeList
 from django.core.exceptions import BadRequest
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
@@ -13,14 +14,19 @@ from django.urls import URLPattern, path
 from django.utils.text import Truncator, smart_split, unescape_string_literal
 from django.utils.translation import gettext_lazy as _
 
+from ingestion.alphabet import folded
+from ingestion.legislative.bills import concerning, designation_in, exact_first, with_bill
 from ingestion.legislative.models import Ballot, Body, Legislator, Matter, Party, Vote
 from ingestion.legislative.searching import any_containing, mentioning, voters_called
 from ingestion.models import Change
+from ingestion.search.words import fold
+from monitor.admin.alphabetical import AlphabeticalList
 from monitor.admin.base import admin_page, page, paginate
 from monitor.admin.detail import DetailAdmin, address_of
 from monitor.admin.filters import ChoiceFilter
-from monitor.congress.export import export
+from monitor.congress.export import export, export_steps
 from monitor.templatetags.screens import badge, titled
+from monitor.users import VIEW
 
 CHANGES_SHOWN = 10
 LONGEST_CELL = 160
@@ -30,6 +36,19 @@ class ActiveFilter(ChoiceFilter):
     title = _("consta na fonte")
     parameter_name = "listed"
     options = {"": (_("Todos"), Q()), "yes": (_("Sim"), Q(active=True)), "no": (_("Não"), Q(active=False))}
+
+
+class NamesFilter(admin.AllValuesFieldListFilter):
+    def choices(self, changelist: ChangeList) -> Any:
+        self.lookup_choices: Any = sorted(self.lookup_choices, key=fold)
+        return super().choices(changelist)
+
+
+class ExactFirstList(AlphabeticalList):
+    def get_queryset(self, request: HttpRequest, *args: Any, **kwargs: Any) -> QuerySet[Any]:
+        rows = super().get_queryset(request, *args, **kwargs)
+        bill, _rest = designation_in(self.query)
+        return exact_first(rows, bill) if bill and ORDER_VAR not in self.params else rows
 
 
 class ExportingAdmin(DetailAdmin):
@@ -47,7 +66,7 @@ class ExportingAdmin(DetailAdmin):
         """Every word or quoted phrase, as in any list; `matching` lets a large table use its indexes."""
         for piece in dict.fromkeys(smart_split(search_term)):
             is_quoted = piece[0] in "\"'" and piece[0] == piece[-1]
-            queryset = queryset.filter(self.matching(unescape_string_literal(piece) if is_quoted else piece))
+            queryset = queryset.filter(self.matching(unescape_string_literal(piece).strip() if is_quoted else piece))
         return queryset, False
 
     def csv(self, request: HttpRequest) -> StreamingHttpResponse:
@@ -55,6 +74,17 @@ class ExportingAdmin(DetailAdmin):
             return export(self.get_changelist_instance(request).queryset)
         except IncorrectLookupParameters:
             raise BadRequest from None
+
+
+class FoundByBillAdmin(ExportingAdmin):
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[AlphabeticalList]:
+        return ExactFirstList
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
+    ) -> tuple[QuerySet[Any], bool]:
+        bill, rest = designation_in(search_term)
+        return super().get_search_results(request, concerning(queryset, bill) if bill else queryset, rest)
 
 
 class RecordAdmin(ExportingAdmin):
@@ -88,7 +118,7 @@ class RecordAdmin(ExportingAdmin):
 @admin.register(Legislator)
 class LegislatorAdmin(RecordAdmin):
     list_display = ("name", "source", "party", "state", "listed")
-    list_filter = ("source", "party", "state", ActiveFilter)
+    list_filter = ("source", ("party", NamesFilter), "state", ActiveFilter)
     search_fields = ("name",)
     search_help_text = _("Buscar por nome")
     ordering = ("name",)
@@ -96,7 +126,7 @@ class LegislatorAdmin(RecordAdmin):
 
     def related(self, request: HttpRequest, record: Legislator) -> dict[str, Any]:
         ballots = Ballot.objects.filter(legislator_source_id=record.source_id, vote__source=record.source)
-        return {"cast": paginate(request, ballots.select_related("vote").order_by("-vote__held_on", "-id"))}
+        return {"cast": paginate(request, with_bill(ballots).select_related("vote").order_by("-vote__held_on", "-id"))}
 
 
 @admin.register(Party)
@@ -112,7 +142,7 @@ class PartyAdmin(RecordAdmin):
 @admin.register(Body)
 class BodyAdmin(RecordAdmin):
     list_display = ("body", "source", "kind", "listed")
-    list_filter = ("source", "kind", ActiveFilter)
+    list_filter = ("source", ("kind", NamesFilter), ActiveFilter)
     search_fields = PartyAdmin.search_fields
     search_help_text = PartyAdmin.search_help_text
     ordering = ("acronym",)
@@ -125,7 +155,7 @@ class BodyAdmin(RecordAdmin):
 
 
 @admin.register(Matter)
-class MatterAdmin(RecordAdmin):
+class MatterAdmin(FoundByBillAdmin, RecordAdmin):
     list_display = ("matter", "source", "status", "moved_on")
     list_filter = ("source", "kind", "year", ActiveFilter)
     search_fields = ("searched",)
@@ -133,6 +163,12 @@ class MatterAdmin(RecordAdmin):
     ordering = ("-moved_on", "-id")
     facts = ("status", "presented_on", "moved_on", "authors")
     long_facts = ("summary", "keywords")
+
+    def routes(self) -> list[URLPattern]:
+        return [*super().routes(), self.route("steps", self.steps_csv, VIEW, "GET")]
+
+    def steps_csv(self, request: HttpRequest, matter: Matter) -> Any:
+        return export_steps(matter)
 
     def matching(self, text: str) -> Q:
         return mentioning(text)
@@ -147,37 +183,40 @@ class MatterAdmin(RecordAdmin):
 
 
 @admin.register(Vote)
-class VoteAdmin(RecordAdmin):
+class VoteAdmin(FoundByBillAdmin, RecordAdmin):
     list_display = ("vote", "source", "held_on", "body", "result", "yes", "no")
-    list_filter = ("source", "held_on", "result", "body", ActiveFilter)
+    list_filter = ("source", "held_on", "result", ("body", NamesFilter), ActiveFilter)
     search_fields = ("source_id", "searched")
     search_help_text = _("Buscar por proposição ou descrição")
     ordering = ("-held_on", "-id")
     facts = ("held_on", "body", "subject", "result", "yes", "no", "abstentions")
     long_facts = ("description",)
 
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Vote]:
+        return with_bill(super().get_queryset(request))
+
     def matching(self, text: str) -> Q:
         return Q(source_id=text) | mentioning(text)
 
     def related(self, request: HttpRequest, record: Vote) -> dict[str, Any]:
         matter = Matter.objects.filter(source=record.source, source_id=record.matter_source_id).first()
-        return {"matter": matter, "ballots": paginate(request, record.ballots.order_by("name", "id"), 100)}
+        return {"matter": matter, "ballots": paginate(request, record.ballots.order_by(folded("name"), "id"), 100)}
 
     @admin.display(description=_("votação"))
-    def vote(self, vote: Vote) -> str:
-        return titled(vote.subject or vote, Truncator(vote.description).chars(LONGEST_CELL))
+    def vote(self, vote: Any) -> str:
+        return titled(_heading(vote, vote.matter_designation), Truncator(vote.description).chars(LONGEST_CELL))
 
 
 @admin.register(Ballot)
-class BallotAdmin(ExportingAdmin):
+class BallotAdmin(FoundByBillAdmin):
     list_display = ("voted", "name", "party", "state", "choice", "held_on")
     list_filter = ("vote__source", "choice")
     search_fields = ("name", "party")
-    search_help_text = _("Buscar por parlamentar ou partido")
+    search_help_text = _("Buscar por parlamentar, partido ou proposição")
     sortable_by = ()
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Ballot]:
-        return Ballot.objects.select_related("vote")
+        return with_bill(Ballot.objects.select_related("vote"))
 
     def matching(self, text: str) -> Q:
         return Q(name__in=voters_called(text)) | Q(party__iexact=text)
@@ -186,9 +225,14 @@ class BallotAdmin(ExportingAdmin):
         return redirect(address_of(instance.vote))
 
     @admin.display(description=_("votação"))
-    def voted(self, ballot: Ballot) -> str:
-        return titled(ballot.vote.subject or ballot.vote, ballot.vote.get_source_display())
+    def voted(self, ballot: Any) -> str:
+        return titled(_heading(ballot.vote, ballot.matter_designation), ballot.vote.get_source_display())
 
     @admin.display(description=_("data"))
     def held_on(self, ballot: Ballot) -> Any:
         return ballot.vote.held_on
+
+
+def _heading(vote: Vote, bill: str) -> str:
+    """The bill, and what was put to the vote if that is something else, such as a motion about it."""
+    return " · ".join(dict.fromkeys(filter(None, [bill, vote.subject]))) or str(vote)

@@ -8,10 +8,11 @@ from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 
+from ingestion.legislative.bills import with_bill
 from ingestion.legislative.models import Ballot, Body, Legislator, Matter, Party, Step, Vote
 from monitor.api.base import ReadOnlyViewSet
 from monitor.congress import filters
-from monitor.congress.export import export
+from monitor.congress.export import export, export_steps
 
 
 class RecordSerializer(serializers.ModelSerializer[Any]):
@@ -49,6 +50,8 @@ class MatterSerializer(RecordSerializer):
 
 
 class VoteSerializer(RecordSerializer):
+    matter_designation = serializers.CharField()
+
     class Meta(RecordSerializer.Meta):
         model = Vote
         exclude = ["digest", "searched"]
@@ -57,11 +60,12 @@ class VoteSerializer(RecordSerializer):
 class BallotSerializer(serializers.ModelSerializer[Ballot]):
     vote_source_id = serializers.CharField(source="vote.source_id")
     held_on = serializers.DateField(source="vote.held_on")
+    matter_designation = serializers.CharField()
 
     class Meta:
         model = Ballot
         fields = [
-            *("id", "source", "source_id", "vote", "vote_source_id", "held_on"),
+            *("id", "source", "source_id", "vote", "vote_source_id", "held_on", "matter_designation"),
             *("legislator_source_id", "name", "party", "state", "choice", "stated"),
         ]
 
@@ -97,14 +101,20 @@ class MatterViewSet(ExportableViewSet):
     serializer_class = MatterSerializer
     filterset_class = filters.MatterFilters
 
+    @extend_schema(responses={(200, "text/csv"): str}, filters=False)
+    @action(detail=True, url_path="steps/csv")
+    def steps_csv(self, request: Request, pk: str) -> StreamingHttpResponse:
+        """A tramitação da proposição, em CSV."""
+        return export_steps(self.get_object())
+
 
 class VoteViewSet(ExportableViewSet):
-    queryset = Vote.objects.all()
+    queryset = with_bill(Vote.objects.all())
     serializer_class = VoteSerializer
     filterset_class = filters.VoteFilters
 
 
 class BallotViewSet(ExportableViewSet):
-    queryset = Ballot.objects.select_related("vote")
+    queryset = with_bill(Ballot.objects.select_related("vote"))
     serializer_class = BallotSerializer
     filterset_class = filters.BallotFilters

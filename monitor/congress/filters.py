@@ -5,7 +5,8 @@ from typing import Any
 from django.db.models import QuerySet
 from django_filters import rest_framework as filters
 
-from ingestion.legislative.models import Ballot, House
+from ingestion.legislative.bills import concerning, designated, designation_in, exact_first
+from ingestion.legislative.models import Ballot, House, Matter
 from ingestion.legislative.searching import any_containing, mentioning
 from monitor.api.base import FlagFilter, IdFilter, MomentFilter
 
@@ -44,11 +45,13 @@ class BodyFilters(PartyFilters):
 
 class LargeTableFilters(RecordFilters):
     def search(self, rows: QuerySet[Any], _name: str, text: str) -> QuerySet[Any]:
-        return rows.filter(mentioning(text))
+        bill, rest = designation_in(text)
+        found = rows.filter(mentioning(rest))
+        return exact_first(concerning(found, bill), bill) if bill else found
 
 
 class MatterFilters(LargeTableFilters):
-    designation = exact("designation")
+    designation = filters.CharFilter(method="by_designation")
     kind = exact("kind")
     number = filters.CharFilter()
     year = IdFilter()
@@ -56,6 +59,10 @@ class MatterFilters(LargeTableFilters):
     presented_since = filters.DateFilter("presented_on", lookup_expr="gte")
     presented_until = filters.DateFilter("presented_on", lookup_expr="lte")
     moved_since = filters.DateFilter("moved_on", lookup_expr="gte")
+
+    def by_designation(self, rows: QuerySet[Matter], _name: str, typed: str) -> QuerySet[Matter]:
+        bill, rest = designation_in(typed)
+        return rows.filter(designated(Matter, bill)) if bill and not rest else rows.filter(designation__iexact=typed)
 
 
 class VoteFilters(LargeTableFilters):

@@ -11,6 +11,7 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 from unfold.widgets import UnfoldAdminSelectWidget, UnfoldAdminTextareaWidget, UnfoldAdminTextInputWidget
 
+from ingestion.alphabet import folded
 from ingestion.models.sources import lines_of
 from ingestion.reading.structure import split_addresses
 from monitor.admin.base import user_of
@@ -89,7 +90,8 @@ class SubscriptionForm(EditedOnlyForm):
         email = (self.actor if self.instance.channel_id else self.instance.owner).email or _("sua conta não tem")
         choices = [(Via.EMAIL.value, f"{_('E-mail')} ({email})"), (Via.FEED.value, Via.FEED.label)]
         if self.actor.has_perm(MANAGE):
-            choices += [(str(channel.pk), f"{_('Canal')}: {channel}") for channel in Channel.objects.order_by("name")]
+            channels = Channel.objects.order_by(folded("name"))
+            choices += [(str(channel.pk), f"{_('Canal')}: {channel}") for channel in channels]
         self.fields["receive"].choices = choices  # type: ignore[attr-defined]
         self.initial.setdefault("receive", self.instance.channel_id or self.instance.via)
         self.keep_others_edits(*self.fields)

@@ -34,7 +34,7 @@ def test_endpoints_filter_and_export():
         assert len(table(api.get(f"{API}{name}/csv/"))) == listed["count"]
     assert api.get(f"{API}ballots/?choice=NO&party=pb&since={days_ago(1)}").json()["count"] == 1
     assert api.get(f"{API}votes/?since=ontem").status_code == 400
-    assert [row["summary"] for row in table(api.get(f"{API}matters/csv/?q=tributacao"))] == [
+    assert [row["Ementa"] for row in table(api.get(f"{API}matters/csv/?q=tributacao"))] == [
         '\'=1+1; "<b>Tributação</b>"'
     ]
 

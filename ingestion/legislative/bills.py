@@ -1,0 +1,55 @@
+"""Finding matters, votes and ballots by the bill that they are about, and naming that bill."""
+
+from typing import Any
+
+from django.db.models import Case, F, OuterRef, Q, QuerySet, Subquery, TextField, Value, When
+from django.db.models.functions import Coalesce
+
+from ingestion.legislative.designations import Designation, find_designation
+from ingestion.legislative.models import Ballot, House, Matter, Vote
+
+
+def designation_in(typed: str) -> tuple[Designation | None, str]:
+    """The designation that a query holds, and the rest of the query."""
+    return find_designation(typed, lambda word: Matter.objects.filter(kind=word).exists())
+
+
+def with_bill(rows: QuerySet[Any]) -> QuerySet[Any]:
+    """Votes or ballots, each with `matter_designation`. The Câmara's votes give only their matter's id."""
+    vote = "vote__" if rows.model is Ballot else ""
+    matter = Matter.objects.filter(source=OuterRef(f"{vote}source"), source_id=OuterRef(f"{vote}matter_source_id"))
+    stated = Case(
+        When(Q((f"{vote}source", House.SENADO)), F(f"{vote}subject")), default=Value(""), output_field=TextField()
+    )
+    return rows.annotate(matter_designation=Coalesce(Subquery(matter.order_by().values("designation")), stated))
+
+
+def designated(model: type[Matter | Vote], bill: Designation) -> Q:
+    """The bill itself, or the votes on it. The searched text starts with the designation or the subject."""
+    own = _written(bill, "^")
+    if model is Matter:
+        return own
+    matters = list(Matter.objects.filter(own).values_list("source", "source_id"))
+    for house in House.values:
+        own |= Q(source=house, matter_source_id__in=[source_id for source, source_id in matters if source == house])
+    return own
+
+
+def concerning(rows: QuerySet[Any], bill: Designation) -> QuerySet[Any]:
+    """The bill or its votes, and whatever cites it."""
+    if rows.model is Ballot:
+        return rows.filter(vote__in=concerning(Vote.objects.all(), bill).values("pk"))
+    return rows.filter(designated(rows.model, bill) | _written(bill, r"(^|[^\w/.])"))
+
+
+def exact_first(rows: QuerySet[Any], bill: Designation) -> QuerySet[Any]:
+    """What only cites the bill goes last. Ballots keep their order."""
+    if rows.model is Ballot:
+        return rows
+    rank = Case(When(designated(rows.model, bill), 0), default=1)
+    return rows.order_by(rank, *(rows.query.order_by or rows.model._meta.ordering))
+
+
+def _written(bill: Designation, start: str) -> Q:
+    # The plain comparison spares most rows the expression. A thousands point never falls within the last three digits.
+    return Q(searched__contains=str(bill.number)[-3:]) & Q(searched__regex=start + bill.pattern)
