@@ -17,6 +17,7 @@ from django.utils.translation import gettext_lazy as _
 from audit import log
 from ingestion.diff import compare
 from ingestion.models import Change, Document, Snapshot, Source, Version
+from ingestion.models.documents import moment_key
 from ingestion.reading import Reading, Rules, impostor_reason
 from ingestion.reading.garbage import collector_paused
 from ingestion.rows import update_rows
@@ -122,6 +123,7 @@ class _Timeline:
     state: object
     periods: list[_Period] = field(default_factory=list)
     unapplied: list[tuple[datetime, datetime | None]] = field(default_factory=list)
+    imported: dict[str, str] = field(default_factory=dict)  # the moments that only a capture vouches for
     opened: dict[tuple[str, str, str], _Text] = field(default_factory=dict)  # the latest used comes last
 
     @classmethod
@@ -143,9 +145,13 @@ class _Timeline:
         try:
             if candidate.defect:
                 raise _RefusedError(candidate.defect)
-            return Result(*facts, self._place(snapshot, force))
+            is_new_moment = not any(snapshot.captured_at in period.seen for period in self.periods)
+            outcome = self._place(snapshot, force)
         except _RefusedError as refusal:
             return Result(*facts, Outcome.REFUSED, str(refusal))
+        if is_new_moment:
+            self.imported[moment_key(snapshot.captured_at)] = candidate.name
+        return Result(*facts, outcome)
 
     def _place(self, snapshot: Snapshot, force: bool) -> Outcome:
         at = snapshot.captured_at
@@ -278,7 +284,11 @@ def _store(timeline: _Timeline, accepted: list[Result], actor: User | None) -> b
     save_snapshots(list({id(v.snapshot): v.snapshot for v in added if v.snapshot.pk is None}.values()))
     update_rows([version for version in versions if version.pk], ["number", "valid_from", "valid_to", "left_after"])
     Version.objects.bulk_create(added)
-    Document.objects.filter(pk=document.pk).update(indexed=False)
+    shown = {moment_key(at) for v in versions for at in (v.valid_from, v.left_after, v.valid_to) if at}
+    imported = {key: name for key, name in timeline.imported.items() if key in shown} | (
+        document.imported_moments or {}
+    )
+    Document.objects.filter(pk=document.pk).update(indexed=False, imported_moments=imported)
     captures = [f"{result.at.isoformat()} {result.sha256} {result.name}" for result in accepted]
     details = {"document": document.pk, "url": document.url, "versions_added": len(added), "captures": captures}
     log.record("DOCUMENT.BACKFILLED", actor, document.source_id, **details)

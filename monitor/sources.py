@@ -12,12 +12,14 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
+from django.db import connection as database
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from audit import log
 from ingestion.identity import check_revision_pattern
 from ingestion.models import Context, Source
+from ingestion.models.sources import tidy_name
 from ingestion.reading import RulesError, check_rules
 from ingestion.reading.addresses import clean_address
 from ingestion.rows import insert_rows
@@ -53,10 +55,17 @@ _RESERVED_HEADERS = (*SET_BY_THE_CLIENT, "connection", "accept-encoding", "range
 
 
 def context_named(name: str, actor: User | None = None) -> Context:
-    """Raises ValidationError."""
-    context = Context(name=" ".join(name.split()))
+    """The one with this name, whatever its case and accents, or a new one. Raises ValidationError."""
+    context = Context(name=tidy_name(name))
     context.clean_fields()
-    context, created = Context.objects.get_or_create(name__iexact=context.name, defaults={"name": context.name})
+    if found := Context.objects.named(name).first():
+        return found
+    with transaction.atomic(), database.cursor() as cursor:
+        # No constraint can keep two spellings apart, since older installations may hold both.
+        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(upper(unaccent(%s)), 0))", [f"context:{context}"])
+        if found := Context.objects.named(name).first():
+            return found
+        context, created = Context.objects.get_or_create(name__iexact=context.name, defaults={"name": context.name})
     if created:
         # Callers go on to check a source, which is too slow to do with the audit log locked.
         event = log.draft("CONTEXT.CREATED", actor, context=context.pk, name=context.name)
@@ -212,12 +221,20 @@ _CHECKS: dict[str, _Check] = {
 }
 
 
-def _fingerprint(connection: Connection) -> str:
+def address_identity(url: str) -> tuple[str, list[str]]:
+    """The same whatever the order of its parameters."""
+    address, _mark, query = clean_address(url).partition("?")
+    return address, sorted(query.split("&"))
+
+
+def selection_of(options: Mapping[str, Any]) -> dict[str, Any]:
     """One API serves many selections (cities, sections), so a connector's options tell its sources apart."""
-    address, _mark, query = clean_address(connection.url).partition("?")
-    parts = [address, sorted(query.split("&")), connection.strategy, connection.context_id, connection.connector]
-    selection = {name: value for name, value in connection.options.items() if name != "start_date"}
-    return hashlib.sha256(json.dumps([*parts, selection], sort_keys=True).encode()).hexdigest()
+    return {name: value for name, value in options.items() if name != "start_date"}
+
+
+def _fingerprint(connection: Connection) -> str:
+    parts = [*address_identity(connection.url), connection.strategy, connection.context_id, connection.connector]
+    return hashlib.sha256(json.dumps([*parts, selection_of(connection.options)], sort_keys=True).encode()).hexdigest()
 
 
 def _create_missing(wanted: Sequence[Connection]) -> dict[str, Connection]:

@@ -1,4 +1,4 @@
-from datetime import datetime
+from datetime import UTC, datetime
 
 import pgtrigger
 from django.db import models
@@ -13,6 +13,10 @@ def never_deleted() -> pgtrigger.Trigger:
     return pgtrigger.Protect(name="never_deleted", operation=pgtrigger.Delete)
 
 
+def moment_key(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat()
+
+
 class Document(models.Model):
     source = models.ForeignKey(Source, models.PROTECT, related_name="documents", verbose_name=_("fonte"))
     key = models.TextField(_("identidade"))
@@ -24,6 +28,8 @@ class Document(models.Model):
     verified_at = models.DateTimeField(_("verificado em"), null=True, blank=True)
     # False from when its history or its reading changes until its passages have caught up.
     indexed = models.BooleanField(default=False)
+    # The dates in its history that a backfill gave and no check saw: the capture's name, by `moment_key`.
+    imported_moments = models.JSONField(null=True, blank=True, editable=False)
 
     class Meta:
         verbose_name = _("documento")
@@ -34,6 +40,14 @@ class Document(models.Model):
 
     def __str__(self) -> str:
         return self.title or self.url
+
+    def imported_from(self, moment: datetime | None) -> str | None:
+        """The name of the capture that this date came with; None for a date of DATTA's own."""
+        names: dict[str, str] | None = self.imported_moments
+        return names.get(moment_key(moment)) if names and moment else None
+
+    def imported_among(self, **dates: datetime | None) -> list[str]:
+        return [name for name, moment in dates.items() if self.imported_from(moment) is not None]
 
 
 class Original(models.Model):

@@ -1,9 +1,27 @@
+import unicodedata
+
 import pgtrigger
+from django.core.exceptions import ValidationError
 from django.db import models
 from django.db.models.functions import Lower
 from django.utils.translation import gettext_lazy as _
 
+from ingestion.alphabet import folded
 from ingestion.reading.model import Rules
+
+NAME_TAKEN = _("Já existe um contexto com este nome.")
+
+
+def tidy_name(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name).split())
+
+
+class ContextQuerySet(models.QuerySet["Context"]):
+    def named(self, name: str) -> "ContextQuerySet":
+        """Whatever the case and accents. Older installations may hold two spellings: the one typed comes first."""
+        name = tidy_name(name)
+        alike = self.alias(plain=folded("name")).filter(plain=folded(models.Value(name)))
+        return alike.order_by(models.Case(models.When(name__iexact=name, then=0), default=1), "pk")
 
 
 class Context(models.Model):
@@ -11,18 +29,22 @@ class Context(models.Model):
 
     name = models.CharField(_("nome"), max_length=200)
 
+    objects = ContextQuerySet.as_manager()
+
     class Meta:
         verbose_name = _("contexto")
         verbose_name_plural = _("contextos")
-        ordering = ["name"]
-        constraints = [
-            models.UniqueConstraint(
-                Lower("name"), name="context_name", violation_error_message=_("Já existe um contexto com este nome.")
-            )
-        ]
+        ordering = [folded("name").asc(), "name"]
+        constraints = [models.UniqueConstraint(Lower("name"), name="context_name", violation_error_message=NAME_TAKEN)]
 
     def __str__(self) -> str:
         return self.name
+
+    def clean(self) -> None:
+        self.name = tidy_name(self.name)
+        alike = Context.objects.named(self.name).values_list("pk", flat=True)
+        if alike and self.pk not in alike:
+            raise ValidationError({"name": NAME_TAKEN})
 
 
 class Source(models.Model):

@@ -22,6 +22,7 @@ from ingestion.snapshots import reading_of
 class Wording:
     """What a provision said for a while. With no text it was absent, and with no version the document was gone."""
 
+    document: Document
     version: Version | None
     valid_from: datetime
     text: str
@@ -62,11 +63,11 @@ def article_history(document: Document, address: Address) -> list[Wording]:
         reading = Reading(format=whole.format, provisions=address.select(whole.provisions))
         revocation = version.snapshot.revocation if version and reading.provisions else ""
         revoked = bool(revocation) or is_revoked(reading.provisions)
-        latest = history[-1] if history else Wording(None, at, "", [], None)
+        latest = history[-1] if history else Wording(document, None, at, "", [], None)
         if (reading.text, revoked, revocation) == (latest.text, latest.is_revoked, latest.revocation):
             continue
         last_seen_at = before.version.left_after if before and before.version else None
-        wording = Wording(version, at, reading.text, [], last_seen_at, whole.unreadable, revocation, revoked)
+        wording = Wording(document, version, at, reading.text, [], last_seen_at, whole.unreadable, revocation, revoked)
         if version and not whole.unreadable:
             wording.provisions = compare(known, reading).as_json()["provisions"] if history else []
             known = reading

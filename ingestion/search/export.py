@@ -1,7 +1,7 @@
 """A context's passages as JSON Lines, read from the versions themselves so that they are never behind."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import UTC
 
 import orjson
 from django.contrib.auth.models import User
@@ -46,7 +46,7 @@ def _document_lines(document: Document, steps: list[Step], in_force: bool | None
     common["revocation"] = latest.revocation if latest else ""
     for span in spans(steps, rules):
         if span.passage and in_force in (None, span.valid_to is None):
-            line = {"id": _identifier(document, span), **common, **span.passage._asdict(), **_validity(span)}
+            line = {"id": _identifier(document, span), **common, **span.passage._asdict(), **_validity(document, span)}
             yield orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE)
 
 
@@ -55,10 +55,11 @@ def _identifier(document: Document, span: Span) -> str:
     return f"{document.pk}-{span.digest % 2**64:016x}-{span.valid_from.astimezone(UTC):%Y%m%dT%H%M%S%f}"
 
 
-def _validity(span: Span) -> dict[str, datetime | int | None]:
+def _validity(document: Document, span: Span) -> dict[str, object]:
     return {
         "since_version": span.since_version,
         "in_force": span.valid_to is None,
         "valid_from": span.valid_from,
         "valid_to": span.valid_to,
+        "imported_dates": document.imported_among(valid_from=span.valid_from, valid_to=span.valid_to),
     }

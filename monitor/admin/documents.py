@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django import forms
 from django.contrib import admin
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Value
 from django.http import HttpRequest, HttpResponse
@@ -20,6 +19,7 @@ from monitor.admin.detail import DetailAdmin, address_of
 from monitor.admin.filters import ChoiceFilter, source_filter
 from monitor.admin.originals import download
 from monitor.admin.queries import listed_changes, listed_versions
+from monitor.templatetags.imported import marked_moment
 from monitor.templatetags.screens import badge, moment, titled
 from monitor.users import VIEW
 
@@ -135,26 +135,20 @@ class VersionAdmin(DetailAdmin):
 
     @admin.display(description=_("vista desde"))
     def since(self, version: Version) -> str:
-        return moment(version.valid_from)
+        return marked_moment(version.valid_from, version.document)
 
     @admin.display(description=_("substituída em"))
     def until(self, version: Version) -> str:
-        return moment(version.valid_to)
-
-
-class ContextForm(forms.ModelForm):  # type: ignore[type-arg]
-    def clean_name(self) -> str:
-        return " ".join(self.cleaned_data["name"].split())
+        return marked_moment(version.valid_to, version.document)
 
 
 @admin.register(Context)
 class ContextAdmin(ManagedAdmin):
-    form = ContextForm
     list_display = ("name", "source_count", "export")
-    search_fields = ("name",)
+    search_fields = ("name__unaccent",)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
-        return Context.objects.annotate(total=Count("sources")).order_by("name")
+        return Context.objects.annotate(total=Count("sources")).order_by(*Context._meta.ordering or ())
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         obj.save()

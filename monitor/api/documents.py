@@ -18,6 +18,7 @@ from ingestion.models import Document, Version
 from monitor.api.base import FlagFilter, IdFilter, ReadOnlyViewSet, ViewSet
 from monitor.api.changes import ChangeRenderer, ChangeSerializer, for_display
 from monitor.api.downloads import as_download, original_response
+from monitor.api.imported_dates import ImportedDatesField
 from monitor.models import Monitoring
 
 VERSIONS = Version.objects.select_related("document", "snapshot__original").defer(
@@ -51,6 +52,7 @@ class VersionSerializer(serializers.ModelSerializer[Version]):
     """Um texto que a fonte exibiu de valid_from até valid_to."""
 
     last_seen_at = serializers.DateTimeField()
+    imported_dates = ImportedDatesField()
     sha256 = serializers.CharField(source="snapshot.original_id")
     size = serializers.IntegerField(source="snapshot.original.size")
     url = serializers.CharField(source="snapshot.url")
@@ -67,6 +69,7 @@ class VersionSerializer(serializers.ModelSerializer[Version]):
         fields = [
             *("id", "document", "number", "in_force", "valid_from", "valid_to", "last_seen_at", "sha256", "size"),
             *("url", "title", "content_type", "format", "charset", "unreadable", "revocation", "metadata"),
+            "imported_dates",
         ]
 
 
@@ -78,6 +81,7 @@ class TextSerializer(serializers.Serializer[TextAt]):
     valid_from = serializers.DateTimeField(source="version.valid_from", allow_null=True)
     last_seen_at = serializers.DateTimeField(source="version.last_seen_at", allow_null=True)
     valid_to = serializers.DateTimeField(source="version.valid_to", allow_null=True)
+    imported_dates = ImportedDatesField()
     confirmed = serializers.BooleanField()
     unapplied_changes = serializers.SerializerMethodField()
     text = serializers.CharField(source="reading.text", allow_null=True)

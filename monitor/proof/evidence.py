@@ -16,6 +16,7 @@ from django.http import FileResponse
 from django.utils.translation import gettext as _
 
 from audit import log
+from ingestion.backfill import ORIGIN
 from ingestion.models import Change, Original, Snapshot, Version
 from monitor.proof.documents import redline_html, render, report_html
 from monitor.proof.report import Report, each
@@ -99,7 +100,7 @@ class _Package:
 
 def _add_originals(package: _Package, report: Report, contents: Contents) -> None:
     header = [_("Endereço"), _("Título"), _("Capturado em"), _("Origem"), _("Situação"), _("Vista desde")]
-    header += [_("Substituída em"), "SHA-256", _("Tamanho"), _("Posição no WARC")]
+    header += [_("Substituída em"), "SHA-256", _("Tamanho"), _("Posição no WARC"), _("Datas importadas")]
     with tempfile.TemporaryFile() as index:  # a ZIP takes one file at a time
         with package.member(WARC_NAME) as stream:
             index.writelines(csv_response("", header, in_local_time(report, _archived(report, stream, contents))))
@@ -122,10 +123,28 @@ def _archived(report: Report, stream: _Member, contents: Contents) -> Iterator[l
             contents.originals += 1
         else:
             contents.damaged.append(snapshot.original_id)
-        file = snapshot.metadata.get("backfilled_from")
-        origin = _("Importado de %(file)s") % {"file": file} if file else _("Capturado pelo DATTA")
-        for standing in _standings(snapshot, changes):
-            yield [snapshot.url, snapshot.title, snapshot.captured_at, origin, *standing, snapshot.original_id, *place]
+        for what, since, until in _standings(snapshot, changes):
+            imported = _imported_dates(what)
+            about = [snapshot.url, snapshot.title, snapshot.captured_at, _origin(snapshot, bool(imported))]
+            yield [*about, what, since, until, snapshot.original_id, *place, "; ".join(imported)]
+
+
+def _origin(snapshot: Snapshot, has_imported_dates: bool) -> str:
+    if file := snapshot.metadata.get(ORIGIN):
+        return _("Importado de %(file)s") % {"file": file}
+    return _("Capturado pelo DATTA, com data importada") if has_imported_dates else _("Capturado pelo DATTA")
+
+
+def _imported_dates(standing: object) -> list[str]:
+    """Each date of a version that came with a capture, by its column."""
+    if not isinstance(standing, Version):
+        return []
+    dates = {_("Vista desde"): standing.valid_from, _("Substituída em"): standing.valid_to}
+    return [
+        _("%(column)s: data importada de %(file)s") % {"column": column, "file": file}
+        for column, moment in dates.items()
+        if (file := standing.document.imported_from(moment)) is not None
+    ]
 
 
 def _standings(
@@ -156,7 +175,7 @@ def _snapshots(report: Report) -> QuerySet[Snapshot]:
         .union(changes.values("snapshot"), changes.values("old_version__snapshot"))
     )
     snapshots = Snapshot.objects.filter(pk__in=wanted).defer("packed_reading").order_by("captured_at", "pk")
-    return snapshots.prefetch_related("versions")
+    return snapshots.prefetch_related("versions__document")
 
 
 def _evidenced_changes(report: Report) -> QuerySet[Change]:

@@ -11,14 +11,17 @@ from urllib.parse import quote
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
+from ingestion.backfill import ORIGIN
 from ingestion.models import Snapshot
 
 # These describe the body as it travelled. It is stored decoded, so a reader that obeyed them would garble it.
 TRANSPORT_HEADERS = ("content-encoding", "transfer-encoding", "content-length")
 KEPT_AS = "X-Archive-Orig-"
+IMPORTED_FROM = "DATTA-Imported-From"
 DESCRIPTION = (
     f"Bodies are decoded. Transport headers are kept under {KEPT_AS}*, and Content-Length is the decoded length. "
-    "Status lines are reconstructed. Set-Cookie is not kept."
+    "Status lines are reconstructed. Set-Cookie is not kept. "
+    f"A record with {IMPORTED_FROM} was not fetched by DATTA, and its date was given by whoever imported it."
 )
 _CONTROLS = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]+")
 
@@ -40,6 +43,8 @@ class Warc:
     def add(self, snapshot: Snapshot, body: bytes) -> None:
         """What has no response of its own (a record out of an API's answer, an imported file) is a resource."""
         fields = {"WARC-Date": f"{snapshot.captured_at.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%fZ}"}
+        if file := snapshot.metadata.get(ORIGIN):
+            fields[IMPORTED_FROM] = quote(file)
         record: dict[str, Any] = {"payload": io.BytesIO(body), "length": len(body), "warc_headers_dict": fields}
         if snapshot.headers:
             headers = [*_headers(snapshot), ("Content-Length", str(len(body)))]

@@ -16,6 +16,7 @@ from ingestion.search.export import export_passages
 from ingestion.search.finding import Hit
 from monitor.api.base import ViewSet
 from monitor.api.filters import FlagField
+from monitor.api.imported_dates import ImportedDatesField
 from monitor.research.asking import JSON_LINES, Comparison, about, compare_versions, lines_download, run_search
 
 
@@ -37,6 +38,7 @@ class HitSerializer(serializers.Serializer[Hit]):
     )
     valid_from = serializers.DateTimeField(source="passage.valid_from")
     valid_to = serializers.DateTimeField(source="passage.valid_to", allow_null=True)
+    imported_dates = ImportedDatesField(document="passage.document")
     revoked = serializers.BooleanField(source="is_revoked")
     revocation = serializers.CharField(source="version.snapshot.revocation", allow_null=True)
 
@@ -67,6 +69,7 @@ class WordingSerializer(serializers.Serializer[Wording]):
     previously_seen_at = serializers.DateTimeField(allow_null=True)
     valid_from = serializers.DateTimeField()
     valid_to = serializers.DateTimeField(allow_null=True)
+    imported_dates = ImportedDatesField()
     text = serializers.CharField()
     unreadable = serializers.CharField()
     revoked = serializers.BooleanField(source="is_revoked")

@@ -5,11 +5,12 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
-from django.shortcuts import get_object_or_404
+from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET
 
+from ingestion.alphabet import folded
 from ingestion.history import TextAt, parse_moment, text_at
 from ingestion.models import Context, Document, Source
 from ingestion.reading.structure import address_of, passages
@@ -17,6 +18,7 @@ from ingestion.reading.structure.passages import without_repeat
 from ingestion.search.articles import address_named, article_history
 from ingestion.search.export import export_passages
 from monitor.admin.base import admin_page, page, paginate, user_of
+from monitor.congress.versions import record_in, record_page
 from monitor.research import asking
 
 SOURCES_OFFERED = 300
@@ -41,6 +43,8 @@ def search(request: HttpRequest) -> HttpResponse:
 @admin_page()
 def text(request: HttpRequest, pk: int) -> HttpResponse:
     document = _document(pk)
+    if request.GET.keys() == {"path"} and (address := record_page(document)):  # a result of a search for today's text
+        return redirect(address)
     try:
         found = _text_asked(document, request.GET.dict())
     except ValidationError as error:
@@ -53,6 +57,7 @@ def text(request: HttpRequest, pk: int) -> HttpResponse:
         "found": found,
         "is_past": bool(request.GET.get("at")),
         "version": found.version,
+        "record": record_in(document, found.version),
         "unapplied": found.unapplied_changes.defer("provisions", "links"),
         "rows": rows,
         "sections": [(piece.path, address_of(without_repeat(piece.path)), piece.text) for piece in rows],
@@ -111,7 +116,7 @@ def _text_asked(document: Document, asked: dict[str, str]) -> TextAt:
 
 def _sources_offered(asked: dict[str, str]) -> list[tuple[int, str]]:
     """Those of the chosen context, up to what a menu can hold, and always the chosen one."""
-    sources = Source.objects.order_by("name").values_list("pk", "name")
+    sources = Source.objects.order_by(folded("name")).values_list("pk", "name")
     context = asking.number_in(asked, "context")
     offered = (sources if context is None else sources.filter(context=context))[:SOURCES_OFFERED]
     chosen = sources.filter(pk=asking.number_in(asked, "connection") or 0)

@@ -1,8 +1,10 @@
 """Registering the sources of a file. Each row stands alone: a bad one holds no other back."""
 
-from collections import Counter
+import json
+from collections import Counter, defaultdict
 from contextlib import nullcontext
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from django.contrib.auth.models import User
@@ -14,7 +16,7 @@ from django.utils.translation import gettext_lazy
 from ingestion.models import Context
 from monitor.models import Connection, Monitoring
 from monitor.net.guard import AddressGuard
-from monitor.sources import checked_source, context_named, ensure_sources, registered
+from monitor.sources import address_identity, checked_source, context_named, ensure_sources, registered, selection_of
 from monitor.transfer.columns import COLUMNS, CREDENTIAL, heading_of, read_cell, write_cell
 from monitor.transfer.hosts import guard_for
 from monitor.transfer.tables import Entry, place_of, read_table
@@ -41,6 +43,7 @@ class RowResult:
     connection: int | None = None
     errors: dict[str, list[str]] = field(default_factory=dict)  # by column, or under "row"
     notes: list[str] = field(default_factory=list)
+    is_watched_elsewhere: bool = False
 
     @property
     def place(self) -> str:
@@ -79,7 +82,8 @@ class Result:
             "repeated": _("Linhas repetidas: %(repeated)d."),
             "failed": _("Linhas com erro: %(failed)d."),
         }
-        counts = self.counts
+        others["elsewhere"] = _("Já monitoradas em outro contexto: %(elsewhere)d.")
+        counts = self.counts | {"elsewhere": sum(row.is_watched_elsewhere for row in self.rows)}
         return " ".join([opening, *(text for name, text in others.items() if counts[name])]) % counts
 
 
@@ -175,6 +179,8 @@ class _Importer:
                 row.outcome = Outcome.NEW
                 if had_credential:
                     row.notes = [_("Esta fonte tinha uma credencial, que não vem no arquivo. Informe-a ao editá-la.")]
+            if row.outcome != Outcome.EXISTING:
+                self._warn_if_watched_elsewhere(row, source)
         if self.dry_run:
             return
         wanted = [candidate for candidate in candidates if candidate.row.outcome != Outcome.EXISTING]
@@ -183,6 +189,29 @@ class _Importer:
             row.connection = source.pk
             if row.outcome == Outcome.NEW and not created:  # someone else has just registered it
                 row.outcome = Outcome.EXISTING
+
+    @cached_property
+    def _watchers(self) -> defaultdict[str, set[str]]:
+        """The names of the contexts that watch each address. The file's rows join them as they are accepted."""
+        watchers = defaultdict(set)
+        for url, options, context in Connection.objects.filter(archived_at=None).values_list(
+            "url", "options", "context__name"
+        ):
+            watchers[_watched(url, options)].add(context)
+        return watchers
+
+    def _warn_if_watched_elsewhere(self, row: RowResult, source: Connection) -> None:
+        contexts = self._watchers[_watched(source.url, source.options)]
+        others = ", ".join(f"“{name}”" for name in sorted(contexts - {source.context.name}))
+        contexts.add(source.context.name)
+        if others:
+            text = _("Este endereço já é monitorado em outro contexto: %(names)s. Cada fonte gera os seus avisos.")
+            row.notes.append(text % {"names": others})
+            row.is_watched_elsewhere = True
+
+
+def _watched(url: str, options: dict[str, Any]) -> str:
+    return json.dumps([address_identity(url), selection_of(options)], sort_keys=True)
 
 
 def _context(name: str, actor: User | None) -> Context:

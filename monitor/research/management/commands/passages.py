@@ -24,6 +24,6 @@ class Command(UseCaseCommand):
 
 def _context(typed: str) -> Context:
     by_number = Context.objects.filter(pk=int(typed)) if typed.isdecimal() else Context.objects.none()
-    if context := Context.objects.filter(name__iexact=typed.strip()).first() or by_number.first():
+    if context := Context.objects.named(typed).first() or by_number.first():
         return context
     raise ValidationError(_("Não há contexto chamado “%(name)s”.") % {"name": typed})
