@@ -21,7 +21,9 @@ def with_bill(rows: QuerySet[Any]) -> QuerySet[Any]:
     stated = Case(
         When(Q((f"{vote}source", House.SENADO)), F(f"{vote}subject")), default=Value(""), output_field=TextField()
     )
-    return rows.annotate(matter_designation=Coalesce(Subquery(matter.order_by().values("designation")), stated))
+    designation = Coalesce(Subquery(matter.order_by().values("designation")), stated)
+    named: QuerySet[Any] = rows.annotate(matter_designation=designation)
+    return named
 
 
 def designated(model: type[Matter | Vote], bill: Designation) -> Q:

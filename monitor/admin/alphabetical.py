@@ -11,7 +11,7 @@ from ingestion.alphabet import folded
 NAME_FIELDS = ("name", "username", "acronym", "party")
 
 
-class AlphabeticalList(ChangeList):  # type: ignore[misc]
+class AlphabeticalList(ChangeList):
     def get_ordering(self, request: HttpRequest, queryset: QuerySet[Any]) -> list[Any]:
         return [_alphabetical(term) for term in super().get_ordering(request, queryset)]
 

@@ -82,7 +82,7 @@ class ReadOnlyAdmin(NeutralMessagesAdmin):
     show_facets = admin.ShowFacets.NEVER
     empty_value_display = "—"
 
-    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[AlphabeticalList]:
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> Any:
         return AlphabeticalList
 
     def has_module_permission(self, request: HttpRequest) -> bool:

@@ -77,7 +77,7 @@ class ExportingAdmin(DetailAdmin):
 
 
 class FoundByBillAdmin(ExportingAdmin):
-    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[AlphabeticalList]:
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> Any:
         return ExactFirstList
 
     def get_search_results(
@@ -155,7 +155,7 @@ class BodyAdmin(RecordAdmin):
 
 
 @admin.register(Matter)
-class MatterAdmin(FoundByBillAdmin, RecordAdmin):
+class MatterAdmin(FoundByBillAdmin, RecordAdmin):  # type: ignore[misc]
     list_display = ("matter", "source", "status", "moved_on")
     list_filter = ("source", "kind", "year", ActiveFilter)
     search_fields = ("searched",)
@@ -183,7 +183,7 @@ class MatterAdmin(FoundByBillAdmin, RecordAdmin):
 
 
 @admin.register(Vote)
-class VoteAdmin(FoundByBillAdmin, RecordAdmin):
+class VoteAdmin(FoundByBillAdmin, RecordAdmin):  # type: ignore[misc]
     list_display = ("vote", "source", "held_on", "body", "result", "yes", "no")
     list_filter = ("source", "held_on", "result", ("body", NamesFilter), ActiveFilter)
     search_fields = ("source_id", "searched")

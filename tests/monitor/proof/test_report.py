@@ -63,7 +63,8 @@ def test_the_report_tells_who_was_told_and_who_reviewed_in_every_form(transactio
         for r in csv.DictReader(io.StringIO(sheet), delimiter=";")
     ]
     assert ("Aviso", "Entregue", "Jurídico", "Mudanças") in rows
-    assert ("Revisão", "Revisada", "rui", "'=afeta o contrato") in rows
+    assert ("Revisão", "Revisada", "rui", "") in rows
+    assert ("Nota", "", "rui", "'=afeta o contrato") in rows
     assert [row[1] for row in rows if row[0] == "Página"][1:] == ["Alterado", "Novo"]
 
     address = f"{API}connections/{source.pk}/coverage/"
