@@ -6,7 +6,9 @@ from django.db.models import Case, F, OuterRef, Q, QuerySet, Subquery, TextField
 from django.db.models.functions import Coalesce
 
 from ingestion.legislative.designations import Designation, find_designation
+from ingestion.legislative.keys import Key
 from ingestion.legislative.models import Ballot, House, Matter, Vote
+from ingestion.models import Document
 
 
 def designation_in(typed: str) -> tuple[Designation | None, str]:
@@ -26,6 +28,16 @@ def with_bill(rows: QuerySet[Any]) -> QuerySet[Any]:
     return named
 
 
+def bill_voted_in(document: Document) -> str:
+    """The designation of the bill, if this record is a vote of the Câmara's, which is numbered within its matter."""
+    if not document.key.startswith(str(Key(House.CAMARA, "vote"))):
+        return ""
+    key = Key.parse(document.key)
+    # Not through the vote's row, which does not exist while its first version awaits approval.
+    matters = Matter.objects.filter(source=key.house, source_id=key.source_id.partition("-")[0])
+    return matters.values_list("designation", flat=True).first() or ""
+
+
 def designated(model: type[Matter | Vote], bill: Designation) -> Q:
     """The bill itself, or the votes on it. The searched text starts with the designation or the subject."""
     own = _written(bill, "^")
@@ -41,7 +53,8 @@ def concerning(rows: QuerySet[Any], bill: Designation) -> QuerySet[Any]:
     """The bill or its votes, and whatever cites it."""
     if rows.model is Ballot:
         return rows.filter(vote__in=concerning(Vote.objects.all(), bill).values("pk"))
-    return rows.filter(designated(rows.model, bill) | _written(bill, r"(^|[^\w/.])"))
+    written = _written(bill, r"(^|[^\w/.])")
+    return rows.filter(written if rows.model is Matter else written | designated(Vote, bill))
 
 
 def exact_first(rows: QuerySet[Any], bill: Designation) -> QuerySet[Any]:
@@ -53,5 +66,10 @@ def exact_first(rows: QuerySet[Any], bill: Designation) -> QuerySet[Any]:
 
 
 def _written(bill: Designation, start: str) -> Q:
-    # The plain comparison spares most rows the expression. A thousands point never falls within the last three digits.
-    return Q(searched__contains=str(bill.number)[-3:]) & Q(searched__regex=start + bill.pattern)
+    """The trigram index cannot use the whole pattern, so it is given the number's last digits first.
+
+    Under three digits make a trigram only with what surrounds them.
+    """
+    digits = str(bill.number)[-3:]
+    indexed = digits if len(digits) == 3 else rf"(^|[ 0\n(-]){digits}([ /,.;:)\n-]|$)"
+    return Q(searched__regex=indexed) & Q(searched__regex=start + bill.pattern)
