@@ -7,6 +7,7 @@ from zlib import crc32
 from django.utils.translation import gettext as _
 
 from ingestion.models import Document
+from ingestion.moves import own_name
 from ingestion.rows import update_rows
 from monitor.collectors.protocol import EXCUSED, UNTRIED, Request
 from monitor.collectors.web.ledger import FORMER_ROOTS, Ledger, State, is_temporary
@@ -63,7 +64,7 @@ class Crawl:
         # A link may carry a token, or need a cookie, that only its page's latest answer gives.
         wave = [entry for entry in chosen if entry.parent not in pending]
         if any(map(self._may_take_over, wave)):
-            if seasoned := [entry for entry in wave if not is_newcomer(entry)]:
+            if seasoned := [entry for entry in wave if not is_newcomer(entry) and not _was_dropped_unread(entry)]:
                 wave = seasoned  # they may yet show that an address is still listed, or where it has gone
             elif probes := self._within(room - len(chosen) - state.get("probes", 0), self._just_dropped(wave)):
                 state["probes"] = state.get("probes", 0) + len(probes)
@@ -71,7 +72,7 @@ class Crawl:
             else:
                 wave = [entry for entry in wave if entry.listed] or wave
                 self._mark_documents()
-        wave = wave or self._within(room - state.get("probes", 0), self._spare())
+        wave = _one_of_each_name(wave) or self._within(room - state.get("probes", 0), self._spare())
         state["requested"] += sum(map(self._counts, wave))
         return list(map(self._request, wave))
 
@@ -131,7 +132,10 @@ class Crawl:
 
     def _owed(self) -> list[Entry]:
         owed = self.ledger.having(State.WAITING, State.FAILING)
-        return sorted((entry for entry in owed if not self.ledger.is_checked(entry)), key=self._urgency)
+        owed = [entry for entry in owed if not self.ledger.is_checked(entry)]
+        # An old address waits for the link that seems to have taken its place, which may make it needless.
+        replaced = {known.pk for entry in owed if (known := self.succession.stand_in(entry))}
+        return sorted((entry for entry in owed if not (entry.known and entry.known.pk in replaced)), key=self._urgency)
 
     def _spare(self) -> list[Entry]:
         """Whatever may be checked and need not be, the longest unchecked first."""
@@ -200,9 +204,9 @@ class Crawl:
 
     def _request(self, entry: Entry) -> Request:
         hint, always_read = entry.hint, False
-        if not entry.listed and is_newcomer(entry):
+        if _was_dropped_unread(entry):
             hint[DROPPED_UNREAD] = True
-        elif self._may_take_over(entry):
+        if self._may_take_over(entry) and (entry.listed or entry.parent):
             pairs = [(known.pk, proof) for known, proof in self.succession.candidates(entry) if known.document_id]
             hint[MAY_CONTINUE], always_read = pairs, bool(pairs)
         return Request(entry.url, hint=hint, need=Need.LINK, always_read=always_read, baseline=self._is_baseline(entry))
@@ -225,6 +229,22 @@ class Crawl:
             if (known.document_is_listed, known.document_part_of) != (entry.listed, part_of):
                 wrong.append(Document(pk=pk, listed=entry.listed, part_of_id=part_of))
         update_rows(wrong, ["listed", "part_of"])
+
+
+def _was_dropped_unread(entry: Entry) -> bool:
+    return not entry.listed and not (entry.known and entry.known.worked)
+
+
+def _one_of_each_name(wave: Sequence[Entry]) -> list[Entry]:
+    """A dropped link may be another address of a document in this wave, which shows only once that one is stored."""
+    dropped = [entry for entry in wave if _was_dropped_unread(entry)]
+    kept = [entry for entry in wave if not _was_dropped_unread(entry)]
+    names = {own_name(entry.address) for entry in kept} if dropped else set()
+    for entry in dropped:
+        if not (name := own_name(entry.address)) or name not in names:
+            names.add(name)
+            kept.append(entry)
+    return kept
 
 
 def _page_showing(entry: Entry) -> int | None:

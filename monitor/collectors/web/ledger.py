@@ -52,7 +52,11 @@ class Ledger:
         self._former_hosts = set(map(host_of, self._former_roots)) - {host_of(connection.url)}
         self.standings = {entry: self._standing(entry) for entry in (*self.walk.listed, *self.walk.unlisted)}
         # A page that the index has dropped may be the only one to list what it holds.
-        still_read = [entry for entry, known in with_targets(self.walk.unlisted) if known.last_run_id >= run_id]
+        still_read = [
+            entry
+            for entry, known in with_targets(self.walk.unlisted)
+            if known.last_run_id >= run_id and not known.problem
+        ]
         for entry in self.walk.links_never_met([page for page in still_read if not self.standings[page].rule]):
             self.standings[entry] = Standing(State.WAITING)
 

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from itertools import starmap
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from django.db.models import F
 
-from ingestion.moves import ORIGIN, differing_parts, own_name, shape
+from ingestion.moves import ORIGIN, differing_parts, has_random_part, own_name, shape
 from ingestion.reading.addresses import lasting_address, unsigned
 from ingestion.reading.wording import names_document
 from monitor.collectors.web.links import BASELINE, SAME_LEVEL, Leads, Listing, Rule, Scope, list_page_after
@@ -93,7 +93,7 @@ class Walk:
     """With `whole`, it also opens the pages at the last level, to find every link that is left out."""
 
     def __init__(self, connection: Connection, *, whole: bool = False) -> None:
-        self.scope, self._whole = Scope(connection), whole
+        self.scope, self._connection, self._whole = Scope(connection), connection, whole
         self._targets = Target.objects.filter(connection=connection, replaced_by=None)
         rows = self._targets.annotate(
             document_is_listed=F("document__listed"),
@@ -118,12 +118,10 @@ class Walk:
 
     def links_never_met(self, pages: Sequence[Entry]) -> list[Entry]:
         """What these pages hold that has no target. It is for pages that are no longer listed themselves."""
-        self._met.update(self._by_address)
-        self._taken.update(known.pk for known in self.known)
-        found = [entry for page, links in self._links_of(pages) for entry in self._entries(page, links)]
-        for entry in found:
-            entry.listed = False
-        return found
+        entries = (entry for page, links in self._links_of(pages) for entry in self._entries(page, links))
+        found = {entry.address: replace(entry, listed=False) for entry in entries if not entry.known}
+        replaced = Target.objects.filter(connection=self._connection, url__in=found) if found else ()
+        return [found[address] for address in sorted(found.keys() - {target.url for target in replaced})]
 
     def is_rotation(self, old: str, new: str) -> bool:
         """Whether two addresses differ only where this source's have been seen to change for no reason."""
@@ -194,7 +192,9 @@ class Walk:
                     entry.known = self._take(former[0])
 
     def _only_rotated(self, old: str, new: str) -> bool:
-        return self.is_rotation(old, new) and ORIGIN not in differing_parts(old, new)
+        """A move gives the link a new target instead, so that its checks name the new address."""
+        parts = differing_parts(old, new)
+        return self.is_rotation(old, new) and ORIGIN not in parts and (parts.startswith("?") or has_random_part(new))
 
     @cached_property
     def _former(self) -> defaultdict[object, list[Known]]:
