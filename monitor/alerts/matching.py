@@ -9,6 +9,7 @@ from typing import Any
 from django.db.models import Q
 
 from ingestion.diff import Kind, redline
+from ingestion.legislative.bills import bill_voted_in
 from ingestion.models import Change
 from ingestion.reading.model import Provision
 from ingestion.reading.structure import Address, address_of, address_or_none
@@ -139,7 +140,8 @@ class ChangedText:
     def _about(self) -> str:
         """A bill is followed by its number or subject, whichever of its fields changed."""
         if is_record(self.change):
-            return "|".join(map(fold, [self.change.document.title, self.change.as_told.summary]))
+            document = self.change.document
+            return "|".join(map(fold, [document.title, self.change.as_told.summary, bill_voted_in(document)]))
         return "|".join(fold(link["text"]) for link in self._content["links"])
 
     @cached_property

@@ -7,6 +7,9 @@ from hypothesis import strategies as st
 
 from ingestion.legislative.designations import Designation, find_designation
 from ingestion.legislative.models import Ballot, Legislator, Matter, Vote
+from ingestion.models import Change
+from monitor.alerts.matching import ChangedText
+from monitor.alerts.models import Subscription
 from monitor.sources import context_named
 from tests.monitor.connectors.contract import days_ago, load
 from tests.monitor.connectors.mocks.camara import CamaraMock
@@ -78,6 +81,13 @@ def test_the_bill_comes_first_and_its_votes_name_it():
         assert table(browser.get(reverse(f"{name}_csv"), {"q": "PL 48/2025"})) == []
     assert {row["Voto"] for row in rows} == {"Sim", "Não"}
     assert {row["matter_designation"] for row in api.get(f"{API}votes/?q=PL 8/2025").json()["results"]} == {"PL 8/2025"}
+
+
+@pytest.mark.usefixtures("_loaded")
+def test_following_a_bill_by_its_number_brings_the_votes_that_do_not_name_it():
+    change = Change.objects.get(document=Vote.objects.first().document_id)
+    followed = [ChangedText(change).matches(Subscription(keywords=[bill]))[0] for bill in ("PL 8/2025", "PL 48/2025")]
+    assert followed == [True, False]
 
 
 @pytest.mark.usefixtures("_loaded")
