@@ -8,9 +8,11 @@ from typing import Any
 
 import orjson
 from django import forms
-from django.http import QueryDict
+from django.db import transaction
+from django.http import HttpRequest, QueryDict
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
+from unfold.admin import ModelAdmin
 
 OPENED = "opened_with"
 
@@ -72,6 +74,18 @@ class SharedForm(forms.Form):
         return data
 
 
+class SharedFormAdmin(ModelAdmin):
+    """For a model form that is a `SharedForm`. Saves of one object take turns, each seeing what the last one stored."""
+
+    change_form_before_template = "datta/opened_with.html"  # type: ignore[assignment]
+
+    @transaction.atomic
+    def changeform_view(self, request: HttpRequest, object_id: str | None = None, *args: Any, **kwargs: Any) -> Any:
+        if request.method == "POST" and object_id and (found := self.get_object(request, object_id)):
+            self.model._default_manager.select_for_update(no_key=True).filter(pk=found.pk).first()
+        return super().changeform_view(request, object_id, *args, **kwargs)
+
+
 def _opened_with(posted: QueryDict) -> dict[str, Sent] | None:
     try:
         opened = orjson.loads(str(posted.get(OPENED, "")))
@@ -99,5 +113,7 @@ def _merged_lines(before: Sent, ours: Sent, theirs: Sent) -> str:
 
 
 def _in_words(field: forms.BoundField, values: Sent) -> str:
+    if isinstance(field.field, forms.ModelChoiceField):  # whose choices may be a whole table
+        return ", ".join(str(field.field.to_python(value)) for value in values)
     labels = {str(value): str(label) for value, label in getattr(field.field, "choices", ())}
     return ", ".join(labels.get(value, value) for value in values)

@@ -17,6 +17,7 @@ from django.utils.translation import gettext_lazy as _
 from monitor.accounts import reset_password, update_user
 from monitor.admin.base import AdminsOnlyAdmin, page, paginate, require, user_of
 from monitor.admin.detail import DetailAdmin, address_of
+from monitor.admin.edits import SharedForm
 from monitor.admin.forms import show_errors
 from monitor.api.filters import MomentField
 from monitor.models import ApiToken
@@ -44,21 +45,23 @@ class NewUserForm(AccessForm):
     field_order = ["username"]
 
 
-class UserForm(AccessForm):
+class UserForm(SharedForm, AccessForm):
     is_active = forms.BooleanField(
         label=_("Ativo"),
         required=False,
         help_text=_("Quem é desativado não entra. As suas sessões e os seus tokens acabam, e não voltam ao reativar."),
     )
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        for name, field in self.fields.items():
-            field.show_hidden_initial = not self.is_bound or self[name].html_initial_name in self.data
+    def __init__(self, user: User, data: Any) -> None:
+        super().__init__(initial={"email": user.email, "role": role_of(user) or "", "is_active": user.is_active})
+        self.bind_edits(data)
+
+    def clean(self) -> None:
+        self.report_conflicts()
 
     @property
     def edits(self) -> dict[str, Any]:
-        """Only what differs from the page as it was opened, so that it undoes nothing that another admin did since."""
+        """Only what differs from what was stored, so that it undoes nothing that another admin is saving."""
         return {name: self.cleaned_data[name] for name in self.changed_data}
 
 
@@ -100,8 +103,7 @@ class UserAdmin(DetailAdmin, AdminsOnlyAdmin):  # type: ignore[misc]
         return page(request, "datta/people/user.html", _("Adicionar usuário"), {"form": form})
 
     def detail(self, request: HttpRequest, instance: User) -> HttpResponse:
-        initial = {"email": instance.email, "role": role_of(instance) or "", "is_active": instance.is_active}
-        form = UserForm(request.POST if request.method == "POST" else None, initial=initial)
+        form = UserForm(instance, request.POST if request.method == "POST" else None)
         if form.is_valid():
             try:
                 update_user(instance, user_of(request), **form.edits)

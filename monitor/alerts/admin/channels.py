@@ -13,7 +13,7 @@ from unfold.widgets import UnfoldAdminTextInputWidget
 
 from monitor.admin.base import AdminsOnlyAdmin, user_of
 from monitor.admin.detail import address_of
-from monitor.admin.shared_editing import EditedOnlyForm, LockingAdmin
+from monitor.admin.edits import SharedForm, SharedFormAdmin
 from monitor.alerts import channels
 from monitor.alerts.admin.buttons import WithButtons
 from monitor.alerts.models import Channel, Delivery
@@ -21,7 +21,7 @@ from monitor.templatetags.screens import badge
 from monitor.web.shown_once import redirect_showing
 
 
-class ChannelForm(EditedOnlyForm):
+class ChannelForm(SharedForm, forms.ModelForm):  # type: ignore[type-arg]
     url = forms.CharField(
         label=_("Endereço"),
         required=False,
@@ -45,23 +45,21 @@ class ChannelForm(EditedOnlyForm):
         model = Channel
         fields = ["name", "kind", "max_body_kb"]
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
+    def __init__(self, data: Any = None, _files: Any = None, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
         if "max_body_kb" in self.fields:
             self.fields["max_body_kb"].required = False
-        self.keep_others_edits("name", "max_body_kb")
-        stored = sha256(f"{self.instance.encrypted_url}{self.instance.encrypted_secret}".encode()).hexdigest()[:16]
-        self._were_secrets_replaced = self.data.get("secrets_seen", stored) != stored
-        self.initial["secrets_seen"] = stored
-        if self._were_secrets_replaced and self.instance.pk:
-            self.data["secrets_seen"] = stored  # type: ignore[index]
+        stored = f"{self.instance.encrypted_url}{self.instance.encrypted_secret}"
+        self.initial["secrets_seen"] = sha256(stored.encode()).hexdigest()[:16]
+        self.bind_edits(data)
 
     def clean_max_body_kb(self) -> int:
         typed = self.cleaned_data["max_body_kb"]
         return int(self.instance.max_body_kb if typed is None else typed)
 
     def clean(self) -> dict[str, Any] | None:
-        if self._were_secrets_replaced and (self.cleaned_data.get("url") or self.cleaned_data.get("secret")):
+        self.report_conflicts()
+        if "secrets_seen" in self.changed_by_others and any(map(self.cleaned_data.get, ("url", "secret"))):
             self.add_error("url", _("Outra pessoa trocou o endereço ou o segredo. Salve de novo para substituí-los."))
         return super().clean()
 
@@ -76,7 +74,7 @@ class ChannelForm(EditedOnlyForm):
 
 
 @admin.register(Channel)
-class ChannelAdmin(WithButtons, LockingAdmin, AdminsOnlyAdmin):  # type: ignore[misc]
+class ChannelAdmin(WithButtons, SharedFormAdmin, AdminsOnlyAdmin):  # type: ignore[misc]
     form = ChannelForm
     list_display = ["name", "kind", "subscribers", "health"]
     actions = None

@@ -15,7 +15,7 @@ from ingestion.alphabet import folded
 from ingestion.models.sources import lines_of
 from ingestion.reading.structure import split_addresses
 from monitor.admin.base import user_of
-from monitor.admin.shared_editing import EditedOnlyForm, LockingAdmin
+from monitor.admin.edits import SharedForm, SharedFormAdmin
 from monitor.alerts import subscriptions
 from monitor.alerts.admin.buttons import WithButtons
 from monitor.alerts.models import Channel, Subscription
@@ -45,10 +45,11 @@ class AddressesField(TermsField):
         return [address for line in super().clean(value) for address in split_addresses(line)]
 
 
-class SubscriptionForm(EditedOnlyForm):
+class SubscriptionForm(SharedForm, forms.ModelForm):  # type: ignore[type-arg]
     """One list offers the user's own e-mail, the feed and each shared channel."""
 
     actor: User
+    by_line = ("keywords",)
 
     receive = forms.ChoiceField(label=_("Receber por"), widget=UnfoldAdminSelectWidget)
     articles = AddressesField(
@@ -82,8 +83,8 @@ class SubscriptionForm(EditedOnlyForm):
             "keywords",
         ]
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
+    def __init__(self, data: Any = None, _files: Any = None, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
         if not self.instance.pk:
             self.instance.owner = self.actor
             self.instance.via = subscriptions.default_via(self.actor, has_channel=False)
@@ -94,7 +95,11 @@ class SubscriptionForm(EditedOnlyForm):
             choices += [(str(channel.pk), f"{_('Canal')}: {channel}") for channel in channels]
         self.fields["receive"].choices = choices  # type: ignore[attr-defined]
         self.initial.setdefault("receive", self.instance.channel_id or self.instance.via)
-        self.keep_others_edits(*self.fields)
+        self.bind_edits(data)
+
+    def clean(self) -> dict[str, Any] | None:
+        self.report_conflicts()
+        return super().clean()
 
     def clean_receive(self) -> str:
         chosen: str = self.cleaned_data["receive"]
@@ -112,7 +117,7 @@ class SubscriptionForm(EditedOnlyForm):
 
 
 @admin.register(Subscription)
-class SubscriptionAdmin(WithButtons, LockingAdmin):  # type: ignore[misc]
+class SubscriptionAdmin(WithButtons, SharedFormAdmin):  # type: ignore[misc]
     """The add page is filled in by its query string: `?connection=`, `?document=`, `?articles=`, `?keywords=`."""
 
     form = SubscriptionForm

@@ -67,10 +67,21 @@ def test_two_people_editing_a_subscription_keep_each_others_edits(ana, hook):
     assert stored.first() == (["tarifa", "pedágio"], "DAILY", False)
 
     clash = ana.submit(page, **hers | {"frequency": "WEEKLY"})
-    assert "Outra pessoa alterou este campo para “Resumo diário" in clash.text
+    assert "outra pessoa mudou “Frequência” para “Resumo diário" in clash.text
     assert stored.first()[1] == "DAILY"
     ana.submit(page, **filled(clash))
     assert stored.first() == (["tarifa", "pedágio"], "WEEKLY", False)
+
+
+def test_keywords_that_two_people_add_are_all_kept_and_a_new_form_keeps_its_prefilled_filter(ana, hook, source):
+    new = filled(ana.open(at("alerts_subscription_add"), connection=source.pk, keywords="multa"))
+    ana.submit(at("alerts_subscription_add"), **new | {"receive": hook.channel.pk})
+    rui, page = Visitor("rui", "curator"), at("alerts_subscription_change", Subscription.objects.first())
+    hers, his = filled(ana.open(page)), filled(rui.open(page))
+    ana.submit(page, **hers | {"keywords": "multa\r\ntarifa"})
+    rui.submit(page, **his | {"keywords": "multa\r\npedágio"})
+    stored = Subscription.objects.values_list("connection", "keywords").first()
+    assert stored == (source.pk, ["multa", "tarifa", "pedágio"])
 
 
 def test_two_admins_editing_a_channel_keep_each_others_edits(ana, hook, origin):
