@@ -14,6 +14,7 @@ from audit.models import AuditEvent
 GENESIS = "0" * 64
 
 _operator: ContextVar[tuple[str, dict[str, str]] | None] = ContextVar("operator", default=None)
+_postponed: ContextVar[list[AuditEvent] | None] = ContextVar("postponed", default=None)
 
 
 @contextmanager
@@ -30,6 +31,25 @@ def record(action: str, actor: AbstractBaseUser | None, source_id: int | None = 
     """Append one event. Call it last in its transaction, as `append`."""
     append([event := draft(action, actor, source_id, **details)])
     return event
+
+
+@contextmanager
+def atomic() -> Iterator[None]:
+    """A transaction that ends by appending the events of `record_last`. An inner one leaves that to the outer."""
+    events: list[AuditEvent] = []
+    with transaction.atomic():
+        previous = _postponed.set(events)
+        try:
+            yield
+        finally:
+            _postponed.reset(previous)
+        if not transaction.get_rollback():
+            _append_last(events)
+
+
+def record_last(action: str, actor: AbstractBaseUser | None, **details: Any) -> None:
+    """For a step that slow work may follow: inside `atomic`, the chain is not locked until that work is done."""
+    _append_last([draft(action, actor, **details)])
 
 
 def draft(action: str, actor: AbstractBaseUser | None, source_id: int | None = None, **details: Any) -> AuditEvent:
@@ -63,6 +83,13 @@ def broken_links() -> Iterator[AuditEvent]:
         if event.previous_hash != expected or event.hash != event.computed_hash():
             yield event
         expected = event.hash
+
+
+def _append_last(events: list[AuditEvent]) -> None:
+    if (postponed := _postponed.get()) is None:
+        append(events)
+    else:
+        postponed.extend(events)
 
 
 def _as_stored(value: Any) -> Any:

@@ -66,10 +66,8 @@ def context_named(name: str, actor: User | None = None) -> Context:
         if found := Context.objects.named(name).first():
             return found
         context, created = Context.objects.get_or_create(name__iexact=context.name, defaults={"name": context.name})
-    if created:
-        # Callers go on to check a source, which is too slow to do with the audit log locked.
-        event = log.draft("CONTEXT.CREATED", actor, context=context.pk, name=context.name)
-        transaction.on_commit(lambda: log.append([event]))
+        if created:
+            log.record_last("CONTEXT.CREATED", actor, context=context.pk, name=context.name)
     return context
 
 

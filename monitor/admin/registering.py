@@ -10,6 +10,7 @@ from django.shortcuts import redirect, render
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
+from audit import log
 from monitor.admin.base import page, user_of
 from monitor.admin.detail import address_of
 from monitor.admin.forms import show_errors
@@ -52,7 +53,7 @@ def add_preset(request: HttpRequest, slug: str) -> HttpResponse:
     form = PresetForm(request.POST if request.method == "POST" else None, initial={"context": preset.context})
     if form.is_valid():
         try:
-            with transaction.atomic():
+            with log.atomic():
                 context = context_named(form.cleaned_data["context"], user_of(request))
                 connection, created = ensure_source(user_of(request), **preset.values, context=context)
         except ValidationError as error:
@@ -70,7 +71,7 @@ def _announce(request: HttpRequest, *, created: bool) -> None:
         messages.info(request, _("Esta fonte já estava cadastrada, com a mesma URL, estratégia e contexto: é esta."))
 
 
-@transaction.atomic
+@log.atomic()
 def _save(request: HttpRequest, form: SourceForm) -> Connection:
     if form.connection:
         connection = update_source(form.connection, user_of(request), **form.source_values(user_of(request)))
@@ -109,7 +110,7 @@ def _preview(request: HttpRequest, form: SourceForm) -> dict[str, object]:
     }
 
 
-@transaction.atomic
+@log.atomic()
 def _candidate(form: SourceForm) -> Connection:
     """The source as it would be saved; a context made for it is undone."""
     values = form.source_values(None)

@@ -13,6 +13,7 @@ from django.db import models, transaction
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from audit import log
 from ingestion.models import Context
 from monitor.models import Connection, Monitoring
 from monitor.net.guard import AddressGuard
@@ -95,7 +96,7 @@ def import_sources(data: bytes, actor: User | None, *, limit: int, context: str 
         raise ValidationError({"context": text})
     rows: list[RowResult] = []
     # A dry run needs its new contexts only to check the rows. A real one must not hold the audit log's lock for long.
-    whole = transaction.atomic() if dry_run else nullcontext()
+    whole = log.atomic() if dry_run else nullcontext()
     with guard_for(entry.cells.get("url", "") for entry in table.entries) as guard, whole:
         importer = _Importer(actor, context, dry_run, guard)
         for first in range(0, len(table.entries), ROWS_PER_BATCH):
@@ -162,7 +163,7 @@ class _Importer:
     def _candidate(self, row: RowResult, values: dict[str, Any]) -> _Candidate:
         had_credential, columns, name = values.pop(CREDENTIAL, False), list(values), values["context"]
         monitoring = {column: values.pop(column) for column in Monitoring.SETTINGS if column in values}
-        with nullcontext() if name in self.contexts else transaction.atomic():  # a refused row leaves no context behind
+        with nullcontext() if name in self.contexts else log.atomic():  # a refused row leaves no context behind
             context = self.contexts.get(name) or _context(name, self.actor)
             source = checked_source(values | {"context": context}, monitoring, self.guard)
         self.contexts[name] = context

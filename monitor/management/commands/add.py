@@ -5,12 +5,14 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.core.management.base import CommandParser
-from django.db import models, transaction
+from django.db import models
 from django.utils.translation import gettext as _
 
+from audit import log
 from monitor import sources
 from monitor.management.base import UseCaseCommand
 from monitor.models import Connection, Monitoring
+from monitor.monitoring import schedule_warnings
 
 # Given as they are typed: the use case converts and checks them.
 PLAIN = (
@@ -50,7 +52,7 @@ class Command(UseCaseCommand):
         if options["headers"]:
             values["credential_headers"] = sources.credential_headers(headers=_headers(_file_text(options["headers"])))
         monitoring = {name: options[name] for name in Monitoring.SETTINGS if name in options}
-        with transaction.atomic():  # a refused source leaves no context behind
+        with log.atomic():  # a refused source leaves no context behind
             values["context"] = sources.context_named(options["context"])
             connection, created = sources.ensure_source(None, monitoring=monitoring, **values)
         message = (
@@ -59,6 +61,8 @@ class Command(UseCaseCommand):
             else _("A fonte %(id)d já estava cadastrada, e mantém a sua configuração: %(url)s")
         )
         self.say(message % {"id": connection.pk, "url": connection.url})
+        for warning in schedule_warnings(connection.monitoring):
+            self.stderr.write(f"datta: {warning}")
 
 
 def _add_field(parser: CommandParser, model: type[models.Model], name: str, **how: Any) -> None:

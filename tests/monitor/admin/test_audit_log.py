@@ -1,10 +1,14 @@
 import io
+from contextlib import suppress
 
-from django.core.management import call_command
+import pytest
+from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 from audit import log
 from audit.models import AuditEvent
+from ingestion.models import Context
+from monitor.sources import context_named
 from monitor.transfer.importing import import_sources
 from monitor.users import issue_token
 from tests.support.api import API, api_as, march, registered, show
@@ -58,17 +62,17 @@ def test_an_edited_subscription_shows_before_and_after(administrator):
     assert rows == {("tarifa", "multa"), ("—", "Portal <b>")}
 
 
-def test_a_context_is_audited_once_however_it_is_made(curator, django_capture_on_commit_callbacks):
+def test_a_context_is_audited_once_however_it_is_made(curator):
+    """The test never commits, so an event left for after the commit, where a crash loses it, would be missing."""
     client, url = api_as("curator", curator.user.username), "http://127.0.0.1:9/lei"
-    with django_capture_on_commit_callbacks(execute=True):
-        for name in ("Pela API", "PELA API"):
-            client.post(f"{API}contexts/", {"name": name})
-        curator.submit(at("ingestion_context_add"), name="Pela lista")
-        form = curator.open(at("monitor_connection_add")).values("Salvar")
-        curator.submit(at("monitor_connection_add"), **form | {"url": url, "context": "Pela fonte"})
-        for name, dry_run in (("Simulado", True), ("Importado", False)):
-            import_sources(url.encode(), curator.user, context=name, dry_run=dry_run, limit=10)
-        call_command("add", url, "--context", "Pelo terminal", stdout=io.StringIO())
+    for name in ("Pela API", "PELA API"):
+        client.post(f"{API}contexts/", {"name": name})
+    curator.submit(at("ingestion_context_add"), name="Pela lista")
+    form = curator.open(at("monitor_connection_add")).values("Salvar")
+    curator.submit(at("monitor_connection_add"), **form | {"url": url, "context": "Pela fonte"})
+    for name, dry_run in (("Simulado", True), ("Importado", False)):
+        import_sources(url.encode(), curator.user, context=name, dry_run=dry_run, limit=10)
+    call_command("add", url, "--context", "Pelo terminal", stdout=io.StringIO())
     events = [(event.details["name"], event.actor) for event in AuditEvent.objects.filter(action="CONTEXT.CREATED")]
     assert sorted(name for name, _actor in events) == [
         "Importado",
@@ -79,3 +83,17 @@ def test_a_context_is_audited_once_however_it_is_made(curator, django_capture_on
     ]
     assert dict(events).pop("Pelo terminal").endswith(" (terminal)")
     assert [actor for _name, actor in events].count(curator.user.username) == 4
+
+
+def test_a_context_and_its_event_are_stored_together_and_the_log_is_locked_last(db):
+    with pytest.raises(CommandError):
+        call_command("add", "ftp://127.0.0.1/lei", "--context", "Recusado")
+    with log.atomic():
+        with suppress(ZeroDivisionError), log.atomic():
+            context_named("Desfeito")
+            raise ZeroDivisionError
+        with log.atomic():
+            context_named("Mantido")
+        assert not AuditEvent.objects.exists()
+    assert [event.details["name"] for event in AuditEvent.objects.all()] == ["Mantido"]
+    assert [context.name for context in Context.objects.all()] == ["Mantido"]

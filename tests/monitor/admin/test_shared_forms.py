@@ -1,6 +1,7 @@
 """A form that was opened before someone else saved it changes only what was edited in it."""
 
 import pytest
+from django.core.management import call_command
 
 from monitor.admin.edits import OPENED
 from monitor.collectors.connectors import CONNECTORS
@@ -157,3 +158,11 @@ def test_a_cron_that_fires_every_second_is_warned_of(curator, idle):
 )
 def test_bursts_are_warned_of_however_rare(cron, warned):
     assert bool(schedule_warnings(Monitoring(cron=cron))) == warned
+
+
+@pytest.mark.parametrize(("cron", "warned"), [("* * * * * *", True), ("0 0 6 * * *", False)])
+def test_registering_by_command_or_api_warns_of_a_frequent_cron(db, capsys, cron, warned):
+    call_command("add", "http://127.0.0.1:9/lei", "--context", "Leis", "--cron", cron)
+    assert ("a cada 1 s" in capsys.readouterr().err) == warned
+    source = {"url": "http://127.0.0.1:9/outra", "context": context_named("Leis").pk, "monitoring": {"cron": cron}}
+    assert bool(api_as("curator").post(f"{API}connections/", source).json()["monitoring"]["warnings"]) == warned
