@@ -35,12 +35,15 @@ def update_user(
     user.email = user.email if email is None else email
     user.is_active = user.is_active if is_active is None else is_active
     after = {"email": user.email, "is_active": user.is_active}
-    user.save(update_fields=list(after))
     # Also on the way back, for whoever was deactivated by an older version or in the database.
-    if before["is_active"] != user.is_active:
+    ends_access = before["is_active"] != user.is_active
+    # Saving may lock the audit log, which must come after these locks.
+    tokens = list(user.api_tokens.valid().select_for_update()) if ends_access else []
+    user.save(update_fields=list(after))
+    if ends_access:
         _end_sessions(user)
-        for token in list(user.api_tokens.valid().select_for_update()):
-            revoke_token(token, actor)
+    for token in tokens:
+        revoke_token(token, actor)
     if role:
         change_role(user, role, actor)
     if before != after:
