@@ -1,15 +1,19 @@
 import threading
+from datetime import timedelta
 
 import pytest
 from django.core.management import CommandError, call_command
 from django.db import connection
+from django.utils import timezone
 
 from monitor import heartbeat
 from monitor.alerts.channels import prepare_channel, save_channel
 from monitor.alerts.models import Incident
 from monitor.alerts.watchdog import watching
+from monitor.alerts.watchdog.symptoms import observe
 from monitor.alerts.watchdog.watching import Watchdog
 from monitor.management.commands import status
+from monitor.models import Monitoring, Run
 from monitor.outside import redis_client
 from tests.support.alerts import queue, retry
 from tests.support.waiting import wait_until
@@ -66,6 +70,26 @@ def test_two_watchdogs_report_each_stopped_part_once_and_then_its_recovery(hook)
     assert "worker" in workers
     assert "beat" in scheduler
     assert sorted(titles(hook, "incident.resolved")) == sorted([workers, scheduler])
+
+
+def test_a_part_that_stopped_while_the_clock_ran_ahead_is_reported_once_it_is_back(hook, monkeypatch):
+    ahead = timezone.now() + timedelta(days=400)
+    with monkeypatch.context() as clock:
+        clock.setattr(timezone, "now", lambda: ahead)
+        watchdog = started()
+        beating(*heartbeat.QUEUES)
+        watchdog.round()
+    monkeypatch.setattr(watching, "START_UP_SECONDS", 0)
+    watch(watchdog, until=hook.events)
+    assert "beat" in titles(hook, "incident.opened")[0]
+
+
+def test_a_sync_dated_ahead_does_not_hide_that_checks_have_stopped(source):
+    beating(*PARTS)
+    Monitoring.objects.update(next_check_at=timezone.now() - timedelta(hours=1))
+    assert observe()["backlog"]  # which is alive, since a sync has just ended
+    Run.objects.update(finished_at=timezone.now() + timedelta(days=400))
+    assert not observe()["backlog"]
 
 
 def test_it_alerts_without_redis(hook, settings, tmp_path):

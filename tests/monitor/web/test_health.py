@@ -7,7 +7,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from monitor import heartbeat
 from monitor.alerts.models import Incident
-from monitor.models import Job, Monitoring
+from monitor.models import Job, Monitoring, Run
 from monitor.web.health import root_causes
 from tests.support.api import api_as, registered
 from tests.support.engine import add_source
@@ -35,6 +35,14 @@ def test_health_names_the_root_cause(db, silent, status, cause):
 def test_a_dead_store_is_blamed_for_the_silence_of_the_rest(db):
     alive = dict.fromkeys(heartbeat.status(), False) | {"database": True}
     assert [fault.part for fault in root_causes(alive)] == ["redis"]
+
+
+def test_metrics_leave_out_runs_dated_by_a_clock_that_ran_ahead(transactional_db, origin):
+    add_source(origin.serve("/lei", law()), max_depth=0)
+    client, counted = api_as("viewer"), 'datta_runs_last_hour{status="COMPLETED"} 1.0'
+    assert counted in client.get("/metrics").text
+    Run.objects.update(finished_at=timezone.now() + timedelta(days=400))
+    assert counted not in client.get("/metrics").text
 
 
 def test_metrics_count_work_and_delay(transactional_db, origin):

@@ -49,6 +49,14 @@ def test_guessing_is_stopped_for_a_while_at_that_address_alone(monkeypatch):
     assert log_in(STRANGER).status_code == 302
 
 
+def test_failures_dated_by_a_clock_that_ran_ahead_neither_block_nor_hide_later_ones(monkeypatch):
+    ahead = timezone.now() + timedelta(days=400)
+    with monkeypatch.context() as clock:
+        clock.setattr(timezone, "now", lambda: ahead)
+        assert [log_in(STRANGER, "errada").status_code for _ in range(6)][-1] == 429
+    assert [log_in(STRANGER, "errada").status_code for _ in range(6)] == [200] * 5 + [429]
+
+
 def test_a_login_clears_expired_sessions():
     Session.objects.create(session_key="antiga", expire_date=timezone.now() - timedelta(1))
     log_in(HOME), log_in(HOME)

@@ -2,16 +2,18 @@
 
 import json
 import re
+from collections import Counter
+from contextlib import contextmanager
 
 import pytest
 from django.apps import apps
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
+from django.db import connection, transaction
 from django.urls import URLResolver, get_resolver, resolve
 from django.utils.regex_helper import normalize
 
 from audit.models import AuditEvent
-from ingestion.models import Change
+from ingestion.models import Change, Context
+from ingestion.rows import insert_rows, update_rows
 from tests.support.api import api_as, browser_as, march, registered, show
 from tests.support.pages import law
 
@@ -21,6 +23,31 @@ PUBLIC |= {"password_reset", "password_reset_done", "password_reset_confirm"}
 # What anyone may do: to their own session, password, tokens, subscriptions and messages.
 OWN_AFFAIRS = re.compile("subscription|deliver|logout|password_change|apitoken")
 ID = 4242
+# What a viewer's POST gets, and then PUT, PATCH and DELETE, by the end of the route's name. Any other route answers
+# 403 to all. Django lets any method read a page.
+NOT_REFUSED = {
+    "RedirectView|alerts_(channel|incident)_history": (302, 302),
+    "catch_all_view|view_on_site|alerts_incident_change": (404, 404),
+    "alerts_channel_test|auth_user_password": (403, 405),
+    "(auditevent|legislative_.*|reconciliation)_change": (403, 404),
+    "(ingestion_.*|connection|sync)_change|change_changelist": (403, 200),
+    "(incident|auditevent|ingestion_.*|legislative_.*|monitor_.*)_changelist|legislative_.*_csv": (200, 200),
+    "admin:(index|app_list)|context_history|research-(search|article|compare|text)|pages.search": (200, 200),
+    "admin:(autocomplete|jsi18n)|_(original|steps|block-page|links)|proof-.*|(transfer|research)-export": (405, 405),
+    "api-docs|api-schema|alerts-feed": (405, 405),
+}
+NOT_IN_THE_FIXTURE = re.compile(
+    "/(audit-events|ballots|block-pages|bodies|deliveries|incidents|legislators|matters|parties|reconciliations"
+    f"|region-rules|subscriptions|votes)/{ID}/"
+)
+# With no query and no body. The source's first sync is still running.
+READS = {"documents-history": 400, "search": 400}
+POSTS = {
+    **dict.fromkeys(("changes-notes", "connections-list", "connections-import", "contexts-list"), 400),
+    **dict.fromkeys(("connections-reconcile", "connections-sync"), 409),
+    "region-rules-list": 400,
+    "subscriptions-list": 201,
+}
 
 
 def routes(patterns=None, prefix="/"):
@@ -76,28 +103,39 @@ def test_a_viewer_changes_nothing_and_each_refusal_is_audited(paths):
     refused = []
     for path in paths:
         name = resolve(path).view_name
+        post, others = next((pair for end, pair in NOT_REFUSED.items() if re.search(f"({end})$", name)), (403, 403))
         for method in () if name in PUBLIC or OWN_AFFAIRS.search(name) else UNSAFE:
-            with CaptureQueriesContext(connection) as queries:
-                response = (api if is_api(path) else browser).generic(method, path)
-            written = re.findall(r'^\s*(?:INSERT INTO|UPDATE|DELETE FROM) "?(\w+)', _sql(queries), re.MULTILINE)
-            if response.status_code == 403:
+            with rows_written() as written:
+                status = (api if is_api(path) else browser).generic(method, path).status_code
+            assert status == (post if method == "POST" else others), (method, path)
+            assert written == ({"audit_auditevent": 1} if status == 403 else {}), (method, path)
+            if status == 403:
                 refused.append((method, path))
-            assert written == (["audit_auditevent"] if response.status_code == 403 else []), (method, path)
-            if response.status_code not in (403, 405):
-                assert not is_api(path), (method, path)
-                assert _only_shows(response, browser.get(path), name), (method, path)
     events = AuditEvent.objects.filter(action="ACCESS.DENIED", actor="viewer").order_by("pk")
     assert [(event.details["method"], event.details["path"]) for event in events] == refused
-    assert Change.objects.get(pk=ID).status == "PENDING"
+
+
+def test_writes_are_seen_even_when_they_bypass_djangos_cursor(paths):
+    with rows_written() as written:
+        insert_rows([Context(name="Outro")])
+        update_rows([Change.objects.get(pk=ID)], ["status"])
+    assert written == {"ingestion_context": 1, "ingestion_change": 1}
 
 
 def test_a_viewer_reads_the_api_and_a_curator_also_writes(paths):
     viewer, curator = api_as("viewer"), api_as("curator")
     for path in filter(is_api, paths):
-        if "/channels/" not in path and "/schema/" not in path:
-            assert viewer.get(path).status_code in (200, 400, 404, 405), path
-            assert curator.post(path).status_code in (200, 201, 202, 400, 404, 405, 409) or "/docs/" in path, path
-    assert curator.post("/api/v1/channels/").status_code == 403
+        match = resolve(path)
+        methods = getattr(match.func, "actions", None) or dir(match.func.cls)
+        name = match.view_name.removeprefix("api-")
+        if name.startswith("channels"):
+            assert (viewer.get(path).status_code, curator.post(path).status_code) == (403, 403), path
+        elif name not in ("schema", "unknown"):
+            usual = 404 if NOT_IN_THE_FIXTURE.search(path) else 200
+            assert viewer.get(path).status_code == (READS.get(name, usual) if "get" in methods else 405), path
+            with transaction.atomic():
+                assert curator.post(path).status_code == (POSTS.get(name, usual) if "post" in methods else 405), path
+                transaction.set_rollback(True)
 
 
 def test_a_user_with_no_role_reads_no_data(paths):
@@ -156,11 +194,15 @@ def test_no_page_answers_with_an_empty_405(paths):
     assert "nada foi salvo" in browser.put(f"/admin/ingestion/change/{ID}/approve/").text
 
 
-def _only_shows(response, shown, name):
-    """Django lets any method read a page. It must not have been taken as a form or an action."""
-    submitted = response.request["REQUEST_METHOD"] == "POST" and name.endswith(("_add", "_change", "_delete"))
-    return response.status_code == 404 or (response.status_code == shown.status_code and not submitted)
+@contextmanager
+def rows_written():
+    """By table, as Postgres counts them in the test's transaction, whatever code wrote them."""
+    before, written = _write_counts(), {}
+    yield written
+    written.update(_write_counts() - before)
 
 
-def _sql(queries):
-    return "\n".join(query["sql"] for query in queries)
+def _write_counts():
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT relname, n_tup_ins + n_tup_upd + n_tup_del FROM pg_stat_xact_user_tables")
+        return Counter(dict(cursor.fetchall()))
