@@ -6,6 +6,7 @@ from pathlib import Path
 import django
 import pytest
 import redis
+from django.test import TransactionTestCase
 
 from datta import config
 from tests.support import services as throwaway
@@ -31,6 +32,13 @@ def services():
 @pytest.fixture(scope="session")
 def django_db_modify_db_settings(services):
     """pytest-django asks for this just before it creates the test database."""
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _quick_flush():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(TransactionTestCase, "_fixture_teardown", lambda case: throwaway.delete_all_rows())
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -6,12 +6,15 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
+from django.db import connection, transaction
+
 from datta import config
 from datta.embedded import valkey
 from datta.embedded.postgres import Postgres
 from datta.embedded.supervisor import Supervisor
 
 TEST_SETTINGS = {"DATTA_ALLOWED_NETWORKS": "127.0.0.0/8", "DATTA_HOST_RATE": "1000", "DATTA_RETRY_DELAY": "0.05"}
+_FILLED_BY_MIGRATING = {"django_migrations", "django_content_type", "auth_permission"}
 _KEPT = {"DATTA_SERVERS_DIR"}
 
 
@@ -42,3 +45,11 @@ def running_services(settings: config.Config):
         valkey.start(supervisor, settings.servers_dir)
         Postgres(supervisor, settings.servers_dir, durable=False).start()
         yield settings
+
+
+def delete_all_rows():
+    """Django would truncate every table and create the permissions again, which takes longer than most tests."""
+    tables = set(connection.introspection.table_names()) - _FILLED_BY_MIGRATING
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute("SET LOCAL session_replication_role = replica")  # no foreign key or trigger objects
+        cursor.execute("; ".join(f'DELETE FROM "{table}"' for table in tables))

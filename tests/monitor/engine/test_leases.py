@@ -77,7 +77,7 @@ def test_diff_is_made_before_the_transaction_that_a_long_one_would_outlast(origi
     source = add_source(origin.serve("/", law()))
     in_transaction = []
     monkeypatch.setattr(
-        "ingestion.versioning.compare",
+        "monitor.engine.comparing.compare",
         lambda *sides: in_transaction.append(connection.in_atomic_block) or compare(*sides),
     )
     origin.serve("/", law(1))
