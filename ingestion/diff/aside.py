@@ -6,7 +6,14 @@ from itertools import zip_longest
 
 from ingestion.diff.alignment import gaps
 from ingestion.diff.model import AsideChange
-from ingestion.reading.model import ORDER_OPENING, ORDER_REGION, ORDER_SEPARATOR, STRUCK_REGION, Aside
+from ingestion.reading.model import (
+    APPEARANCE_REGION,
+    ORDER_OPENING,
+    ORDER_REGION,
+    ORDER_SEPARATOR,
+    STRUCK_REGION,
+    Aside,
+)
 
 ENTRIES_QUOTED = 10
 
@@ -15,7 +22,9 @@ def aside_changes(old: list[Aside], new: list[Aside]) -> list[AsideChange]:
     """Return the blocks that differ, region by region. A region that only changed its selector has no change."""
     if [block.text for block in old] == [block.text for block in new]:
         return []
-    changes = _edits(*([block for block in side if block.region != ORDER_REGION] for side in (old, new)))
+    apart = (ORDER_REGION, APPEARANCE_REGION)
+    changes = _edits(*([block for block in side if block.region not in apart] for side in (old, new)))
+    changes += _restylings(old, new)
     # Wording that is newly struck was in force until now, and that is a change of content.
     return [change for change in changes if change.old or change.region != STRUCK_REGION] + _reorderings(old, new)
 
@@ -38,6 +47,14 @@ def _edits(old: list[Aside], new: list[Aside]) -> list[AsideChange]:
         if (change.region in before and change.region in after) or (change.old or change.new) not in moved
     ]
     return kept if kept or gone == come else changes
+
+
+def _restylings(old: list[Aside], new: list[Aside]) -> list[AsideChange]:
+    """When the content changed too, its own change keeps the bytes, and its looks are no news."""
+    was, now = ([block.text for block in side if block.region == APPEARANCE_REGION] for side in (old, new))
+    if was and now and was[0] != now[0]:
+        return []
+    return [AsideChange(before, after, APPEARANCE_REGION) for before, after in _differing(was[1:], now[1:])]
 
 
 def _reorderings(old: list[Aside], new: list[Aside]) -> list[AsideChange]:

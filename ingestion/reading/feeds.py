@@ -30,6 +30,9 @@ _ROOT = re.compile(rf"<({_ROOTS})[\s>]")
 _WARNING = re.compile(
     rb"\A(?:\s|\xef\xbb\xbf)*+(?:<(?:br|b|p|div|pre|font|table|script|meta)\b|[^<{\[%])", re.IGNORECASE
 )
+_READ_OR_UNSTEADY = re.compile(
+    r"^(?:title|link|description|summary|encoded|content|id|guid|published)$|date|modified|comment", re.IGNORECASE
+)
 _LONGEST_WARNING = 32_000  # bytes
 
 
@@ -75,6 +78,7 @@ def read_feed(data: bytes, url: str, content_type: str, rules: Rules) -> Content
     )
     addresses = [clean_address(link.get("href", ""), _base(link, url)) for link in turns]
     content.pages = [Link("", address, role=PAGE) for address in dict.fromkeys(addresses) if address not in ("", url)]
+    content.appearance = _other_fields(root)
     if len(entries) > 1:
         content.unordered_fingerprint = hashlib.sha256(repr(sorted(entries)).encode()).hexdigest()
         content.aside = [order_aside(entries)]
@@ -107,6 +111,17 @@ def _add_entry(content: Content, entry: etree._Element, url: str) -> Entry | Non
     content.blocks.append(Block(text or links[0].url))
     content.links += links
     return Entry([content.blocks[-1].text], [lasting_address(link.url) for link in links])
+
+
+def _other_fields(root: etree._Element) -> list[str]:
+    """The feed's description, and what its entries say beside their text, such as a category or a status."""
+    lines = [_plain(root, "{*}channel/{*}description"), _plain(root, "{*}subtitle")]
+    for entry in root.iter("{*}item", "{*}entry"):
+        for field in entry.iterchildren("{*}*"):
+            name, value = etree.QName(field).localname, tidy(field.text or field.get("term", "")).strip()
+            if value and not _READ_OR_UNSTEADY.search(name):
+                lines.append(f"{_plain(entry, '{*}title')[:60]}, {name}: {value}")
+    return sorted(filter(None, lines))
 
 
 def _hrefs(entry: etree._Element) -> list[str]:

@@ -23,6 +23,8 @@ STRUCK_REGION = "s,strike,del"
 ORDER_REGION = "body"
 ORDER_OPENING = "Ordem da lista: "
 ORDER_SEPARATOR = " ¦ "
+# How the content looks. The region opens with the content's fingerprint: looks are compared only under the same words.
+APPEARANCE_REGION = "[style]"
 
 
 class Block(NamedTuple):
@@ -83,6 +85,7 @@ class Content:
     aside_links: list[Link] = field(default_factory=list)
     pages: list[Link] = field(default_factory=list)
     unordered_fingerprint: str = ""
+    appearance: list[str] = field(default_factory=list)  # what is shown, and is neither content nor text in a region
 
 
 class _OnFirstUse:

@@ -16,7 +16,18 @@ from ingestion.reading.feeds import gunzip_feed, read_feed, without_warnings
 from ingestion.reading.files import ReaderCrashedError, read_file, sniff
 from ingestion.reading.garbage import collector_paused
 from ingestion.reading.html import read_html
-from ingestion.reading.model import Block, Content, Provision, Reading, Rules, SelectorMissedError, UnreadableError
+from ingestion.reading.html.stamps import erase_stamps
+from ingestion.reading.model import (
+    APPEARANCE_REGION,
+    Aside,
+    Block,
+    Content,
+    Provision,
+    Reading,
+    Rules,
+    SelectorMissedError,
+    UnreadableError,
+)
 from ingestion.reading.site_template import with_template_aside
 from ingestion.reading.structure import label_revoked, parse_structure
 from ingestion.reading.structure.outline import TEXT
@@ -64,23 +75,29 @@ def _content(data: bytes, file_format: str, url: str, content_type: str, rules: 
         return with_template_aside(read_html(data, url, content_type, rules), data, content_type, rules)
     if file_format == "feed":
         return read_feed(data, url, content_type, rules)
-    return read_file(data, file_format, charset=rules.charset)
+    content = read_file(data, file_format, charset=rules.charset)
+    erase_stamps(content.appearance, is_aside=True)  # a running header may say when the file was printed
+    content.appearance = list(filter(None, content.appearance))
+    return content
 
 
 def _reading(content: Content, file_format: str, url: str) -> Reading:
     blocks, contents = find_contents(content.blocks)
     text = "\n".join([block.text for block in blocks if block.in_force])
     targets = "\n".join([lasting_address(link.url) for link in content.links])
+    fingerprint = hashlib.sha256(f"{text}\0{targets}".encode()).hexdigest()
+    appearance = [fingerprint, *content.appearance] if content.appearance else []
+    aside = content.aside + [Aside(APPEARANCE_REGION, line) for line in appearance]
     return Reading(
         title=title_of(content, file_format, url),
         format=file_format,
         charset=content.charset,
         provisions=partial(_provisions, blocks, contents),
         links=content.links,
-        fingerprint=hashlib.sha256(f"{text}\0{targets}".encode()).hexdigest(),
+        fingerprint=fingerprint,
         traits=content.traits,
-        aside=content.aside,
-        aside_fingerprint=_digest([block.text for block in content.aside]) if content.aside else "",
+        aside=aside,
+        aside_fingerprint=_digest([block.text for block in aside]) if aside else "",
         aside_links=content.aside_links,
         pages=content.pages,
         unordered_fingerprint=content.unordered_fingerprint,

@@ -85,8 +85,8 @@ def test_wrong_usage_is_explained_in_portuguese(capsys):
 
 def test_an_unreadable_file_is_trouble_to_extract_but_is_compared_by_its_bytes(tmp_path, capsys):
     one, other = tmp_path / "a.pdf", tmp_path / "b.pdf"
-    one.write_bytes(b"%PDF-1.7 cortado")
-    other.write_bytes(b"%PDF-1.7 cortado de novo")
+    one.write_bytes(b"%PDF-1.7 danificado\n%%EOF")
+    other.write_bytes(b"%PDF-1.7 danificado de novo\n%%EOF")
     assert extract([str(one)]) == 2
     assert capsys.readouterr().err.startswith(f"datta extract: {one}: ")
     assert (diff([str(one), str(one)]), diff([str(one), str(other)])) == (0, 1)

@@ -30,6 +30,9 @@ def read_members(members: Iterable[tuple[str, bytes]], job: limits.Job) -> Conte
             content = _member_content(member, job)
             whole.blocks += plain(name, heading=1) + content.blocks
             whole.links += [link for link in content.links if link.is_image]
+            others = [link.url for link in content.links if not link.is_image]
+            shown = [*content.appearance, *(block.text for block in content.aside), *others]
+            whole.appearance += [f"{name}: {line}" for line in shown]
         return whole
     finally:
         job.depth -= 1

@@ -3,6 +3,7 @@
 import re
 
 from ingestion.reading.files import limits
+from ingestion.reading.files.appearance import whole_file
 from ingestion.reading.files.isolation import run_tool
 from ingestion.reading.files.openings import is_labelled
 from ingestion.reading.files.paragraphs import plain, row
@@ -22,4 +23,4 @@ def read_doc(data: bytes, job: limits.Job) -> Content:
         # catdoc parts cells with tabs; after a label or at the start of a line a tab is only spacing.
         is_row = "\t" in line.strip() and not is_labelled(" ".join(line.split()))
         blocks += row(line.split("\t")) if is_row else plain(line)
-    return Content(blocks)
+    return Content(blocks, appearance=whole_file(data))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from ingestion.reading.files.appearance import archived_objects, header_blocks
 from ingestion.reading.files.archives import Archive
 from ingestion.reading.files.docx_styles import Numbering, Properties, Styles, is_on
 from ingestion.reading.files.limits import Job
@@ -34,7 +35,10 @@ def read_docx(data: bytes, job: Job) -> Content:
         pictures += office_pictures(archive, name, root)
     fields = _LINK_FIELD.findall("".join(code.text or "" for code in document.iter("{*}instrText")))
     links = hyperlinks([*archive.targets(main, "hyperlink").values(), *fields])
-    return Content(with_notes(body, notes), links=links + picture_links(archive, pictures))
+    margins = [name for kind in ("header", "footer") for name in sorted(archive.related(main, kind).values())]
+    appearance = header_blocks(block for name in margins for block in reader.blocks(archive.xml(name)))
+    links += picture_links(archive, pictures)
+    return Content(with_notes(body, notes), links=links, appearance=appearance + archived_objects(archive))
 
 
 def _is_struck(properties: Properties) -> bool:

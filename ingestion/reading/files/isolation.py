@@ -48,7 +48,7 @@ def read_apart(data: bytes, format: str, charset: str) -> Content:
     if "reason" in answer:
         raise (ReaderCrashedError if answer["crashed"] else UnreadableError)(answer["reason"])
     blocks, links = list(map(Block._make, answer["blocks"])), list(map(Link._make, answer["links"]))
-    return Content(blocks, answer["title"], links, answer["charset"])
+    return Content(blocks, answer["title"], links, answer["charset"], appearance=answer["appearance"])
 
 
 def _timed_out(seconds: int) -> ReaderCrashedError:
@@ -86,7 +86,8 @@ def _answer(data: bytes, format: str, job: limits.Job) -> bytes:
     try:
         content = read_here(data, format, job)
         blocks, links = list(map(tuple, content.blocks)), list(map(tuple, content.links))
-        return orjson.dumps({"blocks": blocks, "links": links, "title": content.title, "charset": content.charset})
+        answer = {"blocks": blocks, "links": links, "title": content.title, "charset": content.charset}
+        return orjson.dumps(answer | {"appearance": content.appearance})
     except UnreadableError as error:
         reason, crashed = str(error), isinstance(error, ReaderCrashedError)
     except MemoryError:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from ingestion.reading.files.appearance import archived_objects, header_blocks
 from ingestion.reading.files.archives import Archive
 from ingestion.reading.files.limits import Job
 from ingestion.reading.files.markup import Element, attribute, name_of
@@ -19,11 +20,14 @@ _NOT_TEXT = frozenset({"annotation", "note-citation", "number", "binary-data", "
 def read_odt(data: bytes, job: Job) -> Content:
     archive = Archive(data, job)
     content = archive.xml("content.xml")
-    reader = _Reader([archive.optional_xml("styles.xml"), content])
+    styles = archive.optional_xml("styles.xml")
+    reader = _Reader([styles, content])
     body = [block for part in content.iterfind("{*}body") for block in reader.blocks(part)]
     links = hyperlinks(attribute(link, "href") for link in content.iter("{*}a"))
     pictures = picture_links(archive, open_document_pictures(content))
-    return Content(with_notes(body, reader.notes), links=links + pictures)
+    blocks = with_notes(body, reader.notes)
+    appearance = header_blocks(block for part in styles.iter("{*}header", "{*}footer") for block in reader.blocks(part))
+    return Content(blocks, links=links + pictures, appearance=appearance + archived_objects(archive))
 
 
 @dataclass

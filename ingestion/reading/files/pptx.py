@@ -1,5 +1,6 @@
 """PowerPoint presentations: each slide's title, its other text, then the speaker's notes."""
 
+from ingestion.reading.files.appearance import archived_objects
 from ingestion.reading.files.archives import Archive
 from ingestion.reading.files.limits import Job
 from ingestion.reading.files.markup import Element, attribute, name_of
@@ -25,7 +26,7 @@ def read_pptx(data: bytes, job: Job) -> Content:
         for kind in ("diagramData", "chart", "notesSlide"):
             for part in archive.related(slide, kind).values():
                 blocks += _blocks(archive.xml(part))
-    return Content(blocks, links=picture_links(archive, pictures))
+    return Content(blocks, links=picture_links(archive, pictures), appearance=archived_objects(archive))
 
 
 def _blocks(parent: Element, heading: int = 0) -> list[Block]:

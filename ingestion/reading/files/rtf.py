@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, replace
 
 from ingestion.reading.files import limits
+from ingestion.reading.files.appearance import header_lines, object_lines
 from ingestion.reading.files.paragraphs import Run, row_of_blocks, typed_paragraph, with_notes
 from ingestion.reading.model import Block, Content
 
@@ -19,6 +20,7 @@ _NOT_TEXT = re.compile(
     r"|nonshppict|nonesttables|shprslt|sp|pn|xe|tc"
 )
 _OPTIONAL_TEXT = ("shpinst", "footnote", "do")  # marked as skippable, yet they hold text boxes and notes
+_UNREAD = frozenset("pict objdata header headerl headerr headerf footer footerl footerr footerf".split())
 _PARAGRAPH_ENDS = ("par", "sect", "nestrow", "\n", "\r")
 _SWITCHES = {"strike": "struck", "striked": "struck", "deleted": "deleted", "v": "hidden", "intbl": "in_table"}
 
@@ -35,6 +37,7 @@ class _Group:
     in_note: bool = False
     heading: int = 0
     fallback_length: int = 1
+    unread: bytearray | None = None  # gathers the header or picture that the group is part of
 
 
 def read_rtf(data: bytes, job: limits.Job) -> Content:
@@ -48,7 +51,10 @@ def read_rtf(data: bytes, job: limits.Job) -> Content:
             reader.take(token)
     if reader.groups:
         raise limits.damaged("rtf")
-    return Content(with_notes(reader.body, reader.notes))
+    headers = header_lines(header.decode(reader.encoding, "replace") for header in reader.headers)
+    return Content(
+        with_notes(reader.body, reader.notes), appearance=headers + object_lines(map(bytes, reader.pictures))
+    )
 
 
 class _Reader:
@@ -56,10 +62,12 @@ class _Reader:
         self.groups = [_Group()]
         self.body: list[Block] = []
         self.notes: list[Block] = []
+        self.headers: list[bytearray] = []
+        self.pictures: list[bytearray] = []
         self._runs: dict[bool, list[Run]] = {False: [], True: []}  # a note interrupts the paragraph that cites it
         self._cell: list[Block] = []
         self._cells: list[list[Block]] = []
-        self._encoding = "cp1252"
+        self.encoding = "cp1252"
         self._to_skip = 0
         self._previous_word = ""
 
@@ -70,9 +78,11 @@ class _Reader:
             self._brace(brace)
         elif name:
             self._control(name, int(number or 1))
+        elif (unread := self.groups[-1].unread) is not None:
+            unread += _bytes_of(text, escaped)
         elif not self.groups[-1].skipped:
-            raw = text or bytes.fromhex(escaped.replace(b"\\'", b"").decode())
-            self._write(raw[self._to_skip :].decode(self._encoding, "replace"))
+            raw = _bytes_of(text, escaped)
+            self._write(raw[self._to_skip :].decode(self.encoding, "replace"))
             self._to_skip = max(self._to_skip - len(raw), 0)
         self._previous_word = name
 
@@ -94,6 +104,11 @@ class _Reader:
         group = self.groups[-1]
         if self._previous_word == "*" and name in _OPTIONAL_TEXT:
             group.skipped = self.groups[-2].skipped
+        if name in _UNREAD:
+            group.unread = bytearray()
+            (self.pictures if name in ("pict", "objdata") else self.headers).append(group.unread)
+        elif name == "*":
+            group.unread = None
         if group.skipped:
             return
         if name in _SIGNS:
@@ -109,7 +124,7 @@ class _Reader:
         elif name == "row":
             self._end_row()
         elif name == "ansicpg" and number:
-            self._encoding = codecs.lookup("mac-roman" if number == 10000 else f"cp{number}").name
+            self.encoding = codecs.lookup("mac-roman" if number == 10000 else f"cp{number}").name
         else:
             _format(group, name, number)
 
@@ -131,6 +146,10 @@ class _Reader:
         rest = self._cell + self._paragraph()
         self.body += row_of_blocks(self._cells) + rest
         self._cells, self._cell = [], []
+
+
+def _bytes_of(text: bytes | None, escaped: bytes) -> bytes:
+    return text or bytes.fromhex(escaped.replace(b"\\'", b"").decode())
 
 
 def _format(group: _Group, name: str, number: int) -> None:

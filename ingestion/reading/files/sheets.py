@@ -9,11 +9,13 @@ from datetime import datetime, time
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError
 
 from ingestion.reading.files import limits
+from ingestion.reading.files.appearance import archived_objects, whole_file
 from ingestion.reading.files.archives import Archive
 from ingestion.reading.files.paragraphs import Run, marked_row, paragraph, plain, row
 from ingestion.reading.files.pictures import office_pictures, picture_links
 from ingestion.reading.files.sniffing import OLE
 from ingestion.reading.files.struck_cells import Strike, strikes_by_sheet
+from ingestion.reading.files.struck_xls import strikes_in_xls
 from ingestion.reading.model import Block, Content
 
 # The XML of a large sheet takes gigabytes as a tree, so the first child of each frame is looked for in its bytes.
@@ -26,13 +28,15 @@ def read_workbook(data: bytes, job: limits.Job) -> Content:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
     except PasswordError as error:
         raise limits.encrypted() from error
-    strikes = strikes_by_sheet(archive) if archive else {}
+    strikes = strikes_by_sheet(archive) if archive else strikes_in_xls(data)
     blocks: list[Block] = []
     for name in workbook.sheet_names:
         job.progress()
         blocks += plain(name, heading=1)
         blocks += _rows(_sheet(workbook, name), strikes.get(name, []))
-    return Content(blocks, links=picture_links(archive, _pictures(archive)) if archive else [])
+    if archive is None:
+        return Content(blocks, appearance=whole_file(data))
+    return Content(blocks, links=picture_links(archive, _pictures(archive)), appearance=archived_objects(archive))
 
 
 def _rows(sheet: CalamineSheet, strikes: list[Strike]) -> Iterator[Block]:

@@ -6,6 +6,7 @@ from typing import cast
 from lxml import etree
 
 from ingestion.reading.decoding import decode
+from ingestion.reading.html.appearance import appearance_of
 from ingestion.reading.html.aside import aside_of
 from ingestion.reading.html.blocks import blocks_of, mark_struck
 from ingestion.reading.html.chrome import set_named_chrome_aside
@@ -21,7 +22,7 @@ from ingestion.reading.html.pagers import find_pagers
 from ingestion.reading.html.selectors import Paths, Selectors
 from ingestion.reading.html.styling import STYLED_TAGS, apply_styles
 from ingestion.reading.html.traits import traits_of
-from ingestion.reading.html.tree import KEEP_END, KEEP_START, by_tag, parse, printable
+from ingestion.reading.html.tree import KEEP_END, KEEP_START, by_tag, parse, printable, unfold
 from ingestion.reading.model import STRUCK_REGION, Aside, Content, Link, Rules, SelectorMissedError
 from ingestion.reading.rules import compile_selector
 from ingestion.reading.spacing import single_spaced, tidy
@@ -33,16 +34,17 @@ _SHELL = 60  # characters; on a page that scripts have yet to fill, a logo's alt
 def read_html(data: bytes, url: str, content_type: str, rules: Rules) -> Content:
     markup, charset = decode(data, rules.charset, content_type)
     root = parse(markup)
+    unfold(root)
     tags = by_tag(root, "title", *STYLED_TAGS, *_TELLING_TAGS)
     content = Content([], next((tidy(element.text or "") for element in tags["title"]), ""), charset=charset)
     reveal_addresses(root, tags, markup)
-    apply_styles(root, tags)
+    hidden = apply_styles(root, tags)
     paths = Paths(root)
     selection = _selected(root, rules, paths)
     page = Page(flatten(selection))
     page.selector_of = Selectors(page, selection, paths).of
     if rules.exclude_selector:  # it took elements out of the tree
-        tags = by_tag(root, *_TELLING_TAGS)
+        tags = by_tag(root, "style", *_TELLING_TAGS)
     whole_text = page.short_text(page.root)
     pagers = find_pagers(page, tags)
     page.set_aside(pagers.regions)
@@ -56,6 +58,7 @@ def read_html(data: bytes, url: str, content_type: str, rules: Rules) -> Content
     addresses = Addresses(tags, url, charset)
     content.pages = addresses.pages(pagers.links)
     _fill(content, page, addresses, {target.at for target in pagers.links}, addresses.refreshes(tags))
+    content.appearance = appearance_of(page, selection, tags, hidden, content.blocks)
     page.release()
     return content
 

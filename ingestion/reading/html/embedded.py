@@ -122,6 +122,8 @@ class Embedded:
 
     def _add_input(self, at: int, cell: "Region | None", kind: str, value: str, checked: str, is_shown: str) -> None:
         kind = kind.strip().lower()
+        if kind in ("submit", "button") and value.strip():
+            self.values[at] = value.strip()
         if kind in _NOT_FILLED_IN or is_shown == "true":
             return
         if kind != "checkbox" or not cell:

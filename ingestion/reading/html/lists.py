@@ -86,7 +86,8 @@ def _blocks(page: Page, parent: Region) -> Iterator[tuple[Hashable, Span]]:
             is_entry = (len(cells) > 1 and cells[-1].tag == "td") or (len(cells) == 1 and size.links > 0)
             own: Hashable = is_entry and (len(cells), page.size(cells[0]).characters > 0)
         else:
-            is_card = size.links > 0 or (block.classes and len(block.children) > 1) or block.tag == "article"
+            has_parts = len(block.children) > 1 or any(child.heading_level > 1 for child in block.children)
+            is_card = size.links > 0 or (block.classes and has_parts) or block.tag == "article"
             own = is_card and not block.heading_level and (block.tag, block.classes.partition(" ")[0])
         if size.characters:
             shape = own and _shape(page, block.start, block.end)

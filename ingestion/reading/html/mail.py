@@ -15,7 +15,7 @@ _QUOTED = re.compile(r"'([^']*)'")
 
 
 def reveal_addresses(root: etree._Element, tags: Tags, markup: str) -> None:
-    if "/cdn-cgi/l/" in markup or (tags["script"] and "data-cfemail" in markup):
+    if "/cdn-cgi/l/" in markup or "data-cfemail" in markup:
         for element in cast(list[etree._Element], _CLOUDFLARE(root)):
             _reveal_cloudflare(element)
     cloaks = {

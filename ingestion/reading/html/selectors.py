@@ -42,7 +42,7 @@ class Paths:
             parent, identifier = element.getparent(), element.get("id", "")
             if parent is None or element.tag == "body":
                 self._paths[element] = element.tag
-            elif _is_lasting(identifier) and self._ids[identifier] == 1 and _PLAIN_TAG.fullmatch(element.tag):
+            elif is_lasting(identifier) and self._ids[identifier] == 1 and _PLAIN_TAG.fullmatch(element.tag):
                 self._paths[element] = f"{element.tag}#{identifier}"
             else:
                 if element not in self._steps:
@@ -67,7 +67,7 @@ class Paths:
         classes = [sibling.get("class", "").split() for sibling in siblings]
         uses = Counter(name for names in classes for name in names) if len(siblings) > 1 else None
         for number, (sibling, names) in enumerate(zip(siblings, classes, strict=True), 1):
-            lasting = list(filter(_is_lasting, names))
+            lasting = list(filter(is_lasting, names))
             own = next((name for name in lasting if not uses or uses[name] == 1), "")
             step = f"{tag}.{own or lasting[0]}" if lasting else tag
             self._steps[sibling] = step if own or len(siblings) == 1 else f"{step}:nth-of-type({number})"
@@ -197,5 +197,5 @@ def _nodes(top: Element, opened: set[Element]) -> Iterator[Element | str]:
 
 
 @lru_cache(maxsize=4096)
-def _is_lasting(name: str) -> bool:
+def is_lasting(name: str) -> bool:
     return bool(_NAME.fullmatch(name)) and not _GENERATED.search(name)

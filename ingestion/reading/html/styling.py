@@ -10,6 +10,7 @@ from lxml import etree
 
 from ingestion.reading.files.numbering import spell
 from ingestion.reading.html import marks
+from ingestion.reading.html.indicators import name_indicators
 from ingestion.reading.html.tree import STRIKE_END, STRIKE_START, Tags, printable
 from ingestion.reading.rules import compile_selector
 from ingestion.reading.wording import PROVISION_START
@@ -32,8 +33,9 @@ _REVOKED_CLASS = re.compile(
 )
 _PROVISION = re.compile(PROVISION_START)
 _PREFORMATTED = ("pre", "xmp", "plaintext", "listing")
-STYLED_TAGS = ("ol", "style", "sup", "sub", *_PREFORMATTED)
+STYLED_TAGS = ("ol", "style", "sup", "sub", "msup", "table", "dl", *_PREFORMATTED)
 _HIDES = re.compile(r"display:\s*none")
+_RAISES = re.compile(r"vertical-align:\s*super")
 _KEEPS_LINES = re.compile(r"white-space:\s*pre")
 _TOKEN = re.compile(r"\s*+(?=[\w+/=-]*?\d)[\w+/=-]{12,}+\s*+", re.ASCII)
 _LIST_STYLES = {
@@ -71,16 +73,26 @@ class _Attribute:
         return list(compress(elements, map(passed.__contains__, self._values)))
 
 
-def apply_styles(root: etree._Element, tags: Tags) -> None:
-    """Put into the tree what a browser would show because of styles."""
+def apply_styles(root: etree._Element, tags: Tags) -> list[etree._Element]:
+    """Put into the tree what a browser would show because of styles. Returns the elements that they hide."""
     classes = _Attribute(root, "class")
     styles = _Attribute(root, "style")
     _number_lists(tags["ol"])
-    _shift(tags["sup"] + tags["sub"])
+    _shift(
+        [
+            *tags["sup"],
+            *tags["sub"],
+            *styles.where(_RAISES.search),
+            *(base[1] for base in tags["msup"] if len(base) > 1),
+        ]
+    )
+    name_indicators(tags["table"] + tags["dl"])
     _mark_struck([*_struck_by_class(classes), *_struck_by_rule(root, tags["style"]), *styles.where(_STRIKES.search)])
     hidden = [each.getparent() for each in cast(list[Any], _HIDDEN(root))]
-    _drop_tokens([*hidden, *styles.where(_HIDES.search)])
+    hidden += styles.where(_HIDES.search)
+    _drop_tokens(hidden)
     _break_lines([*chain.from_iterable(tags[name] for name in _PREFORMATTED), *styles.where(_KEEPS_LINES.search)])
+    return hidden
 
 
 def _struck_by_class(classes: _Attribute) -> Iterator[etree._Element]:
@@ -129,8 +141,8 @@ def _shift(scripts: list[etree._Element]) -> None:
         if not text or text in ("o", "º") or len(inner):
             continue
         if _DIGITS.fullmatch(text):
-            inner.text = printable(text).translate(_SCRIPTS[script.tag])
-        elif script.tag == "sup" and _FORMULA.fullmatch(text):
+            inner.text = printable(text).translate(_SCRIPTS["sub" if script.tag == "sub" else "sup"])
+        elif script.tag != "sub" and _FORMULA.fullmatch(text):
             inner.text = f"^{printable(text).lstrip()}"
 
 

@@ -12,7 +12,7 @@ _STYLE_WORD = re.compile(
 _WORD = re.compile(r"[^\W_]+")
 _VERDICTS = frozenset("check checkmark tick done ok times close xmark x cross cancel ban block remove".split())
 _DECORATION = re.compile(
-    r"(?:logo|bras[ãa]o|timbre|carregando|loading|spacer).*|[íi]cone?|image[mn]?|img|foto|banner|\W*|.*\.(?:gif|jpe?g|png|svg)",
+    r"(?:logo|bras[ãa]o|timbre|carregando|loading|spacer)[^\d:]{0,60}|[íi]cone?|image[mn]?|img|foto|banner|\W*|.*\.(?:gif|jpe?g|png|svg)",
     re.IGNORECASE,
 )
 

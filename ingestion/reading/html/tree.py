@@ -44,6 +44,19 @@ def parse(markup: str) -> etree._Element:
     return etree.Element("html") if root is None else root
 
 
+def unfold(root: etree._Element) -> None:
+    """Put into the tree the markup that a browser shows from inside a `srcdoc` or a shadow root."""
+    for element in list(root.iter("iframe", "template")):
+        if element.tag == "iframe" and (markup := element.get("srcdoc")):
+            element.attrib.clear()
+            element.tag, element.text = "div", None
+            for body in parse(markup).findall("body"):
+                body.tag = "div"
+                element.append(body)
+        elif "shadowrootmode" in element.attrib:
+            element.tag = "div"
+
+
 def by_tag(root: etree._Element, *names: str) -> Tags:
     """The elements of several tags, in one walk of the tree."""
     tags: Tags = {name: [] for name in names}

@@ -166,7 +166,7 @@ def test_a_documents_timeline_holds_versions_and_unapplied_changes(curator, sour
 
 def test_a_document_says_that_it_is_unlisted_or_unreadable(transactional_db, viewer, origin):
     origin.serve("/lei", law())
-    origin.serve("/anexo.pdf", b"%PDF-1.4 cortado", content_type="application/pdf")
+    origin.serve("/anexo.pdf", b"%PDF-1.4 danificado\n%%EOF", content_type="application/pdf")
     source = add_source(origin.serve("/", index("/lei", "/anexo.pdf")))
     origin.serve("/", index("/lei"))
     sync(source)

@@ -8,11 +8,12 @@ import pypdfium2
 import pypdfium2.raw as pdfium
 
 from ingestion.reading.files import limits
+from ingestion.reading.files.appearance import header_lines, object_lines
 from ingestion.reading.files.paragraphs import hyperlinks, plain
 from ingestion.reading.files.pdf import ocr
 from ingestion.reading.files.pdf.annotations import link_targets, read_annotations
 from ingestion.reading.files.pdf.cover import cover_title
-from ingestion.reading.files.pdf.furniture import Page
+from ingestion.reading.files.pdf.furniture import Page, strip_furniture
 from ingestion.reading.files.pdf.geometry import drawing_of, placed
 from ingestion.reading.files.pdf.layout import blocks_of
 from ingestion.reading.files.pdf.lines import characters_of
@@ -28,17 +29,19 @@ def read_pdf(data: bytes, job: limits.Job) -> Content:
     limits.enforce(len(document), limits.MAX_PDF_PAGES, "páginas")
     pages: list[Page] = []
     targets: list[str] = []
+    pictures: set[bytes] = set()
     for index in range(len(document)):
         if index and not index % _PAGES_PER_OPENING:
             document.close()
             document = _open(data)
         job.progress()
         page = document[index]
-        pages.append(_read_page(page, job))
+        pages.append(_read_page(page, job, pictures))
         targets += link_targets(document.raw, page.raw)
         page.close()
     job.progress()
     title = cover_title(pages, _title_field(document))
+    headers = header_lines(strip_furniture(pages))
     blocks = blocks_of(pages)
     if not any(page.items for page in pages):
         raise UnreadableError(
@@ -47,7 +50,8 @@ def read_pdf(data: bytes, job: limits.Job) -> Content:
             else "O PDF não contém texto legível."
         )
     attached = _attached(document, len(data), job)
-    return Content(blocks + attached.blocks, title, links=hyperlinks(targets) + attached.links)
+    appearance = headers + object_lines(pictures) + attached.appearance
+    return Content(blocks + attached.blocks, title, links=hyperlinks(targets) + attached.links, appearance=appearance)
 
 
 def _title_field(document: pypdfium2.PdfDocument) -> str:
@@ -84,10 +88,12 @@ def _open(data: bytes) -> pypdfium2.PdfDocument:
         raise
 
 
-def _read_page(page: pypdfium2.PdfPage, job: limits.Job) -> Page:
+def _read_page(page: pypdfium2.PdfPage, job: limits.Job, pictures: set[bytes]) -> Page:
+    """Adds the digests of the page's pictures to `pictures`."""
     characters = characters_of(page)
     box = placed(characters.upright, *page.get_bbox())
     drawing = drawing_of(page.raw, characters.upright)
+    pictures |= drawing.picture_digests
     added = read_annotations(page.raw, characters.upright, drawing)
     is_garbled = ocr.is_garbled(characters.text)
     lines, askew = ([], []) if is_garbled else characters.lines(drawing)

@@ -22,6 +22,9 @@ _PAGE_NUMBER = re.compile(
     re.I,
 )
 _PAGE_OF = re.compile(r"\bp[áa]g(?:ina|e)?\.?:? ?(\d{1,5})(?: ?(?:/|de|of) ?\d{1,5})?$", re.I)
+_PAGE_COUNT = re.compile(
+    r"\bp[áa]g(?:ina|e)?\.?:? ?\d+(?: ?(?:/|de|of) ?\d+)?|(?<![\d/.])\d{1,3} ?(?:/|de|of) ?\d{1,3}$", re.I
+)
 _LEADER = re.compile(r"(?:\. ?){3}\d{1,4}$")
 _BLANK = re.compile(r"_{3,}")
 _DOTS = re.compile(r"\.{5,}(?: \.{3,})*")
@@ -39,7 +42,8 @@ class Page:
     seal: list[Block] = field(default_factory=list)  # stands for a scan whose words could not be read
 
 
-def strip_furniture(pages: list[Page]) -> None:
+def strip_furniture(pages: list[Page]) -> list[str]:
+    """Returns the words taken off, without the pages' numbers."""
     edges = [(_edge(page, is_top=True), _edge(page, is_top=False)) for page in pages]
     seen: defaultdict[Key, set[int]] = defaultdict(set)
     for index, page in enumerate(pages):
@@ -75,6 +79,7 @@ def strip_furniture(pages: list[Page]) -> None:
         if not proven.isdisjoint(_keys(item, side, index))
     }
     headings: set[str] = set()
+    taken: dict[str, None] = {}
     for index, page in enumerate(pages):
         gone = {id(item) for edge in edges[index] for item in edge if (item.text, round(item.top)) in places}
         # A table's heading is repeated on each page too, but is content where it first stands.
@@ -82,8 +87,24 @@ def strip_furniture(pages: list[Page]) -> None:
             if id(item) in gone and item.text not in headings and _heads_columns(item, page, gone):
                 gone.discard(id(item))
         headings.update(item.text for item in page.items if isinstance(item, Row) or item.parts)
+        for side, items in enumerate([*edges[index], list[Item](page.askew)]):
+            for item in items:
+                if (id(item) in gone) or (side == 2 and recurs(item, 2, index)):
+                    taken[_unnumbered(item, side, index, seen)] = None
         page.items = [item for item in page.items if id(item) not in gone]
         page.askew = [line for line in page.askew if not recurs(line, 2, index)]
+    return sorted(taken)
+
+
+def _unnumbered(item: Item, side: int, index: int, seen: dict[Key, set[int]]) -> str:
+    """A line that is not the same on two pages has the page's number in it."""
+    text = _PAGE_COUNT.sub("", item.text)
+    if len(seen.get((side, item.text.replace(" ", "")[:400]), ())) > 1:
+        return text
+    advancing = [key[2] for key in _keys(item, side, index)[1:] if len(seen.get(key, ())) > 1]
+    return _NUMBER.sub(
+        lambda number: "" if number[0].isdecimal() and int(number[0]) - index in advancing else number[0], text
+    )
 
 
 def _heads_columns(item: Item, page: Page, furniture: set[int]) -> bool:

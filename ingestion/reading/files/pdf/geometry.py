@@ -3,6 +3,7 @@
 # mypy: disable-error-code="attr-defined, no-untyped-call"
 
 import ctypes
+import hashlib
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -38,6 +39,7 @@ class Drawing:
     shapes: int = 0
     white_walls: list[Rule] = field(default_factory=list)
     shades: list[Box] = field(default_factory=list)
+    picture_digests: set[bytes] = field(default_factory=set)
 
     def add_rule(self, box: Box, *, is_white: bool = False) -> bool:
         """Take a box as a line, if it is thin enough to be one."""
@@ -69,6 +71,7 @@ def drawing_of(page: Any, upright: PdfMatrix) -> Drawing:
     for item, kind, matrix in objects(page, upright):
         if kind == pdfium.FPDF_PAGEOBJ_IMAGE:
             drawing.pictures.append(_bounds(item, matrix))
+            drawing.picture_digests.add(_digest_of_picture(item))
         elif kind == pdfium.FPDF_PAGEOBJ_PATH:
             _add_path(drawing, item, matrix)
     drawing.horizontal, drawing.vertical = merged(drawing.horizontal), merged(drawing.vertical)
@@ -77,6 +80,13 @@ def drawing_of(page: Any, upright: PdfMatrix) -> Drawing:
         if sides := unseen(drawing):
             drawing.vertical = merged(drawing.vertical + sides)
     return drawing
+
+
+def _digest_of_picture(item: Any) -> bytes:
+    size = pdfium.FPDFImageObj_GetImageDataRaw(item, None, 0)
+    stream = ctypes.create_string_buffer(size)
+    pdfium.FPDFImageObj_GetImageDataRaw(item, stream, size)
+    return hashlib.sha256(stream).digest()
 
 
 def _shaded_sides(drawing: Drawing) -> list[Rule]:

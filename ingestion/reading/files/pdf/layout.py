@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import groupby, pairwise
 
 from ingestion.reading.files.paragraphs import plain, row_of_blocks, with_notes
-from ingestion.reading.files.pdf.furniture import Page, strip_furniture, strip_leaders, take_footnotes
+from ingestion.reading.files.pdf.furniture import Page, strip_leaders, take_footnotes
 from ingestion.reading.files.pdf.tables import Item, Row, continue_table
 from ingestion.reading.files.pdf.unruled import gather_rows
 from ingestion.reading.files.reflow import Line, Reflow
@@ -15,7 +15,6 @@ _UNSEEN_MARGIN = 100
 
 
 def blocks_of(pages: list[Page]) -> list[Block]:
-    strip_furniture(pages)
     strip_leaders(pages)
     gather_rows(pages)
     for page in pages:

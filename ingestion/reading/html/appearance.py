@@ -1,0 +1,88 @@
+"""Markup that changes what a page shows, in a way that cannot be put into the content's words."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, cast
+
+from lxml import etree
+
+from ingestion.reading.html.marks import BREAK
+from ingestion.reading.html.page import Page
+from ingestion.reading.html.selectors import is_lasting
+from ingestion.reading.html.tree import Tags
+from ingestion.reading.model import Block
+from ingestion.reading.spacing import tidy
+
+Element = etree._Element
+
+QUOTED_CHARS = 60
+MOST_HIDDEN = 200
+
+_DRAWN_CELLS = etree.XPath(
+    "descendant::td[@bgcolor or @style or descendant::*/@style or descendant::*/@fill or input/@alt]"
+    "[not(normalize-space(translate(., '\xa0', ' ')))]"
+)
+_COLOUR = re.compile(r"(?:background(?:-color|-image)?|(?<![\w-])color|fill)\s*:\s*([^;]+)", re.IGNORECASE)
+_ADDED_WORDS = re.compile(r"""(?<![\w-])content\s*:\s*(["'])([^"'\\]*?[^\W\d_]{3}[^"'\\]*+)\1""")
+
+
+def appearance_of(page: Page, root: Element, tags: Tags, hidden: list[Element], blocks: list[Block]) -> list[str]:
+    lines = [*_hidden_text(hidden, blocks), *_drawn_cells(root)]
+    sheets = (style.text for style in tags["style"] if style.text and "content" in style.text)
+    lines += [f"Texto posto pelo estilo: {words}" for sheet in sheets for _, words in _ADDED_WORDS.findall(sheet)]
+    if any("stylesheet" in link.get("rel", "").lower() for link in tags["link"]):
+        lines += _styled_provisions(page)
+    return lines
+
+
+def _styled_provisions(page: Page) -> list[str]:
+    """A linked stylesheet is not fetched, and it may strike any provision that is styled unlike the others."""
+    total = page.size(page.root).provisions
+    styled = [
+        (classes, region)
+        for region in (page.regions if total else ())
+        if region.classes and page.size(region).provisions and (classes := _lasting(region.classes))
+    ]
+    uses = Counter(classes for classes, _ in styled)
+    return [
+        f"{_opening(''.join(page.pieces[region.start : region.start + 12]))} (estilo {classes})"
+        for classes, region in styled
+        if uses[classes] * 2 <= max(total, 2)
+    ]
+
+
+def _lasting(classes: str) -> str:
+    return " ".join(sorted(filter(is_lasting, classes.split())))
+
+
+def _hidden_text(hidden: list[Element], blocks: list[Block]) -> list[str]:
+    """Hidden text is read as content, so only this tells when a notice is put on show or taken off."""
+    openings = [text for each in hidden[:MOST_HIDDEN] if len(text := _first_words(each)) > QUOTED_CHARS // 6]
+    content = "\n".join([block.text for block in blocks if block.in_force]) if openings else ""
+    return [f"Oculto: {opening}" for opening in openings if opening in content]
+
+
+def _drawn_cells(root: Element) -> Iterator[str]:
+    for table in root.iter("table"):
+        if next(table.iterancestors("table"), None) is None:
+            for cell in cast(list[Element], _DRAWN_CELLS(table)):
+                row = cast(Element, cell.getparent())
+                if (looks := _looks(cell)) and (name := _first_words(row)):
+                    yield f"{name}, coluna {row.index(cell) + 1}: {looks}"
+
+
+def _looks(cell: Element) -> str:
+    marks = [cell.get("bgcolor", "")]
+    for element in cell.iter():
+        marks += [*_COLOUR.findall(element.get("style", "")), element.get("fill", ""), element.get("alt", "")]
+    return tidy(" ".join(filter(None, marks))).strip()
+
+
+def _first_words(element: Any) -> str:
+    return _opening(next(filter(str.strip, islice(element.itertext(), 20)), ""))
+
+
+def _opening(text: str) -> str:
+    return " ".join(text.replace(BREAK, " ").split())[:QUOTED_CHARS]
