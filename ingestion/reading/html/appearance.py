@@ -25,7 +25,7 @@ _DRAWN_CELLS = etree.XPath(
     "[not(normalize-space(translate(., '\xa0', ' ')))]"
 )
 _COLOUR = re.compile(r"(?:background(?:-color|-image)?|(?<![\w-])color|fill)\s*:\s*([^;]+)", re.IGNORECASE)
-_ADDED_WORDS = re.compile(r"""(?<![\w-])content\s*:\s*(["'])([^"'\\]*?[^\W\d_]{3}[^"'\\]*+)\1""")
+_ADDED_WORDS = re.compile(r"""(?<![\w-])content\s*:\s*(["'])([^"'\\]{0,40}?[^\W\d_]{3}[^"'\\]{0,200}+)\1""")
 
 
 def appearance_of(page: Page, root: Element, tags: Tags, hidden: list[Element], blocks: list[Block]) -> list[str]:

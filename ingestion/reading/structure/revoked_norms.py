@@ -18,14 +18,18 @@ from ingestion.reading.structure.revoked_provisions import has_wording
 LONGEST_NOTE = 300
 FOOT_BLOCKS = 30
 _PIECE = re.compile(r"[(\[](?:[^()\[\]]|\([^()]*\))*[)\]]|(?:[^()\[\]|\n]|\([ao]\))+")
-_SUBJECT = r"(?:norma|ato|lei|decreto|resolução|portaria|instrução(?: normativa)?|texto|documento)"
+_SUBJECT = r"(?:norma|ato|lei|decreto|resolução|portaria|instrução(?: normativa)?|deliberação|circular|texto|documento)"
 _WHOLLY = r"(?: ?(?:expressamente|tacitamente|integralmente|totalmente|na íntegra) ?)?"
 _REVOKED = re.compile(
-    rf"(?:(?:situação|status) ?: ?)?(?:(?:est[ae] )?{_SUBJECT} (?:foi )?)?{_WHOLLY}revogad[oa](?:\(a\))?{_WHOLLY}"
-    r"(?:$|,? (?:pel[ao]|por|em \d|a partir|conforme|desde))",
+    r"(?:(?:situação|status|atenção|aviso|observação) ?[:!] ?)?"
+    rf"(?:(?:est[ae] )?{_SUBJECT} (?:foi |está |encontra-se )?)?{_WHOLLY}revogad[oa](?:\(a\))?{_WHOLLY}"
+    r"(?:$|,? (?:pel[ao]|por|em \d|a partir|conforme|desde))|(?:situação|status) ?: ?revogação total$",
     re.IGNORECASE,
 )
-_IN_PART = re.compile(r"parcial|em parte|exceto|salvo|ressalvad|exceção|no que|quanto a|na parte", re.IGNORECASE)
+_IN_PART = re.compile(
+    r"parcial|em parte|exceto|salvo|ressalvad|exceção|no que|quanto a|na parte|\d,? os? (?:art|inciso|anexo|§)",
+    re.IGNORECASE,
+)
 _LAPSED = re.compile(r"vigência encerrada|sem eficácia", re.IGNORECASE)
 _REVIVED = re.compile(r"revigorad|restabelecid|restaurad|repristinad|sem efeito|revogação (?:suspensa|anulada)", re.I)
 _PROVISIONAL = re.compile(r"medida provisória|\bMPV?\b", re.IGNORECASE)

@@ -130,3 +130,18 @@ def test_real_norms(shared):
     assert not revocation_of(clt)
     revoked = revocation_of(real("other/aneel-ren2016714_2026-04-17.html").provisions)
     assert revoked.sentence == "Norma revogada pela REN ANEEL 1.000, de 14.12.2021"
+
+
+@pytest.mark.parametrize(
+    ("notice", "is_whole"),
+    [
+        ("Atenção: esta norma foi revogada pela Resolução nº 9, de 2026.", True),
+        ("Esta Resolução encontra-se revogada.", True),
+        ("Esta Deliberação está revogada pela Resolução 9.", True),
+        ("Situação: Revogação total", True),
+        ("Revogado pela Resolução 9 o art. 2º.", False),
+    ],
+)
+def test_a_notice_in_other_words_revokes_the_norm_unless_it_names_a_part(notice, is_whole):
+    text = f"RESOLUÇÃO Nº 5, DE 2 DE JANEIRO DE 2020\n\n{notice}\n\nArt. 1º O prazo é de dez dias.\n\nArt. 2º Vale já."
+    assert bool(revocation_of(read(text.encode()).provisions)) == is_whole

@@ -17,6 +17,7 @@ from monitor.minor.regions import ignore_region, make_content, undo
 from monitor.models import Detection
 from monitor.sources import update_source
 from monitor.users import create_user
+from tests.ingestion.files.builders import typeset
 from tests.support.engine import add_source, reconcile, sync, work
 from tests.support.pages import index, law, page
 
@@ -62,6 +63,19 @@ def rows():
 @pytest.fixture
 def curator():
     return create_user("carla", "curator")[0]
+
+
+def test_a_new_date_in_a_pdfs_running_header_is_a_minor_change(origin):
+    def serve(day):
+        articles = [f"Art. {number}. O agente envia os dados no prazo." for number in range(10, 90)]
+        return origin.serve(
+            "/a.pdf", typeset(articles, header=f"Vigência: {day} de março"), content_type="application/pdf"
+        )
+
+    source = add_source(serve(1))
+    serve(15)
+    assert sync(source).status == "NO_CHANGES"
+    assert edits() == [[("Vigência: 1 de março", "Vigência: 15 de março")]]
 
 
 def test_an_edit_aside_is_kept_with_its_bytes_and_makes_no_version(origin):
