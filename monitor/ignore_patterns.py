@@ -65,6 +65,11 @@ def suggest_pattern(old: str, new: str) -> str:
     return f"^{_shape(' '.join(start))}.{{0,{max(GAP, len(old), len(new))}}}{_shape(' '.join(end))}$"
 
 
+def differ_only_in_numbers(old: str, new: str) -> bool:
+    """Weekdays and months count as numbers."""
+    return old != new and _shape(old) == _shape(new)
+
+
 def _sides(passages: Sequence[Entry], position: int) -> tuple[str, str]:
     """A paragraph that was replaced whole is listed as one that went and one that came."""
     old, new = passages[position]["old"] or "", passages[position]["new"] or ""

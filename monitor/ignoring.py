@@ -15,6 +15,7 @@ from ingestion.reading import Block, Content, Reading, Rules, RulesError, check_
 from ingestion.reading.erasing import Erasure, erase
 from ingestion.reading.normative import is_stamp
 from ingestion.snapshots import read_again, reading_of
+from monitor.ignore_patterns import differ_only_in_numbers
 from monitor.models import Connection
 from monitor.sources import update_source
 
@@ -111,7 +112,9 @@ def _new_entry(contents: Sequence[Content], old: Erasure, new: Erasure) -> str:
         if is_a_list or (after[at] not in before and places.isdisjoint(_neighbours(after, at))):
             return after[at]
     was, now = (set(each.links) - set(left.content.links) for each, left in zip(contents, (old, new), strict=True))
-    return next((link.text or link.url for link in now), "") if len(now) > min(len(was), 1) else ""
+    # A page that lists only its latest issue gives the next one a new number and a new address.
+    is_next_issue = any(a.url != b.url and differ_only_in_numbers(a.text, b.text) for a in was for b in now)
+    return next((link.text or link.url for link in now), "") if is_next_issue or len(now) > min(len(was), 1) else ""
 
 
 def _neighbours(texts: list[str], at: int) -> set[tuple[str, str]]:

@@ -106,7 +106,10 @@ class _Eraser:
             return texts
         left = list(texts)
         for at in matched:
-            left[at] = self._rest(texts[at], is_protected=is_normative(texts[at]) or is_placed_in_a_norm(at))
+            if at and _ends_the_sentence(texts[at], texts[at - 1]) and is_placed_in_a_norm(at - 1):
+                self._result.normative.append(texts[at])
+            else:
+                left[at] = self._rest(texts[at], is_protected=is_normative(texts[at]) or is_placed_in_a_norm(at))
         return left
 
     def _rest(self, text: str, *, is_protected: bool) -> str:
@@ -149,6 +152,11 @@ class _Eraser:
     @property
     def _time_left(self) -> float:
         return max(self._deadline - time.process_time(), 0)
+
+
+def _ends_the_sentence(text: str, previous: str) -> bool:
+    """After "O limite é este:", the words "10 acessos por dia." are no counter."""
+    return previous.endswith(":") and text.endswith((".", ";"))
 
 
 def _is_a_stamp_apart(found: "regex.Match[str]") -> bool:

@@ -26,10 +26,16 @@ _SAID_BY_COUNTERS = re.compile(
 )
 _ABOUT_THE_VISIT = re.compile(
     r"\b(?:acess(?:os|ad[oa]|aram)|visit(?:as|antes?)|visualiza\w+|leit[ou]r[ae]s|leram|lid[oa]|vist[oa]|consultas|views"
-    r"|consultad[oa]|downloads|baixad[oa]|cliques|curtidas|on-?line|contador|gerad[oa]|impress[oa]|protocolo|hoje"
-    r"|(?:segunda|ter[çc]a|quarta|quinta|sexta)-feira|s[áa]bado|domingo)\b|\d:\d\d:\d\d|\b[\da-f]{16,}\b",
+    r"|consultad[oa]|downloads|baixad[oa]|cliques|curtidas|on-?line|contador|gerad[oa]|protocolo|hoje)\b"
+    r"|\d:\d\d:\d\d|\b[\da-f]{16,}\b",
     re.IGNORECASE,
 )
+# With no date, these are as likely a row of fees or of opening hours.
+_ABOUT_THE_VISIT_IF_DATED = re.compile(
+    r"\b(?:impress[oa]|(?:segunda|ter[çc]a|quarta|quinta|sexta)-feira|s[áa]bado|domingo)\b", re.IGNORECASE
+)
+_DATE = re.compile(r"\d/\d|\d[.-]\d\d?[.-]\d|\d[º°]? (?:de )?(?:jan|fev|mar|abr|mai|ju[nl]|ago|set|out|nov|dez)", re.I)
+_AMOUNT = re.compile(r"\d,\d\d\b(?! ?(?:m?s|seg\w*)\b)")  # not the seconds that the page took
 
 
 def is_normative(text: str) -> bool:
@@ -62,7 +68,9 @@ def within_a_norm(blocks: Sequence[Block]) -> list[bool]:
 
 
 def _is_about_the_visit(text: str) -> bool:
-    return any(map(str.isdigit, text)) and bool(_ABOUT_THE_VISIT.search(text))
+    if not any(map(str.isdigit, text)) or _AMOUNT.search(text):
+        return False
+    return bool(_ABOUT_THE_VISIT.search(text) or (_ABOUT_THE_VISIT_IF_DATED.search(text) and _DATE.search(text)))
 
 
 def _is_a_count(text: str) -> bool:

@@ -68,6 +68,10 @@ def test_noise_is_silenced_for_good_and_its_pending_change_goes_away(curator, or
 MATTERS = {
     "item": [page(f"<p>4.1 Objetivo</p><p>4.2 O agente envia {n} cópias ao operador.</p>") for n in (2, 3)],
     "fee": [after_the_law(f"ANEXO I</p><p>Segunda via do cartão {fee}</p><p>Fim") for fee in ("12,00", "15,00")],
+    "last fee": [after_the_law(f"ANEXO I</p><p>Cópia gerada no balcão {fee}") for fee in ("12,00", "15,00")],
+    "last row": [after_the_law(f"ANEXO I</p><p>Guichê no sábado: {n} atendentes") for n in (2, 3)],
+    "announced limit": [after_the_law(f"Art. 99. O limite é este:</p><p>{n} acessos por dia.") for n in (10, 20)],
+    "latest issue": [entries("Boletim 11"), entries("Boletim 12")],
     "entry": [entries("Boletim 11"), entries("Boletim 12", "Boletim 11")],
     "first entry": [entries("Carta de serviços"), entries("Boletim 12", "Carta de serviços")],
     "sliding entries": [
