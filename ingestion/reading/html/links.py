@@ -31,6 +31,7 @@ _NOT_A_PART = re.compile(
     r"|soundcloud\.com|facebook\.com|instagram\.com|twitter\.com|x\.com|tiktok\.com|linkedin\.com|flickr\.com"
     r"|openstreetmap\.org|waze\.com|arcgis\.com|mapbox\.com|powerbi\.com|zendesk\.com|intercom\.io|crisp\.chat)/"
     r"|//(?:maps|calendar|translate|accounts)\.google\.|\.google\.[\w.]+/(?:maps|calendar|forms)|bing\.com/maps"
+    r"|[/.](?:video|audio)?player[/.?]|[?&]autoplay="
     r"|[/.](?:re)?captcha|[/.](?:web|live)?chat(?:bot)?[/.?]|\.(?:swf|mp[34]|webm|ogg|wav|svg|png|jpe?g|gif)(?:$|[?#])",
     re.IGNORECASE,
 )

@@ -24,7 +24,10 @@ _TURN = re.compile(
     rf"(?: (?:{_PAGE}|itens|resultados|registros|posts|entries))?\W*|[«»‹›<>←→|. …]*[«»‹›<>←→…][«»‹›<>←→|. ]*|\.\.\.",
     re.IGNORECASE,
 )
-_END = re.compile(r"\W*(?:in[íi]cio|fim|final|voltar)?\W*", re.IGNORECASE)  # these turn a page only beside other signs
+# These turn a page only beside other signs.
+_END = re.compile(r"\W*(?:in[íi]cio|fim|final|voltar)?\W*", re.IGNORECASE)
+_MORE = re.compile(r"\W*(?:ver|veja|exibir) mais\W*", re.IGNORECASE)
+_SAYS_PAGE = re.compile(_PAGE, re.IGNORECASE)
 _PAGER_TEXT = re.compile(
     rf"(?:[\W\d_]++|(?:{_TURNING}|{_PAGE}|in[íi]cio|fim|final|de|a|até|of|to|ir|para|total|atual|current|por|itens"
     r"|resultados?|registros?|mostrando|exibindo|showing|pagina[çc][ãa]o|navega[çc][ãa]o|intermedi[áa]rias)(?![^\W\d]))*+",
@@ -74,13 +77,17 @@ def _is_sequel(rel: str) -> bool:
     return not {"next", "prev", "previous"}.isdisjoint(rel.lower().split())
 
 
+def _goes_on(anchor: Anchor) -> bool:
+    return bool((anchor.rel and _is_sequel(anchor.rel)) or _MORE.fullmatch(anchor.target.text))
+
+
 def _runs(page: Page) -> Iterator[list[Anchor]]:
     """Links worded like a pager's, with no other words between them."""
     run: list[Anchor] = []
     for anchor in page.anchors:
         label, href = anchor.target.text, anchor.target.href
         is_worded = len(label) < _LONGEST_LABEL and _is_pager_label(label)
-        is_candidate = is_worded or (anchor.rel and _is_sequel(anchor.rel) and _COUNTS_PAGES.search(href))
+        is_candidate = is_worded or (_goes_on(anchor) and _COUNTS_PAGES.search(href))
         if is_candidate and (names_file(href) or (href.startswith("#") and href[1:2].isalpha() and "pag" not in href)):
             is_candidate = False
         if run and not (is_candidate and _is_next_to(page, run[-1].region, anchor.region)):
@@ -115,7 +122,7 @@ def _is_pager_text(pieces: list[str]) -> bool:
 def _turns_pages(page: Page, run: list[Anchor]) -> bool:
     labels = [anchor.target.text for anchor in run]
     numbers = [int(number[1]) for label in labels if (number := _NUMBER.fullmatch(label))]
-    turns = any(map(_TURN.fullmatch, labels)) or any(_is_sequel(anchor.rel) for anchor in run)
+    turns = any(map(_TURN.fullmatch, labels)) or any(map(_goes_on, run))
     is_named = _is_named(run[0].region)
     if not (numbers or turns or is_named):
         return False
@@ -126,7 +133,8 @@ def _turns_pages(page: Page, run: list[Anchor]) -> bool:
         counts_up = numbers == sorted(set(numbers)) and not 1900 < numbers[0] < 2100 and len(numbers) < _DAYS_OF_A_MONTH
         in_query = all(re.search(rf"[?&]p={n}\b", " ".join(a.target.href for a in run)) for n in numbers[1:] or numbers)
         is_in_a_month = _row(run[0].region) is not None and len(numbers) > 1 and not (is_named or turns)
-        return counts_up and not is_in_a_month and (is_named or turns or (in_query and numbers[0] <= 2))
+        says_so = all(map(_SAYS_PAGE.search, labels)) and _is_a_list(page, run[0].region)
+        return counts_up and not is_in_a_month and (is_named or turns or says_so or (in_query and numbers[0] <= 2))
     # "Próxima" alone leads to another page only on a list. On a law or a post it leads to the next one.
     return (turns or is_named) and _is_a_list(page, run[0].region)
 
