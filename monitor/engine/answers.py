@@ -19,7 +19,7 @@ from monitor.collectors.protocol import CollectorError, Found, Harvest, Item
 from monitor.engine import block_pages, impostors, verdicts
 from monitor.engine.comparing import PageComparer
 from monitor.engine.leases import MOST_CRASHES
-from monitor.engine.refresh import LARGEST_PAGE
+from monitor.engine.refresh import LARGEST_PAGE, refresh_by_header
 from monitor.engine.verdicts import Verdict
 from monitor.minor.comparing import Visit
 from monitor.models import BlockPage, Job, Problem, Wait
@@ -189,7 +189,8 @@ def _was_a_redirect(history: History | None, item: Item, comparer: PageComparer)
     stored = history.accepted if history else None
     if stored is None or item.url == stored.url or item.url == item.target.address:
         return False
-    return bool(refresh_of(comparer.stored_reading(stored))) and stored.original.size <= LARGEST_PAGE
+    onward = refresh_of(comparer.stored_reading(stored)) or refresh_by_header(stored.headers, stored.url)
+    return bool(onward) and stored.original.size <= LARGEST_PAGE
 
 
 def _continued_history(found: Found, job: Job) -> History | None:

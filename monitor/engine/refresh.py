@@ -1,7 +1,9 @@
 """Following a page's meta refresh, which is a redirect written in HTML."""
 
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from html import escape
 
 from django.utils.translation import gettext as _
 
@@ -29,9 +31,20 @@ def follow_refresh(client: PoliteClient, response: Response) -> Response:
 
 
 def _onward(response: Response, connection: Connection) -> str:
-    if response.status not in (200, 203) or len(response.body) > LARGEST_PAGE or not _MAY_REFRESH.search(response.body):
+    if response.status not in (200, 203) or len(response.body) > LARGEST_PAGE:
+        return ""
+    if onward := refresh_by_header(response.headers.items(), response.url):
+        return onward
+    if not _MAY_REFRESH.search(response.body):
         return ""
     content_type = response.headers.get("content-type", "")
     return refresh_of(
         read(response.body, response.url, content_type=content_type, rules=Rules(charset=connection.charset))
     )
+
+
+def refresh_by_header(headers: Iterable[Sequence[str]], url: str) -> str:
+    """A Refresh header says what the meta tag does, in the same words."""
+    said = (value for name, value in headers if name.lower() == "refresh")
+    tags = "".join(f'<meta http-equiv="refresh" content="{escape(value)}">' for value in said)
+    return tags and refresh_of(read(f"<html><head>{tags}</head></html>".encode(), url))

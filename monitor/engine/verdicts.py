@@ -115,7 +115,7 @@ def _is_dead(job: Job) -> bool:
         return False
     if job.need == Need.NEEDED:
         return not target.worked
-    never_existed = target.baseline and not target.worked
+    never_existed = target.baseline and not target.worked and target.problem in ("", Problem.NOT_FOUND)
     since = target.problem_since if target.problem == Problem.NOT_FOUND else None
     return target.dead or never_existed or (since is not None and _now(job) - since >= DEAD_AFTER)
 
@@ -123,7 +123,8 @@ def _is_dead(job: Job) -> bool:
 def _remember_failure(verdict: Verdict) -> None:
     job, target = verdict.job, verdict.job.target
     # A first capture that only stumbled is still one. Whatever is read after a longer absence is news.
-    if target.failures or verdict.problem in SIGNS_OF_ABSENCE:
+    is_empty = job.http_status == 204 or (job.sha256 and not job.size)
+    if target.failures or is_empty or verdict.problem in SIGNS_OF_ABSENCE:
         target.baseline = target.baseline and job.need != Need.LINK and verdict.outcome != Outcome.BROKEN
     target.failures += 1
     target.misses = target.misses + 1 if is_missing(job) else 0

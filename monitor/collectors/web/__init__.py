@@ -42,16 +42,19 @@ class WebCollector:
         remember_links(run)
 
     def read(self, item: Item) -> Harvest:
+        try:
+            return self._harvest(item)
+        except MustWaitError:
+            return Harvest(waits_for=Wait.WAVE)
+
+    def _harvest(self, item: Item) -> Harvest:
         target, leads = item.target, Place.of(item.target.hint).leads
         reading = read(item.body, item.url, content_type=item.content_type, rules=item.connection.rules)
         listed = listings(item, reading) if reading.format in PAGE_FORMATS else []
         if leads == Leads.LIST_PAGE and not target.document_id and _repeats_the_first_page(item, listed):
             return Harvest(links=[], parts=[])
-        try:
-            if reason := wrong_landing(item, reading):
-                raise CollectorError(reason, Problem.LANDING)
-        except MustWaitError:
-            return Harvest(waits_for=Wait.WAVE)
+        if reason := wrong_landing(item, reading):
+            raise CollectorError(reason, Problem.LANDING)
         harvest = Harvest(
             links=[link for link in listed if link.leads not in SAME_PAGE and leads != Leads.FILE_ELSEWHERE],
             parts=[link for link in listed if link.leads in SAME_PAGE and _belongs(link, leads)],

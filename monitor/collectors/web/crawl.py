@@ -119,7 +119,7 @@ class Crawl:
         self.succession = Succession(self.ledger, self.connection.revision_pattern)
 
     def _retire_former_addresses(self) -> bool:
-        """An address that is no longer listed is not checked, once its link is read at another."""
+        """An address that is no longer listed is not checked, once its link is tried at another."""
         walk = self.ledger.walk
         holders = {known.document_id: known for _entry, known in with_targets(walk.listed) if known.document_id}
         pairs = [
@@ -128,6 +128,8 @@ class Crawl:
         pairs += self.succession.unread_and_replaced()
         retired = [Target(pk=old.pk, replaced_by_id=new.pk, **Target.NO_VALIDATORS) for old, new in pairs]
         update_rows(retired, ["replaced_by", "document", *Target.NO_VALIDATORS])
+        if still_dead := [new.pk for old, new in pairs if old.dead and new.problem == Problem.NOT_FOUND]:
+            self.targets.filter(pk__in=still_dead, worked=False).update(dead=True)
         return bool(retired)
 
     def _owed(self) -> list[Entry]:
@@ -214,7 +216,7 @@ class Crawl:
     def _may_fail(self, entry: Entry, known: Known) -> bool:
         if self.run.is_reconciliation:  # which leaves no trace on the target, so the ledger has not seen its failure
             return bool(self.ledger.standings[entry].rule) or (not entry.listed and is_temporary(known))
-        return bool(known.problem) and self.ledger.standings[entry].state != State.FAILING and not known.dead
+        return bool(known.problem) and self.ledger.standings[entry].state != State.FAILING
 
     def _is_watched(self, entry: Entry, known: Known) -> bool:
         return bool(known.document_id) and entry is not self.ledger.walk.root and not self.ledger.standings[entry].rule

@@ -25,15 +25,19 @@ _WORD = re.compile(r"[^\W\d]{4,}")
 
 
 class MustWaitError(Exception):
-    """Other answers of the same wave may land in the same place."""
+    """Other answers of the same wave may land in the same place, or have a better claim to the same document."""
 
 
 def wrong_landing(item: Item, reading: Reading) -> str | None:
     """Why the place where the answer came from is not the document's. Raises MustWaitError."""
     target, asked = item.target, item.target.address
-    if item.url == asked or _place(item.url, asked)[1] == _place(asked)[1]:
+    if item.url == asked:
         return None
     is_root = target.url == item.connection.url
+    (site, path), (landed_site, landed_path) = _place(asked), _place(item.url, asked)
+    # The same path on another site is a move, except that every site has a home page.
+    if path == landed_path and (site == landed_site or not (is_root and _HOME.fullmatch(path))):
+        return None
     if not is_root and (reason := _home_landing(asked, item.url) or _index_landing(item)):
         return reason
     if target.sha256 and _place(target.final_url, asked) == _place(item.url, asked):

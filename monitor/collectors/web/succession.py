@@ -12,14 +12,15 @@ from ingestion.identity import Identity, identify
 from ingestion.moves import differing_parts, has_random_part, likeness, own_name, resembles, shape
 from ingestion.reading import Reading, impostor_reason
 from ingestion.reading.addresses import lasting_address
-from ingestion.reading.wording import names_document
+from ingestion.reading.wording import ACT_NAME, names_document
 from ingestion.snapshots import digest, reading_of
 from ingestion.versioning import histories
 from monitor.collectors.protocol import Item, Predecessor
+from monitor.collectors.web.landings import MustWaitError
 from monitor.collectors.web.ledger import Ledger
 from monitor.collectors.web.links import BASELINE, Rule
 from monitor.collectors.web.walk import Entry, Known, Place, with_targets
-from monitor.models import Target
+from monitor.models import Problem, Target, Wait
 
 MAY_CONTINUE = "may_continue"  # in a hint: pairs of a target's id and a Proof
 MOST_CANDIDATES = 50
@@ -32,6 +33,7 @@ class Proof(IntEnum):
     RESEMBLANCE = 1
     RESEMBLANCE_WHILE_LISTED = 2  # the old address stays on the list, so it is still watched
     NOT_ANOTHER_PAGE = 3  # a curator has corrected the root's address
+    SAME_ACT = 4  # the addresses and labels have nothing in common, so the title must name the same act
 
 
 class Candidate(NamedTuple):
@@ -67,13 +69,13 @@ class Succession:
         return None
 
     def unread_and_replaced(self) -> Iterator[tuple[Known, Known]]:
-        """Each address that was never read, with the one that holds the same link now and was read."""
+        """Each address that was never read, with the one that holds the same link now and was tried."""
         unread = [known for _entry, known in self.vanished if not known.worked]
         if not unread or not self._ledger.walk.variations:
             return
         current = defaultdict(list)
         for entry, known in with_targets(self._ledger.walk.listed):
-            if known.worked:
+            if known.worked or known.problem:
                 current[entry.place.label].append(known)
                 current[own_name(entry.address)].append(known)
         for old in unread:
@@ -115,12 +117,26 @@ class Succession:
         if not label and has_random_part(entry.address):
             alike = reversed(self._vanished_by["shape", pattern])
             yield from (Candidate(known, Proof.RESEMBLANCE) for _old, known in alike if known.varies)
+        yield from (Candidate(known, Proof.SAME_ACT) for known in self._just_deleted)
 
     def _is_gone(self, entry: Entry, known: Known) -> bool:
-        return bool(known.problem) or self._ledger.standings[entry].rule == Rule.FORMER_ROOT
+        return bool(known.problem) or self._is_left_behind(entry)
+
+    def _is_left_behind(self, entry: Entry) -> bool:
+        return self._ledger.standings[entry].rule == Rule.FORMER_ROOT
 
     def _identity(self, address: str) -> Identity:
         return identify(lasting_address(address), self._pattern)
+
+    @cached_property
+    def _just_deleted(self) -> list[Known]:
+        """The documents that left the list and their address at once, as they do when a site changes its software."""
+        return [
+            known
+            for entry, known in self.vanished
+            if known.document_is_listed
+            and (known.problem in (Problem.NOT_FOUND, Problem.LANDING) or self._is_left_behind(entry))
+        ]
 
     @cached_property
     def _by_key(self) -> defaultdict[str, list[tuple[Entry, tuple[int, ...]]]]:
@@ -149,7 +165,7 @@ def is_newcomer(entry: Entry) -> bool:
 
 
 def predecessor(item: Item, reading: Reading) -> Predecessor | None:
-    """For an answer whose address has no document."""
+    """For an answer whose address has no document. Raises MustWaitError."""
     if MAY_CONTINUE not in item.target.hint:
         return None
     pairs: list[tuple[int, Proof]] = item.target.hint[MAY_CONTINUE]
@@ -163,7 +179,10 @@ def predecessor(item: Item, reading: Reading) -> Predecessor | None:
         return Predecessor(target, varies=_proven_variation(target, item))
     if sure:
         return Predecessor(sure, varies=sure.varies)
-    return _by_text(item, reading, candidates)
+    similar = _by_text(item, reading, candidates)
+    if similar and item.waited < Wait.WAVE:
+        raise MustWaitError  # another new address may show that very text
+    return similar
 
 
 def twin(item: Item, reading: Reading) -> Target | None:
@@ -207,6 +226,8 @@ def _by_text(item: Item, reading: Reading, candidates: Sequence[tuple[Target, Pr
         before = reading_of(snapshot, item.connection.rules)
         if proof == Proof.NOT_ANOTHER_PAGE:
             holds = not impostor_reason(reading, before, item.url)
+        elif proof == Proof.SAME_ACT:
+            holds = before.title == reading.title and bool(ACT_NAME.match(before.title)) and resembles(before, reading)
         else:
             holds = resembles(before, reading)
         if holds:

@@ -169,6 +169,22 @@ def test_file_that_replaces_a_placeholder_is_announced(origin, at_first_capture)
     assert (sync(source).status, news()) == ("COMPLETED", ["NEW"])
 
 
+@pytest.mark.parametrize("status", [200, 204])
+def test_file_that_was_empty_at_first_capture_is_announced(origin, status):
+    origin.serve("/edital.txt", "", status)
+    source = add_source(origin.serve("/", index("/edital.txt")), strategy="DOWNLOAD_FILES")
+    origin.serve("/edital.txt", "Art. 1º O prazo é de dez dias.\n", content_type="text/plain")
+    assert (sync(source).status, news()) == ("COMPLETED", ["NEW"])
+
+
+def test_link_refused_at_first_capture_is_not_dead_at_its_first_404(origin):
+    origin.serve("/recusado", "", 403)
+    serve_acts(origin, 1, 2, also=("/recusado",))
+    source = add_source(origin.url())
+    origin.remove("/recusado")
+    assert sync(source).status == "PARTIAL"
+
+
 def test_what_an_earlier_release_stored_upgrades_with_no_alert(origin):
     """The site is captured as that release saw it, and then shows what only the ledger reaches."""
     for name, days in (("a_Rev.1", 5), ("a_Rev.2", 6)):

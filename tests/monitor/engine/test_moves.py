@@ -144,3 +144,52 @@ def test_redirect_to_the_latest_edition_is_followed(origin):
     source = add_source(origin.serve("/", index("/atual")))
     redirect(origin, "/atual", origin.serve("/ed2", act(2)))
     assert outcomes(sync(source))["/atual"] == "MODIFIED"
+
+
+def serve_with_tokens(origin, numbers):
+    def answer(_request):
+        return Response(listing({f"/p{n}.htm?k={secrets.token_hex(8)}": f"Portaria nº {n}" for n in numbers}))
+
+    return origin.handle("/", answer)
+
+
+@pytest.mark.parametrize(("status", "result", "failures"), [(404, "NO_CHANGES", 0), (403, "PARTIAL", 1)])
+def test_unread_link_stays_one_link_under_new_tokens(origin, status, result, failures):
+    serve_site(origin, "", {1: 30, 2: 30})
+    origin.serve("/p3.htm", "", status)
+    source = add_source(serve_with_tokens(origin, [1, 2, 3]))
+    assert [(run.status, run.error.count("/p3.htm")) for run in (sync(source), sync(source))] == [
+        (result, failures)
+    ] * 2
+    origin.serve("/p3.htm", act(3))
+    assert (sync(source).status, news()) == ("COMPLETED", [("NEW", "Portaria nº 3")])
+
+
+def test_new_act_does_not_take_the_place_of_a_similar_one_under_a_new_token(origin):
+    def answer(_request):
+        links = [origin.serve(f"/{secrets.token_hex(12)}", act(1, days)) for days in listed]
+        return Response(page("".join(f'<p>Portaria <a href="{link}">Baixar</a></p>' for link in links), "Legislação"))
+
+    listed = [10, 20]
+    source = add_source(origin.handle("/", answer))
+    assert sync(source).status == "NO_CHANGES"
+    listed.insert(0, 5)
+    sync(source)
+    assert [kind for kind, title in news() if title != "Legislação"] == ["NEW"]
+
+
+def test_amended_act_is_known_by_its_title_when_its_address_and_label_change(origin):
+    source = add_source(serve_site(origin, "", {1: 30, 2: 30}))
+    for number in (1, 2):
+        origin.remove(f"/p{number}.htm")
+    links = {origin.serve(f"/norma-{70 + n}", act(n, 90 if n == 1 else 30)): f"Ato {n} de 2026" for n in (5, 1, 2)}
+    origin.serve("/", listing(links))
+    assert sync(source).status == "COMPLETED"
+    assert news() == [("MODIFIED", "Legislação"), ("MODIFIED", "Portaria nº 1"), ("NEW", "Portaria nº 5")]
+
+
+def test_home_page_of_another_site_is_not_the_list_that_redirects_to_it(origin):
+    source = add_source(serve_site(origin, "", {1: 30, 2: 30}))
+    with Origin("127.0.0.2") as portal:
+        redirect(origin, "/", portal.serve("/", HOME), 301)
+        assert (sync(source).status, news()) == ("FAILED", [])

@@ -37,6 +37,13 @@ def test_meta_refresh_is_a_redirect(origin):
     assert sync(source).status == "FAILED"
 
 
+def test_refresh_header_is_a_redirect(origin):
+    origin.serve("/lei", law())
+    source = add_source(origin.serve("/atual", "<p>Aguarde.</p>", headers={"Refresh": "0; url=/lei"}), max_depth=0)
+    origin.serve("/lei", law(90))
+    assert outcomes(sync(source)) == {"/atual": "MODIFIED"}
+
+
 @pytest.mark.parametrize("numbered", [True, False])
 def test_pages_of_a_list_are_one_level_and_its_first_page_is_one_document(origin, numbered):
     acts = [f"/{n}" for n in range(5)]
