@@ -13,6 +13,7 @@ from django.utils.translation import gettext as _
 from audit import log
 from monitor.users import Role, change_role, revoke_token
 
+UPDATED = "USER.UPDATED"
 PASSWORD_CHANGED = "USER.PASSWORD_CHANGED"  # by its owner, who knew the old one
 PASSWORD_RESET = "USER.PASSWORD_RESET"  # by an admin or the operator
 PASSWORD_RECOVERED = "USER.PASSWORD_RECOVERED"  # through a link sent by e-mail
@@ -47,7 +48,7 @@ def update_user(
     if role:
         change_role(user, role, actor)
     if before != after:
-        log.record("USER.UPDATED", actor, user=user.username, before=before, after=after)
+        log.record(UPDATED, actor, user=user.username, before=before, after=after)
 
 
 def reset_password(user: User, actor: User) -> str:

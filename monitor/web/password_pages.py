@@ -10,6 +10,7 @@ from django.conf import settings
 from django.contrib import admin, messages
 from django.contrib.auth import forms, views
 from django.contrib.auth.models import User
+from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.db import connection, transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -21,6 +22,7 @@ from django.utils.translation import gettext_lazy
 from unfold.forms import AdminOwnPasswordChangeForm
 
 from audit import log
+from audit.models import AuditEvent
 from monitor import accounts
 from monitor.alerts.transports.mail import send_text
 from monitor.alerts.transports.protocol import SendError
@@ -33,6 +35,14 @@ LINK_ASKED = "USER.PASSWORD_LINK_ASKED"
 LINKS_PER_EMAIL = 3  # in an hour
 LINKS_PER_ADDRESS = 10
 HOUR = timedelta(hours=1)
+
+
+class LinkTokens(PasswordResetTokenGenerator):
+    """A link also ends with any edit of its account, so that reactivating someone does not revive it."""
+
+    def _make_hash_value(self, user: Any, timestamp: int) -> str:
+        edits = AuditEvent.objects.filter(action=accounts.UPDATED, details__user=user.username)
+        return f"{super()._make_hash_value(user, timestamp)}:{edits.values_list('pk', flat=True).first()}"
 
 
 class OwnPasswordForm(AdminOwnPasswordChangeForm):
@@ -98,6 +108,7 @@ class LinkAskedView(InAdminFrame, views.PasswordResetDoneView):
 
 class RecoverView(InAdminFrame, views.PasswordResetConfirmView):
     form_class = RecoveredPasswordForm
+    token_generator = LinkTokens()
     template_name = "datta/people/recover.html"
     success_url = reverse_lazy("admin:login")
     title = gettext_lazy("Escolha uma nova senha")
@@ -128,10 +139,10 @@ def _count_request(email: str, address: str) -> bool:
 
 def _send_links(form: forms.PasswordResetForm, language: str) -> None:
     """The link starts with the configured address, never with the request's Host."""
-    context = {"base_url": settings.DATTA_BASE_URL}
+    template, context = "datta/people/link_email.txt", {"base_url": settings.DATTA_BASE_URL}
     try:
         with translation.override(language):
-            form.save("unused", email_template_name="datta/people/link_email.txt", extra_email_context=context)
+            form.save("unused", email_template_name=template, token_generator=LinkTokens(), extra_email_context=context)
     finally:
         connection.close()
 

@@ -4,10 +4,10 @@ from datetime import datetime, timedelta
 
 import pytest
 from django.contrib.auth.models import User
-from django.contrib.auth.tokens import default_token_generator
 from django.test import Client
 
 from audit.models import AuditEvent
+from monitor.accounts import update_user
 from monitor.users import create_user
 from monitor.web import password_pages
 from tests.support.receivers import Mailbox, text_of
@@ -49,7 +49,7 @@ def test_a_link_sets_a_password_once_and_lifts_the_block(mailbox, monkeypatch):
     ask(EMAIL.upper(), HTTP_HOST="localhost:1234")
     link = link_in(*mailbox.to(EMAIL))
     with monkeypatch.context() as later:
-        later.setattr(default_token_generator, "_now", lambda: datetime.now() + timedelta(minutes=61))  # noqa: DTZ005
+        later.setattr(password_pages.LinkTokens, "_now", lambda _self: datetime.now() + timedelta(minutes=61))  # noqa: DTZ005
         assert not opens(link)
     User.objects.update(is_active=False)
     assert not opens(link)
@@ -64,6 +64,17 @@ def test_a_link_sets_a_password_once_and_lifts_the_block(mailbox, monkeypatch):
     assert session.get("/admin/").status_code == 302
     assert AuditEvent.objects.get(action="USER.PASSWORD_RECOVERED").actor == "ana"
     assert link.split("/")[-2] not in str(list(AuditEvent.objects.values()))
+
+
+def test_reactivating_someone_does_not_revive_her_link(mailbox):
+    ana, admin = User.objects.get(), create_user("gestao", "admin")[0]
+    ask(EMAIL)
+    assert opens(link := link_in(*mailbox.to(EMAIL)))
+    for is_active in (False, True):
+        update_user(ana, admin, is_active=is_active)
+    assert not opens(link)
+    ask(EMAIL)
+    assert opens(link_in(mailbox.to(EMAIL)[-1]))
 
 
 def test_the_answers_and_limits_do_not_tell_whose_an_email_is(mailbox, monkeypatch):
