@@ -56,7 +56,9 @@ class Watch:
             if self._held.get(number) != (act.edition, act.removed) or not act.seen_listed or act.late:
                 continue
             if act.removed:
-                if number in self.known and number not in self.told_gone and reaches_the_past:
+                # Under an unnamed token, a 404 cannot be told from a token that has run out.
+                can_tell = reaches_the_past and habits.token not in ("query", "path")
+                if number in self.known and number not in self.told_gone and can_tell:
                     self.fault(f"the removal of act {number} was missed")
             elif number not in self.known:
                 self.fault(f"act {number} was listed and never read")

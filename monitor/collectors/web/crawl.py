@@ -10,7 +10,7 @@ from ingestion.models import Document
 from ingestion.moves import own_name
 from ingestion.rows import update_rows
 from monitor.collectors.protocol import EXCUSED, UNTRIED, Request
-from monitor.collectors.web.ledger import FORMER_ROOTS, Ledger, State, is_temporary
+from monitor.collectors.web.ledger import FORMER_ROOTS, Ledger, State
 from monitor.collectors.web.links import BASELINE, Leads, Rule
 from monitor.collectors.web.succession import MAY_CONTINUE, Proof, Succession, is_newcomer
 from monitor.collectors.web.walk import PLACE, ROOT, Entry, Known, with_targets
@@ -168,7 +168,7 @@ class Crawl:
 
         def with_pages(entry: Entry) -> Iterator[Entry]:
             page = entry.parent
-            if page and not self.ledger.is_checked(page) and entry.known and is_temporary(entry.known):
+            if page and not self.ledger.is_checked(page) and self.ledger.is_temporary(entry.address):
                 yield from with_pages(page)
             yield entry
 
@@ -215,7 +215,9 @@ class Crawl:
 
     def _may_fail(self, entry: Entry, known: Known) -> bool:
         if self.run.is_reconciliation:  # which leaves no trace on the target, so the ledger has not seen its failure
-            return bool(self.ledger.standings[entry].rule) or (not entry.listed and is_temporary(known))
+            return bool(self.ledger.standings[entry].rule) or (
+                not entry.listed and self.ledger.is_temporary(known.address)
+            )
         return bool(known.problem) and self.ledger.standings[entry].state != State.FAILING
 
     def _is_watched(self, entry: Entry, known: Known) -> bool:

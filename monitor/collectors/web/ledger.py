@@ -8,7 +8,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from ingestion.moves import has_random_part
-from ingestion.reading.addresses import carries_a_pass
+from ingestion.reading.addresses import carries_a_pass, unsigned
 from monitor.collectors.web.links import SAME_LEVEL, Leads, Rule
 from monitor.collectors.web.walk import Entry, Known, Walk, with_targets
 from monitor.models import Connection, Problem
@@ -73,6 +73,9 @@ class Ledger:
         age = known.failed_at - known.problem_since
         return age >= DEAD_AFTER and timedelta(0) <= self.at - known.failed_at < min(age / REST_SHARE, LONGEST_REST)
 
+    def is_temporary(self, address: str) -> bool:
+        return carries_a_pass(address) or (self.walk.has_random_tokens and has_random_part(address))
+
     def is_mostly_dead(self) -> bool:
         """A site that moved, and left its index behind, looks like this. One removed document does not."""
         links = [entry for entry in self.walk.listed[1:] if self.standings[entry].state != State.LEFT_OUT]
@@ -117,16 +120,13 @@ class Ledger:
             return Rule.OTHER_HOST if is_a_page_elsewhere and is_settled and not known.parts else None
         if known.url in self._former_roots or (self._former_hosts and host_of(known.address) in self._former_hosts):
             return Rule.FORMER_ROOT
-        if known.worked and known.problem in _SIGNS_OF_EXPIRY and is_temporary(known):
+        # A storage service refuses a signature that has run out. Its 404 means that the file is gone.
+        is_gone = known.problem == Problem.NOT_FOUND and unsigned(known.address) != known.address
+        if known.worked and known.problem in _SIGNS_OF_EXPIRY and self.is_temporary(known.address) and not is_gone:
             return Rule.EXPIRED
         place = entry.place
         depth_of_its_page = place.depth - (place.leads not in SAME_LEVEL)
         return self.walk.scope.rule_against(entry.address, place.leads, depth_of_its_page, place.list_page)
-
-
-def is_temporary(known: Known) -> bool:
-    address = known.address
-    return carries_a_pass(address) or bool(known.varies and has_random_part(address))
 
 
 def _leaves_nothing_to_miss(entry: Entry, known: Known) -> bool:

@@ -56,7 +56,7 @@ class Succession:
     def candidates(self, entry: Entry) -> list[Candidate]:
         """The addresses whose place this one may have taken, read or not, the likeliest first."""
         if entry not in self._found:
-            found = [*self._by_revision(entry), *self._by_words(entry)] if entry.listed and is_newcomer(entry) else []
+            found = [*self._by_revision(entry), *self._by_words(entry)] if entry.parent and is_newcomer(entry) else []
             self._found[entry] = sorted(found, key=lambda candidate: candidate.proof)[:MOST_CANDIDATES]
         return self._found[entry]
 
@@ -201,9 +201,9 @@ def _is_unread(entry: Entry) -> bool:
 
 def _showing(item: Item, reading: Reading) -> Q:
     sha256 = digest(item.body)
-    snapshot = Q(document__versions__snapshot__original=sha256)
-    snapshot |= Q(document__versions__snapshot__fingerprint=reading.fingerprint)
-    return Q(sha256=sha256, document__isnull=False) | snapshot
+    snapshot = Q(document__changes__snapshot__original=sha256)
+    snapshot |= Q(document__changes__snapshot__fingerprint=reading.fingerprint)
+    return Q(sha256=sha256, document__isnull=False) | (snapshot & Q(document__changes__doubt=""))
 
 
 def _proven_variation(old: Target, item: Item) -> str:

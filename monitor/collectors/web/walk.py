@@ -103,10 +103,11 @@ class Walk:
         self.known = list(starmap(Known, rows.order_by("pk").values_list(*Known._fields)))
         self._by_address = {known.url: known for known in self.known} | {known.address: known for known in self.known}
         self.variations = {known.varies for known in self.known if known.varies}
+        self.has_random_tokens = any(known.varies and has_random_part(known.address) for known in self.known)
         self.left_out: dict[str, tuple[Rule, Entry]] = {}  # with the page that lists it
         self._taken: set[int] = set()
         self._met = {connection.url}
-        self._documents_met: set[tuple[str, str]] = set()
+        self._first_with_a_token: dict[object, Entry] = {}
         self.root = Entry(connection.url, ROOT, self._take(self._by_address.get(connection.url)))
         self.listed = [self.root]
         self._walk([self.root])
@@ -161,22 +162,34 @@ class Walk:
                 self.left_out.setdefault(link.url, (rule, page))
                 continue
             self._met.add(link.url)
-            if not (known and known.pk in self._taken) and not self._is_repeated(link):
-                entries.append(Entry(link.url, place, self._take(known), since=link.since, parent=page))
+            entry = Entry(link.url, place, known, since=link.since, parent=page)
+            if not (known and known.pk in self._taken) and not self._is_repeated(entry, link.label):
+                self._take(known)
+                entries.append(entry)
         if self._by_address and (strangers := [entry for entry in entries if not entry.known]):
             self._recognise(strangers)
         return entries
 
-    def _is_repeated(self, link: Listing) -> bool:
-        """A file linked twice, each time with a signature or a time of its own, is one link."""
-        lasting = lasting_address(link.url)
-        is_signed = unsigned(link.url) != link.url
-        if lasting == link.url or not (is_signed or names_document(link.label)):
+    def _is_repeated(self, entry: Entry, label: str) -> bool:
+        """A file linked twice under two tokens is one link. The page that was read last has the good token."""
+        address = entry.address
+        key: object
+        if unsigned(address) != address:
+            key = lasting_address(address)
+        elif lasting_address(address) != address and names_document(label):
+            key = lasting_address(address), label
+        elif self.has_random_tokens and names_document(entry.place.label) and has_random_part(address):
+            key = shape(address), label
+        else:
             return False
-        document = lasting, "" if is_signed else link.label
-        is_repeated = document in self._documents_met
-        self._documents_met.add(document)
-        return is_repeated
+        first = self._first_with_a_token.setdefault(key, entry)
+        # With a document of its own, it was told apart before, and its text may differ.
+        if first is entry or (entry.known and first.known and entry.known.document_id and first.known.document_id):
+            return False
+        if _last_read(entry.parent) > _last_read(first.parent):
+            first.address, first.place, first.parent = address, entry.place, entry.parent
+        first.known = first.known or self._take(entry.known)
+        return True
 
     def _recognise(self, entries: list[Entry]) -> None:
         """Give each new address the target of the same link under its last token, where there is no doubt which."""
@@ -216,6 +229,10 @@ class Walk:
 
 def with_targets(entries: Iterable[Entry]) -> Iterator[tuple[Entry, Known]]:
     return ((entry, entry.known) for entry in entries if entry.known)
+
+
+def _last_read(page: Entry | None) -> int:
+    return page.known.last_run_id if page and page.known and not page.known.problem else 0
 
 
 def _place_of(link: Listing, page: Entry, *, is_label_unique: bool) -> Place:
