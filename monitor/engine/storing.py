@@ -70,7 +70,9 @@ def _is_a_sighting(answer: Answer) -> bool:
         target.forget_validators()
         target.impostor_syncs = target.impostor_syncs + 1 if target.impostor == answer.impostor_mark else 1
         target.impostor = answer.impostor_mark
-        return target.impostor_syncs == IMPOSTOR_SYNCS_TO_ASK
+        # A new address of a known document gets no document of its own for a page that is in doubt.
+        is_a_move = answer.harvest.document and answer.harvest.document.predecessor
+        return target.impostor_syncs == IMPOSTOR_SYNCS_TO_ASK and not is_a_move
     return answer.harvest.document is not None
 
 

@@ -99,9 +99,9 @@ class Crawl:
 
     def conclude(self) -> None:
         run, ledger = self.run, self.ledger
-        run.pages_skipped = sum(not ledger.is_checked(entry) for entry in ledger.having(State.WAITING, State.FAILING))
-        failing, checked = ledger.having(State.FAILING), filter(ledger.is_checked, ledger.standings)
-        run.state[UNTRIED] = [known.pk for entry, known in with_targets(failing) if not ledger.is_checked(entry)]
+        run.pages_skipped = len(self._unchecked(State.WAITING, State.FAILING))
+        run.state[UNTRIED] = [known.pk for _entry, known in with_targets(self._unchecked(State.FAILING))]
+        checked = filter(ledger.is_checked, ledger.standings)
         run.state[EXCUSED] = [known.pk for entry, known in with_targets(checked) if self._may_fail(entry, known)]
         self._mark_documents()
         documents = {entry.listed for entry, known in with_targets(ledger.standings) if self._is_watched(entry, known)}
@@ -133,11 +133,17 @@ class Crawl:
         return bool(retired)
 
     def _owed(self) -> list[Entry]:
-        owed = self.ledger.having(State.WAITING, State.FAILING)
-        owed = [entry for entry in owed if not self.ledger.is_checked(entry)]
-        # An old address waits for the link that seems to have taken its place, which may make it needless.
-        replaced = {known.pk for entry in owed if (known := self.succession.stand_in(entry))}
-        return sorted((entry for entry in owed if not (entry.known and entry.known.pk in replaced)), key=self._urgency)
+        return sorted(self._unchecked(State.WAITING, State.FAILING), key=self._urgency)
+
+    def _unchecked(self, *states: State) -> list[Entry]:
+        """An old address waits for the link that seems to have taken its place. Its 404 may only mean a move."""
+        ledger, waiting = self.ledger, set()
+        for entry in ledger.having(State.WAITING, State.FAILING):
+            old = self.succession.stand_in(entry)
+            if old and (not ledger.is_checked(entry) or (old.document_id and old.problem == Problem.NOT_FOUND)):
+                waiting.add(old.pk)
+        unchecked = (entry for entry in ledger.having(*states) if not ledger.is_checked(entry))
+        return [entry for entry in unchecked if not (entry.known and entry.known.pk in waiting)]
 
     def _spare(self) -> list[Entry]:
         """Whatever may be checked and need not be, the longest unchecked first."""

@@ -193,3 +193,13 @@ def test_home_page_of_another_site_is_not_the_list_that_redirects_to_it(origin):
     with Origin("127.0.0.2") as portal:
         redirect(origin, "/", portal.serve("/", HOME), 301)
         assert (sync(source).status, news()) == ("FAILED", [])
+
+
+def test_act_that_is_down_during_a_move_is_not_removed_and_keeps_its_history(origin):
+    source = add_source(serve_site(origin, "/leis", {1: 30, 2: 30}))
+    source = update_source(source, None, url=serve_site(origin, "/atos", {1: 30, 2: 30}))
+    origin.remove("/leis/p2.htm")
+    origin.serve("/atos/p2.htm", page("<p>Sistema em manutenção. Tente mais tarde.</p>", "Em manutenção"))
+    assert {(run.status, run.pages_skipped) for run in (sync(source) for _ in range(4))} == {("PARTIAL", 0)}
+    origin.serve("/atos/p2.htm", act(2, days=5))
+    assert (sync(source).status, news()) == ("COMPLETED", [("MODIFIED", "Portaria nº 2")])
