@@ -97,8 +97,8 @@ def _serve(pipe: Pipe, *arguments: Any) -> None:
 
 def publish(origin: Origin, connector: str, records: int, ballots: int, seed: int) -> dict[str, Any]:
     """Fills the connector's mock, and returns the fields of a source that collects from it."""
-    from tests.monitor.connectors.contract import days_ago
-    from tests.monitor.connectors.mocks import camara, dou, ons, querido_diario, senado
+    from tests.monitor.collectors.connectors.contract import days_ago
+    from tests.monitor.collectors.connectors.mocks import camara, dou, ons, querido_diario, senado
 
     mocks = camara.CamaraMock, senado.SenadoMock, dou.DouMock, querido_diario.QueridoDiarioMock, ons.OnsMock
     mock = next(each for each in mocks if each.connector == connector)(origin)

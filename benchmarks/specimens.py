@@ -8,7 +8,7 @@ from collections.abc import Callable
 from itertools import groupby
 
 from benchmarks import portal
-from tests.ingestion.files import builders
+from tests.ingestion.reading.files import builders
 
 Rows = list[list[str]]
 Versions = tuple[bytes, bytes]

@@ -6,11 +6,14 @@ admin.autodiscover()  # only now, so that a command that shows no page starts so
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
+    path("", include("monitor.health.urls")),
     path("", include("monitor.alerts.urls")),
-    path("", include("monitor.congress.urls")),
-    path("", include("monitor.research.urls")),
     path("", include("monitor.proof.urls")),
-    path("", include("monitor.transfer.urls")),
-    path("", include("monitor.api.urls")),
+    path("", include("monitor.research.urls")),
+    path("", include("monitor.legislative.urls")),
+    path("", include("monitor.documents.urls")),
+    path("", include("monitor.sources.urls")),
+    path("", include("monitor.accounts.urls")),
+    path("", include("monitor.admin.urls")),  # last, since it answers for every other address of the API
     path("admin/", admin.site.urls),
 ]

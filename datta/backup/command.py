@@ -10,7 +10,7 @@ from django.core.management import CommandError, CommandParser
 from django.utils.translation import gettext as _
 
 from datta import config
-from monitor.management.base import UseCaseCommand
+from monitor.common.commands import UseCaseCommand
 
 
 def secret_place() -> str:

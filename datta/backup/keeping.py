@@ -23,8 +23,8 @@ from datta.embedded import postgres
 from datta.embedded.supervisor import HomeInUseError, Supervisor
 from datta.errors import SetupError
 from ingestion.models import Context, Source
-from monitor.alerts.models import Channel
-from monitor.outside import redis_client
+from monitor.common.clients import redis_client
+from monitor.models.alerts import Channel
 
 # Not DROP SCHEMA: an outside database keeps its grants and extensions. A worker that is in the way takes some of these
 # locks in another order, and Postgres may then pick this side of the deadlock to end.

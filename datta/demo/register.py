@@ -11,7 +11,7 @@ NAME = "Portal de Legislação de Vale Imaginário (demonstração)"
 
 def register(url: str) -> None:
     from monitor.models import Connection
-    from monitor.sources import context_named, ensure_source, set_archived
+    from monitor.sources.service import context_named, ensure_source, set_archived
 
     for former in Connection.objects.filter(name=NAME).exclude(url=url):  # its port was taken this time
         set_archived(former, None, archived=True)

@@ -1,4 +1,8 @@
+from pathlib import Path
+
 from django.templatetags.static import static
+
+import monitor
 
 SCREEN_APPS = ["unfold", "django.contrib.admin.apps.SimpleAdminConfig"]  # `datta.urls` loads the screens
 FORMAT_MODULE_PATH = "datta.locale"
@@ -6,13 +10,15 @@ FORMAT_MODULE_PATH = "datta.locale"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [Path(monitor.__file__).parent / "admin/templates"],
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-            ]
+            ],
+            "libraries": {"frame": "monitor.admin.frame"},
         },
     }
 ]

@@ -10,16 +10,16 @@ ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", _site.hostname, *_config.all
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "monitor.web.middleware.protect_content",
-    "monitor.web.middleware.choose_language",
+    "monitor.ui.middleware.protect_content",
+    "monitor.ui.middleware.choose_language",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
-    "monitor.web.middleware.InputLimits",
+    "monitor.ui.middleware.InputLimits",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "monitor.web.middleware.audit_refusals",
-    "monitor.web.unsent_forms.keep_unsent_forms",
-    "monitor.web.middleware.DenyByDefault",
+    "monitor.ui.middleware.audit_refusals",
+    "monitor.ui.unsent_forms.keep_unsent_forms",
+    "monitor.ui.middleware.DenyByDefault",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
@@ -34,7 +34,7 @@ MAX_UPLOAD_BYTES = 32 * 2**20  # a form with its files
 
 LOGIN_URL = "admin:login"
 LOGIN_REDIRECT_URL = "admin:index"
-AUTHENTICATION_BACKENDS = ["monitor.web.logins.ThrottledBackend"]
+AUTHENTICATION_BACKENDS = ["monitor.accounts.logins.ThrottledBackend"]
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.UserAttributeSimilarityValidator"},
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},

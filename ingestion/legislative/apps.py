@@ -8,6 +8,6 @@ class LegislativeConfig(AppConfig):
 
     def ready(self) -> None:
         from ingestion.legislative.projection import on_changes_applied
-        from ingestion.versioning import changes_applied
+        from ingestion.versions.recording import changes_applied
 
         changes_applied.connect(on_changes_applied)

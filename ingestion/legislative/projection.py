@@ -13,13 +13,13 @@ from django.db import connection
 from django.db.models.functions import Now
 from django.utils import timezone
 
+from ingestion.db.rows import insert_rows
 from ingestion.legislative import models, records
 from ingestion.legislative.keys import PREFIX, Key
 from ingestion.legislative.records import Record
 from ingestion.legislative.wording import title_of
 from ingestion.models import Change, Document
-from ingestion.rewinding import database_time
-from ingestion.rows import insert_rows
+from ingestion.versions.clock_repair import database_time
 
 TABLES: dict[str, Any] = {kind: getattr(models, shape.__name__) for kind, shape in records.KINDS.items()}
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db import migrations
 
-from ingestion.rejected_wording import rejected_wording_in
+from ingestion.versions.rejected_wording import rejected_wording_in
 
 
 def link(apps: Any, schema_editor: Any) -> None:

@@ -1,6 +1,6 @@
 from django.db import migrations, models
 
-from ingestion.alphabet import folded
+from ingestion.db.alphabet import folded
 
 
 class Migration(migrations.Migration):

@@ -5,7 +5,7 @@ from django.db import models
 from django.db.models import F, Q
 from django.utils.translation import gettext_lazy as _
 
-from ingestion.compression import unpack
+from ingestion.db.compression import unpack
 from ingestion.models.sources import Source
 
 
@@ -74,7 +74,7 @@ class RevocationCause(models.TextChoices):
 
 
 class Snapshot(models.Model):
-    """One answer worth keeping, with what was read in it. The reading is a cache: see `ingestion.snapshots`."""
+    """One answer worth keeping, with what was read in it. The reading is only a cache."""
 
     original = models.ForeignKey(Original, models.PROTECT, related_name="snapshots", db_index=False)
     url = models.TextField(_("endereço"))

@@ -6,7 +6,7 @@ from django.db import models
 from django.db.models.functions import Lower
 from django.utils.translation import gettext_lazy as _
 
-from ingestion.alphabet import folded
+from ingestion.db.alphabet import folded
 from ingestion.reading.model import Rules
 
 NAME_TAKEN = _("Já existe um contexto com este nome.")

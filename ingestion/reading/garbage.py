@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def collector_paused() -> Iterator[None]:
+def gc_paused() -> Iterator[None]:
     """For bounded work that makes many objects and next to no cycles; never around a wait."""
     if not gc.isenabled():
         yield

@@ -5,7 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ingestion.reading.completeness import CLOSED, CUT_PAGE
-from ingestion.reading.excuses import NOTHING_LISTED, NUMBERED_STATUS_LINE, STATUS_LINE, TROUBLE, makes_excuse
+from ingestion.reading.error_wording import (
+    NOTHING_LISTED,
+    NUMBERED_STATUS_LINE,
+    STATUS_LINE,
+    TROUBLE,
+    explains_an_error,
+)
 from ingestion.reading.model import ASKS_PASSWORD, CHALLENGES, SCRIPTED, TRACES_REQUEST, Reading
 from ingestion.reading.script_errors import reports_error
 from ingestion.reading.status_notices import states_status
@@ -129,8 +135,8 @@ class _Replacement:
     def is_excuse(self) -> bool:
         return (
             self.gained.size < EXCUSE_CHARACTERS
-            and makes_excuse(self.gained.lines[:OPENING_LINES])
-            and not makes_excuse(self.lost.lines[:SEARCHED_LINES])
+            and explains_an_error(self.gained.lines[:OPENING_LINES])
+            and not explains_an_error(self.lost.lines[:SEARCHED_LINES])
             and self.lost.size > EXCUSED_LOSS * self.before.size
             and len(self.lost.lines) >= len(self.gained.lines)
             and self.page.documents <= MOST * self.before.documents
@@ -278,7 +284,7 @@ def _by_nature(page: _Outline) -> str | None:
         return "A página pede login e senha em vez de mostrar o conteúdo."
     if TRACES_REQUEST in reading.traits:
         return "A página traz apenas um aviso e o código da requisição, como fazem os firewalls."
-    if page.size < EXCUSE_CHARACTERS and makes_excuse(page.remarks):
+    if page.size < EXCUSE_CHARACTERS and explains_an_error(page.remarks):
         return None if states_status(page.remarks[1:], under_its_title=False) else _EXCUSED
     return None
 

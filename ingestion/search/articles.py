@@ -7,7 +7,6 @@ from typing import Any
 from django.core.exceptions import ValidationError
 
 from ingestion.diff import compare
-from ingestion.history import text_at
 from ingestion.models import Document, Version
 from ingestion.reading.model import Reading
 from ingestion.reading.structure import Address, AddressError, is_revoked, parse_address
@@ -15,7 +14,8 @@ from ingestion.reading.structure.passages import without_repeat
 from ingestion.search.indexing import is_caught_up
 from ingestion.search.models import Passage
 from ingestion.search.spans import Step, steps_of
-from ingestion.snapshots import reading_of
+from ingestion.versions.history import text_at
+from ingestion.versions.snapshots import reading_of
 
 
 @dataclass

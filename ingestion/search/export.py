@@ -9,7 +9,7 @@ from django.contrib.auth.models import User
 from audit import log
 from ingestion.models import Context, Document
 from ingestion.search.spans import Span, Step, load_latest_readings, spans, steps_of
-from ingestion.snapshots import is_current, reading_of
+from ingestion.versions.snapshots import is_current, reading_of
 
 DOCUMENTS_PER_QUERY = 50
 

@@ -25,7 +25,7 @@ from ingestion.search.query import Query, Spellings
 from ingestion.search.snippets import Snippet, snippet
 from ingestion.search.spans import digested
 from ingestion.search.words import address_term, fold, source_term, title_term
-from ingestion.snapshots import reading_of
+from ingestion.versions.snapshots import reading_of
 
 MOST_RANKED = 2000
 MOST_SOURCE_TERMS = 200  # beyond this, filtering the rows is cheaper than asking the index for each source

@@ -10,12 +10,12 @@ from datetime import datetime
 
 from django.db import InterfaceError, connection, transaction
 
+from ingestion.db.rows import update_rows
 from ingestion.models import Document, Source
 from ingestion.reading import READER_VERSION, reader_signature
 from ingestion.reading.model import Rules
 from ingestion.reading.structure import address_of
 from ingestion.reading.structure.passages import without_repeat
-from ingestion.rows import update_rows
 from ingestion.search.models import Passage, Progress
 from ingestion.search.spans import Span, Step, load_latest_readings, spans, steps_of
 from ingestion.search.words import address_term, fold, source_term, title_term

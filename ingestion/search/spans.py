@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ingestion.models import Snapshot, Version
 from ingestion.reading.model import Reading, Rules
 from ingestion.reading.structure import Passage, passages
-from ingestion.snapshots import reading_of
+from ingestion.versions.snapshots import reading_of
 
 
 class Step(NamedTuple):

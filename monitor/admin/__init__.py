@@ -1,7 +1,1 @@
-"""The screens of curators. Importing this package registers them."""
-
-from monitor.admin import hidden  # isort: split
-
-from monitor.admin import audit_log, changes, connections, documents, people, runs
-
-__all__ = ["audit_log", "changes", "connections", "documents", "hidden", "people", "runs"]
+"""What sits above every feature: the dashboard, the navigation, the audit log and the screens for users."""

@@ -10,9 +10,9 @@ from django.utils.html import format_html
 from django.utils.translation import gettext as _
 
 from ingestion.models import Change, Context, Document, Source
-from monitor.admin.detail import address_of
-from monitor.alerts.models import Channel, Delivery, Incident, Subscription
 from monitor.models import ApiToken, Connection, Reconciliation, Run, Sync
+from monitor.models.alerts import Channel, Delivery, Incident, Subscription
+from monitor.ui.detail import admin_url
 
 BY_ID: dict[str, QuerySet[Any]] = {
     "context": Context.objects.all(),
@@ -50,5 +50,5 @@ def _link(request: HttpRequest, found: Model, text: str) -> str:
         model = Reconciliation if found.is_reconciliation else Sync
     screens = admin.site.get_model_admin(Connection if model is Source else model)
     if screens.has_view_permission(request) and screens.get_queryset(request).filter(pk=found.pk).exists():
-        return format_html('<a class="dt-link" href="{}">{}</a>', address_of(screens.model(pk=found.pk)), text)
+        return format_html('<a class="dt-link" href="{}">{}</a>', admin_url(screens.model(pk=found.pk)), text)
     return text

@@ -15,11 +15,11 @@ from audit.models import AuditEvent
 from ingestion.models import Source
 from monitor.admin.audit_links import named
 from monitor.admin.audit_wording import ACTIONS, action_of, edits_of, facts_of, gist_of
-from monitor.admin.base import page, user_of
-from monitor.admin.detail import DetailAdmin
-from monitor.admin.filters import ChoiceFilter, source_filter
 from monitor.api.filters import MomentField
-from monitor.templatetags.screens import moment, titled
+from monitor.ui.base import page, user_of
+from monitor.ui.detail import DetailAdmin
+from monitor.ui.filters import ChoiceFilter, source_filter
+from monitor.ui.templatetags.screens import moment, titled
 
 
 class ActionFilter(ChoiceFilter):

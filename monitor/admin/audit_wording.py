@@ -14,11 +14,11 @@ from django.utils.translation import gettext_lazy as _
 
 from audit.models import AuditEvent
 from ingestion.models import Change
+from monitor.accounts.roles import Role
 from monitor.admin.audit_links import named
-from monitor.alerts.models import Channel, Subscription
 from monitor.models import ApiToken, Connection, Monitoring
-from monitor.monitoring import schedule_in_words
-from monitor.users import Role
+from monitor.models.alerts import Channel, Subscription
+from monitor.sources.monitoring import schedule_in_words
 
 LONGEST_VALUE = 600
 

@@ -12,12 +12,12 @@ from django.utils import timezone
 from django.utils.translation import pgettext
 
 from ingestion.models import Change
-from monitor.admin.base import require
-from monitor.admin.health import Health, open_incidents, with_health
-from monitor.admin.queries import TO_REVIEW, listed_changes
-from monitor.alerts.reach import nobody_is_told
+from monitor.accounts.roles import VIEW
+from monitor.alerts.routing.reach import nobody_is_told
 from monitor.models import Connection, Monitoring, Run, Sync
-from monitor.users import VIEW
+from monitor.sources.admin.condition import Health, open_incidents, with_health
+from monitor.ui.base import require
+from monitor.ui.change_lists import TO_REVIEW, listed_changes
 
 ROWS = 8
 DAYS = 30

@@ -12,10 +12,10 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
 from ingestion.models import Change
-from monitor.admin.base import Crumb, user_of
-from monitor.admin.health import open_incidents
-from monitor.admin.queries import TO_REVIEW
-from monitor.users import VIEW
+from monitor.accounts.roles import VIEW
+from monitor.sources.admin.condition import open_incidents
+from monitor.ui.base import Crumb, user_of
+from monitor.ui.change_lists import TO_REVIEW
 
 MOST_COUNTED = 999
 

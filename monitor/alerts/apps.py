@@ -1,3 +1,5 @@
+from importlib import import_module
+
 from django.apps import AppConfig
 from django.utils.translation import gettext_lazy as _
 
@@ -6,18 +8,24 @@ class AlertsConfig(AppConfig):
     name = "monitor.alerts"
     verbose_name = _("Alertas")
 
+    def import_models(self) -> None:
+        super().import_models()
+        self.models_module = import_module("monitor.models.alerts")
+
     def ready(self) -> None:
         from django.contrib.auth.models import User
         from django.db.models.signals import post_save
 
-        from ingestion.versioning import changes_applied
-        from monitor.alerts import accounts, calls, clock, routing
-        from monitor.engine.clock import clock_went_back
-        from monitor.engine.closing import runs_closed
-        from monitor.engine.waking import ticked
+        from ingestion.versions.recording import changes_applied
+        from monitor.alerts import clock, waking
+        from monitor.alerts.routing import router
+        from monitor.alerts.service import accounts
+        from monitor.engine.queue.waking import ticked
+        from monitor.engine.runs.clock import clock_went_back
+        from monitor.engine.runs.closing import runs_closed
 
-        changes_applied.connect(routing.route_approved)
+        changes_applied.connect(router.route_approved)
         post_save.connect(accounts.on_user_saved, User)
         clock_went_back.connect(clock.resume)
-        runs_closed.connect(calls.call)
-        ticked.connect(calls.call_if_needed)
+        runs_closed.connect(waking.call)
+        ticked.connect(waking.call_if_needed)

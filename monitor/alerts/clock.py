@@ -6,10 +6,10 @@ from typing import Any
 from django.db.models import Q, Value
 from django.db.models.functions import Least
 
-from monitor.alerts.models import Delivery, Incident, Subscription
-from monitor.alerts.retries import LONGEST_BACKOFF
-from monitor.alerts.routing import digest_time
-from monitor.engine.clock import TOLERANCE
+from monitor.alerts.routing.router import digest_time
+from monitor.alerts.sending.retries import LONGEST_BACKOFF
+from monitor.engine.runs.clock import TOLERANCE
+from monitor.models.alerts import Delivery, Incident, Subscription
 
 LONGEST_RETRY_WAIT = timedelta(seconds=LONGEST_BACKOFF)
 LONGEST_REMINDER_WAIT = timedelta(days=7)

@@ -13,9 +13,10 @@ from django.utils.feedgenerator import Atom1Feed
 from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_safe
 
-from monitor.alerts import letters, reach
-from monitor.alerts.models import Delivery, Incident, Subscription
-from monitor.users import VIEW
+from monitor.accounts.roles import VIEW
+from monitor.alerts.routing import reach
+from monitor.alerts.wording import notices
+from monitor.models.alerts import Delivery, Incident, Subscription
 
 MOST_CHANGES = 200
 CHANGES_WITH_WORDING = 20
@@ -23,7 +24,7 @@ MOST_INCIDENTS = 50
 EXCERPTS = 20
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
-Entry = tuple[datetime, str, letters.Story]
+Entry = tuple[datetime, str, notices.Story]
 
 
 @require_safe
@@ -34,7 +35,7 @@ def feed(request: HttpRequest, pk: int, token: str) -> HttpResponse:
         raise Http404
     if not (subscription.feed_issued_by or subscription.owner).has_perm(VIEW):
         raise Http404
-    page = letters.address_of("admin:alerts_subscription_change", pk)
+    page = notices.address_of("admin:alerts_subscription_change", pk)
     atom = Atom1Feed(_xml(f"DATTA · {subscription}"), page, "", author_name="DATTA", feed_url=subscription.feed_url)
     entries = sorted([*_changes(subscription), *_incidents(subscription)], key=lambda entry: entry[0], reverse=True)
     for moment, suffix, story in entries:
@@ -47,7 +48,7 @@ def feed(request: HttpRequest, pk: int, token: str) -> HttpResponse:
 def _changes(subscription: Subscription) -> Iterator[Entry]:
     entries = subscription.entries.select_related("change__document__source").order_by("-change")
     for position, entry in enumerate(entries.defer("change__provisions", "change__links")[:MOST_CHANGES]):
-        story = letters.change_story(entry.change, entry.matches, EXCERPTS if position < CHANGES_WITH_WORDING else 0)
+        story = notices.change_story(entry.change, entry.matches, EXCERPTS if position < CHANGES_WITH_WORDING else 0)
         story.title = f"{story.title}: {entry.change.as_told.summary}"
         yield entry.change.detected_at, "", story
 
@@ -61,9 +62,9 @@ def _incidents(subscription: Subscription) -> Iterator[Entry]:
         recent = recent.filter(Q(connection__context=subscription.context_id) | Q(connection=None))
     candidates = recent.select_related("connection")[: 10 * MOST_INCIDENTS]
     for incident in islice((each for each in candidates if reach.concerns(subscription, each)), MOST_INCIDENTS):
-        yield incident.opened_at, "", letters.incident_story(incident, Delivery.Kind.OPENED)
+        yield incident.opened_at, "", notices.incident_story(incident, Delivery.Kind.OPENED)
         if incident.resolved_at:
-            yield incident.resolved_at, "#resolved", letters.incident_story(incident, Delivery.Kind.RESOLVED)
+            yield incident.resolved_at, "#resolved", notices.incident_story(incident, Delivery.Kind.RESOLVED)
 
 
 def _xml(text: str) -> str:

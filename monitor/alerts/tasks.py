@@ -1,8 +1,8 @@
 from celery import shared_task
 
-from monitor.alerts import calls, shifts
+from monitor.alerts import waking, worker
 
 
-@shared_task(name=calls.TASK)
+@shared_task(name=waking.TASK)
 def work() -> None:
-    shifts.work()
+    worker.work()

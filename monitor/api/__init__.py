@@ -1,1 +1,1 @@
-"""The REST API."""
+"""What every REST endpoint is built on. The endpoints are in each feature's `api`."""

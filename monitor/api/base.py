@@ -18,12 +18,12 @@ from rest_framework import mixins, routers, serializers, views, viewsets
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from monitor.api.access import ADMIN
+from monitor.accounts.api_access import ADMIN
+from monitor.accounts.roles import MANAGE, VIEW
 from monitor.api.filters import FlagFilter, IdFilter, MomentFilter
 from monitor.api.paging import Pagination, TablePagination
 from monitor.api.parsing import check_length_stated, check_storable
 from monitor.api.unknown import Accepted, accepted_by
-from monitor.users import MANAGE, VIEW
 
 __all__ = [
     "ADMIN",

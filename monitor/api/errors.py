@@ -11,9 +11,10 @@ from rest_framework import exceptions, status, views
 from rest_framework.response import Response
 from rest_framework.settings import api_settings
 
-from ingestion.decisions import NotPendingError
+from ingestion.versions.decisions import NotPendingError
 from monitor.api.parsing import BodyTooLargeError
-from monitor.engine.starting import AlreadyRunningError, RunRefusedError, TooManyRunsError
+from monitor.common.errors import RunRefusedError
+from monitor.engine.runs.starting import AlreadyRunningError, TooManyRunsError
 
 logger = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from django_filters import Filter
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
 
-from ingestion.history import parse_moment
+from ingestion.versions.history import parse_moment
 
 
 @extend_schema_field(OpenApiTypes.INT)

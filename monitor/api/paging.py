@@ -1,9 +1,10 @@
 from typing import Any
 
-from django.core.paginator import Page, Paginator
 from django.utils.translation import gettext_lazy as _
 from rest_framework import pagination
 from rest_framework.request import Request
+
+from monitor.common.paging import KeysFirstPaginator
 
 
 class Pagination(pagination.PageNumberPagination):
@@ -19,19 +20,6 @@ class Pagination(pagination.PageNumberPagination):
             return min(max(int(request.query_params[self.page_size_query_param]), 1), self.max_page_size)
         except (KeyError, ValueError):
             return self.page_size
-
-
-class KeysFirstPaginator(Paginator):  # type: ignore[type-arg]
-    """Counts and skips bare keys, so that only the page's own rows are joined and annotated."""
-
-    def __init__(self, rows: Any, *args: Any) -> None:
-        super().__init__(rows.values_list("pk", flat=True), *args)
-        self.rows = rows
-
-    def page(self, number: int | str) -> "Page[Any]":
-        page = super().page(number)
-        page.object_list = self.rows.filter(pk__in=list(page.object_list))
-        return page
 
 
 class TablePagination(Pagination):

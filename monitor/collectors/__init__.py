@@ -4,12 +4,12 @@ from django.utils.translation import gettext as _
 
 from monitor.collectors.connectors import CONNECTORS
 from monitor.collectors.protocol import Collector, CollectorError
-from monitor.collectors.web import WebCollector
+from monitor.collectors.site import SiteCollector
 from monitor.models import Connection
 
 COLLECTORS: dict[tuple[str, str], Collector] = {
-    (Connection.Strategy.SCRAPE_TEXT, ""): WebCollector(pages_are_documents=True),
-    (Connection.Strategy.DOWNLOAD_FILES, ""): WebCollector(pages_are_documents=False),
+    (Connection.Strategy.SCRAPE_TEXT, ""): SiteCollector(pages_are_documents=True),
+    (Connection.Strategy.DOWNLOAD_FILES, ""): SiteCollector(pages_are_documents=False),
     **{(Connection.Strategy.API_CURSOR, name): connector for name, connector in CONNECTORS.items()},
 }
 

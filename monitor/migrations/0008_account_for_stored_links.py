@@ -6,7 +6,7 @@ from django.db import migrations
 from django.db.models import Q
 from django.utils import timezone
 
-from ingestion.identity import identify
+from ingestion.versions.identity import identify
 
 BASELINE = 0
 FILE, FILE_ELSEWHERE = 1, 2

@@ -5,9 +5,9 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from ingestion.models import Source
+from monitor.common.secrets import decrypt, encrypt
 from monitor.schedule import Schedule
 from monitor.schedule.cron import MAX_LENGTH
-from monitor.secrets import decrypt, encrypt
 
 MAX_DEPTH = 5
 PATTERNS_HELP = _("Um por linha: um trecho do endereço, em que * vale qualquer coisa.")

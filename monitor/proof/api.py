@@ -13,16 +13,16 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from ingestion.models import Change
-from monitor.alerts.models import Delivery, Incident
 from monitor.api.base import ViewSet
-from monitor.api.changes import NoteSerializer
-from monitor.api.runs import CheckSerializer
+from monitor.documents.api.changes import NoteSerializer
 from monitor.models import Connection
+from monitor.models.alerts import Delivery, Incident
 from monitor.proof.evidence import package_response
 from monitor.proof.gaps import MOST_COUNTED
-from monitor.proof.regimes import Cause
-from monitor.proof.report import Report, report_for
+from monitor.proof.schedule_history import Cause
+from monitor.proof.service import Report, report_for
 from monitor.proof.spreadsheet import report_csv
+from monitor.sources.api.runs import CheckSerializer
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -32,7 +32,7 @@ class PeriodSerializer(serializers.Serializer[None]):
     end = serializers.CharField(required=False, allow_blank=True, help_text="Uma data vale até o fim do dia.")
 
 
-class RegimeSerializer(serializers.Serializer[Any]):
+class SchedulePeriodSerializer(serializers.Serializer[Any]):
     start = serializers.DateTimeField()
     end = serializers.DateTimeField()
     idle = serializers.ChoiceField(Cause.choices, allow_null=True)
@@ -62,7 +62,7 @@ class CoverageSerializer(serializers.Serializer[Report]):
     times_missed = serializers.IntegerField(source="coverage.missed")
     summary = serializers.DictField(child=serializers.IntegerField())
     links = serializers.DictField(child=serializers.IntegerField(), help_text="Por situação, na emissão do relatório.")
-    schedules = RegimeSerializer(source="regimes", many=True)
+    schedules = SchedulePeriodSerializer(source="regimes", many=True)
     gaps = GapSerializer(many=True)
 
 

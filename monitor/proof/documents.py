@@ -8,7 +8,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from ingestion.models import Change
-from monitor.proof.report import Report, batches, each
+from monitor.proof.service import Report, batches, each
 
 # Each is a list of `Report`'s, drawn by the template of the same name in proof/sections.
 SECTIONS = {

@@ -16,14 +16,14 @@ from django.http import FileResponse
 from django.utils.translation import gettext as _
 
 from audit import log
-from ingestion.backfill import ORIGIN
 from ingestion.models import Change, Original, Snapshot, Version
+from ingestion.versions.backfill import ORIGIN
+from monitor.common.spreadsheets import csv_response
 from monitor.proof.documents import redline_html, render, report_html
-from monitor.proof.report import Report, each
+from monitor.proof.service import Report, each
 from monitor.proof.spreadsheet import in_local_time, report_csv
 from monitor.proof.verification import is_sound
 from monitor.proof.warc import Warc
-from monitor.spreadsheets import csv_response
 
 WARC_NAME = "originais.warc.gz"
 CHECKSUMS_NAME = "SHA256SUMS"

@@ -14,7 +14,7 @@ from itertools import pairwise
 from operator import attrgetter, itemgetter
 
 from monitor.models import Run
-from monitor.proof.regimes import EVER, NEVER, Cause, Regime
+from monitor.proof.schedule_history import EVER, NEVER, Cause, SchedulePeriod
 from monitor.schedule import Schedule
 
 TOLERANCE = timedelta(hours=1)
@@ -46,7 +46,12 @@ class Coverage:
     """`endings`, oldest first, run from the last complete sync before `start` to `TOLERANCE` after `end`."""
 
     def __init__(
-        self, regimes: Sequence[Regime], endings: Sequence[Ending], start: datetime, end: datetime, now: datetime
+        self,
+        regimes: Sequence[SchedulePeriod],
+        endings: Sequence[Ending],
+        start: datetime,
+        end: datetime,
+        now: datetime,
     ) -> None:
         self.gaps: list[Gap] = []
         self.met = 0

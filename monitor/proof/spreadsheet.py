@@ -8,11 +8,11 @@ from django.http import StreamingHttpResponse
 from django.utils.translation import gettext as _
 
 from ingestion.models import Change
-from monitor.alerts.models import Delivery
+from monitor.common.spreadsheets import csv_response
 from monitor.models import Outcome
-from monitor.proof.report import Report, each
-from monitor.proof.wording import gap_in_words, regime_in_words
-from monitor.spreadsheets import csv_response
+from monitor.models.alerts import Delivery
+from monitor.proof.service import Report, each
+from monitor.proof.wording import gap_in_words, period_in_words
 
 
 class Row(NamedTuple):
@@ -49,7 +49,7 @@ def _rows(report: Report) -> Iterator[Row]:
     for state, count in report.links.items():
         yield Row(_("Endereços"), report.made_at, result=state.label, detail=count)
     for regime in report.regimes:
-        yield Row(_("Agenda"), regime.start, regime.end, regime_in_words(regime), person=regime.actor)
+        yield Row(_("Agenda"), regime.start, regime.end, period_in_words(regime), person=regime.actor)
     for gap in coverage.gaps:
         yield Row(_("Lacuna"), gap.start, gap.end, gap.cause.label, detail=gap_in_words(gap))
     for change in each(report.changes):

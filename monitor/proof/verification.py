@@ -11,7 +11,7 @@ from zstandard import ZstdError, frame_content_size
 from audit import log
 from audit.models import AuditEvent
 from ingestion.models import Original, Snapshot
-from ingestion.snapshots import is_intact
+from ingestion.versions.snapshots import is_intact
 
 BATCH_BYTES = 8 * 2**20
 BATCH_ROWS = 500

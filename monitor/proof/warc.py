@@ -11,8 +11,8 @@ from urllib.parse import quote
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
-from ingestion.backfill import ORIGIN
 from ingestion.models import Snapshot
+from ingestion.versions.backfill import ORIGIN
 
 # These describe the body as it travelled. It is stored decoded, so a reader that obeyed them would garble it.
 TRANSPORT_HEADERS = ("content-encoding", "transfer-encoding", "content-length")

@@ -5,12 +5,12 @@ from datetime import timedelta
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from monitor.monitoring import schedule_in_words
 from monitor.proof.gaps import Gap
-from monitor.proof.regimes import Cause, Regime
+from monitor.proof.schedule_history import Cause, SchedulePeriod
+from monitor.sources.monitoring import schedule_in_words
 
 
-def regime_in_words(regime: Regime) -> str:
+def period_in_words(regime: SchedulePeriod) -> str:
     rule = regime.rule
     if isinstance(rule, Cause):
         return str(rule.label)

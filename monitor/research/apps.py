@@ -7,9 +7,9 @@ class ResearchConfig(AppConfig):
     verbose_name = _("Pesquisa")
 
     def ready(self) -> None:
-        from monitor.engine.closing import runs_closed
-        from monitor.engine.waking import ticked
-        from monitor.research import shifts
+        from monitor.engine.queue.waking import ticked
+        from monitor.engine.runs.closing import runs_closed
+        from monitor.research import indexer
 
-        runs_closed.connect(shifts.call)
-        ticked.connect(shifts.call_if_needed)
+        runs_closed.connect(indexer.call)
+        ticked.connect(indexer.call_if_needed)

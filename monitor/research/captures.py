@@ -15,9 +15,9 @@ from warcio.archiveiterator import WARCIterator
 from warcio.exceptions import ArchiveLoadFailed
 from warcio.statusandheaders import StatusAndHeadersParserException
 
-from ingestion.backfill import Capture
-from ingestion.compression import pack, unpack
-from ingestion.history import parse_moment
+from ingestion.db.compression import pack, unpack
+from ingestion.versions.backfill import Capture
+from ingestion.versions.history import parse_moment
 from monitor.net.errors import InvalidUrlError
 from monitor.net.urls import normalise_url
 

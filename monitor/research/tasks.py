@@ -1,9 +1,9 @@
 from celery import shared_task
 
-from monitor.research import shifts
-from monitor.tasks import LONGEST_INGESTION
+from monitor.engine.tasks import LONGEST_INGESTION
+from monitor.research import indexer
 
 
-@shared_task(name=shifts.TASK, time_limit=LONGEST_INGESTION)
+@shared_task(name=indexer.TASK, time_limit=LONGEST_INGESTION)
 def index() -> None:
-    shifts.work()
+    indexer.work()

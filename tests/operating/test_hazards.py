@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 import pytest
 
 from tests.chaos import invariants
-from tests.ingestion.files.builders import pdf
+from tests.ingestion.reading.files.builders import pdf
 from tests.operating.sites import Site, checks, register, start_sync, version_counts
 from tests.support.origin import Origin, Response
 from tests.support.pages import law

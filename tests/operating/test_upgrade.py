@@ -8,10 +8,10 @@ from audit import log
 from ingestion.legislative.models import Matter, Vote
 from ingestion.legislative.searching import mentioning
 from ingestion.models import Change
-from monitor.engine.starting import request_run
+from monitor.engine.runs.starting import request_run
 from monitor.models import Monitoring, Run
-from tests.monitor.connectors.contract import load
-from tests.monitor.connectors.mocks.senado import SenadoMock
+from tests.monitor.collectors.connectors.contract import load
+from tests.monitor.collectors.connectors.mocks.senado import SenadoMock
 from tests.support.engine import sync, work
 from tests.support.services import environment
 from tests.support.stack import DATTA

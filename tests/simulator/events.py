@@ -1,6 +1,6 @@
 """What happens to a site, and to its source, between two syncs."""
 
-from monitor.sources import update_source
+from monitor.sources.service import update_source
 from tests.simulator.site import TROUBLES
 
 

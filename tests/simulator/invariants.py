@@ -4,8 +4,8 @@ import re
 from collections import Counter
 
 from ingestion.models import Change, Version
-from ingestion.snapshots import reading_of
-from monitor.alerts.models import Incident
+from ingestion.versions.snapshots import reading_of
+from monitor.models.alerts import Incident
 
 CLEAN = ("COMPLETED", "NO_CHANGES")
 _MARK = re.compile(r"marca(\d+)x(\d+)")

@@ -5,10 +5,10 @@ from collections import Counter
 from itertools import count
 
 from monitor.alerts.incidents.runs import assess_closed_runs
-from monitor.engine.starting import request_run
-from monitor.link_report import LinkReport
+from monitor.engine.runs.starting import request_run
 from monitor.models import Run
-from monitor.sources import context_named, ensure_source, update_source
+from monitor.sources.link_report import LinkReport
+from monitor.sources.service import context_named, ensure_source, update_source
 from tests.simulator import events
 from tests.simulator.invariants import CLEAN, Watch
 from tests.simulator.site import Site

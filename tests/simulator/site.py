@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from urllib.parse import quote, unquote, urlsplit
 
-from tests.ingestion.files.builders import typeset
+from tests.ingestion.reading.files.builders import typeset
 from tests.support.origin import HTML, Origin, Response
 
 WORDS = """tarifa prazo usuário outorga energia contrato fiscal relatório multa rede obra licença água consumo medição

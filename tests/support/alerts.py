@@ -6,13 +6,14 @@ from django.contrib.auth.models import User
 from django.db.models import F, Min
 from django.utils import timezone
 
-from monitor.alerts import reach, shifts
-from monitor.alerts.calls import SWEPT_KEY
-from monitor.alerts.channels import prepare_channel, save_channel
-from monitor.alerts.models import Channel, Delivery, DeliveryItem, Subscription
-from monitor.alerts.retries import hurry, pending
-from monitor.alerts.subscriptions import save_subscription
-from monitor.outside import redis_client
+from monitor.alerts import worker
+from monitor.alerts.routing import reach
+from monitor.alerts.sending.retries import hurry, pending
+from monitor.alerts.service.channels import prepare_channel, save_channel
+from monitor.alerts.service.subscriptions import save_subscription
+from monitor.alerts.waking import SWEPT_KEY
+from monitor.common.clients import redis_client
+from monitor.models.alerts import Channel, Delivery, DeliveryItem, Subscription
 from tests.support import engine
 from tests.support.receivers import SECRET
 
@@ -34,7 +35,7 @@ def subscribe(channel=None, owner=None, **values):
 def deliver():
     """One shift, with the sweep that is otherwise made once a minute."""
     redis_client().delete(SWEPT_KEY)
-    shifts.work()
+    worker.work()
 
 
 def retry():

@@ -7,11 +7,12 @@ from django.db import transaction
 from django.test import Client
 from rest_framework.test import APIClient
 
-from ingestion import versioning
 from ingestion.reading import read
-from ingestion.snapshots import new_original, new_snapshot
-from monitor.sources import context_named, ensure_source
-from monitor.users import change_role, issue_token
+from ingestion.versions import recording
+from ingestion.versions.snapshots import new_original, new_snapshot
+from monitor.accounts.roles import change_role
+from monitor.accounts.tokens import issue_token
+from monitor.sources.service import context_named, ensure_source
 
 API = "/api/v1/"
 
@@ -48,10 +49,10 @@ def march(day, hour=12):
 def show(connection, html, at, *, key="lei", hold=False):
     """Record that the source showed a page (None: that it was gone). Returns the change, if any."""
     url = f"http://127.0.0.1:9/{key}"
-    sighting = versioning.Sighting(versioning.document_ids(connection, {key: url})[key], url, at, hold=hold)
+    sighting = recording.Sighting(recording.document_ids(connection, {key: url})[key], url, at, hold=hold)
     if html is not None:
         sighting.reading = read(html.encode(), url)
         original = new_original(html.encode())
         sighting.snapshot = new_snapshot(original, sighting.reading, connection.rules, url=url, captured_at=at)
-    versioning.record(connection, [sighting])
+    recording.record(connection, [sighting])
     return sighting.change

@@ -2,11 +2,11 @@
 
 import time
 
-from monitor.engine.fetching import fetch_due
-from monitor.engine.ingesting import ingest_due
-from monitor.engine.starting import request_run
+from monitor.engine.fetch.worker import fetch_due
+from monitor.engine.ingest.worker import ingest_due
+from monitor.engine.runs.starting import request_run
 from monitor.models import Run
-from monitor.sources import context_named, ensure_source
+from monitor.sources.service import context_named, ensure_source
 
 
 def work(timeout=30):

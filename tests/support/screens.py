@@ -4,7 +4,7 @@ import lxml.html
 from django.test import Client
 from django.urls import reverse
 
-from monitor.users import create_user
+from monitor.accounts.service import create_user
 
 
 class Visitor(Client):

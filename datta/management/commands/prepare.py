@@ -5,8 +5,9 @@ from django.core.management import BaseCommand, call_command
 from django.db import connection
 from django.utils.translation import gettext as _
 
-from monitor.outside import redis_client
-from monitor.users import Role, create_user
+from monitor.accounts.roles import Role
+from monitor.accounts.service import create_user
+from monitor.common.clients import redis_client
 
 
 class Command(BaseCommand):

@@ -8,7 +8,7 @@ from gunicorn.app.base import BaseApplication  # type: ignore[import-untyped]
 
 from datta.cli.arguments import process_count
 from datta.config import DEFAULT_PORT
-from monitor import heartbeat
+from monitor.common import heartbeat
 
 
 class Server(BaseApplication):  # type: ignore[misc]

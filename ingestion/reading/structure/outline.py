@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from ingestion.reading.structure import prose
 from ingestion.reading.structure.annexes import Annexes
+from ingestion.reading.structure.labelled_text import LabelledText
 from ingestion.reading.structure.labels import ALINEA, ANNEX, DIVISION, INCISO, ITEM, PARAGRAPH, SUBITEM, Label
-from ingestion.reading.structure.manuscript import Manuscript
 from ingestion.reading.structure.quotations import LONGEST_SKIP
 from ingestion.reading.structure.schedules import schedule_name
 
@@ -20,9 +20,9 @@ _DEFINED_TERM = re.compile(r"([A-ZÀ-Ú][^:.;|]{1,80}): \S")
 class Outline:
     """Follows the headings of a document, and says under which of them a paragraph stands."""
 
-    def __init__(self, manuscript: Manuscript) -> None:
-        self._manuscript = manuscript
-        self._annexes = Annexes(manuscript)
+    def __init__(self, labelled_text: LabelledText) -> None:
+        self._labelled_text = labelled_text
+        self._annexes = Annexes(labelled_text)
         self.annex = ""
         self.path = ""
         self._divisions: list[Label] = []
@@ -33,7 +33,7 @@ class Outline:
 
     def enter(self, at: int, label: Label | None) -> str:
         """Take in the paragraph at a position and return its path."""
-        text, _, heading = self._manuscript.blocks[at]
+        text, _, heading = self._labelled_text.blocks[at]
         is_labelled = label and self._take_label(at, label)
         if self.annex and _GLOSSARY.fullmatch(text):
             self._is_glossary = True
@@ -43,18 +43,18 @@ class Outline:
         if is_labelled:
             return self.path
         if not self.path:
-            first = self._manuscript.next_article(-1)
-            self._is_named = first < PREAMBLE_BLOCKS and self._manuscript.article_number(first) == 1
+            first = self._labelled_text.next_article(-1)
+            self._is_named = first < PREAMBLE_BLOCKS and self._labelled_text.article_number(first) == 1
             self.path = PREAMBLE if self._is_named else TEXT
         is_closing = self.path.endswith(CLOSING)
         if self._is_past_signature and prose.epigraph(text):
             self.start_act(prose.name_of(text))
-        elif self._is_past_signature and (name := schedule_name(self._manuscript, at, is_first=is_closing)):
+        elif self._is_past_signature and (name := schedule_name(self._labelled_text, at, is_first=is_closing)):
             self.open(name, is_named=True)
             self._is_past_signature = True
         elif text and (heading or (not self._item and not self._is_named and prose.is_capitals(text))):
             self.open(prose.name_of(text))
-        elif len(self._item) > 1 and text[:1].isupper() and self._manuscript.follows_finished(at):
+        elif len(self._item) > 1 and text[:1].isupper() and self._labelled_text.follows_finished(at):
             return ", ".join(filter(None, [self.annex, self._item[0].name]))
         return self.path
 
@@ -86,7 +86,7 @@ class Outline:
         if label.level == DIVISION:
             self._divisions = [*(outer for outer in self._divisions if outer.number < label.number), label]
             self.open(", ".join(division.name for division in self._divisions), is_named=True)
-        elif label.level == ANNEX and not self._manuscript.is_listed_annex(at, label.name):
+        elif label.level == ANNEX and not self._labelled_text.is_listed_annex(at, label.name):
             self._annexes.enter(at, label)
             self._start_part(self._annexes.path)
         elif (label.level == SUBITEM and self._is_subitem(label)) or (
@@ -94,7 +94,7 @@ class Outline:
         ):
             self._set_item([replace(label, level=SUBITEM)])
         elif self._item and label.level in (PARAGRAPH, INCISO, ALINEA, ITEM):
-            if not self._manuscript.starts_entry(at, label):
+            if not self._labelled_text.starts_entry(at, label):
                 return False
             levels = [entry.level for entry in self._item]
             kept = 1 if label.level == PARAGRAPH else levels.index(label.level) if label.level in levels else None
@@ -105,21 +105,21 @@ class Outline:
 
     def _is_subitem(self, label: Label) -> bool:
         if not label.doubtful:
-            return self._manuscript.has_subitems
+            return self._labelled_text.has_subitems
         top, number = label.name.split(".")
         before = re.match(rf"{top}\.(\d+)", self._item[0].name) if self._item else None
         return before is not None and 0 <= int(number) - int(before[1]) <= LONGEST_SKIP
 
     def _is_top_item(self, at: int, label: Label) -> bool:
         """Tell "2. Objetivo", a chapter of a norm, from "2." in a list."""
-        if not (self._manuscript.has_subitems or self.annex) or (
+        if not (self._labelled_text.has_subitems or self.annex) or (
             self._is_glossary and self._item and not self._item[0].name[0].isdigit()
         ):
             return False
         if not self._item:
             return True
-        ahead = self._manuscript.labels[at + 1 : at + 2]
-        if self._manuscript.blocks[at].heading or any(n and n.name.startswith(f"{label.name}.") for n in ahead):
+        ahead = self._labelled_text.labels[at + 1 : at + 2]
+        if self._labelled_text.blocks[at].heading or any(n and n.name.startswith(f"{label.name}.") for n in ahead):
             return True
         if self._item[-1].level == ITEM and self._item[-1].number + 1 == label.number:
             return False

@@ -11,7 +11,7 @@ from django.urls import URLPattern, path
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from monitor.admin.base import ReadOnlyAdmin, admin_page
+from monitor.ui.base import ReadOnlyAdmin, admin_page
 
 
 class WithButtons(ReadOnlyAdmin):

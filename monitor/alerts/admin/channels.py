@@ -11,14 +11,14 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 from unfold.widgets import UnfoldAdminTextInputWidget
 
-from monitor.admin.base import AdminsOnlyAdmin, user_of
-from monitor.admin.detail import address_of
-from monitor.admin.edits import SharedForm, SharedFormAdmin
-from monitor.alerts import channels
 from monitor.alerts.admin.buttons import WithButtons
-from monitor.alerts.models import Channel, Delivery
-from monitor.templatetags.screens import badge
-from monitor.web.shown_once import redirect_showing
+from monitor.alerts.service import channels
+from monitor.models.alerts import Channel, Delivery
+from monitor.ui.base import AdminsOnlyAdmin, user_of
+from monitor.ui.detail import admin_url
+from monitor.ui.edits import SharedForm, SharedFormAdmin
+from monitor.ui.shown_once import redirect_showing
+from monitor.ui.templatetags.screens import badge
 
 
 class ChannelForm(SharedForm, forms.ModelForm):  # type: ignore[type-arg]
@@ -128,7 +128,7 @@ class ChannelAdmin(WithButtons, SharedFormAdmin, AdminsOnlyAdmin):  # type: igno
     def _show_secret(self, request: HttpRequest, channel: Any) -> HttpResponse:
         title, advice = _("Segredo de assinatura"), _("Ele vai no sistema que recebe o webhook.")
         messages.success(request, _("Canal salvo."))
-        return redirect_showing(request, address_of(channel), channel.generated_secret, title=title, advice=advice)
+        return redirect_showing(request, admin_url(channel), channel.generated_secret, title=title, advice=advice)
 
     def delete_model(self, request: HttpRequest, obj: Channel) -> None:
         channels.delete_channel(obj, user_of(request))

@@ -7,11 +7,11 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from ingestion.models import Change
-from monitor.admin.base import page, paginate, user_of
-from monitor.alerts import subscriptions
 from monitor.alerts.admin.buttons import WithButtons
-from monitor.alerts.models import Delivery
-from monitor.templatetags.screens import badge
+from monitor.alerts.service import subscriptions
+from monitor.models.alerts import Delivery
+from monitor.ui.base import page, paginate, user_of
+from monitor.ui.templatetags.screens import badge
 
 
 def status_badge(delivery: Delivery) -> str:

@@ -6,12 +6,12 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from monitor.admin.base import page, paginate, user_of
 from monitor.alerts.admin.buttons import WithButtons
 from monitor.alerts.admin.deliveries import status_badge
-from monitor.alerts.models import Incident
-from monitor.alerts.subscriptions import deliveries_of
-from monitor.templatetags.screens import badge
+from monitor.alerts.service.subscriptions import deliveries_of
+from monitor.models.alerts import Incident
+from monitor.ui.base import page, paginate, user_of
+from monitor.ui.templatetags.screens import badge
 
 
 class OpenFilter(admin.SimpleListFilter):

@@ -11,17 +11,17 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 from unfold.widgets import UnfoldAdminSelectWidget, UnfoldAdminTextareaWidget, UnfoldAdminTextInputWidget
 
-from ingestion.alphabet import folded
+from ingestion.db.alphabet import folded
 from ingestion.models.sources import lines_of
 from ingestion.reading.structure import split_addresses
-from monitor.admin.base import user_of
-from monitor.admin.edits import SharedForm, SharedFormAdmin
-from monitor.alerts import subscriptions
+from monitor.accounts.roles import MANAGE
 from monitor.alerts.admin.buttons import WithButtons
-from monitor.alerts.models import Channel, Subscription
-from monitor.alerts.problems import RELATED, Problems
-from monitor.templatetags.screens import badge
-from monitor.users import MANAGE
+from monitor.alerts.service import subscriptions
+from monitor.alerts.service.problems import RELATED, Problems
+from monitor.models.alerts import Channel, Subscription
+from monitor.ui.base import user_of
+from monitor.ui.edits import SharedForm, SharedFormAdmin
+from monitor.ui.templatetags.screens import badge
 
 Via = Subscription.Via
 

@@ -5,8 +5,8 @@ from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from monitor.alerts.models import Channel, Delivery, Incident, Subscription
-from monitor.alerts.problems import Code, Problem, Problems
+from monitor.alerts.service.problems import Code, Problem, Problems
+from monitor.models.alerts import Channel, Delivery, Incident, Subscription
 
 
 class ChannelSerializer(serializers.ModelSerializer[Channel]):

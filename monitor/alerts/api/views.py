@@ -9,7 +9,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from monitor.alerts import channels, subscriptions
+from monitor.accounts.roles import MANAGE, VIEW
 from monitor.alerts.api.serializers import (
     ChannelSerializer,
     CreatedChannelSerializer,
@@ -17,10 +17,10 @@ from monitor.alerts.api.serializers import (
     IncidentSerializer,
     SubscriptionSerializer,
 )
-from monitor.alerts.models import Channel, Delivery, DeliveryItem, Incident, Subscription
-from monitor.alerts.problems import RELATED
+from monitor.alerts.service import channels, subscriptions
+from monitor.alerts.service.problems import RELATED
 from monitor.api.base import ADMIN, FlagFilter, IdFilter, ReadOnlyViewSet
-from monitor.users import MANAGE, VIEW
+from monitor.models.alerts import Channel, Delivery, DeliveryItem, Incident, Subscription
 
 
 class EditableViewSet(mixins.CreateModelMixin, mixins.UpdateModelMixin, mixins.DestroyModelMixin, ReadOnlyViewSet):

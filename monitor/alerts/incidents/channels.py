@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from django.db.models import Q
 from django.utils.translation import gettext as _
 
-from monitor.alerts import reach
-from monitor.alerts.incidents import wording
-from monitor.alerts.incidents.ledger import Ledger, ledger
-from monitor.alerts.models import Channel, Delivery, Incident
-from monitor.alerts.retries import pending
+from monitor.alerts.incidents.batch import IncidentBatch, incident_batch
+from monitor.alerts.routing import reach
+from monitor.alerts.sending.retries import pending
+from monitor.alerts.wording import advice as wording
+from monitor.models.alerts import Channel, Delivery, Incident
 
 FAILURES_TO_REPORT = 5
 ERRORS_SHOWN = 5
@@ -18,7 +18,7 @@ _KIND = Incident.Kind.CHANNEL_FAILING
 
 
 def review_channels() -> None:
-    with ledger() as book:
+    with incident_batch() as book:
         troubles = {trouble.topic: trouble for trouble in (*_failing(), *_disabled())}
         for incident in book.load(kind=_KIND):
             if incident.topic not in troubles:
@@ -59,7 +59,7 @@ def _incident(channel: Channel | None, stuck: Sequence[Delivery], detail: str, a
     )
 
 
-def _settle(book: Ledger, incident: Incident) -> None:
+def _settle(book: IncidentBatch, incident: Incident) -> None:
     """Cancelling what was stuck mends nothing, so it is never announced as a recovery."""
     stuck = Delivery.objects.filter(pk__in=incident.state.get("deliveries", ())).select_related("channel", "user")
     unsent = [delivery for delivery in stuck if delivery.status != Delivery.Status.SENT]

@@ -6,12 +6,12 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from ingestion.models import Change
-from monitor.alerts.containment import contained
-from monitor.alerts.incidents import wording
-from monitor.alerts.incidents.ledger import Ledger, ledger
-from monitor.alerts.models import Incident
-from monitor.engine.closing import FAILING, page_limit_message
+from monitor.alerts.error_isolation import contained
+from monitor.alerts.incidents.batch import IncidentBatch, incident_batch
+from monitor.alerts.wording import advice as wording
+from monitor.engine.runs.closing import FAILING, page_limit_message
 from monitor.models import Finding, Problem, Run
+from monitor.models.alerts import Incident
 
 Kind = Incident.Kind
 Doubts = dict[int, int]  # by source, the change that waits for a curator to say if it is real
@@ -28,7 +28,7 @@ def assess_closed_runs() -> bool:
     """Assess one batch, oldest first, and say whether there may be more."""
     if not unassessed().exists():
         return False
-    with ledger() as book:
+    with incident_batch() as book:
         runs = list(unassessed().select_related("connection").order_by("pk")[:RUNS_PER_BATCH])
         telling = [run for run in runs if not run.cancelled and not run.connection.archived_at]
         book.load(connection__in={run.connection_id for run in telling})
@@ -39,7 +39,7 @@ def assess_closed_runs() -> bool:
     return len(runs) == RUNS_PER_BATCH
 
 
-def _assess(book: Ledger, run: Run, doubts: Doubts) -> None:
+def _assess(book: IncidentBatch, run: Run, doubts: Doubts) -> None:
     book.resolve(f"overdue:{run.connection_id}", tell=not _failed(run))
     with contained(f"Assessing run {run.pk}"):
         (_assess_reconciliation if run.is_reconciliation else _assess_sync)(book, run, doubts)
@@ -60,7 +60,7 @@ def _failed(run: Run) -> bool:
     return bool(run.aborted or run.problem)
 
 
-def _assess_sync(book: Ledger, run: Run, doubts: Doubts) -> None:
+def _assess_sync(book: IncidentBatch, run: Run, doubts: Doubts) -> None:
     source = run.connection
     if run.pages_skipped:
         book.report(wording.about(source, f"limit:{source.pk}", Kind.PAGE_LIMIT, page_limit_message(run), run=run))
@@ -80,7 +80,7 @@ def _still_drifts(run: Run) -> bool:
     return bool(run.pages_skipped) and run.connection.targets.filter(drifted=True).exists()
 
 
-def _report_failure(book: Ledger, run: Run, failure: Incident) -> None:
+def _report_failure(book: IncidentBatch, run: Run, failure: Incident) -> None:
     """An address that starts to fail is told, even under an incident that others opened long ago."""
     known = book.open.get(failure.topic)
     told = known.state if known else {}
@@ -112,7 +112,7 @@ def _failure(run: Run, topic: str, doubts: Doubts) -> Incident:
     )
 
 
-def _assess_reconciliation(book: Ledger, run: Run, doubts: Doubts) -> None:
+def _assess_reconciliation(book: IncidentBatch, run: Run, doubts: Doubts) -> None:
     source_id = run.connection_id
     if run.missing or run.extra or run.different:
         book.report(_drift(run))

@@ -8,11 +8,11 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from ingestion.models import Change
-from monitor.alerts.incidents import wording
-from monitor.alerts.incidents.ledger import Ledger, ledger
-from monitor.alerts.matching import NEWS
-from monitor.alerts.models import Incident
+from monitor.alerts.incidents.batch import IncidentBatch, incident_batch
+from monitor.alerts.routing.matching import NEWS
+from monitor.alerts.wording import advice
 from monitor.models import Monitoring, Run
+from monitor.models.alerts import Incident
 
 Kind = Incident.Kind
 
@@ -21,7 +21,7 @@ LONGEST_RUN = timedelta(hours=6)
 
 
 def sweep() -> None:
-    with ledger() as book:
+    with incident_batch() as book:
         for incident in book.load(connection__archived_at__isnull=False):
             if incident.kind != Kind.UNSTABLE:  # which may still owe a change
                 book.resolve(incident.topic, tell=False)
@@ -37,7 +37,7 @@ def when(moment: datetime) -> str:
     return f"{timezone.localtime(moment):%d/%m/%Y %H:%M}"
 
 
-def _keep_only(book: Ledger, kind: Incident.Kind, troubles: list[Incident]) -> None:
+def _keep_only(book: IncidentBatch, kind: Incident.Kind, troubles: list[Incident]) -> None:
     topics = {trouble.topic for trouble in troubles}
     for incident in book.load(kind=kind):
         if incident.topic not in topics:
@@ -53,7 +53,7 @@ def _overdue(now: datetime) -> Iterator[Incident]:
     for run in running.filter(late | Q(started_at__lt=now - LONGEST_RUN)).select_related("connection"):
         detail = _("A verificação iniciada em %(start)s ainda não terminou, e a seguinte não pode começar.")
         topic = f"overdue:{run.connection_id}"
-        yield wording.about(run.connection, topic, Kind.OVERDUE, detail % {"start": when(run.started_at)}, run=run)
+        yield advice.about(run.connection, topic, Kind.OVERDUE, detail % {"start": when(run.started_at)}, run=run)
 
 
 def _silent(now: datetime) -> Iterator[Incident]:
@@ -63,4 +63,4 @@ def _silent(now: datetime) -> Iterator[Incident]:
     silent = watched.annotate(since=Value(now) - allowed).filter(~Exists(news), connection__created_at__lt=F("since"))
     for monitoring in silent.select_related("connection"):
         detail = _("Nada de novo foi publicado nos últimos %(days)d dia(s).") % {"days": monitoring.max_silence_days}
-        yield wording.about(monitoring.connection, f"silence:{monitoring.pk}", Kind.SILENT, detail)
+        yield advice.about(monitoring.connection, f"silence:{monitoring.pk}", Kind.SILENT, detail)

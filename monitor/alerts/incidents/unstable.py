@@ -9,12 +9,12 @@ from django.db.models import Func, IntegerField, OuterRef, Subquery
 from django.utils.translation import gettext as _
 
 from ingestion.models import Change
-from monitor.alerts.containment import contained
-from monitor.alerts.incidents import wording
-from monitor.alerts.incidents.ledger import Ledger
-from monitor.alerts.matching import NEWS, is_record
-from monitor.alerts.models import Incident
+from monitor.alerts.error_isolation import contained
+from monitor.alerts.incidents.batch import IncidentBatch
+from monitor.alerts.routing.matching import NEWS, is_record
+from monitor.alerts.wording import advice
 from monitor.models import Detection, Run, Sync
+from monitor.models.alerts import Incident
 
 WINDOW = timedelta(days=14)
 FLIPS_TOLD = 3  # an amendment, its suspension and its return are all news
@@ -36,7 +36,7 @@ class Step(NamedTuple):
         return sorted([self.old, self.new])
 
 
-def sift(book: Ledger, detections: Sequence[Detection]) -> tuple[set[int], list[int]]:
+def sift(book: IncidentBatch, detections: Sequence[Detection]) -> tuple[set[int], list[int]]:
     """The changes that are mere flips, and earlier flips that must now be told after all."""
     # A bill that goes back and forth between two committees is news each time.
     pages = [detection for detection in detections if not (detection.change.minor or is_record(detection.change))]
@@ -76,7 +76,7 @@ def rests(now: datetime) -> dict[str, bool]:
     return found
 
 
-def settle(book: Ledger) -> list[int]:
+def settle(book: IncidentBatch) -> list[int]:
     """Resolve the pages that were seen to hold still; return the changes that nobody has been told of."""
     resting, owed = rests(book.now), []
     for incident in book.load(topic__in=resting):
@@ -86,7 +86,7 @@ def settle(book: Ledger) -> list[int]:
     return owed
 
 
-def _catch_up(book: Ledger, incident: Incident) -> list[int]:
+def _catch_up(book: IncidentBatch, incident: Incident) -> list[int]:
     """The last flip, unless people already believe in the text that it left."""
     state = book.keep(incident).state
     if not incident.change_id or state["shown"] == state["told"]:
@@ -124,4 +124,4 @@ def _notice(detection: Detection, state: dict[str, object]) -> Incident:
         "summary": change.as_told.summary,
     }
     topic, run = _topic(change.document_id), detection.run
-    return wording.about(run.connection, topic, Incident.Kind.UNSTABLE, detail, run=run, change=change, state=state)
+    return advice.about(run.connection, topic, Incident.Kind.UNSTABLE, detail, run=run, change=change, state=state)

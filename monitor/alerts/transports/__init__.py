@@ -5,9 +5,9 @@ from typing import Protocol
 
 from django.utils.translation import gettext as _
 
-from monitor.alerts.models import Channel
 from monitor.alerts.transports import chat, mail, webhook
 from monitor.alerts.transports.protocol import Destination, Message, SendError
+from monitor.models.alerts import Channel
 from monitor.net.errors import FetchError
 
 logger = logging.getLogger(__name__)

@@ -6,11 +6,11 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from monitor.alerts.letters import Letter
-from monitor.alerts.rendering import as_text
 from monitor.alerts.transports.guarding import guarded
 from monitor.alerts.transports.protocol import Destination, Message, SendError
-from monitor.outside import address_guard
+from monitor.alerts.wording.notices import Notice
+from monitor.alerts.wording.rendering import as_text
+from monitor.common.clients import address_guard
 
 # These act on DATTA's own machine, read its files and its cloud identity, or dial from threads that are not guarded.
 LOCAL_SCHEMES = {
@@ -66,7 +66,7 @@ def service_at(url: str) -> Any:
     return service
 
 
-def written_for(service: Any, letter: Letter) -> tuple[str, str]:
+def written_for(service: Any, letter: Notice) -> tuple[str, str]:
     """The longest body that fits, and the format that it is in."""
     form = "markdown" if service.resolve_format("text") == "markdown" else "text"
     reads_markdown = form == "markdown" or service.service_name in MARKDOWN_IN_TEXT

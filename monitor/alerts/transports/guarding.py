@@ -11,7 +11,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from monitor.alerts.transports.protocol import SendError
-from monitor.outside import address_guard
+from monitor.common.clients import address_guard
 
 _refused: ContextVar[list[str] | None] = ContextVar("refused", default=None)
 

@@ -1,26 +1,22 @@
 """E-mail in HTML and plain text, through the installation's SMTP server or a channel's own."""
 
 import re
-import smtplib
-import ssl
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from email.utils import parseaddr
-from urllib.parse import SplitResult, unquote, urlsplit
+from urllib.parse import unquote, urlsplit
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.mail import EmailMultiAlternatives
-from django.core.mail.backends.smtp import EmailBackend
 from django.core.validators import validate_email
 from django.utils.translation import gettext as _
 
-from ingestion.diff.summary import shorten
-from monitor.alerts.rendering import as_html, as_text
 from monitor.alerts.transports.guarding import guarded
-from monitor.alerts.transports.protocol import TIMEOUT, Cause, Destination, Message, SendError
-from monitor.outside import address_guard
+from monitor.alerts.transports.protocol import Cause, Destination, Message, SendError
+from monitor.alerts.wording.rendering import as_html, as_text
+from monitor.common.clients import address_guard
+from monitor.common.smtp import PORTS, MailError, send_through
 
-PORTS = {"smtp": 25, "smtp+tls": 587, "smtps": 465}
 MOST_ADDRESSES = 100
 
 
@@ -69,15 +65,10 @@ def send(destination: Destination, message: Message) -> None:
     email = _email(destination, message)
     # The installation's server is the operator's choice, and usually an internal one.
     with guarded() if is_own else nullcontext():
-        _hand_over(email, urlsplit(destination.url if is_own else settings.DATTA_EMAIL_URL))
-
-
-def send_text(address: str, subject: str, text: str) -> None:
-    """At once, through the installation's server, and with no copy kept. Raises SendError."""
-    email = EmailMultiAlternatives(
-        f"[DATTA] {subject}", text, to=[address], headers={"Auto-Submitted": "auto-generated"}
-    )
-    _hand_over(email, urlsplit(settings.DATTA_EMAIL_URL))
+        try:
+            send_through(email, urlsplit(destination.url if is_own else settings.DATTA_EMAIL_URL))
+        except MailError as error:
+            raise SendError(str(error), Cause.REFUSED if error.is_refusal else Cause.UNAVAILABLE) from None
 
 
 def _option(url: str, name: str) -> list[str]:
@@ -111,47 +102,3 @@ def _email(destination: Destination, message: Message) -> EmailMultiAlternatives
     email = EmailMultiAlternatives(f"[DATTA] {subject}", as_text(letter), sender, to, headers=headers)
     email.attach_alternative(as_html(letter), "text/html")
     return email
-
-
-def _hand_over(email: EmailMultiAlternatives, server: SplitResult) -> None:
-    backend = EmailBackend(
-        host=server.hostname,
-        port=server.port or PORTS[server.scheme],
-        username=unquote(server.username or ""),
-        password=unquote(server.password or ""),
-        use_tls=server.scheme == "smtp+tls",
-        use_ssl=server.scheme == "smtps",
-        timeout=TIMEOUT,
-    )
-    if not f"{backend.username}{backend.password}".isascii():  # smtplib cannot send them
-        raise SendError(_("O usuário e a senha do servidor de e-mail não podem ter acentos."))
-    try:
-        backend.open()
-        backend.send_messages([email])
-    except OSError as error:
-        is_refusal = isinstance(error, smtplib.SMTPDataError) and error.smtp_code >= 500
-        raise SendError(_explain(error), Cause.REFUSED if is_refusal else Cause.UNAVAILABLE) from None
-    finally:
-        with suppress(OSError):  # once the message is accepted, a rude goodbye is no failure
-            backend.close()
-
-
-def _explain(error: OSError) -> str:
-    if isinstance(error, smtplib.SMTPAuthenticationError):
-        return _("O servidor de e-mail recusou o usuário ou a senha.")
-    if isinstance(error, ssl.SSLCertVerificationError):
-        text = _("O certificado do servidor de e-mail foi recusado (%(reason)s). Veja o nome dele e SSL_CERT_FILE.")
-        return text % {"reason": error.verify_message}
-    if isinstance(error, ssl.SSLError):
-        return _("A conexão segura com o servidor de e-mail falhou. Use smtps:// na porta 465 e smtp+tls:// na 587.")
-    if isinstance(error, smtplib.SMTPNotSupportedError):
-        return _("O servidor de e-mail não oferece STARTTLS ou login nesta conexão. Confira o esquema e a porta.")
-    if isinstance(error, smtplib.SMTPRecipientsRefused):
-        code = next(iter(error.recipients.values()))[0]
-        return _("O servidor de e-mail recusou o destinatário (código %(code)d).") % {"code": code}
-    if isinstance(error, smtplib.SMTPSenderRefused):
-        text = _("O servidor de e-mail recusou o remetente (código %(code)d). Confira o from= ou DATTA_EMAIL_FROM.")
-        return text % {"code": error.smtp_code}
-    if isinstance(error, smtplib.SMTPResponseException):
-        return _("O servidor de e-mail recusou a mensagem (código %(code)d).") % {"code": error.smtp_code}
-    return _("A conexão com o servidor de e-mail falhou: %(reason)s") % {"reason": shorten(str(error), 200)}

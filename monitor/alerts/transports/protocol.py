@@ -1,7 +1,7 @@
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from monitor.alerts.letters import Letter
+from monitor.alerts.wording.notices import Notice
 
 TIMEOUT = 15
 
@@ -35,5 +35,5 @@ class Message:
     """A webhook gets a `body`; every other channel, a `letter`."""
 
     id: str
-    letter: Letter | None = None
+    letter: Notice | None = None
     body: bytes = b""

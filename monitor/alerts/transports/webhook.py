@@ -9,7 +9,7 @@ import time
 from django.utils.translation import gettext as _
 
 from monitor.alerts.transports.protocol import TIMEOUT, Cause, Destination, Message, SendError
-from monitor.outside import address_guard, http_client
+from monitor.common.clients import address_guard, http_client
 
 PREFIX = "whsec_"
 KEY_BYTES = range(24, 65)

@@ -11,9 +11,9 @@ from django.db.models import Q
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from ingestion.identity import identify
 from ingestion.models import Snapshot
 from ingestion.reading.files import sniff
+from ingestion.versions.identity import identify
 from monitor.collectors.connectors.base import Get, Probed, probed
 from monitor.collectors.connectors.cursor import Cursor
 from monitor.collectors.connectors.documents import DocumentConnector, document_of, not_the_document, under_root

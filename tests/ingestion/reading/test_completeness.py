@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from ingestion.reading import Reading, impostor_reason, read
 from ingestion.reading.completeness import with_completeness
 from ingestion.reading.files import sniff
-from tests.ingestion.files.builders import column, docx, open_document, pdf, xlsx, zipped
+from tests.ingestion.reading.files.builders import column, docx, open_document, pdf, xlsx, zipped
 
 URL = "https://portal.example/lei"
 LINES = [f"Art. {n}º O órgão publicará o relatório {n} em trinta dias." for n in range(1, 9)]

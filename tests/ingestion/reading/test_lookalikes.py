@@ -6,8 +6,8 @@ import re
 import pytest
 
 from ingestion.diff import compare
-from ingestion.identity import identify
 from ingestion.reading import read
+from ingestion.versions.identity import identify
 
 MENU = '<a href="/">Início</a> <a href="/leis">Leis</a> <a href="/c">Fale conosco</a>'
 LAYOUTS = (

@@ -3,7 +3,7 @@
 import pytest
 
 from ingestion.reading import read
-from tests.ingestion.files.builders import column, pdf, text
+from tests.ingestion.reading.files.builders import column, pdf, text
 
 PROSE = column(["Este manual de ligação explica como pedir o serviço.", "O pedido é feito pela internet."] * 3, y=500)
 

@@ -7,7 +7,7 @@ from django.db import connection, transaction
 from ingestion.models import Document
 from ingestion.search import indexing, spans
 from ingestion.search.models import Passage, Progress
-from monitor.sources import update_source
+from monitor.sources.service import update_source
 from tests.support.api import march, registered, show
 from tests.support.pages import page
 from tests.support.research import articles, catch_up

@@ -7,11 +7,12 @@ from django.contrib.auth.models import User
 
 from audit import log
 from audit.models import AuditEvent
+from monitor.accounts.roles import role_of
+from monitor.accounts.tokens import issue_token, user_of_token
 from monitor.admin.audit_wording import ACTIONS
 from monitor.models import ApiToken, Run
-from monitor.monitoring import update_monitoring
-from monitor.sources import context_named, ensure_source
-from monitor.users import issue_token, role_of, user_of_token
+from monitor.sources.monitoring import update_monitoring
+from monitor.sources.service import context_named, ensure_source
 from tests.support.screens import at
 
 

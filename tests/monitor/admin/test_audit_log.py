@@ -8,9 +8,9 @@ from django.utils import timezone
 from audit import log
 from audit.models import AuditEvent
 from ingestion.models import Context
-from monitor.sources import context_named
-from monitor.transfer.importing import import_sources
-from monitor.users import issue_token
+from monitor.accounts.tokens import issue_token
+from monitor.sources.service import context_named
+from monitor.sources.sheets.importing import import_sources
 from tests.support.api import API, api_as, march, registered, show
 from tests.support.pages import law
 from tests.support.screens import at

@@ -6,11 +6,12 @@ from django.test.utils import CaptureQueriesContext
 
 from audit.models import AuditEvent
 from ingestion.models import Change, Context, Version
-from monitor import heartbeat
-from monitor.alerts.models import Incident
+from monitor.accounts.service import create_user
+from monitor.accounts.tokens import issue_token
+from monitor.common import heartbeat
 from monitor.models import Reconciliation, Run, Sync
-from monitor.sources import context_named, ensure_source
-from monitor.users import create_user, issue_token
+from monitor.models.alerts import Incident
+from monitor.sources.service import context_named, ensure_source
 from tests.support.engine import add_source, reconcile, sync
 from tests.support.pages import index, law
 from tests.support.screens import at

@@ -1,4 +1,4 @@
-from monitor import heartbeat
+from monitor.common import heartbeat
 from tests.support.api import registered
 
 RED = ".dt-alarm, .dt-note.dt-bad"

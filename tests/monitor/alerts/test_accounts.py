@@ -9,9 +9,9 @@ from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.test import Client
 
-from monitor.alerts.models import Delivery, Incident, Subscription
-from monitor.alerts.subscriptions import retry_delivery, set_feed
-from monitor.users import create_user
+from monitor.accounts.service import create_user
+from monitor.alerts.service.subscriptions import retry_delivery, set_feed
+from monitor.models.alerts import Delivery, Incident, Subscription
 from tests.support.alerts import deliver, let_pass, retry, subscribe, sync
 from tests.support.pages import law
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from monitor.alerts.models import Delivery
+from monitor.models.alerts import Delivery
 from tests.support.alerts import add_channel, retry, subscribe, sync
 from tests.support.origin import Origin, Response
 from tests.support.pages import law

@@ -8,11 +8,11 @@ from django.utils import timezone
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from ingestion import decisions
-from ingestion.history import text_at
 from ingestion.models import Change
+from ingestion.versions import decisions
+from ingestion.versions.history import text_at
 from monitor.alerts.incidents import unstable
-from monitor.monitoring import update_monitoring
+from monitor.sources.monitoring import update_monitoring
 from tests.support import engine
 from tests.support.alerts import add_channel, deliver, subscribe
 from tests.support.api import user_as

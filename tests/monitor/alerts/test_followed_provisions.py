@@ -2,9 +2,9 @@ from importlib import import_module
 
 from django.apps import apps
 
-from monitor.alerts.models import Subscription
-from monitor.alerts.problems import Code, Problems
-from monitor.alerts.subscriptions import save_subscription
+from monitor.alerts.service.problems import Code, Problems
+from monitor.alerts.service.subscriptions import save_subscription
+from monitor.models.alerts import Subscription
 from tests.monitor.alerts.test_routing import follow, told
 from tests.support.alerts import deliver, subscribe, sync
 from tests.support.api import march, registered, show

@@ -7,13 +7,13 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from ingestion.models import Change
-from monitor.alerts.incidents import wording
+from monitor.accounts.service import create_user
 from monitor.alerts.incidents.runs import assess_closed_runs
-from monitor.alerts.models import Incident
-from monitor.engine.starting import cancel, request_run
+from monitor.alerts.wording import advice
+from monitor.engine.runs.starting import cancel, request_run
 from monitor.models import Connection, Finding, Monitoring, Problem, Run
-from monitor.sources import set_archived, update_source
-from monitor.users import create_user
+from monitor.models.alerts import Incident
+from monitor.sources.service import set_archived, update_source
 from tests.support import engine
 from tests.support.alerts import add_channel, deliver, retry, subscribe, sync
 from tests.support.engine import add_source
@@ -30,7 +30,7 @@ def open_kinds():
 
 
 def test_every_cause_has_advice():
-    assert set(wording.BY_PROBLEM) == set(Problem)
+    assert set(advice.BY_PROBLEM) == set(Problem)
 
 
 def test_five_refusals_make_one_incident_a_reminder_and_one_recovery(source, hook, origin, mailbox):

@@ -3,9 +3,9 @@ from lxml import html
 
 from ingestion.diff import compare
 from ingestion.reading.reader import read
-from monitor.alerts import letters
-from monitor.alerts.gist import gist
-from monitor.alerts.rendering import as_html, as_text
+from monitor.alerts.wording import notices
+from monitor.alerts.wording.gist import gist
+from monitor.alerts.wording.rendering import as_html, as_text
 from tests.support.large_changes import add_change, articles
 from tests.support.pages import page
 
@@ -18,13 +18,13 @@ def provisions_of(data):
     return compare(None, read(data, "http://datta.test/lei.htm")).as_json()["provisions"]
 
 
-def letter_of(change, matches=None):
-    return letters.Letter("", [letters.change_story(change, matches, 100)], "")
+def notice_of(change, matches=None):
+    return notices.Notice("", [notices.change_story(change, matches, 100)], "")
 
 
 def test_old_and_new_wording_stay_apart_without_styles():
-    story = letters.Story("Lei", [], [], [letters.Excerpt("Art. 1º", "Emenda nº 19 vigente", "Emenda nº 138 vigente")])
-    text = html.fromstring(as_html(letters.Letter("", [story], ""))).text_content()
+    story = notices.Story("Lei", [], [], [notices.Excerpt("Art. 1º", "Emenda nº 19 vigente", "Emenda nº 138 vigente")])
+    text = html.fromstring(as_html(notices.Notice("", [story], ""))).text_content()
     assert "Antes: Emenda nº 19 vigente\nAgora: Emenda nº 138 vigente" in text
 
 
@@ -40,7 +40,7 @@ def test_old_and_new_wording_stay_apart_without_styles():
 def test_a_new_act_is_quoted_by_its_ementa_and_first_articles(source, ementa):
     paragraphs = filter(None, [*HEAD, ementa, ENACTING, *BODY])
     provisions = provisions_of(page("".join(f"<p>{text}</p>" for text in paragraphs)).encode())
-    [story] = letter_of(add_change(source, provisions, "NEW")).stories
+    [story] = notice_of(add_change(source, provisions, "NEW")).stories
     assert [excerpt.new for excerpt in story.excerpts] == list(filter(None, [ementa, *BODY]))
 
 
@@ -52,6 +52,6 @@ def test_every_real_act_is_quoted_from_the_paragraph_before_its_enacting_clause(
 
 def test_a_follower_is_told_only_of_what_is_left_out_of_the_articles_followed(source):
     change = add_change(source, articles(906, 20))
-    assert "E mais" not in as_text(letter_of(change, [4])) + as_html(letter_of(change, [4]))
-    assert "E mais 20 trechos" in as_text(letter_of(change, range(120)))
-    assert "E mais 806 trechos" in as_text(letter_of(change))
+    assert "E mais" not in as_text(notice_of(change, [4])) + as_html(notice_of(change, [4]))
+    assert "E mais 20 trechos" in as_text(notice_of(change, range(120)))
+    assert "E mais 806 trechos" in as_text(notice_of(change))

@@ -9,9 +9,9 @@ from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 from django.core.exceptions import ValidationError
 
-from monitor.alerts.letters import Letter, Story
 from monitor.alerts.transports import attempt
 from monitor.alerts.transports.protocol import Destination, Message
+from monitor.alerts.wording.notices import Notice, Story
 from tests.support.alerts import add_channel, subscribe, sync
 from tests.support.certificates import Authority
 from tests.support.pages import law
@@ -22,7 +22,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*(login_data|Requiring AUTH)")
 
 
 def send(url, subject="Teste"):
-    letter = Letter(subject, [Story(subject, [], [])], "http://datta.test/")
+    letter = Notice(subject, [Story(subject, [], [])], "http://datta.test/")
     return attempt(Destination("EMAIL", url, address="fiscal@example.org"), Message("1", letter))
 
 

@@ -9,9 +9,9 @@ from lxml import etree, html
 from standardwebhooks import Webhook
 
 from audit.models import AuditEvent
-from monitor.alerts.models import Channel, Delivery, Incident, Subscription
-from monitor.sources import context_named
-from monitor.users import create_user
+from monitor.accounts.service import create_user
+from monitor.models.alerts import Channel, Delivery, Incident, Subscription
+from monitor.sources.service import context_named
 from tests.support.alerts import deliver, subscribe, sync
 from tests.support.pages import law
 from tests.support.receivers import Hook

@@ -6,9 +6,9 @@ from django.utils import timezone
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from monitor.alerts.letters import Excerpt
-from monitor.alerts.matching import fold
-from monitor.alerts.routing import digest_time
+from monitor.alerts.routing.matching import fold
+from monitor.alerts.routing.router import digest_time
+from monitor.alerts.wording.notices import Excerpt
 
 
 @pytest.mark.parametrize(

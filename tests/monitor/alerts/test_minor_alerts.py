@@ -1,7 +1,7 @@
 """Only the subscriptions that ask are told of minor changes."""
 
 from ingestion.models import Document
-from monitor.alerts.models import Incident
+from monitor.models.alerts import Incident
 from tests.support.alerts import add_channel, subscribe, sync
 from tests.support.engine import add_source
 from tests.support.pages import index, law

@@ -7,11 +7,11 @@ import pytest
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from monitor.alerts import routing
-from monitor.alerts.channels import prepare_channel, save_channel, send_test
-from monitor.alerts.courier import Courier
-from monitor.alerts.models import Delivery, Incident
-from monitor.alerts.subscriptions import cancel_delivery, retry_delivery
+from monitor.alerts.routing import router
+from monitor.alerts.sending.sender import Sender
+from monitor.alerts.service.channels import prepare_channel, save_channel, send_test
+from monitor.alerts.service.subscriptions import cancel_delivery, retry_delivery
+from monitor.models.alerts import Delivery, Incident
 from tests.support.alerts import add_channel, deliver, let_pass, queue, retry, stated_wait, subscribe, sync
 from tests.support.large_changes import add_change, articles
 from tests.support.origin import Response
@@ -89,7 +89,7 @@ def test_a_message_that_always_fails_keeps_no_other_from_its_retry(post, hook, o
 
 
 def test_an_answer_from_the_old_address_does_not_hold_back_a_corrected_channel(post, hook, origin):
-    hook.status, corrected, courier = 410, Hook(origin, "/new"), Courier()
+    hook.status, corrected, courier = 410, Hook(origin, "/new"), Sender()
     post()
     courier.dispatch()
     prepare_channel(hook.channel, corrected.url)
@@ -158,11 +158,11 @@ def test_a_digest_leaves_by_the_clock(source, origin, monkeypatch):
         eight_o_clock.append(timezone.now() + timedelta(seconds=1))
         return eight_o_clock[0]
 
-    monkeypatch.setattr(routing, "digest_time", soon)
-    monkeypatch.setattr(routing.calls, "call", deliver)  # in place of the worker that the tick wakes
+    monkeypatch.setattr(router, "digest_time", soon)
+    monkeypatch.setattr(router.calls, "call", deliver)  # in place of the worker that the tick wakes
     origin.serve("/lei", law(15))
     sync(source)
-    wait_until(lambda: routing.calls.call_if_needed() or hook.requests)
+    wait_until(lambda: router.calls.call_if_needed() or hook.requests)
     digest = Delivery.objects.get(kind="DIGEST", status="SENT", attempts=1)
     assert digest.attempted_at >= eight_o_clock[0]
     assert json.loads(hook.requests[0].body)["changes"][0]["summary"] == "Altera o art. 2º"

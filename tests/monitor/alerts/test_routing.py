@@ -4,15 +4,15 @@ from django.db import connection
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from ingestion.decisions import approve
 from ingestion.models import Change, Document, Snapshot
-from monitor.alerts.channels import delete_channel
-from monitor.alerts.models import Delivery
-from monitor.alerts.routing import route_closed_runs
-from monitor.alerts.subscriptions import deliveries_of
+from ingestion.versions.decisions import approve
+from monitor.accounts.service import create_user
+from monitor.alerts.routing.router import route_closed_runs
+from monitor.alerts.service.channels import delete_channel
+from monitor.alerts.service.subscriptions import deliveries_of
 from monitor.models import Detection, Run
-from monitor.sources import context_named
-from monitor.users import create_user
+from monitor.models.alerts import Delivery
+from monitor.sources.service import context_named
 from tests.support import engine
 from tests.support.alerts import add_channel, deliver, subscribe, sync
 from tests.support.engine import add_source

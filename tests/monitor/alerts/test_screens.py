@@ -6,10 +6,10 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 
 from audit.models import AuditEvent
-from monitor.alerts.models import Channel, Subscription
-from monitor.alerts.subscriptions import save_subscription, set_feed
+from monitor.accounts.service import create_user
+from monitor.alerts.service.subscriptions import save_subscription, set_feed
 from monitor.models import Connection
-from monitor.users import create_user
+from monitor.models.alerts import Channel, Subscription
 from tests.support.alerts import add_channel, queue, subscribe
 from tests.support.screens import Visitor, at
 

@@ -8,11 +8,11 @@ from django.conf import settings
 from django.utils import timezone
 from hypothesis import strategies as st
 
-from monitor.alerts.channels import prepare_channel, save_channel
-from monitor.alerts.courier import Courier
-from monitor.alerts.models import Delivery, Incident
-from monitor.alerts.retries import DUE, LONGEST_BACKOFF, pending
-from monitor.alerts.subscriptions import retry_delivery
+from monitor.alerts.sending.retries import DUE, LONGEST_BACKOFF, pending
+from monitor.alerts.sending.sender import Sender
+from monitor.alerts.service.channels import prepare_channel, save_channel
+from monitor.alerts.service.subscriptions import retry_delivery
+from monitor.models.alerts import Delivery, Incident
 from tests.support.alerts import add_channel, let_pass, queue, stated_wait
 from tests.support.large_changes import add_change, articles
 from tests.support.origin import Response
@@ -69,7 +69,7 @@ class World:
     def crash(self):
         """A sender dies after its request was answered, and before it could record that."""
         self.post("good")
-        courier = Courier()
+        courier = Sender()
         courier.dispatch()
         for _ in courier.flights:
             courier._results.get(timeout=10)
@@ -99,7 +99,7 @@ class World:
 
     def send(self):
         """Each time by a new sender, which remembers nothing."""
-        courier = Courier()
+        courier = Sender()
         for _ in range(100):
             courier.dispatch()
             if not courier.flights:

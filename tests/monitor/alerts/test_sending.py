@@ -14,14 +14,14 @@ from hypothesis import strategies as st
 from lxml import html
 from markdown_it import MarkdownIt
 
-from monitor.alerts import letters
-from monitor.alerts.channels import delete_channel, prepare_channel, save_channel, send_test
-from monitor.alerts.courier import Courier
-from monitor.alerts.models import Channel, Delivery, Incident
-from monitor.alerts.reach import nobody_is_told
-from monitor.alerts.routing import route_closed_runs
+from monitor.alerts.routing.reach import nobody_is_told
+from monitor.alerts.routing.router import route_closed_runs
+from monitor.alerts.sending.sender import Sender
+from monitor.alerts.service.channels import delete_channel, prepare_channel, save_channel, send_test
 from monitor.alerts.transports import attempt, chat
 from monitor.alerts.transports.protocol import Destination, Message
+from monitor.alerts.wording import notices
+from monitor.models.alerts import Channel, Delivery, Incident
 from monitor.net.guard import AddressGuard
 from tests.support import engine
 from tests.support.alerts import add_channel, deliver, retry, subscribe, sync
@@ -32,7 +32,7 @@ from tests.support.waiting import wait_until
 
 MARKUP = "tensão <69 kV & >2,3 kV <b>negrito</b> {{ 7*7 }}"
 DISCORD, TEAMS = f"discord://{'1' * 24}/{'t' * 64}", "workflows://example.org:443/abc/def"
-TEST = Message("1", letters.Letter("Teste", [letters.Story("Teste", [], [])], "http://datta.test/"))
+TEST = Message("1", notices.Notice("Teste", [notices.Story("Teste", [], [])], "http://datta.test/"))
 
 
 def apprise_url(hook):
@@ -105,9 +105,9 @@ def test_a_long_change_is_summarised_for_chat_and_whole_in_a_webhook(source, hoo
 )
 def test_a_letter_is_one_message_within_each_services_limit(url):
     """Nothing is sent: Apprise is asked how many messages it would need."""
-    excerpts = [letters.Excerpt(f"Art. {number}", MARKUP * 20, MARKUP * 21) for number in range(30)]
+    excerpts = [notices.Excerpt(f"Art. {number}", MARKUP * 20, MARKUP * 21) for number in range(30)]
     link = "http://datta.test/m/1"
-    letter = letters.Letter("Assunto", [letters.Story("Lei", ["Altera"], [("Ver", link)], excerpts)] * 3, link)
+    letter = notices.Notice("Assunto", [notices.Story("Lei", ["Altera"], [("Ver", link)], excerpts)] * 3, link)
     service = chat.service_at(url)
     body, form = chat.written_for(service, letter)
     [call] = service._build_send_calls(body=body, body_format=form, overflow="split")
@@ -118,7 +118,7 @@ def test_a_letter_is_one_message_within_each_services_limit(url):
 def test_source_text_is_not_read_as_markdown_and_links_still_work(url):
     line, link = f"{MARKUP} *a* _b_ [clique](http://x.test) `c` &amp;", "http://datta.test/lei_1-a.htm"
     body, _ = chat.written_for(
-        chat.service_at(url), letters.Letter("", [letters.Story(line, [], [("Ver", link)])], link)
+        chat.service_at(url), notices.Notice("", [notices.Story(line, [], [("Ver", link)])], link)
     )
     shown = html.fromstring(MarkdownIt().render(body))
     assert line in shown.text_content()
@@ -188,7 +188,7 @@ def test_a_sender_that_froze_is_replaced_and_cannot_undo_the_delivery(changed, h
     engine.sync(changed)
     route_closed_runs()
     hook.status = 500
-    frozen = Courier()
+    frozen = Sender()
     frozen.dispatch()
     wait_until(lambda: hook.requests and hook.requests[0].status)
     hook.status = 200

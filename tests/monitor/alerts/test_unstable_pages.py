@@ -3,8 +3,8 @@ from datetime import timedelta
 import pytest
 from django.db.models.functions import Now
 
-from monitor.alerts.models import Incident
-from monitor.sources import set_archived
+from monitor.models.alerts import Incident
+from monitor.sources.service import set_archived
 from tests.support import engine
 from tests.support.alerts import add_channel, deliver, subscribe
 from tests.support.pages import law

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from monitor.alerts.models import Delivery
+from monitor.models.alerts import Delivery
 from tests.support.alerts import deliver, queue, retry
 from tests.support.large_changes import add_change, articles
 from tests.support.origin import Response

@@ -5,12 +5,12 @@ from importlib import import_module
 import pytest
 from django.apps import apps
 
-from ingestion.decisions import approve, reject
 from ingestion.models import Change, Version
-from monitor.alerts.models import Incident
+from ingestion.versions.decisions import approve, reject
 from monitor.models import Monitoring
-from tests.monitor.connectors.contract import load
-from tests.monitor.connectors.mocks.senado import SenadoMock
+from monitor.models.alerts import Incident
+from tests.monitor.collectors.connectors.contract import load
+from tests.monitor.collectors.connectors.mocks.senado import SenadoMock
 from tests.support.alerts import add_channel, subscribe, sync
 from tests.support.api import API, api_as, user_as
 from tests.support.engine import add_source

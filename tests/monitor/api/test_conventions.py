@@ -6,11 +6,11 @@ from drf_spectacular.validation import validate_schema
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from ingestion.decisions import mark_reviewed
 from ingestion.models import Context
-from monitor.api.connections import ConnectionSerializer, MonitoringSerializer
+from ingestion.versions.decisions import mark_reviewed
+from monitor.accounts.tokens import revoke_token
 from monitor.models import ApiToken, Check, Finding, Run, Target
-from monitor.users import revoke_token
+from monitor.sources.api.connections import ConnectionSerializer, MonitoringSerializer
 from tests.support.api import API, api_as, browser_as, march, registered, show, user_as
 from tests.support.pages import law
 

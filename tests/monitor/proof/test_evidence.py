@@ -20,11 +20,11 @@ from warcio.archiveiterator import ArchiveIterator
 
 from audit import log
 from audit.models import AuditEvent
-from ingestion.decisions import reject
 from ingestion.models import Original, Snapshot
-from ingestion.snapshots import new_original
+from ingestion.versions.decisions import reject
+from ingestion.versions.snapshots import new_original
 from monitor.proof.evidence import write_package
-from monitor.proof.report import report_for
+from monitor.proof.service import report_for
 from monitor.proof.verification import is_sound, original_faults
 from tests.support.api import API, api_as, browser_as, march, registered, show, user_as
 from tests.support.engine import add_source, sync

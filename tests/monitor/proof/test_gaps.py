@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from monitor.proof.gaps import MOST_COUNTED, Coverage
-from monitor.proof.regimes import EVER, NEVER, Cause, Regime
+from monitor.proof.schedule_history import EVER, NEVER, Cause, SchedulePeriod
 from monitor.schedule import Schedule
 
 DAILY = Schedule("0 0 6 * * *", "UTC")
@@ -23,7 +23,7 @@ def ended(*days, status=OK):
 
 def coverage(endings, rules=None, start=None, end=None, now=None):
     rules = {EVER: Cause.UNREGISTERED, at(1): DAILY} | (rules or {})
-    regimes = [Regime(since, until, rules[since]) for since, until in pairwise([*sorted(rules), NEVER])]
+    regimes = [SchedulePeriod(since, until, rules[since]) for since, until in pairwise([*sorted(rules), NEVER])]
     return Coverage(regimes, sorted(endings), start or at(1), end or at(5, 12), now or at(30))
 
 

@@ -15,8 +15,8 @@ from django.urls import reverse
 from lxml import html
 
 from ingestion import migrations
-from ingestion.backfill import Capture, backfill
 from ingestion.models import Document
+from ingestion.versions.backfill import Capture, backfill
 from tests.support.api import API, api_as, browser_as, march, registered, show
 from tests.support.pages import law
 from tests.support.research import catch_up

@@ -8,13 +8,13 @@ from django.db import connection as database
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from ingestion.decisions import approve, mark_reviewed
+from ingestion.versions.decisions import approve, mark_reviewed
 from monitor.models import Check, Connection, Run
-from monitor.monitoring import update_monitoring
 from monitor.proof import documents
-from monitor.proof.regimes import Cause
-from monitor.proof.report import report_for
-from monitor.sources import ensure_source, set_archived
+from monitor.proof.schedule_history import Cause
+from monitor.proof.service import report_for
+from monitor.sources.monitoring import update_monitoring
+from monitor.sources.service import ensure_source, set_archived
 from tests.support import alerts
 from tests.support.api import API, api_as, browser_as, march, registered, show, user_as
 from tests.support.engine import add_source

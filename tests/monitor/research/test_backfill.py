@@ -11,12 +11,12 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from audit.models import AuditEvent
-from ingestion import backfill as backfilling
-from ingestion.backfill import Capture, backfill
-from ingestion.history import text_at
 from ingestion.models import Change, Document, Snapshot
 from ingestion.search.models import Passage
-from ingestion.snapshots import reading_of
+from ingestion.versions import backfill as backfilling
+from ingestion.versions.backfill import Capture, backfill
+from ingestion.versions.history import text_at
+from ingestion.versions.snapshots import reading_of
 from monitor.research.captures import moment_in_name
 from tests.support.api import march, registered, show
 from tests.support.pages import law, page

@@ -5,8 +5,8 @@ from django.urls import reverse
 
 from ingestion.search import finding
 from monitor.models import Job, Monitoring
-from monitor.research import shifts
-from monitor.sources import context_named, update_source
+from monitor.research import indexer
+from monitor.sources.service import context_named, update_source
 from tests.support.api import API, api_as, browser_as, march, registered, show
 from tests.support.research import articles, catch_up
 from tests.support.screens import Screen
@@ -150,8 +150,8 @@ def test_the_page_highlights_words_keeps_markup_as_text_and_leads_to_the_article
 def test_the_indexer_yields_to_syncs_but_is_not_starved(ask, monkeypatch):
     show(registered(), articles("Tarifa"), march(1))
     assert Job.objects.update(not_before=march(1))
-    shifts.work()
+    indexer.work()
     assert found(ask("tarifa")) == []
-    monkeypatch.setattr(shifts, "PATIENCE_SECONDS", 0)
-    shifts.work()
+    monkeypatch.setattr(indexer, "PATIENCE_SECONDS", 0)
+    indexer.work()
     assert found(ask("tarifa")) == ["1"]

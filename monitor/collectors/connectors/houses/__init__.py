@@ -13,11 +13,12 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from ingestion.legislative import records
-from ingestion.legislative.keeping import Capture, Shelf
 from ingestion.legislative.keys import Key
 from ingestion.legislative.projection import rows_of
+from ingestion.legislative.storing import Capture, RecordStore
 from ingestion.models import Change
-from ingestion.snapshots import digest
+from ingestion.versions.snapshots import digest
+from monitor.collectors import outbox
 from monitor.collectors.connectors.base import Connector, address, start_date
 from monitor.collectors.connectors.cursor import DAY, Cursor, Window, ask_next_sync, today_of, windows
 from monitor.collectors.connectors.first_load import predates_source
@@ -26,7 +27,6 @@ from monitor.collectors.connectors.houses.lists import Listing, Lists
 from monitor.collectors.connectors.houses.page import LIST, ROSTERS, Page
 from monitor.collectors.connectors.reporting import add_findings, add_note
 from monitor.collectors.protocol import READ_IF_MISSING, CollectorError, Harvest, Item, Request
-from monitor.engine import outbox
 from monitor.models import Connection, Finding, Run
 
 RECONCILED_DAYS = 90
@@ -57,8 +57,8 @@ class House(Connector):
     @abstractmethod
     def matters_request(self, connection: Connection, window: Window) -> Request: ...
 
-    def shelf(self, connection: Connection, kind: str) -> Shelf:
-        return Shelf(connection, self.name, kind)
+    def shelf(self, connection: Connection, kind: str) -> RecordStore:
+        return RecordStore(connection, self.name, kind)
 
     def matter_request(self, connection: Connection, source_id: str, *, listed: bool, **hint: str) -> Request:
         """A 404 for a matter that a list has just named is a failure; for any other, it says that it is gone."""
@@ -162,7 +162,7 @@ class House(Connector):
         return ballot_answers
 
     def _keep(
-        self, item: Item, shelf: Shelf, captures: Sequence[Capture], gone: Sequence[str], *, baseline: bool
+        self, item: Item, shelf: RecordStore, captures: Sequence[Capture], gone: Sequence[str], *, baseline: bool
     ) -> list[Change]:
         if not captures and not gone:
             return []
@@ -197,7 +197,7 @@ class House(Connector):
         cursor.save(connection)
 
     def _plan_repairs(
-        self, connection: Connection, shelf: Shelf, drift: Sequence[comparing.Drift], *, baseline: bool = False
+        self, connection: Connection, shelf: RecordStore, drift: Sequence[comparing.Drift], *, baseline: bool = False
     ) -> list[Change]:
         """Change no record, but see to it that the next sync reads these again. It always reads the rosters."""
         if not drift:

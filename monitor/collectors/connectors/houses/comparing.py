@@ -7,15 +7,15 @@ from django.db.models import Count
 from django.utils.translation import gettext as _
 
 from ingestion.legislative import models, records, wording
-from ingestion.legislative.keeping import Capture, Shelf
 from ingestion.legislative.projection import rows_of
 from ingestion.legislative.records import Record
+from ingestion.legislative.storing import Capture, RecordStore
 from monitor.models import Finding
 
 Drift = tuple[Record, Finding]
 
 
-def drift(shelf: Shelf, captures: Sequence[Capture]) -> Iterator[Drift]:
+def drift(shelf: RecordStore, captures: Sequence[Capture]) -> Iterator[Drift]:
     if not captures:
         return
     shown = shelf.shown(capture.record.source_id for capture in captures)
@@ -40,12 +40,12 @@ def finding(kind: Finding.Kind, record: Record, detail: str) -> Finding:
     return Finding(kind=kind, subject=wording.name_of(record), detail=detail)
 
 
-def extras(shelf: Shelf, source_ids: Sequence[str]) -> list[Drift]:
+def extras(shelf: RecordStore, source_ids: Sequence[str]) -> list[Drift]:
     stored = shelf.records(source_ids).values()
     return [(record, finding(Finding.Kind.EXTRA, record, wording.title_of(record))) for record in stored]
 
 
-def _rows(shelf: Shelf, source_ids: Iterable[str]) -> list[tuple[str, int, str]]:
+def _rows(shelf: RecordStore, source_ids: Iterable[str]) -> list[tuple[str, int, str]]:
     return list(rows_of(shelf.house, shelf.kind, source_ids).values_list("source_id", "pk", "digest"))
 
 

@@ -4,10 +4,10 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 from django.utils.translation import gettext as _
 
-from monitor.management.base import UseCaseCommand
+from monitor.common.commands import UseCaseCommand
 from monitor.models import Connection
 from monitor.proof.evidence import Contents, write_package
-from monitor.proof.report import Report, report_for
+from monitor.proof.service import Report, report_for
 
 
 class Command(UseCaseCommand):

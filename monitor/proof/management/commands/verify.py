@@ -9,7 +9,7 @@ from django.utils.translation import ngettext
 from audit import log
 from audit.models import AuditEvent
 from ingestion.models import Original
-from monitor.management.base import UseCaseCommand
+from monitor.common.commands import UseCaseCommand
 from monitor.proof.verification import audit_faults, original_faults
 
 

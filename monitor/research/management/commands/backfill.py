@@ -7,13 +7,13 @@ from django.core.exceptions import ValidationError
 from django.core.management.base import CommandError, CommandParser
 from django.utils.translation import gettext as _
 
-from ingestion.backfill import Outcome, backfill
 from ingestion.models import Document
-from monitor.management.base import UseCaseCommand
+from ingestion.versions.backfill import Outcome, backfill
+from monitor.common.commands import UseCaseCommand
 from monitor.net.errors import InvalidUrlError
 from monitor.net.urls import normalise_url
-from monitor.research.asking import zone_of
 from monitor.research.captures import captures_in
+from monitor.research.service import zone_of
 
 
 class Command(UseCaseCommand):

@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 
 from ingestion.models import Context
 from ingestion.search.export import export_passages
-from monitor.management.base import UseCaseCommand
+from monitor.common.commands import UseCaseCommand
 
 
 class Command(UseCaseCommand):

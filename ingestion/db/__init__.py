@@ -1,0 +1,1 @@
+"""Helpers for writing to Postgres."""

@@ -1,0 +1,1 @@
+"""A document's history: its identity, snapshots, versions and changes."""

@@ -1,0 +1,1 @@
+"""Deciding who is told of each change."""

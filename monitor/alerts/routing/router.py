@@ -1,0 +1,166 @@
+"""Turning the detections of closed runs into deliveries, exactly once."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from ingestion.models import Change
+from monitor.alerts import waking
+from monitor.alerts.incidents import unstable
+from monitor.alerts.incidents.batch import incident_batch
+from monitor.alerts.routing import reach
+from monitor.alerts.routing.matching import NEWS, ChangedText, Matches, is_news, union
+from monitor.alerts.routing.minor import ChangedAside
+from monitor.alerts.routing.reach import Recipient
+from monitor.models import Detection, Run
+from monitor.models.alerts import Delivery, DeliveryItem, FeedEntry, Subscription
+
+RUNS_PER_BATCH = 100
+DIGEST_HOUR = 8
+
+
+class Interest(NamedTuple):
+    subscription: Subscription
+    run_id: int
+    change_id: int
+    matches: Matches
+
+
+class Envelope(NamedTuple):
+    """What goes in one message: a sync's changes, or all those before a digest's time."""
+
+    recipient: Recipient
+    run_id: int | None
+    due_at: datetime | None
+
+
+def unrouted() -> QuerySet[Detection]:
+    return Detection.objects.filter(routed=False).exclude(run__status=Run.Status.RUNNING)
+
+
+def route_closed_runs() -> bool:
+    """Route one batch, and say whether there may be more."""
+    run_ids = list(unrouted().order_by("run_id").values_list("run_id", flat=True).distinct()[:RUNS_PER_BATCH])
+    if not run_ids:
+        return False
+    detections = _load(unrouted().filter(run__in=run_ids))
+    news = [detection for detection in detections if is_news(detection.change)]
+    doubted = [detection.pk for detection in detections if not is_news(detection.change)]
+    # Matching a gazette takes a while, so it is done before the transaction.
+    interests = _interests(news)
+    with incident_batch() as book:
+        ours = Detection.objects.filter(pk__in=[detection.pk for detection in detections], routed=False)
+        if ours.update(routed=True) != len(detections) or Change.objects.filter(NEWS, pk__in=doubted).exists():
+            transaction.set_rollback(True)  # another worker, or a curator, got there first
+            return True
+        flips, overdue = unstable.sift(book, news)
+        _post(_owed(overdue) + [interest for interest in interests if interest.change_id not in flips])
+    return len(run_ids) == RUNS_PER_BATCH
+
+
+def route_approved(changes: Sequence[Change], **_: Any) -> None:
+    """A doubted change was passed over when it was found."""
+    if doubted := [change.pk for change in changes if change.doubt]:
+        Detection.objects.filter(pk__in=doubted).update(routed=False)
+        waking.call()
+
+
+def route_settled_pages() -> None:
+    """Tell where each page that stopped flipping came to rest."""
+    if unstable.rests(timezone.now()):
+        with incident_batch() as book:
+            _post(_owed(unstable.settle(book)))
+
+
+def digest_time(frequency: str, now: datetime) -> datetime:
+    """The first one after `now`."""
+    moment = timezone.localtime(now).replace(hour=DIGEST_HOUR, minute=0, second=0, microsecond=0)
+    while moment <= now or (frequency == Subscription.Frequency.WEEKLY and moment.weekday() != 0):
+        moment += timedelta(days=1)
+    return moment
+
+
+def _load(detections: QuerySet[Detection]) -> list[Detection]:
+    whole = detections.select_related("run__connection", "change__document")
+    return list(whole.defer("change__provisions", "change__links", "run__state").order_by("pk"))
+
+
+def _owed(changes: Sequence[int]) -> list[Interest]:
+    return _interests(_load(Detection.objects.filter(pk__in=changes))) if changes else []
+
+
+def _interests(detections: Sequence[Detection]) -> list[Interest]:
+    by_source: defaultdict[int | None, list[Subscription]] = defaultdict(list)
+    for subscription in reach.subscriptions():
+        if subscription.changes or subscription.minor:
+            by_source[subscription.connection_id].append(subscription)
+    interests = []
+    for detection in detections:
+        change: Change = detection.change
+        source, text, aside = detection.run.connection, ChangedText(change), ChangedAside(change)
+        for subscription in by_source[None] + by_source[source.pk]:
+            if not reach.covers(subscription, source):
+                continue
+            is_its_document = subscription.document_id in (None, change.document_id, change.document.part_of_id)
+            follows = subscription.changes and not change.minor and is_its_document
+            passes, matches = text.matches(subscription) if follows else (False, None)
+            if passes or aside.interests(subscription):
+                interests.append(Interest(subscription, detection.run_id, change.pk, matches if passes else None))
+    return interests
+
+
+def _post(interests: Sequence[Interest]) -> None:
+    envelopes = _envelopes(interests)
+    in_order = sorted(envelopes, key=lambda envelope: envelope.run_id or 0)
+    deliveries = {envelope: _delivery(envelope) for envelope in in_order}
+    Delivery.objects.bulk_create([delivery for delivery in deliveries.values() if delivery.pk is None])
+    items = [
+        DeliveryItem(delivery=deliveries[envelope], change_id=change_id, matches=_stored(matches))
+        for envelope, changes in envelopes.items()
+        for change_id, matches in changes.items()
+    ]
+    DeliveryItem.objects.bulk_create(items, batch_size=2000, ignore_conflicts=True)
+    entries = [
+        FeedEntry(subscription=interest.subscription, change_id=interest.change_id, matches=_stored(interest.matches))
+        for interest in interests
+        if interest.subscription.feed_key
+    ]
+    FeedEntry.objects.bulk_create(entries, batch_size=2000, ignore_conflicts=True)
+
+
+def _envelopes(interests: Sequence[Interest]) -> Mapping[Envelope, Mapping[int, Matches]]:
+    now = timezone.now()
+    times = {
+        str(frequency): digest_time(frequency, now)
+        for frequency in (Subscription.Frequency.DAILY, Subscription.Frequency.WEEKLY)
+    }
+    envelopes: defaultdict[Envelope, dict[int, Matches]] = defaultdict(dict)
+    # The first to name an address owns the message, and a person's own wishes must stay out of a channel's log.
+    personal_first = sorted(interests, key=lambda interest: interest.subscription.channel_id is not None)
+    for subscription, run_id, change_id, matches in personal_first:
+        due_at = times.get(subscription.frequency)
+        for recipient in reach.of_subscription(subscription):
+            changes = envelopes[Envelope(recipient, None if due_at else run_id, due_at)]
+            changes[change_id] = union(changes.get(change_id, set()), matches)
+    return envelopes
+
+
+def _delivery(envelope: Envelope) -> Delivery:
+    recipient, _run_id, due_at = envelope
+    if due_at is None:
+        return recipient.delivery(Delivery.Kind.CHANGES)
+    # Locked, so that nothing joins a digest that has begun to be sent.
+    gathering = Delivery.objects.select_for_update().filter(
+        lane=recipient.lane, kind=Delivery.Kind.DIGEST, status=Delivery.Status.PENDING, attempts=0
+    )
+    found = gathering.filter(channel=recipient.channel, user=recipient.user, next_attempt_at=due_at).first()
+    return found or recipient.delivery(Delivery.Kind.DIGEST, next_attempt_at=due_at)
+
+
+def _stored(matches: Matches) -> list[int] | None:
+    return None if matches is None else sorted(matches)

@@ -1,0 +1,1 @@
+"""Sending the messages that are due, and retrying those that fail."""

@@ -1,0 +1,237 @@
+"""What a person reads, before it takes any channel's form."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from os.path import commonprefix
+
+from django.conf import settings
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, ngettext
+
+from ingestion.diff import Kind, Segment, redline
+from ingestion.diff.summary import shorten
+from ingestion.models import Change
+from ingestion.versions.changed_provisions import TOTAL, between
+from monitor.alerts.error_isolation import contained
+from monitor.alerts.incidents.sweeps import when
+from monitor.alerts.wording.gist import PROVISIONS_QUOTED, PROVISIONS_READ, gist
+from monitor.models.alerts import Delivery, Incident
+
+MOST_STORIES = 300
+STORIES_WITH_WORDING = 50
+EXCERPTS_PER_NOTICE = 100
+EXCERPT_CHARS = 1500
+LONGEST_REDLINE = 100_000  # characters compared word by word, within the time allowed for sending
+MOST_NAMES = 40
+SUBJECT_CHARS = 180
+
+_KINDS = {
+    Kind.ADDED: gettext_lazy("incluído"),
+    Kind.MODIFIED: gettext_lazy("alterado"),
+    Kind.REVOKED: gettext_lazy("revogado"),
+    Kind.REMOVED: gettext_lazy("suprimido"),
+    Kind.RENUMBERED: gettext_lazy("renumerado"),
+    Kind.ANNOTATED: gettext_lazy("anotado"),
+}
+
+Link = tuple[str, str]  # a label and an address
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """One provision or link that changed."""
+
+    heading: str
+    old: str
+    new: str
+
+    @cached_property
+    def _redline(self) -> list[Segment]:
+        old, new = self.old, self.new
+        if len(old) + len(new) <= LONGEST_REDLINE:
+            return redline(old, new)
+        head = _common_words(old, new)
+        tail = _common_words(old[len(head) :][::-1], new[len(head) :][::-1])[::-1]
+        old, new = (text[len(head) : len(text) - len(tail)] for text in (old, new))
+        is_small = len(old) + len(new) <= LONGEST_REDLINE
+        middle = redline(old, new) if is_small else [Segment("removed", old), Segment("added", new)]
+        return [segment for segment in (Segment("same", head), *middle, Segment("same", tail)) if segment.text]
+
+    def marked(self, room: int = EXCERPT_CHARS) -> list[Segment]:
+        """The redline, giving up unchanged words before changed ones to fit in about `room` characters."""
+        if len(self.old) <= room >= len(self.new):
+            return self._redline
+        kept: list[Segment] = []
+        for kind, text in self._redline:
+            if sum(len(segment.text) for segment in kept) > room and (kind != "added" or kept[-1].kind != "removed"):
+                return [*kept, Segment("same", " […]")]
+            kept.append(Segment(kind, _abridge(text, room // 4 if kind == "same" else room)))
+        return kept
+
+    def sides(self, room: int) -> tuple[str, str]:
+        if len(self.old) <= room >= len(self.new):
+            return self.old, self.new
+        old, new = ("".join(segment.text for segment in side) for side in self.marked_sides(room))
+        return old, new
+
+    def marked_sides(self, room: int = EXCERPT_CHARS) -> tuple[list[Segment], list[Segment]]:
+        """The old and the new wording apart: mail readers and feeds often drop the styles that tell them apart."""
+        segments = self.marked(room)
+        old, new = ([each for each in segments if each.kind != other] for other in ("added", "removed"))
+        return old if self.old else [], new if self.new else []
+
+
+@dataclass
+class Story:
+    """One change, or one incident."""
+
+    title: str
+    lines: list[str]
+    links: list[Link]
+    excerpts: list[Excerpt] = field(default_factory=list)
+    omitted: int = 0  # provisions and links that the reader follows, beyond the excerpts
+
+
+@dataclass
+class Notice:
+    subject: str
+    stories: list[Story]
+    url: str  # where all of it can be read
+    omitted: int = 0  # stories beyond those given
+    tone: str = "info"  # or "failure", or "success"
+
+
+def absolute_url(name: str, *args: object) -> str:
+    return f"{settings.DATTA_BASE_URL}{reverse(name, args=args)}"
+
+
+def of_changes(delivery: Delivery) -> Notice:
+    items = delivery.items.select_related("change__document__source").defer("change__provisions", "change__links")
+    total = items.count()
+    most = max(EXCERPTS_PER_NOTICE // max(total, 1), 2)
+    shown = list(items.order_by("change__document__source", "change")[:MOST_STORIES])
+    stories = [
+        change_story(item.change, item.matches, most if position < STORIES_WITH_WORDING else 0)
+        for position, item in enumerate(shown)
+    ]
+    count = ngettext("%d mudança", "%d mudanças", total) % total
+    url = absolute_url("admin:alerts_delivery_change", delivery.pk)
+    if delivery.kind == Delivery.Kind.DIGEST:
+        subject = _("Resumo: %(count)s") % {"count": count}
+    elif total == 1:
+        subject, url = f"{shorten(stories[0].title, 80)}: {shown[0].change.as_told.summary}", stories[0].links[0][1]
+    else:
+        subject = f"{shown[0].change.document.source}: {count}"
+    return Notice(shorten(subject, SUBJECT_CHARS), stories, url, omitted=total - len(shown))
+
+
+def change_story(change: Change, matches: Sequence[int] | None, most: int) -> Story:
+    """With at most `most` excerpts, of the provisions at the positions in `matches`."""
+    document, told = change.document, change.as_told
+    lines = [told.summary, f"{document.source} · {told.get_kind_display()} · {when(change.detected_at)}"]
+    if told is not change:
+        lines.append(_("Esta é a diferença desde o aviso anterior, cujo texto não foi aprovado."))
+    if change.rejected_wording:
+        lines.append(_("O texto atual da fonte contém redação que um curador já rejeitou."))
+    if change.status == Change.Status.PENDING:
+        lines.append(_("Aguarda a decisão de um curador: a versão guardada ainda não mudou."))
+    links = [(_("Ver a mudança"), absolute_url("admin:ingestion_change_change", change.pk))]
+    if change.url.startswith(("http://", "https://")):
+        links.append((_("Abrir na fonte"), change.url))
+    story = Story(shorten(str(document)), lines, links)
+    if most:
+        with contained(f"Quoting change {change.pk}"):
+            _add_wording(story, change, matches, most)
+    return story
+
+
+def _add_wording(story: Story, change: Change, matches: Sequence[int] | None, most: int) -> None:
+    is_whole = change.as_told.kind in (Change.Kind.NEW, Change.Kind.REMOVED)
+    needed = between(0, PROVISIONS_READ) if is_whole and not matches else "provisions"
+    provisions, total, links = change.told_rows.values_list(needed, TOTAL, "links").get()
+    total += len(links)
+    if matches:
+        provisions, links = [provisions[position] for position in matches if position < len(provisions)], []
+        total = len(provisions)
+    elif is_whole:
+        provisions, most = [provisions[position] for position in gist(provisions)], min(most, PROVISIONS_QUOTED)
+    elif matches is not None:  # only a link passed the filters
+        provisions, total = [], len(links)
+    if matches or not is_whole:
+        story.lines += _listed(_("Artigos"), [provision.get("article") for provision in provisions])
+        story.lines += _listed(_("Ato alterador"), [provision.get("amended_by") for provision in provisions], "; ")
+    # Editorial notes give way to changes of wording when there is not room for both.
+    chosen = sorted(sorted(range(len(provisions)), key=lambda at: provisions[at]["kind"] == Kind.ANNOTATED)[:most])
+    story.excerpts = [_excerpt(provisions[at]) for at in chosen]
+    story.excerpts += [
+        Excerpt(
+            f"{_('Imagem') if link.get('is_image') else _('Link')} {shorten(link['text'])}", link["old"], link["new"]
+        )
+        for link in links[: most - len(chosen)]
+    ]
+    aside = change.aside if matches is None else []
+    room = max(most - len(story.excerpts), 0)
+    story.excerpts += [Excerpt(_("Fora do conteúdo"), entry["old"], entry["new"]) for entry in aside[:room]]
+    story.omitted = total + len(aside) - len(story.excerpts)
+
+
+def _excerpt(provision: dict[str, str]) -> Excerpt:
+    heading = f"{shorten(provision['path'])} ({_KINDS[Kind(provision['kind'])]})"
+    return Excerpt(heading, provision["old"] or "", provision["new"] or "")
+
+
+def _listed(label: str, names: Sequence[str | None], separator: str = ", ") -> Iterator[str]:
+    if distinct := [name for name in dict.fromkeys(names) if name]:
+        yield f"{label}: {separator.join(distinct[:MOST_NAMES])}{'…' if len(distinct) > MOST_NAMES else ''}"
+
+
+def of_incidents(notices: Sequence[tuple[Incident, str]]) -> Notice:
+    """Each notice is an incident with the kind of its delivery."""
+    stories = [incident_story(incident, kind) for incident, kind in notices[:MOST_STORIES]]
+    resolved = sum(kind == Delivery.Kind.RESOLVED for _incident, kind in notices)
+    subject, url = stories[0].title, stories[0].links[0][1]
+    if len(notices) > 1:
+        counts = {"open": len(notices) - resolved, "resolved": resolved}
+        subject = _("Incidentes: %(open)d em aberto, %(resolved)d resolvido(s)") % counts
+        url = absolute_url("admin:alerts_incident_changelist")
+    tone = "success" if resolved == len(notices) else "failure"
+    return Notice(shorten(subject, SUBJECT_CHARS), stories, url, len(notices) - len(stories), tone)
+
+
+def incident_story(incident: Incident, kind: str) -> Story:
+    page = ("admin:alerts_incident_change", incident.pk) if incident.pk else ("admin:alerts_incident_changelist",)
+    links = [(_("Ver o incidente"), absolute_url(*page))]
+    if incident.change_id:
+        links.append((_("Ver a mudança"), absolute_url("admin:ingestion_change_change", incident.change_id)))
+    if incident.connection:
+        links.append((_("Abrir na fonte"), incident.connection.url))
+    period = _("Desde %(start)s.") % {"start": when(incident.opened_at)}
+    if incident.resolved_at:
+        times = {"start": when(incident.opened_at), "end": when(incident.resolved_at)}
+        period = _("Começou em %(start)s e foi resolvido em %(end)s.") % times
+    if kind == Delivery.Kind.RESOLVED:
+        return Story(_("Resolvido — %(title)s") % {"title": incident.title}, [period], links)
+    title = _("Continua — %(title)s") if kind == Delivery.Kind.REMINDER else _("Incidente — %(title)s")
+    lines = [*incident.detail.splitlines(), _("O que fazer: %(advice)s") % {"advice": incident.advice}, period]
+    return Story(title % {"title": incident.title}, lines, links)
+
+
+def of_test(name: str) -> Notice:
+    url = absolute_url("admin:index")
+    line = _("Se você está lendo isto, os avisos de “%(name)s” chegam até aqui.") % {"name": name}
+    return Notice(_("Mensagem de teste"), [Story(_("Mensagem de teste"), [line], [(_("Abrir o DATTA"), url)])], url)
+
+
+def _common_words(one: str, other: str) -> str:
+    """The whole words with which both begin."""
+    shared = commonprefix([one, other])  # noqa: RUF071 (these are not paths)
+    return shared[: shared.rfind(" ") + 1]
+
+
+def _abridge(text: str, room: int) -> str:
+    """Keep both ends, cutting between words."""
+    if len(text) <= room:
+        return text
+    return f"{text[: room // 2].rsplit(' ', 1)[0]} […] {text[-(room // 2) :].split(' ', 1)[-1]}"

@@ -1,0 +1,134 @@
+"""The state of every link that a site has listed. A sync is clean only when none is waiting or failing."""
+
+from collections import Counter
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from ingestion.reading.addresses import carries_a_pass, unsigned
+from ingestion.versions.moves import has_random_part
+from monitor.collectors.site.links import SAME_LEVEL, Leads, Rule
+from monitor.collectors.site.walk import Entry, Known, Walk, with_targets
+from monitor.models import Connection, Problem
+from monitor.models.work import DEAD_AFTER
+from monitor.net.urls import host_of
+
+FORMER_ROOTS = "former_roots"  # in a connection's cursor: the addresses that its root has had, the latest last
+LONGEST_REST = timedelta(days=7)
+REST_SHARE = 7  # an address that has failed for seven weeks rests for one
+_SIGNS_OF_EXPIRY = (
+    Problem.REFUSED,
+    Problem.CREDENTIAL,
+    Problem.NOT_FOUND,
+    Problem.HTTP,
+    Problem.IMPOSTOR,
+    Problem.LANDING,
+)
+
+
+class State(models.TextChoices):
+    FAILING = "FAILING", _("Com falha")
+    WAITING = "WAITING", _("À espera")
+    VERIFIED = "VERIFIED", _("Verificado")
+    DEAD = "DEAD", _("Morto")
+    UNLISTED = "UNLISTED", _("Não listado mais")
+    LEFT_OUT = "LEFT_OUT", _("Deixado de fora")
+
+
+class Standing(NamedTuple):
+    state: State
+    rule: Rule | None = None  # that leaves it out
+
+
+class Ledger:
+    """As of the run `run_id`, which began `at`: a listed link that neither it nor a later run checked is waiting."""
+
+    def __init__(self, connection: Connection, run_id: int, at: datetime, *, whole: bool = False) -> None:
+        self.walk = Walk(connection, whole=whole)
+        self.run_id, self.at = run_id, at
+        self._former_roots = set(connection.cursor.get(FORMER_ROOTS, ())) - {connection.url}
+        self._former_hosts = set(map(host_of, self._former_roots)) - {host_of(connection.url)}
+        self.standings = {entry: self._standing(entry) for entry in (*self.walk.listed, *self.walk.unlisted)}
+        # A page that the index has dropped may be the only one to list what it holds.
+        still_read = [
+            entry
+            for entry, known in with_targets(self.walk.unlisted)
+            if known.last_run_id >= run_id and not known.problem
+        ]
+        for entry in self.walk.links_never_met([page for page in still_read if not self.standings[page].rule]):
+            self.standings[entry] = Standing(State.WAITING)
+
+    def having(self, *states: State) -> list[Entry]:
+        return [entry for entry, standing in self.standings.items() if standing.state in states]
+
+    def is_checked(self, entry: Entry) -> bool:
+        return entry.known is not None and entry.known.last_run_id >= self.run_id
+
+    def is_resting(self, known: Known) -> bool:
+        """A dead or waived address is tried at every sync for a week, and then ever less often."""
+        if not known.problem_since or not known.failed_at:
+            return False
+        age = known.failed_at - known.problem_since
+        return age >= DEAD_AFTER and timedelta(0) <= self.at - known.failed_at < min(age / REST_SHARE, LONGEST_REST)
+
+    def is_temporary(self, address: str) -> bool:
+        return carries_a_pass(address) or (self.walk.has_random_tokens and has_random_part(address))
+
+    def is_mostly_dead(self) -> bool:
+        """A site that moved, and left its index behind, looks like this. One removed document does not."""
+        links = [entry for entry in self.walk.listed[1:] if self.standings[entry].state != State.LEFT_OUT]
+        dead = [known for entry, known in with_targets(links) if self.standings[entry].state == State.DEAD]
+        return len(dead) * 2 > len(links) and (len(dead) > 1 or not dead[0].document_id)
+
+    def counts(self) -> Counter[State]:
+        counts = Counter(standing.state for standing in self.standings.values())
+        counts[State.LEFT_OUT] += len(self.left_out())
+        return counts
+
+    def left_out(self) -> dict[str, tuple[Rule, Entry]]:
+        """The links that a rule keeps from having a target, each with the page that lists it."""
+        with_a_standing = {entry.address for entry in self.standings}
+        return {url: why for url, why in self.walk.left_out.items() if url not in with_a_standing}
+
+    def _standing(self, entry: Entry) -> Standing:
+        known = entry.known
+        if known is None:
+            return Standing(State.WAITING)
+        if rule := self._rule_against(entry, known):
+            return Standing(State.LEFT_OUT, rule)
+        if known.problem == Problem.NOT_FOUND and (known.dead or _leaves_nothing_to_miss(entry, known)):
+            is_owed = entry.listed and not self.is_checked(entry) and not self.is_resting(known)
+            return Standing(State.WAITING if is_owed else State.DEAD)
+        if known.problem:
+            return Standing(State.FAILING)
+        if not known.worked or known.drifted:
+            return Standing(State.WAITING)
+        if not entry.listed:
+            return Standing(State.UNLISTED)
+        return Standing(State.VERIFIED if self.is_checked(entry) else State.WAITING)
+
+    def _rule_against(self, entry: Entry, known: Known) -> Rule | None:
+        if entry is self.walk.root:
+            return None
+        if known.waived_at:
+            return Rule.WAIVED
+        if entry.listed:
+            is_a_page_elsewhere = entry.place.leads == Leads.FILE_ELSEWHERE and known.worked and not known.document_id
+            is_settled = not known.problem and not known.old_revision_id and self.is_checked(entry)
+            return Rule.OTHER_HOST if is_a_page_elsewhere and is_settled and not known.parts else None
+        if known.url in self._former_roots or (self._former_hosts and host_of(known.address) in self._former_hosts):
+            return Rule.FORMER_ROOT
+        # A storage service refuses a signature that has run out. Its 404 means that the file is gone.
+        is_gone = known.problem == Problem.NOT_FOUND and unsigned(known.address) != known.address
+        if known.worked and known.problem in _SIGNS_OF_EXPIRY and self.is_temporary(known.address) and not is_gone:
+            return Rule.EXPIRED
+        place = entry.place
+        depth_of_its_page = place.depth - (place.leads not in SAME_LEVEL)
+        return self.walk.scope.rule_against(entry.address, place.leads, depth_of_its_page, place.list_page)
+
+
+def _leaves_nothing_to_miss(entry: Entry, known: Known) -> bool:
+    """When it is deleted: an older revision, or a list that was read and is no longer linked."""
+    return bool(known.old_revision_id) or (not entry.listed and known.worked and not known.document_id)

@@ -1,0 +1,236 @@
+"""Which known document a new address continues. Names suggest it when a wave is planned, and the text decides."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+from functools import cached_property
+from typing import NamedTuple
+
+from django.db.models import Q
+
+from ingestion.reading import Reading, impostor_reason
+from ingestion.reading.addresses import lasting_address
+from ingestion.reading.wording import ACT_NAME, names_document
+from ingestion.versions.identity import Identity, identify
+from ingestion.versions.moves import differing_parts, has_random_part, likeness, own_name, resembles, shape
+from ingestion.versions.recording import histories
+from ingestion.versions.snapshots import digest, reading_of
+from monitor.collectors.protocol import Item, Predecessor
+from monitor.collectors.site.landings import MustWaitError
+from monitor.collectors.site.ledger import Ledger
+from monitor.collectors.site.links import BASELINE, Rule
+from monitor.collectors.site.walk import Entry, Known, Place, with_targets
+from monitor.models import Problem, Target, Wait
+
+MAY_CONTINUE = "may_continue"  # in a hint: pairs of a target's id and a Proof
+MOST_CANDIDATES = 50
+
+
+class Proof(IntEnum):
+    """What the new address's text must show, for it to continue the old one's document."""
+
+    NONE = 0
+    RESEMBLANCE = 1
+    RESEMBLANCE_WHILE_LISTED = 2  # the old address stays on the list, so it is still watched
+    NOT_ANOTHER_PAGE = 3  # a curator has corrected the root's address
+    SAME_ACT = 4  # the addresses and labels have nothing in common, so the title must name the same act
+
+
+class Candidate(NamedTuple):
+    known: Known
+    proof: Proof
+
+
+class Succession:
+    def __init__(self, ledger: Ledger, revision_pattern: str) -> None:
+        self._ledger, self._pattern = ledger, revision_pattern
+        walk = ledger.walk
+        documents = {known.document_id for _entry, known in with_targets(walk.listed)} - {None}
+        self.vanished = [
+            (entry, known)
+            for entry, known in with_targets(walk.unlisted)
+            if known.document_id not in documents and (known.document_id or not known.worked)
+        ]
+        self._found: dict[Entry, list[Candidate]] = {}
+
+    def candidates(self, entry: Entry) -> list[Candidate]:
+        """The addresses whose place this one may have taken, read or not, the likeliest first."""
+        if entry not in self._found:
+            found = [*self._by_revision(entry), *self._by_words(entry)] if entry.parent and is_newcomer(entry) else []
+            self._found[entry] = sorted(found, key=lambda candidate: candidate.proof)[:MOST_CANDIDATES]
+        return self._found[entry]
+
+    def stand_in(self, entry: Entry) -> Known | None:
+        """The same link under an earlier token, as far as names can tell. It lends its turn and its baseline."""
+        for known, proof in self.candidates(entry):
+            is_alike = known.place.label == entry.place.label and shape(known.address) == shape(entry.address)
+            if is_alike or (proof == Proof.NONE and own_name(known.address) == own_name(entry.address)):
+                return known
+        return None
+
+    def unread_and_replaced(self) -> Iterator[tuple[Known, Known]]:
+        """Each address that was never read, with the one that holds the same link now and was tried."""
+        unread = [known for _entry, known in self.vanished if not known.worked]
+        if not unread or not self._ledger.walk.variations:
+            return
+        current = defaultdict(list)
+        for entry, known in with_targets(self._ledger.walk.listed):
+            if known.worked or known.problem:
+                current[entry.place.label].append(known)
+                current[own_name(entry.address)].append(known)
+        for old in unread:
+            alike = (new for handle in (old.place.label, own_name(old.address)) if handle for new in current[handle])
+            if new := next((new for new in alike if self._ledger.walk.is_rotation(old.address, new.address)), None):
+                yield old, new
+
+    def _by_revision(self, entry: Entry) -> Iterator[Candidate]:
+        if entry.since == BASELINE and not self.vanished:
+            return
+        key, revision = self._identity(entry.address)
+        namesakes = self._by_key[key]
+        if any(other.listed and _is_unread(other) and theirs > revision for other, theirs in namesakes):
+            return  # a newer revision has arrived with it
+        for other, theirs in sorted(namesakes, key=lambda pair: pair[1], reverse=True):
+            if not other.known or other is entry:
+                continue
+            if not other.listed:
+                only_a_token = theirs == revision and "?" in differing_parts(other.address, entry.address)
+                is_sure = not only_a_token or other.place.label == entry.place.label != ""
+                yield Candidate(other.known, Proof.NONE if is_sure else Proof.RESEMBLANCE)
+            elif other.known.document_id and () < theirs < revision and _is_unread(entry):
+                yield Candidate(other.known, Proof.RESEMBLANCE_WHILE_LISTED)
+
+    def _by_words(self, entry: Entry) -> Iterator[Candidate]:
+        if not self.vanished or not _is_unread(entry):
+            return
+        label, name, pattern = entry.place.label, own_name(entry.address), shape(entry.address)
+        yield from (Candidate(known, Proof.NONE) for _old, known in self._vanished_by["landing", entry.address])
+        named = self._vanished_by["name", name] if name else []
+        for old, known in named:
+            is_sure = len(named) == 1 and (old.place.label == label != "" or self._is_gone(old, known))
+            yield Candidate(known, Proof.NONE if is_sure else Proof.RESEMBLANCE)
+        for old, known in self._vanished_by["label", label] if label else ():
+            is_gone, is_rotated = self._is_gone(old, known), shape(old.address) == pattern
+            if is_gone or is_rotated or names_document(label):
+                is_sure = names_document(label) and (is_gone or is_rotated)
+                yield Candidate(known, Proof.NONE if is_sure else Proof.RESEMBLANCE)
+        if not label and has_random_part(entry.address):
+            alike = reversed(self._vanished_by["shape", pattern])
+            yield from (Candidate(known, Proof.RESEMBLANCE) for _old, known in alike if known.varies)
+        yield from (Candidate(known, Proof.SAME_ACT) for known in self._just_deleted)
+
+    def _is_gone(self, entry: Entry, known: Known) -> bool:
+        return bool(known.problem) or self._is_left_behind(entry)
+
+    def _is_left_behind(self, entry: Entry) -> bool:
+        return self._ledger.standings[entry].rule == Rule.FORMER_ROOT
+
+    def _identity(self, address: str) -> Identity:
+        return identify(lasting_address(address), self._pattern)
+
+    @cached_property
+    def _just_deleted(self) -> list[Known]:
+        """The documents that left the list and their address at once, as they do when a site changes its software."""
+        return [
+            known
+            for entry, known in self.vanished
+            if known.document_is_listed
+            and (known.problem in (Problem.NOT_FOUND, Problem.LANDING) or self._is_left_behind(entry))
+        ]
+
+    @cached_property
+    def _by_key(self) -> defaultdict[str, list[tuple[Entry, tuple[int, ...]]]]:
+        namesakes = defaultdict(list)
+        for entry in (*self._ledger.walk.listed, *(entry for entry, _known in self.vanished)):
+            key, revision = self._identity(entry.address)
+            namesakes[key].append((entry, revision))
+        return namesakes
+
+    @cached_property
+    def _vanished_by(self) -> defaultdict[tuple[str, str], list[tuple[Entry, Known]]]:
+        index = defaultdict(list)
+        for entry, known in self.vanished:
+            address = entry.address
+            signs = {"name": own_name(address), "label": entry.place.label, "shape": shape(address)}
+            if known.document_id and not known.problem:
+                signs["landing"] = known.final_url
+            for sign in signs.items():
+                index[sign].append((entry, known))
+        return index
+
+
+def is_newcomer(entry: Entry) -> bool:
+    """Whether it may yet take over a document. So may an older revision, if the source goes back to it."""
+    return _is_unread(entry) or bool(entry.known and entry.known.old_revision_id)
+
+
+def predecessor(item: Item, reading: Reading) -> Predecessor | None:
+    """For an answer whose address has no document. Raises MustWaitError."""
+    if MAY_CONTINUE not in item.target.hint:
+        return None
+    pairs: list[tuple[int, Proof]] = item.target.hint[MAY_CONTINUE]
+    others = item.connection.targets.exclude(document=None).exclude(pk=item.target.pk).defer("links", "packed_reading")
+    named = others.in_bulk([pk for pk, _proof in pairs])
+    candidates = [(named[pk], proof) for pk, proof in pairs if pk in named]
+    sure = next((target for target, proof in candidates if proof == Proof.NONE), None)
+    same = [] if item.target.old_revision_id else list(others.filter(_showing(item, reading), document__listed=False))
+    if same and (sure is None or sure in same):
+        target = sure or next((target for target, _proof in candidates if target in same), same[-1])
+        return Predecessor(target, varies=_proven_variation(target, item))
+    if sure:
+        return Predecessor(sure, varies=sure.varies)
+    similar = _by_text(item, reading, candidates)
+    if similar and item.waited < Wait.WAVE:
+        raise MustWaitError  # another new address may show that very text
+    return similar
+
+
+def twin(item: Item, reading: Reading) -> Target | None:
+    """For an address that was dropped before it was read: the one that shows the same document today."""
+    holders = item.connection.targets.filter(_showing(item, reading)).exclude(pk=item.target.pk)
+    return holders.only("pk", "connection").first()
+
+
+def document_key(item: Item) -> str:
+    return identify(lasting_address(item.permanent_url), item.connection.revision_pattern).key
+
+
+def _is_unread(entry: Entry) -> bool:
+    return entry.known is None or not (entry.known.worked or entry.known.document_id)
+
+
+def _showing(item: Item, reading: Reading) -> Q:
+    sha256 = digest(item.body)
+    snapshot = Q(document__changes__snapshot__original=sha256)
+    snapshot |= Q(document__changes__snapshot__fingerprint=reading.fingerprint)
+    return Q(sha256=sha256, document__isnull=False) | (snapshot & Q(document__changes__doubt=""))
+
+
+def _proven_variation(old: Target, item: Item) -> str:
+    """The same content, under the same label or name, shows that the rest of the address does not matter."""
+    new = item.target
+    is_same_link = Place.of(old.hint).label == Place.of(new.hint).label or own_name(old.address) == own_name(
+        new.address
+    )
+    return differing_parts(old.address, new.address) if is_same_link else ""
+
+
+def _by_text(item: Item, reading: Reading, candidates: Sequence[tuple[Target, Proof]]) -> Predecessor | None:
+    known = histories([target.document_id for target, _proof in candidates if target.document_id])
+    accepted: list[tuple[float, Predecessor]] = []
+    for target, proof in candidates:
+        history = known[target.document_id or 0]
+        snapshot = history.shown or (history.latest.snapshot if history.latest else None)
+        if snapshot is None:
+            continue
+        before = reading_of(snapshot, item.connection.rules)
+        if proof == Proof.NOT_ANOTHER_PAGE:
+            holds = not impostor_reason(reading, before, item.url)
+        elif proof == Proof.SAME_ACT:
+            holds = before.title == reading.title and bool(ACT_NAME.match(before.title)) and resembles(before, reading)
+        else:
+            holds = resembles(before, reading)
+        if holds:
+            stays = snapshot if proof == Proof.RESEMBLANCE_WHILE_LISTED else None
+            accepted.append((likeness(before, reading), Predecessor(target, target.varies, stays)))
+    return max(accepted, key=lambda pair: pair[0])[1] if accepted else None

@@ -1,0 +1,127 @@
+"""Requests to a source: with its credentials, at its host's pace, and where robots.txt allows."""
+
+from collections.abc import Mapping
+from functools import cache
+
+from django.conf import settings
+from django.utils.translation import gettext as _
+
+from monitor.collectors import collector_for
+from monitor.common.clients import http_client, redis_client
+from monitor.models import Connection
+from monitor.net.client import Client
+from monitor.net.cookies import Visit
+from monitor.net.errors import FetchError
+from monitor.net.messages import Credentials, Response
+from monitor.net.pace import Pace
+from monitor.net.robots import Robots
+from monitor.net.urls import host_of
+
+PATIENCE = 5.0
+# Giving up in the middle of a chain of requests would start it again for ever.
+PATIENCE_MIDWAY = 120.0
+MOST_ROBOTS_BYTES = 5 * 1024 * 1024
+MOST_REFUSALS = 6
+
+_refusing_hosts: set[str] = set()  # not worth waiting for, however short their pauses
+
+
+class DisallowedError(FetchError):
+    """robots.txt forbids the address."""
+
+
+@cache
+def _shared(rate: float) -> tuple[Pace, Robots]:
+    return Pace(redis_client(), rate), Robots(redis_client())
+
+
+def is_awaited(host: str) -> bool:
+    pace, _robots = _shared(settings.DATTA_HOST_RATE)
+    return pace.is_awaited(host)
+
+
+class SourceClient:
+    """Raises FetchError, or HostBusyError when the host cannot be asked soon enough."""
+
+    def __init__(self, connection: Connection, patience: float = PATIENCE, cookies: Visit | None = None) -> None:
+        """Without `cookies`, those that the source sets last as long as this client."""
+        collector = collector_for(connection)
+        self.connection = connection
+        self.patience = patience
+        self._under_way = False
+        self.cookies = cookies or Visit()
+        self.headers = {**collector.headers, **({"User-Agent": connection.user_agent} if connection.user_agent else {})}
+        self.obeys_robots = collector.obeys_robots and not connection.ignore_robots
+        secret = connection.credential_headers
+        self.credentials = Credentials(connection.url, secret) if secret else None
+        self.client: Client = http_client()
+        self.pace, self.robots = _shared(settings.DATTA_HOST_RATE)
+
+    def get(self, url: str, headers: Mapping[str, str] | None = None) -> Response:
+        known = len(self.cookies.news)
+        response = self.request(url, headers=headers, cookies=self.cookies)
+        if response.status in (401, 403) and len(self.cookies.news) > known:
+            # Some sites refuse a first visit and give the cookie that admits the second.
+            return self.request(url, headers=headers, cookies=self.cookies)
+        return response
+
+    def request(
+        self,
+        url: str,
+        *,
+        method: str = "GET",
+        headers: Mapping[str, str] | None = None,
+        body: bytes | None = None,
+        cookies: Visit | None = None,
+        follow_redirects: bool = True,
+        robots_file: bool = False,
+    ) -> Response:
+        hops: list[tuple[str, int]] = []
+
+        def before_hop(hop: str) -> None:
+            delay = self._crawl_delay(hop) if self.obeys_robots and not robots_file else 0.0
+            host = host_of(hop)
+            patience = 0.0 if host in _refusing_hosts else self.patience
+            patience = PATIENCE_MIDWAY + delay if self._under_way else patience
+            hops.append((host, self.pace.wait(host, min_interval=delay, patience=patience)))
+            self._under_way = self._under_way or not robots_file
+
+        response = self.client.request(
+            url,
+            method=method,
+            headers={**self.headers, **(headers or {})},
+            body=body,
+            credentials=self.credentials,
+            cookies=cookies,
+            extra_ca=self.connection.extra_ca,
+            old_tls=self.connection.allow_old_tls,
+            before_hop=before_hop,
+            after_connecting=lambda: self.pace.count_from_now(hops[-1][0]),
+            follow_redirects=follow_redirects,
+            max_bytes=MOST_ROBOTS_BYTES if robots_file else None,
+        )
+        self._heed(response, *hops[-1])
+        return response
+
+    def _crawl_delay(self, url: str) -> float:
+        rules = self.robots.rules_for(url, lambda robots_url: self.request(robots_url, robots_file=True))
+        if not rules.allows(url):
+            if url == self.connection.url:
+                self.robots.forget(url)  # so that checking again sees a mended file
+            raise DisallowedError(_("O robots.txt do site proíbe este endereço."))
+        return rules.crawl_delay
+
+    def _heed(self, response: Response, host: str, refusals: int) -> None:
+        if asks_to_wait(response):
+            self.pace.pause(host, response.retry_after or settings.DATTA_RETRY_DELAY * 2 ** min(refusals, 5))
+            if refusals + 1 >= MOST_REFUSALS:
+                _refusing_hosts.add(host)
+            return
+        _refusing_hosts.discard(host)
+        if refusals:
+            self.pace.forgive(host)
+
+
+def asks_to_wait(response: Response) -> bool:
+    # Some services send Retry-After with every answer, so the status comes first.
+    return response.status == 429 or (response.status == 503 and response.retry_after is not None)

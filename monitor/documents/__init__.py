@@ -1,0 +1,1 @@
+"""Documents, their versions, and the review of their changes."""

@@ -1,0 +1,90 @@
+"""Threads that work through each host's jobs, so that a slow URL or a waiting host holds a thread, not a process."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from monitor.models import Job
+
+Result = TypeVar("Result")
+
+LANES_PER_HOST = 2
+MOST_LANES_PER_HOST = 8  # reached only while the others wait for slow answers
+SLOW_SECONDS = 0.25
+
+
+@dataclass
+class Host:
+    waiting: deque[Job] = field(default_factory=deque)
+    busy_since: dict[object, float] = field(default_factory=dict)  # one entry a lane
+
+
+class HostThreads(Generic[Result]):
+    def __init__(self, work: Callable[[Job], Result], is_awaited: Callable[[str], bool]) -> None:
+        """`is_awaited` says that a lane is waiting for a host's pace, which more lanes would not hasten."""
+        self._work, self._is_awaited = work, is_awaited
+        self._hosts: dict[str, Host] = {}
+        self._results: list[Result] = []
+        self._changed = threading.Condition()
+
+    def add(self, jobs: Iterable[Job]) -> None:
+        """Also opens lanes where the present ones have turned out slow, so call it often."""
+        with self._changed:
+            for job in jobs:
+                self._hosts.setdefault(job.host, Host()).waiting.append(job)
+            long_ago = time.monotonic() - SLOW_SECONDS
+            for name, host in self._hosts.items():
+                slow = 0 if self._is_awaited(name) else sum(since < long_ago for since in host.busy_since.values())
+                missing = min(LANES_PER_HOST + slow, MOST_LANES_PER_HOST) - len(host.busy_since)
+                for _ in range(min(missing, len(host.waiting))):
+                    lane = object()
+                    host.busy_since[lane] = time.monotonic()
+                    threading.Thread(target=self._drive, args=(name, host, lane), daemon=True).start()
+
+    def collect(self, seconds: float) -> list[Result]:
+        """The results that come within this time, or until all work is done."""
+        with self._changed:
+            self._changed.wait_for(lambda: not self._hosts, seconds)
+            results, self._results = self._results, []
+            return results
+
+    def withdraw(self, host_name: str | None = None) -> list[Job]:
+        """Take back the jobs not yet started, of one host or of all."""
+        with self._changed:
+            queues = [host.waiting for name, host in self._hosts.items() if host_name in (None, name)]
+            return [queue.popleft() for queue in queues for _ in range(len(queue))]
+
+    def hosts_with_waiting(self, at_least: int) -> list[str]:
+        with self._changed:
+            return [name for name, host in self._hosts.items() if len(host.waiting) >= at_least]
+
+    def ages(self) -> list[float]:
+        """For how long each lane has been on its present job."""
+        with self._changed:
+            now = time.monotonic()
+            return [now - since for host in self._hosts.values() for since in host.busy_since.values()]
+
+    @property
+    def is_idle(self) -> bool:
+        with self._changed:
+            return not self._hosts and not self._results
+
+    def _drive(self, name: str, host: Host, lane: object) -> None:
+        while job := self._next(name, host, lane):
+            result = self._work(job)
+            with self._changed:
+                self._results.append(result)
+
+    def _next(self, name: str, host: Host, lane: object) -> Job | None:
+        with self._changed:
+            if host.waiting:
+                host.busy_since[lane] = time.monotonic()
+                return host.waiting.popleft()
+            del host.busy_since[lane]
+            if not host.busy_since:
+                del self._hosts[name]
+                self._changed.notify()
+            return None

@@ -1,0 +1,179 @@
+"""Comparing a page's asides with those of its last check. It writes nothing, and runs outside the transaction."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from datetime import datetime
+from functools import cached_property
+
+from ingestion.diff import AsideChange, compare
+from ingestion.models import AsideState, RegionRule, Snapshot
+from ingestion.reading import Reading, Rules, SelectorMissedError, read, reader_signature
+from ingestion.reading.normative import is_normative
+from ingestion.versions.recording import Comparer, History
+from ingestion.versions.snapshots import is_current, read_again, reading_of
+from monitor.collectors.protocol import Item
+from monitor.engine.ingest.minor import states
+from monitor.engine.ingest.minor.volatility import CHECKS_COUNTED, Edit, Evidence, edits_between
+from monitor.models import Run, Sync
+
+SIBLINGS_ASKED = 20
+
+
+@dataclass
+class Visit:
+    """One answer of a page that already has a history."""
+
+    run: Run
+    history: History
+    item: Item
+    reading: Reading
+    make_snapshot: Callable[[], Snapshot]
+    comparer: Comparer | None = None  # set when the content may have changed
+
+    # Set by `compare_asides`:
+    state: AsideState | None = None  # to be saved
+    is_state_whole: bool = False
+    changes: list[AsideChange] = field(default_factory=list)
+    learnt: list[AsideChange] = field(default_factory=list)  # noise in regions not yet listed as volatile
+    is_reread: bool = False  # the content differs only because a region was ranked otherwise
+
+    @property
+    def rules(self) -> Rules:
+        return self.run.connection.rules
+
+    @cached_property
+    def snapshot(self) -> Snapshot:
+        return self.make_snapshot()
+
+
+class _Source:
+    """What is asked at most once for a batch of one sync's pages, and only if one of them changed."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+
+    def checks_after(self, moment: datetime) -> list[int]:
+        return [*(pk for pk, started_at in self._earlier_syncs if started_at > moment), self._run.pk]
+
+    def has(self, kind: str, region: str, *, undone: bool = False) -> bool:
+        return self._rules.get((kind, region)) == undone
+
+    @cached_property
+    def volatile_places(self) -> set[str]:
+        siblings = AsideState.objects.filter(document__source=self._run.connection_id).exclude(evidence__volatile=[])
+        found = siblings.values_list("evidence", flat=True)[:SIBLINGS_ASKED]
+        return {place for evidence in found for place in evidence["volatile"]}
+
+    @cached_property
+    def _earlier_syncs(self) -> list[tuple[int, datetime]]:
+        earlier = Sync.objects.filter(connection=self._run.connection_id, pk__lt=self._run.pk, aborted=False)
+        return list(earlier.order_by("-pk").values_list("pk", "started_at")[: CHECKS_COUNTED - 1])[::-1]
+
+    @cached_property
+    def _rules(self) -> dict[tuple[str, str], bool]:
+        rules = RegionRule.objects.filter(source=self._run.connection_id).values_list("kind", "region", "undone_at")
+        return {(kind, region): undone_at is not None for kind, region, undone_at in rules}
+
+
+def compare_asides(visits: Sequence[Visit]) -> None:
+    if not visits:
+        return
+    stored = AsideState.objects.in_bulk([visit.history.document.pk for visit in visits])
+    sources = {visit.run.pk: _Source(visit.run) for visit in visits}
+    for visit in visits:
+        _compare(visit, stored.get(visit.history.document.pk), sources[visit.run.pk])
+
+
+def _compare(visit: Visit, state: AsideState | None, source: _Source) -> None:
+    shown, reading, rules = visit.history.shown, visit.reading, visit.rules
+    assert shown is not None
+    if state is None:
+        if is_current(shown, rules) and shown.aside_fingerprint == reading.aside_fingerprint:
+            return
+        if not (edits := edits_between(reading_of(shown, rules).aside, reading.aside)):
+            return
+        state = AsideState(document=visit.history.document, since=_first_seen(visit.history), snapshot=shown)
+    elif state.reader != reader_signature(rules):
+        edits = _edits_across_readers(visit, state, shown)
+    elif (state.fingerprint, state.content_fingerprint) == (reading.aside_fingerprint, reading.fingerprint):
+        return
+    else:
+        edits = edits_between(states.blocks_of(state), reading.aside)
+    _sift(visit, state, edits, source)
+    visit.state, visit.is_state_whole = state, bool(visit.changes) or state.reader != reader_signature(rules)
+    states.remember(state, reading, rules, whole=visit.is_state_whole)
+
+
+def _sift(visit: Visit, state: AsideState, edits: list[Edit], source: _Source) -> None:
+    checks = source.checks_after(state.since)
+    evidence = Evidence(**state.evidence or {})
+    # A page that is new has no evidence of its own yet, and shows the same banner as the others.
+    known = source.volatile_places if len(checks) == 1 else set()
+    inherited = {edit.place for edit in edits if edit.place in known and not edit.states_a_fact}
+    noise = set(evidence.noise_among(edits, checks, inherited))
+    state.evidence = asdict(evidence)
+    for edit in edits:
+        old, new, region = edit.change
+        if source.has(RegionRule.Kind.IGNORED, region) and not _is_new_and_normative(edit):
+            continue
+        if edit not in noise or source.has(RegionRule.Kind.VOLATILE, region, undone=True):
+            visit.changes.append(edit.change)
+        elif not source.has(RegionRule.Kind.VOLATILE, region):
+            visit.learnt.append(AsideChange(old, new, region))
+
+
+def _is_new_and_normative(edit: Edit) -> bool:
+    """A curator who ignores a region has seen its blocks, and not the provision or deadline that may come there."""
+    return is_normative(edit.change.new) and not is_normative(edit.change.old)
+
+
+def _edits_across_readers(visit: Visit, state: AsideState, shown: Snapshot) -> list[Edit]:
+    """The last check was read in another way, and its bytes were not kept. Only the source's edits may come out."""
+    old_rules = states.rules_of(state)
+    if reader_signature(old_rules) == state.reader and (as_before := _read_with(visit, old_rules)):
+        return _edits_across_rules(visit, state, shown, as_before)
+    last_kept = max(shown, state.snapshot, key=lambda snapshot: snapshot.captured_at)
+    known = {block.text for block in states.blocks_of(state)}
+    return [
+        edit
+        for edit in edits_between(reading_of(last_kept, visit.rules).aside, visit.reading.aside)
+        if (edit.change.new not in known if edit.change.new else edit.change.old in known)
+    ]
+
+
+def _edits_across_rules(visit: Visit, state: AsideState, shown: Snapshot, as_before: Reading) -> list[Edit]:
+    """`as_before` is this answer read under the rules of the last check, which makes the two comparable."""
+    was_aside, is_aside = ({block.region for block in reading.aside} for reading in (as_before, visit.reading))
+    edits = edits_between(states.blocks_of(state), as_before.aside)
+    kept = [edit for edit in edits if edit.change.region not in was_aside - is_aside]
+    if as_before.fingerprint != state.content_fingerprint:  # the edit may be in a region that has just been set aside
+        since_the_version = edits_between(reading_of(shown, visit.rules).aside, visit.reading.aside)
+        was_aside |= {block.region for block in states.blocks_of(state)}
+        return kept + [edit for edit in since_the_version if edit.change.region not in was_aside]
+    visit.is_reread = len(kept) == len(edits) and _differs_only_by_regions(visit, states.rules_of(state))
+    return kept
+
+
+def _differs_only_by_regions(visit: Visit, old_rules: Rules) -> bool:
+    """Whether the page differs from its version, and would not with the regions of before."""
+    accepted = visit.history.accepted
+    if visit.history.unapplied or not (accepted and visit.comparer) or visit.comparer.is_same_as(accepted):
+        return False
+    rules = replace(
+        visit.rules, content_selector=old_rules.content_selector, template_selector=old_rules.template_selector
+    )
+    return not compare(read_again(accepted, rules), _read_with(visit, rules)).changed
+
+
+def _read_with(visit: Visit, rules: Rules) -> Reading | None:
+    try:
+        return read(visit.item.body, visit.item.url, content_type=visit.item.content_type, rules=rules)
+    except SelectorMissedError:
+        return None
+
+
+def _first_seen(history: History) -> datetime:
+    assert history.shown is not None
+    if history.latest and history.latest.number > 1:
+        return history.document.versions.earliest("valid_from").valid_from
+    return history.shown.captured_at

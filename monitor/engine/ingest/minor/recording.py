@@ -1,0 +1,196 @@
+"""Storing minor changes, in the transaction that stores the validators of their pages."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from datetime import datetime
+from itertools import accumulate
+from typing import Any
+
+from django.db import connection
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from audit import log
+from audit.models import AuditEvent
+from ingestion.db.rows import insert_rows, update_rows
+from ingestion.diff import AsideChange
+from ingestion.diff.summary import shorten
+from ingestion.models import Change, RegionRule, SharedChange, Snapshot
+from ingestion.reading import reader_signature
+from ingestion.reading.normative import is_normative
+from ingestion.versions.recording import Sighting, Writes, histories
+from ingestion.versions.snapshots import save_snapshots
+from monitor.engine.ingest.minor import states
+from monitor.engine.ingest.minor.comparing import Visit
+from monitor.models import Detection, Run
+
+MOST_CHARS = 25_000  # of one change's entries, which lists and webhooks carry whole
+LONGEST_ENTRY = 1000
+QUOTED_CHARS = 80
+
+Seen = tuple[Visit, Sighting | None]  # with the sighting of its content, when that was compared
+
+
+def record_minor(seen: Sequence[Seen]) -> list[AuditEvent]:
+    """Call it after the sightings are recorded. Returns the events to append last, as the audit log's lock asks."""
+    seen = [(visit, sighting) for visit, sighting in seen if visit.state and not (sighting and sighting.outdated)]
+    by_run: defaultdict[Run, list[Seen]] = defaultdict(list)
+    for visit, sighting in seen:
+        if sighting and sighting.change and sighting.snapshot:
+            _keep_bytes(visit, sighting.snapshot)
+        if visit.changes or visit.learnt:
+            by_run[visit.run].append((visit, sighting))
+    _version_again([visit for visit, _sighting in seen if visit.is_reread])
+    events = []
+    for run in sorted(by_run, key=lambda run: run.connection_id):
+        lock_source(run.connection_id)
+        _record(run, by_run[run])
+        events += _list_volatile(run, [change for visit, _sighting in by_run[run] for change in visit.learnt])
+    whole = [visit.state for visit, _sighting in seen if visit.state and visit.is_state_whole]
+    states.save(whole, [visit.state for visit, _sighting in seen if visit.state and not visit.is_state_whole])
+    return events
+
+
+def lock_source(source_id: int) -> None:
+    """Until the transaction ends, so that two workers make one notice of one template change."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended('minor changes', %s))", [source_id])
+
+
+def _record(run: Run, seen: Sequence[Seen]) -> None:
+    entries = {visit.history.document.pk: _entries(visit.changes) for visit, _sighting in seen}
+    notices = _notices_of(run, [entry for listed in entries.values() for entry in listed])
+    new: list[tuple[Visit, Change]] = []
+    shared: dict[tuple[int, int], tuple[Change, int]] = {}
+    with_content = []
+    for visit, sighting in seen:
+        document_id = visit.history.document.pk
+        own = [entry for entry in entries[document_id] if entry not in notices]
+        for entry in entries[document_id]:
+            if (notice := notices.get(entry)) and notice.document_id != document_id:
+                shared[id(notice), document_id] = notice, document_id
+        if own and sighting and sighting.change:
+            sighting.change.aside = [entry._asdict() for entry in own]
+            with_content.append(sighting.change)
+        elif own:
+            new.append((visit, change := _minor_change(visit, own)))
+            notices |= dict.fromkeys(own, change)
+    save_snapshots([visit.snapshot for visit, _change in new])
+    insert_rows([change for _visit, change in new])
+    Detection.objects.bulk_create(Detection(run=run, change=change) for _visit, change in new)
+    update_rows(with_content, ["aside"])
+    insert_rows([SharedChange(change=notice, document_id=pk) for notice, pk in shared.values()], skip_existing=True)
+    _count_pages({notice for notice, _document_id in shared.values()})
+    for visit, _change in new:
+        _keep_bytes(visit, visit.snapshot)
+
+
+def _entries(changes: Sequence[AsideChange]) -> list[AsideChange]:
+    """Of a page that was redesigned whole, terms come first. The original has the rest."""
+    entries = [AsideChange(old[:LONGEST_ENTRY], new[:LONGEST_ENTRY], region) for old, new, region in changes]
+    if sum(map(_size, entries)) > MOST_CHARS:
+        entries.sort(key=lambda entry: not (is_normative(entry.old) or is_normative(entry.new)))
+    sizes = accumulate(map(_size, entries))
+    return [entry for entry, size in zip(entries, sizes, strict=True) if size <= MOST_CHARS] or entries[:1]
+
+
+def _size(entry: AsideChange) -> int:
+    return sum(map(len, entry))
+
+
+def _notices_of(run: Run, entries: Collection[AsideChange]) -> dict[AsideChange, Change]:
+    """The minor changes of this sync, by each edit that they tell."""
+    if not entries:
+        return {}
+    earlier = Change.with_minor.filter(minor=True, detection__run=run).only("document_id", "aside", "summary")
+    return {AsideChange(**entry): change for change in earlier for entry in change.aside}
+
+
+def _minor_change(visit: Visit, entries: Sequence[AsideChange]) -> Change:
+    history = visit.history
+    aside = [entry._asdict() for entry in entries]
+    return Change(
+        document=history.document,
+        kind=Change.Kind.MODIFIED,
+        status=Change.Status.APPLIED,
+        minor=True,
+        url=visit.item.permanent_url,
+        detected_at=visit.item.fetched_at,
+        previously_seen_at=_previously_seen_at(visit),
+        old_version=history.latest,
+        snapshot=visit.snapshot,
+        summary=_summary(aside, pages=1),
+        aside=aside,
+    )
+
+
+def _previously_seen_at(visit: Visit) -> datetime | None:
+    """Checks made under another reader did not compare these asides, so they cannot vouch for the old text."""
+    if visit.item.target.reader != reader_signature(visit.rules) and visit.state and visit.state._state.adding:
+        return visit.state.snapshot.captured_at
+    return visit.history.document.verified_at
+
+
+def _count_pages(notices: Collection[Change]) -> None:
+    for notice in notices:
+        notice.summary = _summary(notice.aside, pages=1 + notice.shared.count())
+    update_rows(list(notices), ["summary"])
+
+
+def _summary(aside: Sequence[dict[str, Any]], pages: int) -> str:
+    quoted = {side: shorten(aside[0][side], QUOTED_CHARS) for side in ("old", "new")}
+    if quoted["old"] and quoted["new"]:
+        what = _("“%(old)s” passou a “%(new)s”") % quoted
+    else:
+        what = (_("entrou “%(new)s”") if quoted["new"] else _("saiu “%(old)s”")) % quoted
+    if others := len(aside) - 1:
+        what += ngettext(", e mais %d trecho", ", e mais %d trechos", others) % others
+    if pages > 1:
+        return _("Mudança menor em %(pages)d páginas: %(what)s") % {"pages": pages, "what": what}
+    return _("Mudança menor: %(what)s") % {"what": what}
+
+
+def _keep_bytes(visit: Visit, snapshot: Snapshot) -> None:
+    assert visit.state is not None
+    visit.state.snapshot = snapshot
+
+
+def _version_again(visits: Sequence[Visit]) -> None:
+    """A region that became content had changed while it was aside. The version catches up, and it is no news."""
+    if not visits:
+        return
+    known, writes = histories([visit.history.document.pk for visit in visits], lock=True), Writes()
+    for visit in {visit.history.document.pk: visit for visit in visits}.values():
+        history = known[visit.history.document.pk]
+        if history.in_force != visit.history.in_force or history.in_force is None or history.unapplied:
+            continue
+        history.in_force.left_after = history.document.verified_at
+        change = Change(
+            document=history.document,
+            kind=Change.Kind.MODIFIED,
+            minor=True,
+            baseline=True,
+            url=history.document.url,
+            detected_at=visit.item.fetched_at,
+            old_version=history.latest,
+            snapshot=visit.snapshot,
+            summary=_("Nova leitura: uma região da página passou a ser conteúdo"),
+        )
+        writes.snapshots.append(visit.snapshot)
+        writes.documents.append(history.document)
+        writes.new_changes.append(change)
+        writes.apply(change, history)
+    writes.save()
+
+
+def _list_volatile(run: Run, noise: Iterable[AsideChange]) -> list[AuditEvent]:
+    samples = {change.region: change.new or change.old for change in noise}
+    return [event for each in samples.items() for event in learn(run.connection_id, RegionRule.Kind.VOLATILE, *each)]
+
+
+def learn(source_id: int, kind: str, region: str, sample: str) -> list[AuditEvent]:
+    """List what was learnt, unless it is listed or was undone. Returns its audit event, still to be appended."""
+    defaults = {"sample": shorten(sample), "created_at": timezone.now()}
+    _rule, created = RegionRule.objects.get_or_create(defaults, source_id=source_id, kind=kind, region=region)
+    return [log.draft("SOURCE.REGION_LEARNT", None, source_id, treatment=kind, region=region)] if created else []

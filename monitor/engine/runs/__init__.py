@@ -1,0 +1,1 @@
+"""A run from its start to its end, and the result of each of its jobs."""

@@ -1,0 +1,1 @@
+"""Whether DATTA itself works: /healthz, metrics, `datta status` and the watchdog."""

@@ -1,0 +1,7 @@
+"""The tables of the `alerts` app. They are here because features below it show incidents and deliveries too."""
+
+from monitor.models.alerts.channels import Channel, FeedEntry, Subscription
+from monitor.models.alerts.deliveries import Delivery, DeliveryItem
+from monitor.models.alerts.incidents import Incident
+
+__all__ = ["Channel", "Delivery", "DeliveryItem", "FeedEntry", "Incident", "Subscription"]

@@ -1,0 +1,111 @@
+"""The questions that the pages and the API share, from a query string to an answer."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+from zoneinfo import available_timezones
+
+from django import forms
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.http import Http404, StreamingHttpResponse
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
+from django.utils.translation import gettext as _
+
+from ingestion.diff import Difference, compare
+from ingestion.models import Context, Document, Source, Version
+from ingestion.search.finding import Hit, Results, Scope, hits, search
+from ingestion.search.query import Query, parse_query
+from ingestion.versions.history import parse_moment
+from ingestion.versions.snapshots import reading_of
+from monitor.models import Monitoring
+
+JSON_LINES = "application/x-ndjson"
+
+_known_zones = cache(available_timezones)
+_NUMBER = forms.IntegerField(required=False, min_value=0, max_value=2**63 - 1)
+
+
+@dataclass(frozen=True)
+class Search:
+    query: Query
+    scope: Scope
+    results: Results
+
+    def hits(self, ids: list[int]) -> list[Hit]:
+        return hits(ids, self.query, self.scope)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    old: Version
+    new: Version
+    difference: Difference
+
+
+@contextmanager
+def about(parameter: str) -> Iterator[None]:
+    """Name the parameter in any refusal."""
+    try:
+        yield
+    except ValidationError as error:
+        raise ValidationError({parameter: error.messages}) from None
+
+
+def number_in(asked: Mapping[str, str], parameter: str) -> int | None:
+    with about(parameter):
+        number: int | None = _NUMBER.clean(asked.get(parameter))
+    return number
+
+
+def zone_of(document: Document) -> str:
+    return Monitoring.objects.values_list("timezone", flat=True).get(pk=document.source_id)
+
+
+def run_search(asked: Mapping[str, str]) -> Search:
+    """Reads `q`, `at`, `context` and `connection`."""
+    sources = _sources(number_in(asked, "context"), number_in(asked, "connection"))
+    with about("at"):
+        at = asked.get("at", "").strip()
+        scope = Scope(sources, parse_moment(at, settings.TIME_ZONE), _other_moments(at)) if at else Scope(sources)
+    with about("q"):
+        query = parse_query(asked.get("q", ""))
+        return Search(query, scope, search(query, scope))
+
+
+def version_numbered(document: Document, number: int | None) -> Version:
+    """The latest, if no number is given."""
+    versions = document.versions.select_related("snapshot").order_by("-number")
+    if version := (versions if number is None else versions.filter(number=number)).first():
+        return version
+    raise Http404(_("Este documento não tem essa versão."))
+
+
+def compare_versions(document: Document, asked: Mapping[str, str]) -> Comparison:
+    """Reads `old` and `new`, which are the last two versions by default."""
+    new = version_numbered(document, number_in(asked, "new"))
+    number = number_in(asked, "old")
+    old = version_numbered(document, max(new.number - 1, 1) if number is None else number)
+    rules = document.source.rules
+    return Comparison(old, new, compare(reading_of(old.snapshot, rules), reading_of(new.snapshot, rules)))
+
+
+def lines_download(context: Context, lines: Iterator[bytes]) -> StreamingHttpResponse:
+    name = f"trechos-{slugify(context.name) or context.pk}.jsonl"
+    headers = {"Content-Disposition": content_disposition_header(as_attachment=True, filename=name)}
+    return StreamingHttpResponse(filter(None, lines), content_type=JSON_LINES, headers=headers)
+
+
+def _sources(context: int | None, connection: int | None) -> list[int] | None:
+    filters = {name: value for name, value in (("context", context), ("pk", connection)) if value is not None}
+    return list(Source.objects.filter(**filters).values_list("pk", flat=True)) if filters else None
+
+
+def _other_moments(at: str) -> dict[int, datetime]:
+    """A date ends at another instant for a source in another time zone."""
+    zones = dict(Monitoring.objects.exclude(timezone=settings.TIME_ZONE).values_list("pk", "timezone"))
+    moments = {zone: parse_moment(at, zone) for zone in set(zones.values()) if zone in _known_zones()}
+    return {pk: moments[zone] for pk, zone in zones.items() if zone in moments}

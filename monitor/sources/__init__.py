@@ -1,0 +1,1 @@
+"""Registering sources, their schedules, preview and import, and the history of their runs."""

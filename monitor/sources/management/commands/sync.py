@@ -1,0 +1,80 @@
+from time import monotonic, sleep
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.core.management.base import CommandError, CommandParser
+from django.utils.translation import gettext as _
+
+from monitor.accounts.roles import RUN
+from monitor.accounts.service import user_named
+from monitor.common import heartbeat
+from monitor.common.commands import UseCaseCommand, printable
+from monitor.common.faults import root_causes
+from monitor.engine.runs.starting import AlreadyRunningError, request_run
+from monitor.models import Connection, Run
+
+POLL_SECONDS = 0.3
+PATIENCE_SECONDS = 30  # with no progress and a part down
+PARTIAL, STALLED = 3, 4  # exit statuses; 2 is a wrong command line
+
+
+class Command(UseCaseCommand):
+    help = _(
+        "Verifica uma fonte agora. Com --wait, sai com 0 (tudo verificado), 1 (falhou), 3 (parcial) "
+        "ou 4 (o DATTA está parado)."
+    )
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("id", type=int, metavar="ID", help=_("número da fonte"))
+        parser.add_argument("--wait", action="store_true", help=_("mostra o progresso e depois o resultado"))
+        parser.add_argument(
+            "--user", metavar="NOME", help=_("pede em nome deste usuário, com as permissões e o limite por hora dele")
+        )
+
+    def handle(self, *, wait: bool, user: str | None, **options: Any) -> None:
+        connection = Connection.objects.filter(pk=options["id"]).first()
+        if connection is None:
+            raise CommandError(_("Não há fonte com o número %(id)d.") % options)
+        actor = None if user is None else user_named(user)
+        if actor and not actor.has_perm(RUN):
+            raise CommandError(_("Este usuário não tem permissão para executar verificações."))
+        run = self._start(connection, actor, wait=wait)
+        if wait:
+            self._follow(run)
+            self._report(run)
+
+    def _start(self, connection: Connection, actor: User | None, *, wait: bool) -> Run:
+        try:
+            run = request_run(connection, actor)
+        except AlreadyRunningError as busy:
+            if not wait:
+                raise
+            self.say(_("Já há uma verificação em andamento; acompanhando-a."))
+            if not busy.run.is_reconciliation:
+                return busy.run
+            self._follow(busy.run)
+            return self._start(connection, actor, wait=wait)
+        self.say(_("Verificação %(id)d iniciada: %(name)s") % {"id": run.pk, "name": connection.name})
+        return run
+
+    def _follow(self, run: Run) -> None:
+        shown, moved_at = None, monotonic()
+        while run.is_running:
+            done = run.checks.count()
+            if (progress := {"done": done, "total": done + run.jobs.count()}) != shown:
+                self.say(_("%(done)d de %(total)d páginas verificadas") % progress)
+                shown, moved_at = progress, monotonic()
+            elif monotonic() - moved_at > PATIENCE_SECONDS and (faults := root_causes(heartbeat.status())):
+                advice = _("A verificação continua na fila.")
+                raise CommandError(f"{faults[0].problem} {faults[0].remedy} {advice}", returncode=STALLED)
+            sleep(POLL_SECONDS)
+            run.refresh_from_db()
+
+    def _report(self, run: Run) -> None:
+        totals = _(
+            "páginas verificadas: %(pages_checked)d; documentos novos: %(documents_new)d; "
+            "alterados: %(documents_changed)d."
+        )
+        self.say(f"{run.get_status_display()} ({run.status}): {totals % vars(run)} {run.note}".strip())
+        if run.status in (Run.Status.FAILED, Run.Status.PARTIAL):
+            raise CommandError(printable(run.error), returncode=PARTIAL if run.status == Run.Status.PARTIAL else 1)

@@ -1,0 +1,1 @@
+"""What every page is built on. The pages are in each feature's `admin`."""

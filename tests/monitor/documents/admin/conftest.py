@@ -1,0 +1,1 @@
+from tests.support.admin_fixtures import *  # noqa: F403

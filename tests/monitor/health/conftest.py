@@ -1,0 +1,1 @@
+from tests.support.alert_fixtures import *  # noqa: F403
