@@ -1,0 +1,230 @@
+"""The pass over a document's provisions: which norm it is, what it cites and amends, and from when."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import lru_cache
+
+from ingestion.norms import instructions
+from ingestion.norms.amendment import Amendment, AmendmentKind
+from ingestion.norms.authorities import site_of
+from ingestion.norms.citations import NOWHERE, Citation, Citations, Reference, Scope
+from ingestion.norms.effect import CLAUSE, Effect, Sentence, read_effect, when
+from ingestion.norms.identity import Hints, Identity, identify
+from ingestion.norms.mentions import Mentions
+from ingestion.norms.norm import PROVISIONAL_MEASURE, Norm
+from ingestion.norms.quotations import split_quotation
+from ingestion.reading.garbage import collector_paused
+from ingestion.reading.model import Provision
+from ingestion.reading.structure.address import Address, address_of
+from ingestion.reading.structure.labels import without_label
+from ingestion.reading.structure.notes import notes_in
+from ingestion.reading.structure.revoked_provisions import has_wording
+
+# Raise it whenever the same provisions would give another analysis.
+NORMS_VERSION = 1
+NO_HINTS = Hints()
+
+_BARE_NOTE = re.compile(r"[-*•]|Nova redação|Redação|Vide|Revogad|Incluíd|Alterad")
+_LISTS = re.compile(r"seguintes (?:dispositivos|artigos|incisos|parágrafos|alíneas|itens)|dispositivos (?:a seguir|abaixo)")
+_OWN_DATE = re.compile(r"(?:a partir d|\bem \d|após |no prazo d|na data d)[^,:;]*")
+
+
+@dataclass(frozen=True)
+class Analysis:
+    identity: Identity | None  # None for a document that is not one norm; its amendments are then only proposed or quoted
+    effect: Effect
+    citations: tuple[Citation, ...]
+    amendments: tuple[Amendment, ...]
+    names: Mapping[str, Norm]  # the popular names that the text states, its own included
+
+
+@dataclass(frozen=True)
+class _Lead:
+    """What a provision that ends in a colon says of the entries under it."""
+
+    scope: Scope | None = None
+    revokes: bool = False
+    amends: bool = False
+    is_partial: bool = False
+    time: str = ""
+
+
+_NO_LEAD = _Lead()
+
+
+@collector_paused()
+def analyse(provisions: Sequence[Provision], hints: Hints = NO_HINTS) -> Analysis:
+    identity = identify(provisions, hints)
+    reader = _Reader(provisions, identity, hints)
+    reader.read()
+    effect = read_effect(reader.clause, identity and identity.published_on) if identity and reader.clause else Effect()
+    is_provisional = bool(identity and identity.norm.kind == PROVISIONAL_MEASURE)
+    amendments: dict[object, Amendment] = {}
+    for each, time in reader.amendments:
+        on = _own_date(time, identity, effect.date_of(each)) if time else effect.date_of(each)
+        # An act often revokes a provision twice: in its quotation, and again in its last articles.
+        key = (each.norm[:2], each.kind, each.target, each.text)
+        amendments.setdefault(key, each._replace(effective_on=on, is_provisional=is_provisional))
+    own_names = dict.fromkeys(identity.names, identity.norm) if identity and identity.norm.key else {}
+    return Analysis(identity, effect, tuple(reader.cited), tuple(amendments.values()), reader.mentions.stated | own_names)
+
+
+def _own_date(time: str, identity: Identity | None, otherwise: date | None) -> date | None:
+    if re.search(r"(?:data d[ea] (?:sua )?)?(?:entrada em vigor|vigência) dest", time) and not re.search(r"\d|dias", time):
+        return otherwise
+    return when(time, identity.published_on if identity else None)
+
+
+@lru_cache(maxsize=4096)
+def _blanked(text: str) -> str:
+    for note in notes_in(text):
+        if note not in ("(NR)", "(AC)") and not re.fullmatch(r"(?i)\(revogad[oa]s?\.?\)", note):
+            text = text.replace(note, " " * len(note))
+    return text
+
+
+def _without_notes(text: str) -> str:
+    """Put spaces in place of editorial notes: they are not the law's words, and positions must hold."""
+    if "\n" in text:
+        return "\n".join(map(_without_notes, text.split("\n")))
+    at = 0 if _BARE_NOTE.match(text) else text.find("(")
+    return text if at < 0 else text[:at] + _blanked(text[at:])
+
+
+class _Reader:
+    def __init__(self, provisions: Sequence[Provision], identity: Identity | None, hints: Hints) -> None:
+        self.provisions = provisions
+        self.host = identity.norm if identity else None
+        self.mentions = Mentions(self.host, is_local_site=site_of(hints.url)[1] is not None, names=hints.names)
+        self.citations = Citations(self.mentions, list(hints.names))
+        self.cited: list[Citation] = []
+        self.amendments: list[tuple[Amendment, str]] = []  # each with the words that give it a date of its own
+        self.clause: list[Sentence] = []
+        self.leads: dict[str, _Lead] = {}
+        self.quoted_at = -1  # a provision that was already read as the quotation of the one before
+
+    def read(self) -> None:
+        struck = {each.path for each in self.provisions if not each.in_force}
+        reworded = {each.path for each in self.provisions if each.path in struck and has_wording(each)}
+        for at, provision in enumerate(self.provisions):
+            if (provision.in_force or provision.path not in reworded) and at != self.quoted_at:
+                self._provision(at, provision)
+
+    def _provision(self, at: int, provision: Provision) -> None:
+        path, text = provision.path, _without_notes(provision.text)
+        start = len(text) - len(without_label(text))
+        lead = self.leads.get(path.rpartition(", ")[0], _NO_LEAD) if self.leads else _NO_LEAD
+        is_in_clause = bool(self.clause) and path.startswith(self.clause[0].path + ",")
+        if not (is_in_clause or "vig" in text or "evog" in text or lead is not _NO_LEAD or self.citations.may_cite(text, start)):
+            return
+        address = address_of(path)
+        is_numbered = bool(address.article or address.item)
+        end = instructions.quotation_start(text, start) if is_numbered and ("\n" in text or ":" in text) else len(text)
+        home = Scope(self.host, address, True)
+        scope = lead.scope or (home if is_numbered else None)
+        references = self.citations.read(at, path, text, range(start, end), home, scope)
+        if is_numbered:
+            own = text[:end]
+            external = [each for each in references if each.citations and not each.citations[0].is_internal]
+            if external and (lead.amends or instructions.amends(own[start:])) and not lead.revokes and not CLAUSE.search(own):
+                references = self._amending(at, text, range(start, end), home, external, lead) or references
+            elif end < len(text):
+                self._stray_quotation(at, text, end)
+            if lead.revokes or "evog" in own:
+                self._revoking(provision, own, start, references, lead)
+            if path not in self.leads and external and own.rstrip().endswith(":") and _LISTS.search(own):
+                self.leads[path] = _Lead(_scope_of(external[-1].citations[-1]))
+            if is_in_clause or (not self.clause and " vig" in own and (found := CLAUSE.search(own)) and found.start() - start < 60 and found.start()):
+                cited = [citation for each in references for citation in each.citations]
+                self.clause.append(Sentence(at, path, own, start, cited))
+        self._keep(references)
+
+    def _keep(self, references: list[Reference]) -> None:
+        self.cited += [each for reference in references for each in reference.citations if each.target or not each.is_internal]
+
+    def _stray_quotation(self, at: int, text: str, start: int) -> None:
+        """The amended norm is not known, so only what names its own norm can be linked."""
+        references = self.citations.read(at, self.provisions[at].path, text, range(start, len(text)), Scope(None), None)
+        self.cited += [each for reference in references for each in reference.citations if each.norm]
+
+    def _add(self, provision: Provision, norm: Norm, kind: AmendmentKind, target: str | None, text: str = "", time: str = "") -> None:
+        self.amendments.append((Amendment(provision.path, norm, kind, target, text, in_force=provision.in_force), time))
+
+    def _amending(self, at: int, text: str, own: range, home: Scope, external: list[Reference], lead: _Lead) -> list[Reference]:
+        """Return the sentence's references, now that those with no norm are known to be in the amended one."""
+        provision, sentence = self.provisions[at], text[own.start : own.stop]
+        first = next((each for each in external if each.names_norm), external[0]) if not lead.scope else external[0]
+        subject = first.citations[0]
+        quoted_at, quotation, begin = at, text, own.stop
+        following = self.provisions[at + 1] if at + 1 < len(self.provisions) else None
+        if begin == len(text) and following and following.path == provision.path and following.text[:1] in '“"':
+            quoted_at, quotation, begin = at + 1, _without_notes(following.text), 0
+            self.quoted_at = quoted_at
+        has_quotation = bool(quotation[begin:].strip())
+        is_object = instructions.is_object(text, own.start, external[0]) or lead.amends
+        if not subject.norm or not (is_object or instructions.REWORDS.search(sentence) or quotation[begin:][:1] in ("“", '"')):
+            return []
+        norm = self.mentions.own(subject.norm)
+        scope = Scope(norm, first.citations[-1].address)
+        references = self.citations.read(at, provision.path, text, own, home, scope)
+        for reference in references:
+            reference.citations[:] = [each._replace(norm=norm) if each.norm == subject.norm else each for each in reference.citations]
+        named = [each for reference in references for each in reference.citations if each.norm == norm]
+        revoking = instructions.revocation_start(text[: own.stop], own.start, []) or own.stop
+        named = [each for each in named if each.start < revoking]
+        time = _time_in(sentence) or lead.time
+        count = len(self.amendments)
+        for old, new in instructions.renumbered(text[: own.stop], own.start, named):
+            kind = AmendmentKind.RENUMBERED if new else AmendmentKind.OTHER
+            self._add(provision, norm, kind, old, "" if new else sentence.strip(), time)
+            self.amendments[-1] = self.amendments[-1][0]._replace(new_target=new), time
+        if has_quotation:
+            bases = [each.address for each in named if each.address]
+            for quoted in split_quotation(quotation, begin, bases, is_ementa="ementa" in sentence):
+                inside = Scope(norm, quoted.address)
+                for span in quoted.spans:
+                    found = self.citations.read(quoted_at, provision.path, quotation, span, inside, inside)
+                    self._keep(found)
+                if quoted.kind:
+                    wording = "" if quoted.kind is AmendmentKind.REVOKED else "\n".join(quoted.lines).strip()
+                    self._add(provision, norm, quoted.kind, quoted.target, wording, time)
+        elif sentence.rstrip().endswith(":") and following and following.path.startswith(provision.path + ",") and (
+            instructions.amends(without_label(following.text))
+        ):
+            self.leads[provision.path] = _Lead(scope, amends=True, time=time)
+        elif count == len(self.amendments) and not re.search(r"\(VETADO\)", sentence):
+            for each in first.citations if first.names_norm else named:
+                self._add(provision, self.mentions.own(each.norm or norm), AmendmentKind.OTHER, each.target, sentence.strip(), time)
+        return references
+
+    def _revoking(self, provision: Provision, text: str, start: int, references: list[Reference], lead: _Lead) -> None:
+        begin = start if lead.revokes else instructions.revocation_start(text, start, references)
+        if begin is None:
+            return
+        objects = list(instructions.revoked(text, begin, references))
+        time = _time_in(text[start:] if "em vigor na" not in text else text[begin:]) or lead.time
+        if text.rstrip().endswith(":") and "vigorar" not in text:
+            cited = [each for reference in references for each in reference.citations if not each.is_internal]
+            scope = _scope_of(cited[-1]) if cited else lead.scope
+            self.leads[provision.path] = _Lead(scope, True, False, lead.is_partial or instructions.is_limited(text), time)
+            return
+        for citation, is_partial in objects:
+            if citation.norm and not citation.is_internal:
+                norm = self.mentions.own(citation.norm)
+                if is_partial or lead.is_partial or citation.division or citation.address.inner[-1:] == ("caput",):
+                    self._add(provision, norm, AmendmentKind.OTHER, citation.target, text[start:].strip(), time)
+                else:
+                    self._add(provision, norm, AmendmentKind.REVOKED, citation.target, "", time)
+                    self.amendments[-1] = self.amendments[-1][0]._replace(runs_on=citation.runs_on), time
+
+
+def _scope_of(citation: Citation) -> Scope:
+    return Scope(citation.norm, citation.address)
+
+
+def _time_in(sentence: str) -> str:
+    """Return the words by which an amending or revoking sentence sets its own date."""
+    found = _OWN_DATE.search(sentence.partition(", que ")[0][:1000].replace("A partir", "a partir"))
+    return found[0] if found and re.search(r"\d{4}|dias|meses|\banos?\b|publicação|data", found[0]) else ""

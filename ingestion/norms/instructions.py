@@ -1,0 +1,115 @@
+"""Read the sentences by which an act amends, revokes and renumbers."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from ingestion.norms.citations import Citation, Reference
+from ingestion.norms.dates import DATE
+from ingestion.norms.places import ARTICLE, address_from, names_of, path_of, read_places
+
+_CHANGED = r"(?:acrescid|acrescentad|alterad|inclu[íi]d|inserid|substitu[íi]d|renumerad|modificad|suprimid|exclu[íi]d)[oa]s?"
+_ORDERS = (
+    r"(?:Alterar?|Incluir|Inserir|Acrescentar|Acrescer|Substituir|Renumerar|Excluir|Suprimir|Modificar|D(?:ar|á) nova"
+    r"|(?:Dê|Acrescente|Acrescenta|Inclua|Inclui|Altere|Altera|Suprima|Renumere|Substitua)m?-se)\b"
+)
+REWORDS = re.compile(
+    r"pass(?:am?|ará|arão|ando) a (?:vigorar|viger|vigir|ter (?:a seguinte|nova|as seguintes) redaç|ser (?:assim )?redigid)"
+    r"|(?:vigorará|vigorarão) com a|seguintes? redaç"
+)
+_PASSIVE = re.compile(rf"\b(?:[Ff]icam?|[ÉéSs](?:ão)?) (?:assim )?{_CHANGED}")
+_IMPERATIVE = re.compile(_ORDERS, re.I)
+_QUOTATION = re.compile(r"[:.][ .]*\n(?= *[“\"«‘])|:[ .]*\n|: *(?=[“\"«])|\n(?=[“\"«])|(?<=redação): (?=Art|§)")
+_REVOKES = re.compile(
+    r"(?:^|(?<=[,;] )|(?<= e ))(?:(?:ficam?|ficando|são|é|estão|consideram-se)(?:,[^:;]{3,90},)? (?:\w+mente |também |ainda )?"
+    r"revogad[oa]s?|revog(?:am?|ando|uem?)-se|^revogar?|(?<=, )revogad[oa]s?|^declarar? (?:a revogação|revogad[oa]s?)"
+    r"|fica declarada a revogação)\b(?! pel)",
+    re.I,
+)
+_IS_REVOKED = re.compile(r",? (?:ficam?|são|é) revogad[oa]s?(?! pel)")
+_FILLER = re.compile(
+    rf"(?:[\s,;:.]++|\([^()]*+\)|[-–] [A-Z][^,;]*+|(?:a partir d|em |no prazo d|após |na data d)[^;]*?(?:{DATE}|,|$)"
+    r"|(?:tod[ao]s |quaisquer )?(?:as )?(?:demais )?disposições (?:em )?contrári[oa]s?"
+    r"|(?:e|[oa]s?|[dn][oa]s?|aos?|à|bem como|assim como|ainda|também|\w+mente|em especial|na íntegra|seguintes?"
+    r"|dispositivos|constantes|atual|aprovad[oa] pel[oa])\b)*+"
+)
+_RESUMES = re.compile(r"(?:;|, e|, bem como)(?: e)? (?:[oa]s? )$|; $")
+_LIMITS = re.compile(r"(?i)\b(?:exceto|salvo|ressalvad|com exceção|à exceção|na parte|no que|quanto a|parcialmente|expressão)")
+_RENUMBERS = re.compile(r"[Rr]e?numer(?:ando|ad[oa]s?|am?|e|ar)\b|transform(?:ando-se|ad[oa])|passa(?:ndo|m)? (?:o|a ser|a con)")
+_BECOMES = re.compile(
+    r",? (?:(?:existente|vigente|fica|ficam|é|passa|passam|ser|o|os|r?e?numerad[oa]s?|transformad[oa]|constituir) )*"
+    r"(?:como|para|em|a) (?:(?:ser|o|os|constituir|vigorar como) )*"
+)
+_RENUMBERED_PLACE = re.compile(r"§|[Pp]arágrafo|[Aa]rt|inciso|alínea")
+
+
+def quotation_start(text: str, start: int) -> int:
+    """Return where an amending sentence gives way to its quotation, or the text's end."""
+    for found in _QUOTATION.finditer(text, start):
+        if amends(text[start : found.start()]):
+            return found.end()
+    return len(text)
+
+
+def amends(sentence: str) -> bool:
+    return bool(_IMPERATIVE.match(sentence) or REWORDS.search(sentence) or _PASSIVE.search(sentence))
+
+
+def is_object(text: str, start: int, reference: Reference) -> bool:
+    """Tell "Fica alterado o art. 5º da Lei…" from "Fica alterado o prazo de que trata o art. 5º da Lei…"."""
+    before = _PASSIVE.sub("", text[start : reference.start])
+    order = _IMPERATIVE.match(before)
+    before = re.sub(r"redação|ementa|texto|tabela|quadro", "", before[order.end() if order else 0 :].lower())
+    return bool(_FILLER.fullmatch(before))
+
+
+def revocation_start(text: str, start: int, references: Sequence[Reference]) -> int | None:
+    """Return where the list of what a sentence revokes begins."""
+    if found := _REVOKES.search(text[start:]):
+        is_participle = found[0].lower().startswith("revogad")
+        return None if is_participle and "em vigor" not in text and "vigorar" not in text else start + found.end()
+    return start if references and _IS_REVOKED.match(text, references[0].end) else None
+
+
+def revoked(text: str, start: int, references: Sequence[Reference]) -> Iterator[tuple[Citation, bool]]:
+    """Yield what is revoked from a position on, and whether only in part. Norms that merely describe it are skipped."""
+    objects: list[Reference] = []
+    is_listing = True
+    for reference in references:
+        if reference.start >= start:
+            gap = text[start : reference.start]
+            is_listing = bool((is_listing and _FILLER.fullmatch(gap.lower() if not objects else gap)) or (objects and _RESUMES.search(gap)))
+            if is_listing and not (objects and "aprovad" in gap):
+                objects.append(reference)
+            start = reference.end
+    for at, reference in enumerate(objects):
+        after = text[reference.end : objects[at + 1].start if at + 1 < len(objects) else len(text)]
+        is_partial = bool(_LIMITS.search(re.split(r", que |;", after)[0]))
+        for citation in reference.citations:
+            yield citation, is_partial
+
+
+def renumbered(text: str, start: int, subject: Sequence[Citation]) -> Iterator[tuple[str | None, str | None]]:
+    """Yield the old and the new path of what a sentence renumbers; the new one is None when it does not say."""
+    if not (verb := _RENUMBERS.search(text, start)):
+        return
+    outer = next((names_of(each.address) for each in subject if each.address.article), {})
+    parts = next((each.address.parts for each in subject), ())
+    position, is_read = start, False
+    while opening := _RENUMBERED_PLACE.search(text, position):
+        old, end = read_places(text, opening.start())
+        cited = [each for each in subject if opening.start() <= each.start < end]
+        becomes = _BECOMES.match(text, max([end, *(each.end for each in cited)])) if old else None
+        new, position = read_places(text, becomes.end()) if becomes else ([], max(end, opening.end()))
+        if len(old) != len(new) or position < verb.start():
+            continue
+        for before, after in zip(old, new, strict=True):
+            names = {level: name for level, name in outer.items() if level < min(before.names)} | before.names
+            if ARTICLE in names and max(after.names) == max(names):
+                is_read = True
+                yield path_of(address_from(names, parts)), path_of(address_from(names | after.names, parts))
+    if not is_read and "numer" in verb[0]:
+        yield path_of(address_from(outer, parts).whole) or None, None
+
+
+def is_limited(sentence: str) -> bool:
+    return bool(_LIMITS.search(sentence))
