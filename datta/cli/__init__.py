@@ -14,6 +14,8 @@ PLAIN_COMMANDS = {
     "up": ("datta.cli.up", "Inicia tudo: banco de dados, Redis, site, agendador e workers."),
     "extract": ("datta.cli.documents", "Mostra o que o DATTA lê em um arquivo."),
     "diff": ("datta.cli.documents", "Mostra o que mudou entre dois arquivos."),
+    "norm": ("datta.cli.norms", "Mostra que norma é um arquivo, e o que ela cita e altera."),
+    "consolidate": ("datta.cli.norms", "Mostra o que um ato faria a uma lei."),
 }
 
 
