@@ -74,7 +74,9 @@ def _consolidate(arguments: argparse.Namespace) -> int:
         raise TroubleError(f"{arguments.law}: o cabeçalho não diz que norma é, e o ato altera mais de uma")
     projection = norms.consolidate(law, [amendments])
     if arguments.json:
-        _print([_json(projection.difference.as_json() | {"unapplied": list(map(_amendment_json, projection.unapplied))})])
+        _print(
+            [_json(projection.difference.as_json() | {"unapplied": list(map(_amendment_json, projection.unapplied))})]
+        )
     elif not amendments:
         _print(["O ato não altera esta norma."])
     else:
@@ -142,7 +144,9 @@ def _analysis_lines(analysis: Analysis) -> Iterator[str]:
             cited.setdefault(each.norm.name, {}).update({each.target: None} if each.target else {})
     if cited:
         yield "\n" + _paint("Cita", BOLD)
-        yield from (_indent(_paint(name + (": " + "; ".join(targets) if targets else ""))) for name, targets in cited.items())
+        yield from (
+            _indent(_paint(name + (": " + "; ".join(targets) if targets else ""))) for name, targets in cited.items()
+        )
 
 
 def _amendment_lines(amendments: tuple[Amendment, ...]) -> Iterator[str]:

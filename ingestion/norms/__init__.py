@@ -16,7 +16,25 @@ from ingestion.norms.popular_names import POPULAR_NAMES
 from ingestion.norms.summary import norms_amended_by, summarise
 
 __all__ = [
-    "NORMS_VERSION", "POPULAR_NAMES", "Agreement", "Amendment", "AmendmentKind", "Analysis", "Citation", "Effect",
-    "Hints", "Identity", "Norm", "Projection", "Stage", "Verdict", "analyse", "check", "consolidate", "norm_key",
-    "norms_amended_by", "parse_norm", "summarise",
+    "NORMS_VERSION",
+    "POPULAR_NAMES",
+    "Agreement",
+    "Amendment",
+    "AmendmentKind",
+    "Analysis",
+    "Citation",
+    "Effect",
+    "Hints",
+    "Identity",
+    "Norm",
+    "Projection",
+    "Stage",
+    "Verdict",
+    "analyse",
+    "check",
+    "consolidate",
+    "norm_key",
+    "norms_amended_by",
+    "parse_norm",
+    "summarise",
 ]

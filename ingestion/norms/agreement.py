@@ -95,4 +95,9 @@ def _is_later(other: Norm, act: Norm) -> bool:
         return other.signed_on > act.signed_on
     if other.year and act.year and other.year != act.year:
         return other.year > act.year
-    return other.kind == act.kind and other.number.isdigit() and act.number.isdigit() and int(other.number) > int(act.number)
+    return (
+        other.kind == act.kind
+        and other.number.isdigit()
+        and act.number.isdigit()
+        and int(other.number) > int(act.number)
+    )

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from ingestion.norms.mentions import ABBREVIATIONS, Mentions
-from ingestion.norms.norm import CONSTITUTION, Norm, slug
+from ingestion.norms.norm import Norm, slug
 from ingestion.norms.places import (
     ANNEX,
     ARTICLE,
@@ -33,7 +33,9 @@ _NORM_WORDS = (
     "Lei LEI lei Decreto DECRETO decreto Medida Emenda Resoluç RESOLUÇ Portaria PORTARIA Instruç Deliberaç Carta "
     "Circular Provimento Despacho Constituição Norma NR Submódulo"
 ).split()
-_OF = re.compile(r" ?,? ?(?:(?:amb[oa]s|tod[oa]s|constantes?) )?(?:d[ao]s?|n[ao]|à|ao) (?:(?:referid|citad|mencionad)[ao] (?=\w+ n))?|, ?")
+_OF = re.compile(
+    r" ?,? ?(?:(?:amb[oa]s|tod[oa]s|constantes?) )?(?:d[ao]s?|n[ao]|à|ao) (?:(?:referid|citad|mencionad)[ao] (?=\w+ n))?|, ?"
+)
 _SELF = (
     r"(?:Lei|Decreto|Medida|Emenda|Constituição|Resolução|Portaria|Instrução|Código|Consolidação|Regulamento|Estatuto"
     r"|Ato|Norma|NR|Submódulo|Deliberação|Circular|Regimento)"
@@ -47,7 +49,7 @@ _TAIL = re.compile(
     r"|(?P<adct>do (?:ADCT|Ato das Disposições Constitucionais Transitórias))"
     r"|(?P<approved>d[oa] [A-Z][^.;:]{3,130}?,? (?:aprovad[oa] pel[oa]|anex[oa] (?:ao|à)) )"
     r"|(?P<annex>do Anexo(?: [ÚU]nico)?(?= (?:d[ao]|à|ao) [A-Z]))"
-    r"|(?P<foreign>d[ao]s? (?:[A-ZÀ-Ú]|(?:respectiv|su|seu|lei|decreto|contrato|edital|estatuto|regimento|resolu|portaria)))"
+    r"|(?P<foreign>d[ao]s? (?:[A-ZÀ-Ú\d]|(?:respectiv|su|seu|lei|decreto|contrato|edital|estatuto|regimento|resolu|portaria)))"
     r")"
 )
 _PREVIOUS = re.compile(r"(artigo|parágrafo) (?:anterior|antecedente)")
@@ -122,9 +124,9 @@ class Citations:
     def read(self, at: int, path: str, text: str, span: range, home: Scope, scope: Scope | None) -> list[Reference]:
         """Read part of a provision. "Esta Lei" is `home`; a reference that names no norm is in `scope`."""
         references: list[Reference] = []
-        spaced, position, text = _spaced(text), span.start, text[: span.stop]
-        while opening := self._opening.search(spaced, position, span.stop + 1):
-            start = opening.start()
+        spaced, position, text = _spaced(text[span.start : span.stop]), span.start, text[: span.stop]
+        while opening := self._opening.search(spaced, position - span.start):
+            start = span.start + opening.start()
             places, end = read_places(text, start)
             if places:
                 before = references[-1] if references else None
@@ -224,11 +226,11 @@ class Citations:
                     names = {level: name for level, name in outer.items() if level < top} | names
             elif top == ANNEX and ARTICLE not in names and max(names) > ANNEX:
                 names = {ANNEX: names[ANNEX]} | ({ARTICLE: f"item {names[ITEM]}"} if ITEM in names else {})
-            elif parts == (ADCT,) and not names_norm and owner.norm and owner.norm.kind != CONSTITUTION:
-                parts = ()
             before = names
             address = address_from(names, parts)
-            cited.append(Citation(at, path, place.start, place.end, owner.norm, address, owner.is_internal, "", place.runs_on))
+            cited.append(
+                Citation(at, path, place.start, place.end, owner.norm, address, owner.is_internal, "", place.runs_on)
+            )
         if cited and cited[-1].address.article:
             self._latest = cited[-1]
         return cited
@@ -251,5 +253,7 @@ def _previous(home: Scope, noun: str) -> Scope | None:
     number, suffix = rank(level, names[level])
     if suffix or number < 2:
         return None
-    earlier = {ARTICLE: str(number - 1)} if level == ARTICLE else {ARTICLE: names[ARTICLE], level: f"§ {ordinal(number - 1)}"}
+    earlier = (
+        {ARTICLE: str(number - 1)} if level == ARTICLE else {ARTICLE: names[ARTICLE], level: f"§ {ordinal(number - 1)}"}
+    )
     return home._replace(address=address_from(earlier, home.address.parts))

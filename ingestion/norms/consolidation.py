@@ -30,7 +30,9 @@ def consolidate(law: Sequence[Provision], acts: Iterable[Sequence[Amendment]]) -
         # An act names what it renumbers and revokes by the old numbers, and what it words by the new.
         moves = [each for each in amendments if each.kind is AmendmentKind.RENUMBERED]
         for each in amendments:
-            if each.kind is AmendmentKind.OTHER or (each.kind is AmendmentKind.REVOKED and not _revoke(provisions, each)):
+            if each.kind is AmendmentKind.OTHER or (
+                each.kind is AmendmentKind.REVOKED and not _revoke(provisions, each)
+            ):
                 unapplied.append(each)
         unapplied += _renumber(provisions, moves)
         unapplied += [each for each in amendments if each.kind is AmendmentKind.WORDED and not _word(provisions, each)]
@@ -132,7 +134,8 @@ def _article_place(provisions: list[Provision], address: Address) -> tuple[int, 
     series = [
         (at, other)
         for at, each in enumerate(provisions)
-        if (other := address_of(each.path)).parts == address.parts and (other.article if address.article else other.item)
+        if (other := address_of(each.path)).parts == address.parts
+        and (other.article if address.article else other.item)
     ]
     if not series:
         return None

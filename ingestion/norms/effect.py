@@ -13,7 +13,7 @@ from ingestion.norms.dates import DATE, QUANTITY, date_of, quantity_of
 from ingestion.norms.norm import plain
 
 CLAUSE = re.compile(
-    r"(?i:(?:est[ae]|[ao] presente) [^.;:]{3,90}?|^)(?:entra(?:m|r[áa]|rão)? em (?:vigor|vigência)|passa a vigorar(?= (?:a partir|na data)))"
+    r"(?i:(?:est[ae]|[ao] presente) [^.;:]{3,90}?)(?:entra(?:m|r[áa]|rão)? em (?:vigor|vigência)|passa a vigorar(?= (?:a partir|na data)))"
 )
 _PUBLICATION = r"(?:(?:d?[ao]|na) (?:data|dia) )?(?:d[ea] |a )?(?:sua )?(?:respectiva )?publicacao(?: oficial)?(?! d[oae]s? (?!presente))"
 _SINCE = r"(?:(?:apos|depois|contad[oa]s?|a contar|a partir|decorridos|corridos|subsequentes?|seguinte|ao?|de),? )*"
@@ -72,7 +72,11 @@ class Effect:
             and each.norm.may_be(amendment.norm)
             and (not each.target or each.address.covers(amendment.target or ""))
         ]
-        own = [(len(each.target or ""), stage.on) for each, stage in named if each.is_internal and each.address.covers(amendment.path)]
+        own = [
+            (len(each.target or ""), stage.on)
+            for each, stage in named
+            if each.is_internal and each.address.covers(amendment.path)
+        ]
         if found := ofs or own:
             closest = max(depth for depth, _ in found)
             dates = {on for depth, on in found if depth == closest}
@@ -102,7 +106,9 @@ def read_effect(sentences: Sequence[Sentence], published_on: date | None) -> Eff
     for sentence, begin, end in pieces:
         lead = leads.get(sentence.path.rpartition(", ")[0], "")
         if sentence.text.rstrip().endswith(":"):
-            leads[sentence.path] = f"{lead} {sentence.text[begin:]}" if sentence is not head or _has_time(sentence.text[begin:]) else ""
+            leads[sentence.path] = (
+                f"{lead} {sentence.text[begin:]}" if sentence is not head or _has_time(sentence.text[begin:]) else ""
+            )
             continue
         for left, right in _stretches(sentence.text, begin, end):
             words = sentence.text[left:right]
@@ -111,10 +117,14 @@ def read_effect(sentences: Sequence[Sentence], published_on: date | None) -> Eff
                 for each in sentence.citations
                 if left <= each.start < right and not _REWORDED_BY.search(sentence.text[left : each.start])
             )
-            if any(not each.is_internal for each in cited) and re.search("na parte|no que|que (?:alter|acresc|inclu)", words):
+            if any(not each.is_internal for each in cited) and re.search(
+                "na parte|no que|que (?:alter|acresc|inclu)", words
+            ):
                 cited = tuple(each for each in cited if not each.is_internal)
             day = when(words if _has_time(words) else lead, published_on)
-            if _REST.search(words) or (not cited and not _LIMITED.search(plain(words)) and sentence is head and has_effects):
+            if _REST.search(words) or (
+                not cited and not _LIMITED.search(plain(words)) and sentence is head and has_effects
+            ):
                 rest_on = day
                 on = on if has_effects or on else day
             else:

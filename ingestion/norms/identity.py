@@ -9,7 +9,7 @@ from itertools import takewhile
 from ingestion.norms import authorities
 from ingestion.norms.dates import DATE, date_of
 from ingestion.norms.mentions import numbered, regulatory_norm, submodule
-from ingestion.norms.norm import BRAZIL, FEDERAL, LEGISLATION, MUNICIPAL, Norm, slug
+from ingestion.norms.norm import BRAZIL, CONSTITUTION, FEDERAL, LEGISLATION, MUNICIPAL, NR, SUBMODULE, Norm, slug
 from ingestion.norms.popular_names import FEDERAL_CONSTITUTION, WELL_KNOWN
 from ingestion.reading.model import Provision
 from ingestion.reading.structure.notes import without_notes
@@ -83,8 +83,10 @@ def identify(provisions: Sequence[Provision], hints: Hints) -> Identity | None:
     if not hints.norm and not norm.key:
         norm = _with_authority(norm, formula, letterhead, hints)
     wordings = (without_notes(line) for line in after[:enacts][:30] if not _NOT_EMENTA.match(line))
-    ementa = next((line for line in wordings if line.count(" ") >= 2 and not line.isupper()), "")
-    if norm.kind not in LEGISLATION and not norm.signed_on and not formula:
+    sentences = [line for line in wordings if line.count(" ") >= 2 and not line.isupper()]
+    struck = {without_notes(each.text) for each in front if not each.in_force}
+    ementa = min(sentences, key=struck.__contains__, default="")
+    if norm.kind in (CONSTITUTION, NR, SUBMODULE):
         ementa = ""
     names = _OWN_NAME.findall(ementa) if _OWN_NAME.match(ementa) else _INSTITUTES.findall(ementa)
     published_on = hints.published_on or _published_on(provisions, norm)
@@ -101,7 +103,9 @@ def _heading(lines: list[str], provisions: Sequence[Provision], hints: Hints) ->
             found.append((at, norm))
         elif not found and at < 12 and (series := _series_headed(line, lines, hints)):
             return at, series
-        elif not found and re.match("(?i)constituição da república federativa do brasil de 1988", line) and has_articles:
+        elif (
+            not found and re.match("(?i)constituição da república federativa do brasil de 1988", line) and has_articles
+        ):
             return at, FEDERAL_CONSTITUTION
     if not found:
         return -1, _headed(hints.heading)
@@ -166,7 +170,9 @@ def _with_authority(norm: Norm, formula: str, letterhead: list[str], hints: Hint
 def _body(words: list[str], formula: str) -> str:
     if _UNIT.match(formula):  # a unit numbers its own acts, so the body above it is no answer
         return authorities.body_named(formula[2:], at_start=True) or (
-            authorities.BODIES["RFB"] if "receita.federal.brasil" in slug(formula) and "ecret" in formula.lower() else ""
+            authorities.BODIES["RFB"]
+            if "receita.federal.brasil" in slug(formula) and "ecret" in formula.lower()
+            else ""
         )
     if words == [formula]:
         return authorities.body_named(formula) or authorities.body_of_acronyms(formula.rpartition(" ")[2])
@@ -176,7 +182,11 @@ def _body(words: list[str], formula: str) -> str:
 def _published_on(provisions: Sequence[Provision], norm: Norm) -> date | None:
     """Read the publisher's remark. A day before the signature is a misprint, and settles nothing."""
     for each in provisions:
-        if each.article is None and ("ublicad" in each.text or each.text[:2] == "(D") and (found := _PUBLISHED.search(each.text)):
+        if (
+            each.article is None
+            and ("ublicad" in each.text or each.text[:2] == "(D")
+            and (found := _PUBLISHED.search(each.text))
+        ):
             day = date_of(found[1])
             if day and norm.signed_on and not 0 <= (day - norm.signed_on).days <= _LATEST_PUBLICATION_DAYS:
                 return None

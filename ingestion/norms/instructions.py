@@ -6,14 +6,17 @@ from collections.abc import Iterator, Sequence
 from ingestion.norms.citations import Citation, Reference
 from ingestion.norms.dates import DATE
 from ingestion.norms.places import ARTICLE, address_from, names_of, path_of, read_places
+from ingestion.reading.structure.address import CAPUT
 
-_CHANGED = r"(?:acrescid|acrescentad|alterad|inclu[íi]d|inserid|substitu[íi]d|renumerad|modificad|suprimid|exclu[íi]d)[oa]s?"
+_CHANGED = (
+    r"(?:acrescid|acrescentad|alterad|inclu[íi]d|inserid|substitu[íi]d|renumerad|modificad|suprimid|exclu[íi]d)[oa]s?"
+)
 _ORDERS = (
     r"(?:Alterar?|Incluir|Inserir|Acrescentar|Acrescer|Substituir|Renumerar|Excluir|Suprimir|Modificar|D(?:ar|á) nova"
     r"|(?:Dê|Acrescente|Acrescenta|Inclua|Inclui|Altere|Altera|Suprima|Renumere|Substitua)m?-se)\b"
 )
 REWORDS = re.compile(
-    r"pass(?:am?|ará|arão|ando) a (?:vigorar|viger|vigir|ter (?:a seguinte|nova|as seguintes) redaç|ser (?:assim )?redigid)"
+    r"pass(?:am?|ará|arão|ando) a (?:(?:vigorar|viger|vigir)(?! (?:a partir|na data)[^,:]*[.;]\s*$)|ter (?:a seguinte|nova|as seguintes) redaç|ser (?:assim )?redigid)"
     r"|(?:vigorará|vigorarão) com a|seguintes? redaç"
 )
 _PASSIVE = re.compile(rf"\b(?:[Ff]icam?|[ÉéSs](?:ão)?) (?:assim )?{_CHANGED}")
@@ -33,8 +36,12 @@ _FILLER = re.compile(
     r"|dispositivos|constantes|atual|aprovad[oa] pel[oa])\b)*+"
 )
 _RESUMES = re.compile(r"(?:;|, e|, bem como)(?: e)? (?:[oa]s? )$|; $")
-_LIMITS = re.compile(r"(?i)\b(?:exceto|salvo|ressalvad|com exceção|à exceção|na parte|no que|quanto a|parcialmente|expressão)")
-_RENUMBERS = re.compile(r"[Rr]e?numer(?:ando|ad[oa]s?|am?|e|ar)\b|transform(?:ando-se|ad[oa])|passa(?:ndo|m)? (?:o|a ser|a con)")
+_LIMITS = re.compile(
+    r"(?i)\b(?:exceto|salvo|ressalvad|com exceção|à exceção|na parte|no que|quanto a|parcialmente|expressão)"
+)
+_RENUMBERS = re.compile(
+    r"[Rr]e?numer(?:ando|ad[oa]s?|am?|e|ar)\b|transform(?:ando-se|ad[oa])|passa(?:ndo|m)? (?:o|a ser|a con)"
+)
 _BECOMES = re.compile(
     r",? (?:(?:existente|vigente|fica|ficam|é|passa|passam|ser|o|os|r?e?numerad[oa]s?|transformad[oa]|constituir) )*"
     r"(?:como|para|em|a) (?:(?:ser|o|os|constituir|vigorar como) )*"
@@ -70,14 +77,17 @@ def revocation_start(text: str, start: int, references: Sequence[Reference]) -> 
     return start if references and _IS_REVOKED.match(text, references[0].end) else None
 
 
-def revoked(text: str, start: int, references: Sequence[Reference]) -> Iterator[tuple[Citation, bool]]:
-    """Yield what is revoked from a position on, and whether only in part. Norms that merely describe it are skipped."""
+def listed(text: str, start: int, references: Sequence[Reference]) -> Iterator[tuple[Citation, bool]]:
+    """Yield what a sentence lists from a position on, and whether only in part. Norms that describe it are skipped."""
     objects: list[Reference] = []
     is_listing = True
     for reference in references:
         if reference.start >= start:
             gap = text[start : reference.start]
-            is_listing = bool((is_listing and _FILLER.fullmatch(gap.lower() if not objects else gap)) or (objects and _RESUMES.search(gap)))
+            is_listing = bool(
+                (is_listing and _FILLER.fullmatch(gap.lower() if not objects else gap))
+                or (objects and _RESUMES.search(gap))
+            )
             if is_listing and not (objects and "aprovad" in gap):
                 objects.append(reference)
             start = reference.end
@@ -93,7 +103,7 @@ def renumbered(text: str, start: int, subject: Sequence[Citation]) -> Iterator[t
     if not (verb := _RENUMBERS.search(text, start)):
         return
     outer = next((names_of(each.address) for each in subject if each.address.article), {})
-    parts = next((each.address.parts for each in subject), ())
+    parts = next((each.address.parts for each in subject if each.address.article), ())
     position, is_read = start, False
     while opening := _RENUMBERED_PLACE.search(text, position):
         old, end = read_places(text, opening.start())
@@ -104,7 +114,7 @@ def renumbered(text: str, start: int, subject: Sequence[Citation]) -> Iterator[t
             continue
         for before, after in zip(old, new, strict=True):
             names = {level: name for level, name in outer.items() if level < min(before.names)} | before.names
-            if ARTICLE in names and max(after.names) == max(names):
+            if ARTICLE in names and max(after.names) == max(names) and CAPUT not in after.names.values():
                 is_read = True
                 yield path_of(address_from(names, parts)), path_of(address_from(names | after.names, parts))
     if not is_read and "numer" in verb[0]:

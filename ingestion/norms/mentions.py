@@ -9,7 +9,6 @@ from ingestion.norms.authorities import BODIES, is_local
 from ingestion.norms.dates import DATE, YEAR, date_of, year_of
 from ingestion.norms.norm import (
     BRAZIL,
-    CONSTITUTION,
     FEDERAL,
     LEGISLATION,
     NR,
@@ -58,14 +57,15 @@ _NUMBER = (
     r"(?P<number>(?:\d{1,3}(?:\. ?\d{3})+|\d{1,6})(?:-(?:\d\d?|[A-Z])\b)?)(?!\d|[.,]\d|%)[º°]?"
     rf"(?P<after>(?:[/-]{_ACRONYMS})*)"
     rf"(?: ?/ ?(?P<short>{YEAR}|\d\d\b))?(?P<last>(?:/{_ACRONYMS})*)"
-    rf"(?: ?[,-]? ?(?:(?i:de) ?)?(?P<date>{DATE})| ?,? (?i:de) (?:(?i:[a-zç]{{4,9}} de ))?(?P<year>{YEAR}))?"
+    rf"(?:, (?:amb|tod)[ao]s(?= de \d))?(?: ?[,-]? ?(?:(?i:de) ?)?(?P<date>{DATE})"
+    rf"| ?,? (?i:de (?:(?:\d\d?º? e \d\d? de )?[a-zç]{{4,9}} de )?)(?P<year>{YEAR}))?"
 )
 _NUMBERED = re.compile(
     rf"(?P<kind>(?i:{'|'.join(pattern.pattern for pattern, _ in _KINDS)})|{'|'.join(ABBREVIATIONS)})(?: (?i:ordinária))?"
     r"(?: (?P<sphere>(?i:federa|estadua|municipa|distrita))(?i:l|is))?"
     rf"(?P<before>(?:(?: ?[-–/] ?| )(?!N[Oº°]){_ACRONYMS}){{0,4}}),? ?(?P<sign>{_SIGN})?{_NUMBER}"
 )
-_ASIDE = r"(?: ?\([^()]{3,120}\))?"
+_ASIDE = r"(?: ?,? ?\([^()]{3,120}\)| [-–] [A-Z][^,;.\d]{2,90}?|, que [^;\d]{3,300}?(?=[,;] (?:e )?(?:n\S+ )?\d+\.\d{3}, de))?"
 _FURTHER = re.compile(rf"{_ASIDE}(?:[,;]? e |[,;] )(?:a |o )?(?P<sign>{_SIGN})?{_NUMBER}")
 _NR = re.compile(rf"(?:NR|(?i:norma regulamentadora))(?: ?[-–] ?| )?{_SIGN}?0?(\d\d?)\b(?![.,]\d)")
 _SUBMODULE = re.compile(r"(?i:subm[óo]dulo) (\d\d?\.\d\d?)\b(?!\.\d)")
@@ -107,12 +107,11 @@ def numbered(text: str, at: int = 0) -> list[tuple[Norm, int, int, bool]]:
     ):
         matches.append(more)
     read = []
-    for found in matches:
-        signed_on = date_of(found["date"]) if found["date"] else None
-        digits = found["short"] or found["year"]
+    for position, found in enumerate(matches):
+        dated = next(filter(_is_dated, matches[position:]), found)  # "Leis nºs 8.212 e 8.213, de 24 de julho de 1991"
+        signed_on = date_of(dated["date"]) if dated["date"] else None
+        digits = dated["short"] or dated["year"]
         year = signed_on.year if signed_on else year_of(digits) if digits else None
-        if not year and not is_plural and (shared := matches[-1]["year"]):
-            year = year_of(shared)
         acronyms = before + found["after"] + found["last"]
         authority, place = f"{sphere.lower()}l" if sphere else "", BRAZIL
         if kind not in LEGISLATION:
@@ -128,7 +127,9 @@ def numbered(text: str, at: int = 0) -> list[tuple[Norm, int, int, bool]]:
                 )
                 is_stated = True
             elif kind not in LEGISLATION and not acronyms:
-                authority = authorities.body_named(owner[2], at_start=True) or BODIES.get(slug(owner[2]).split(".")[0].upper(), "")
+                authority = authorities.body_named(owner[2], at_start=True) or BODIES.get(
+                    slug(owner[2]).split(".")[0].upper(), ""
+                )
                 is_stated = True
         number = found["number"].replace(".", "").replace(" ", "").lstrip("0").lower()
         start = at if found is first else found.start("sign" if found["sign"] else "number")
@@ -233,7 +234,9 @@ class Mentions:
                 return norm, at + len(name)
         if module := submodule(text, at):
             after = text[module[1] : module[1] + 120]
-            is_own = self.host and self.host.kind == SUBMODULE and not re.search("(?i)proret|prodist|comercializa", after)
+            is_own = (
+                self.host and self.host.kind == SUBMODULE and not re.search("(?i)proret|prodist|comercializa", after)
+            )
             return module if is_own or "Procedimentos de Rede" in after else None
         return regulatory_norm(text, at)
 
@@ -251,7 +254,10 @@ def parse_norm(typed: str, names: Mapping[str, Norm] | None = None) -> Norm | No
     text = " ".join(typed[:300].split()).rstrip(".")
     if text.lower().startswith("urn:"):
         return norm_of_urn(text)
-    known = {name: norms[0] for name, norms in SHIPPED.items()} | {"Constituição": FEDERAL_CONSTITUTION, **(names or {})}
+    known = {name: norms[0] for name, norms in SHIPPED.items()} | {
+        "Constituição": FEDERAL_CONSTITUTION,
+        **(names or {}),
+    }
     for name, norm in reversed(known.items()):
         if plain(name) == plain(text):
             return norm

@@ -49,6 +49,10 @@ _LINK = re.compile(
     r"|(?P<join>,? (?:e/ou|e|ou|bem como|c/c|combinado com) |, ?| )(?P<article>(?:(?:n|d|pel|a)?[oa]s?|às?) )?"
     r"(?P<own>(?:seus?|suas?|respectiv[oa]s?) )?"
 )
+_AND_THE_REST = re.compile(
+    r"(?:,? e (?:seguintes|ss\.|(?:seus |respectivos |suas )?(?:parágrafos|incisos|alíneas|subitens|§§)(?! ?[\dIVX“\"]| [a-z]\b))"
+    r"|, (?:in fine|parte final|(?:primeira|segunda) parte))+"
+)
 _INTO = re.compile(r" (?:n[oa]s?|aos?) (?=art|§|inciso|caput)")
 _SPELLED = {"primeiro": "1", "segundo": "2", "terceiro": "3"}
 _NUMERALS = ((100, "C"), (90, "XC"), (50, "L"), (40, "XL"), (10, "X"), (9, "IX"), (5, "V"), (4, "IV"), (1, "I"))
@@ -83,6 +87,8 @@ def read_places(text: str, at: int) -> tuple[list[Place], int]:
         else:
             groups.append(group)
         end = group.places[-1].end
+        if group.level >= ARTICLE and (aside := _AND_THE_REST.match(text, end)):
+            end = aside.end()
         if (into := _INTO.match(text, end)) and (ahead := _KEYWORD.match(text, into.end())):  # "o § 3º ao art. 5º"
             if _LEVELS[ahead.lastgroup or ""] < group.level:
                 at, link = into.end(), "of"
@@ -137,7 +143,8 @@ def _is_no_member(text: str, value: re.Match[str], group: _Group) -> bool:
         return value[0][0].isdigit()
     # In "arts. 5º, § 1º, 6º e 7º" only a doubled sign would make 6º a paragraph.
     sign = text[group.places[0].start : group.places[0].start + 2]
-    return group.level == PARAGRAPH and group.link == "comma" and sign == "§ " and text[value.start() - 2] == ","
+    is_sole = group.level == PARAGRAPH and group.link == "comma" and sign[:1] == "§" and sign != "§§"
+    return is_sole and ("," in text[value.start() - 4 : value.start()] or value[0][:2].isdigit())
 
 
 def _bare_level(text: str, at: int, link: str, before: list[_Group]) -> int | None:
@@ -252,7 +259,9 @@ def _enclose(places: list[Place], outer: _Group) -> None:
         places[-1].end = first.end
         return
     for other in outer.places[1 : LONGEST_LIST // len(inner)]:
-        places += [Place(other.names | each.names, other.start if each is inner[0] else other.end, other.end) for each in inner]
+        places += [
+            Place(other.names | each.names, other.start if each is inner[0] else other.end, other.end) for each in inner
+        ]
     for place in inner:
         place.names = first.names | place.names
     inner[-1].end = first.end

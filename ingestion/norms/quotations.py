@@ -46,7 +46,7 @@ class Quoted:
 def split_quotation(text: str, start: int, bases: Sequence[Address], *, is_ementa: bool = False) -> list[Quoted]:
     """`bases` are the provisions that the amending sentence names. They place a quotation that has no article."""
     lines = _lines(text, start)
-    parts = next((base.parts for base in bases if base.parts), ())
+    parts = bases[0].parts if bases and all(base.parts for base in bases) else ()
     quoted: list[Quoted] = []
     names: dict[int, str] = {}
     is_nested = is_closed = is_elided = False

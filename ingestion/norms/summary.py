@@ -10,7 +10,7 @@ from ingestion.norms.mentions import Mentions
 from ingestion.norms.norm import CONSTITUTION, NR, SUBMODULE, Norm
 from ingestion.reading.structure.labels import article_name
 
-ARTICLES_NAMED = 4
+ARTICLES_NAMED, NORMS_NAMED = 4, 2
 _MASCULINE = ("decreto", "despacho", "provimento", SUBMODULE)
 _VERB = re.compile(
     r"(?i)\b(?:(?P<amends>(?:alter|acrescent|revog|modific|renumer)(?:am?|ar|ando)|acresce|inclui|insere|suprime|nova redação)"
@@ -26,7 +26,16 @@ def summarise(amendments: Sequence[Amendment]) -> str:
     groups: dict[tuple[str, str], list[Amendment]] = {}
     for each in amendments:
         groups.setdefault(("revoga" if _revokes_whole(each) else "altera", each.norm.name), []).append(each)
-    line = "; ".join(f"{verb} {_objects(group)}" for (verb, _), group in groups.items())
+    phrases = []
+    for verb in ("altera", "revoga"):
+        objects = [_objects(group) for (own, _), group in groups.items() if own == verb]
+        if len(objects) > NORMS_NAMED:
+            objects[NORMS_NAMED - 1 :] = [
+                f"{'' if verb == 'altera' else 'no todo ou em parte '}mais {len(objects) - NORMS_NAMED + 1} normas"
+            ]
+        if objects:
+            phrases.append(f"{verb} {', e '.join(objects)}")
+    line = "; ".join(phrases)
     if any(each.is_provisional for each in amendments):
         line = f"em caráter provisório, {line}"
     return shorten(line[:1].upper() + line[1:])
@@ -40,7 +49,7 @@ def _objects(amendments: list[Amendment]) -> str:
     norm = amendments[0].norm
     the = "o" if norm.kind.startswith(_MASCULINE) and norm.kind not in (NR, CONSTITUTION) else "a"
     articles = list(dict.fromkeys(each.address.article for each in amendments if each.address.article))
-    if not articles or any(each.target is None for each in amendments):
+    if not articles or any(each.target is None and _revokes_whole(each) for each in amendments):
         targets = list(dict.fromkeys(each.target for each in amendments))
         is_whole = None in targets or not _revokes_whole(amendments[0])
         return f"{the} {norm.name}" if is_whole else f"parte d{the} {norm.name}"
