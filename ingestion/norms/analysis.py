@@ -172,6 +172,8 @@ class _Reader:
     def _keep(self, references: list[Reference]) -> None:
         for reference in references:
             for each in reference.citations:
+                if self.host and each.norm and each.norm[:4] == self.host[:4] and not each.target:
+                    continue  # its own heading
                 if not each.is_internal or each.division:
                     self.cited.append(each)
                 elif each.address and (address := self._existing(each.address, address_of(each.path))):
@@ -241,7 +243,8 @@ class _Reader:
             for quoted in quotation:
                 if quoted.kind:
                     wording = "" if quoted.kind is AmendmentKind.REVOKED else "\n".join(quoted.lines).strip()
-                    made.append(other._replace(kind=quoted.kind, target=quoted.target, text=wording))
+                    owner = self._owner_of(quoted.address, norm, references)
+                    made.append(other._replace(norm=owner, kind=quoted.kind, target=quoted.target, text=wording))
         elif (
             sentence.endswith(":")
             and following
@@ -263,6 +266,12 @@ class _Reader:
         for each in made:
             self._add(provision, each, time)
         return references
+
+    def _owner_of(self, address: Address, subject: Norm, references: list[Reference]) -> Norm:
+        """One sentence may amend articles of two laws, under one run of quotations."""
+        cited = [each for reference in references for each in reference.citations if each.address.article]
+        norms = {each.norm for each in cited if each.address.article == address.article and not each.is_internal}
+        return self.mentions.own(norms.pop() or subject) if len(norms) == 1 else subject
 
     def _quotation(
         self, at: int, text: str, start: int, norm: Norm, bases: list[Address], *, is_ementa: bool

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from ingestion.norms.mentions import ABBREVIATIONS, Mentions
-from ingestion.norms.norm import Norm, slug
+from ingestion.norms.norm import CONSTITUTION, Norm, slug
 from ingestion.norms.places import (
     ANNEX,
     ARTICLE,
@@ -31,7 +31,7 @@ _PLACE_WORDS = (
 ).split()
 _NORM_WORDS = (
     "Lei LEI lei Decreto DECRETO decreto Medida Emenda Resoluç RESOLUÇ Portaria PORTARIA Instruç Deliberaç Carta "
-    "Circular Provimento Despacho Constituição Norma NR Submódulo"
+    "Circular Provimento Despacho Constituição Norma NR Submódulo ADCT Ato"
 ).split()
 _OF = re.compile(
     r" ?,? ?(?:(?:amb[oa]s|tod[oa]s|constantes?) )?(?:d[ao]s?|n[ao]|à|ao) (?:(?:referid|citad|mencionad)[ao] (?=\w+ n))?|, ?"
@@ -40,13 +40,14 @@ _SELF = (
     r"(?:Lei|Decreto|Medida|Emenda|Constituição|Resolução|Portaria|Instrução|Código|Consolidação|Regulamento|Estatuto"
     r"|Ato|Norma|NR|Submódulo|Deliberação|Circular|Regimento)"
 )
+_ADCT = re.compile(r"ADCT\b|Ato das Disposições Constitucionais Transitórias")
 _TAIL = re.compile(
     r",? (?:(?:amb[oa]s|tod[oa]s) )?(?:"
     rf"(?P<self>(?:[dn]est[ae]|d[ao] presente|a est[ae]) (?i:{_SELF}))"
     r"|(?P<here>[dn]est[ae] (?:mesm[oa] )?(?:artigo|parágrafo|inciso|alínea|item|subitem|[Aa]nexo|Capítulo|Título|Seção))"
     r"|d[oa] (?P<previous>artigo|parágrafo) anterior"
     r"|(?:d[ao] (?:referid|mesm|citad|mencionad|aludid)[ao]|daquel[ae]|dess[ae]) (?P<same>\w+)"
-    r"|(?P<adct>do (?:ADCT|Ato das Disposições Constitucionais Transitórias))"
+    rf"|(?P<adct>do (?:{_ADCT.pattern}))"
     r"|(?P<approved>d[oa] [A-Z][^.;:]{3,130}?,? (?:aprovad[oa] pel[oa]|anex[oa] (?:ao|à)) )"
     r"|(?P<annex>do Anexo(?: [ÚU]nico)?(?= (?:d[ao]|à|ao) [A-Z]))"
     r"|(?P<foreign>d[ao]s? (?:[A-ZÀ-Ú\d]|(?:respectiv|su|seu|lei|decreto|contrato|edital|estatuto|regimento|resolu|portaria)))"
@@ -139,11 +140,19 @@ class Citations:
                 end = mentions[-1][2]
                 cited = [Citation(at, path, a, b, norm, NOWHERE, self._is_host(norm)) for norm, a, b in mentions]
                 references.append(Reference(start, end, cited, True))
+            elif adct := _ADCT.match(text, start):
+                end = adct.end()
+                references.append(Reference(start, end, [Citation(at, path, start, end, *self._adct())], True))
             elif (previous := _PREVIOUS.match(text, start)) and (owner := _previous(home, previous[1])):
                 end = previous.end()
                 references.append(Reference(start, end, [Citation(at, path, start, end, *owner)], False))
             position = max(end, start + 1)
         return references
+
+    def _adct(self) -> Scope:
+        """A state's constitution has transitional provisions of the same name."""
+        norm = FEDERAL_CONSTITUTION if self.mentions.is_national else Norm(CONSTITUTION, "", place="")
+        return Scope(norm, Address((ADCT,)), self._is_host(norm))
 
     def _is_host(self, norm: Norm) -> bool:
         host = self.mentions.host
@@ -153,9 +162,9 @@ class Citations:
         self, text: str, end: int, home: Scope, scope: Scope | None, places: list[Place], before: Reference | None
     ) -> tuple[Scope | None, int, bool]:
         """Read whose provisions they are. Return that, where the phrase ends, and whether it names a norm."""
-        if (of := _OF.match(text, end)) and (named := self._named(text, of.end())):
-            if len(of[0]) > 2 or text[named[1] : named[1] + 1] in ").;":  # "(art. 5º, CF)"
-                return *named, True
+        named = self._named(text, of.end()) if (of := _OF.match(text, end)) else None
+        if of and named and (len(of[0]) > 2 or text[named[1] : named[1] + 1] in ").;"):  # "(art. 5º, CF)"
+            return *named, True
         tail = _TAIL.match(text, end)
         if tail is None:
             first = places[0].start
@@ -178,8 +187,7 @@ class Citations:
             case "same":
                 return self._same(tail["same"]), tail.end(), tail["same"] not in ("artigo", "parágrafo", "inciso")
             case "adct":
-                is_internal = self._is_host(FEDERAL_CONSTITUTION)
-                return Scope(FEDERAL_CONSTITUTION, Address((ADCT,)), is_internal), tail.end(), True
+                return self._adct(), tail.end(), True
             case "approved" if named := self._named(text, tail.end()):
                 return *named, True
             case "annex" if (of := _OF.match(text, tail.end())) and (named := self._named(text, of.end())):

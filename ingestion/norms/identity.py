@@ -176,7 +176,11 @@ def _body(words: list[str], formula: str) -> str:
         )
     if words == [formula]:
         return authorities.body_named(formula) or authorities.body_of_acronyms(formula.rpartition(" ")[2])
-    return "" if formula else authorities.body_named(re.split("/", words[-1])[-1] if words else "")
+    # The last name is the innermost unit; a minister's or a board's office is the body itself.
+    units = [
+        unit for line in words for unit in line.split("/") if not re.match("(?i) ?gabinete|diretoria colegiada", unit)
+    ]
+    return authorities.body_named(units[-1]) if units and not formula else ""
 
 
 def _published_on(provisions: Sequence[Provision], norm: Norm) -> date | None:

@@ -17,7 +17,7 @@ _ORDERS = (
 )
 REWORDS = re.compile(
     r"pass(?:am?|ará|arão|ando) a (?:(?:vigorar|viger|vigir)(?! (?:a partir|na data)[^,:]*[.;]\s*$)|ter (?:a seguinte|nova|as seguintes) redaç|ser (?:assim )?redigid)"
-    r"|(?:vigorará|vigorarão) com a|seguintes? redaç"
+    r"|(?:vigorará|vigorarão) com a|seguintes? redaç|(?:substitua|acrescente|inclua|suprima)m?-se"
 )
 _PASSIVE = re.compile(rf"\b(?:[Ff]icam?|[ÉéSs](?:ão)?) (?:assim )?{_CHANGED}")
 _IMPERATIVE = re.compile(_ORDERS, re.I)
@@ -30,17 +30,20 @@ _REVOKES = re.compile(
 )
 _IS_REVOKED = re.compile(r",? (?:ficam?|são|é) revogad[oa]s?(?! pel)")
 _FILLER = re.compile(
-    rf"(?:[\s,;:.]++|\([^()]*+\)|[-–] [A-Z][^,;]*+|(?:a partir d|em |no prazo d|após |na data d)[^;]*?(?:{DATE}|,|$)"
+    rf"(?:[\s,;:.]++|\([^()]*+\)|[-–] [A-Z][^,;]*+|[-–()]|(?:a partir d|em |no prazo d|após |na data d)[^;]*?(?:{DATE}|,|$)"
     r"|(?:tod[ao]s |quaisquer )?(?:as )?(?:demais )?disposições (?:em )?contrári[oa]s?"
     r"|(?:e|[oa]s?|[dn][oa]s?|aos?|à|bem como|assim como|ainda|também|\w+mente|em especial|na íntegra|seguintes?"
     r"|dispositivos|constantes|atual|aprovad[oa] pel[oa])\b)*+"
+)
+_PIECE = re.compile(
+    r"(?i)\b[oa]s? (?:tabela|quadro|expressão|expressões|nota|linha|parte final)s?\b[^;]{0,80} (?:d[oa]|n[oa]) $"
 )
 _RESUMES = re.compile(r"(?:;|, e|, bem como)(?: e)? (?:[oa]s? )$|; $")
 _LIMITS = re.compile(
     r"(?i)\b(?:exceto|salvo|ressalvad|com exceção|à exceção|na parte|no que|quanto a|parcialmente|expressão)"
 )
 _RENUMBERS = re.compile(
-    r"[Rr]e?numer(?:ando|ad[oa]s?|am?|e|ar)\b|transform(?:ando-se|ad[oa])|passa(?:ndo|m)? (?:o|a ser|a con)"
+    r"(?:\bnumerando|[Rr]e?numer(?:ando|ad[oa]s?|am?|e|ar))\b|transform(?:ando-se|ad[oa])|passa(?:ndo|m)? (?:o|a ser|a con)"
 )
 _BECOMES = re.compile(
     r",? (?:(?:existente|vigente|fica|ficam|é|passa|passam|ser|o|os|r?e?numerad[oa]s?|transformad[oa]|constituir) )*"
@@ -79,23 +82,28 @@ def revocation_start(text: str, start: int, references: Sequence[Reference]) -> 
 
 def listed(text: str, start: int, references: Sequence[Reference]) -> Iterator[tuple[Citation, bool]]:
     """Yield what a sentence lists from a position on, and whether only in part. Norms that describe it are skipped."""
-    objects: list[Reference] = []
+    objects: list[tuple[Reference, bool]] = []
     is_listing = True
     for reference in references:
         if reference.start >= start:
             gap = text[start : reference.start]
-            is_listing = bool(
-                (is_listing and _FILLER.fullmatch(gap.lower() if not objects else gap))
-                or (objects and _RESUMES.search(gap))
-            )
+            is_next = is_listing and _FILLER.fullmatch(gap if objects else gap.lower())
+            is_piece = bool(_PIECE.search(gap))
+            is_listing = bool(is_next or is_piece or (objects and _RESUMES.search(gap)))
             if is_listing and not (objects and "aprovad" in gap):
-                objects.append(reference)
+                objects.append((reference, is_piece))
             start = reference.end
-    for at, reference in enumerate(objects):
-        after = text[reference.end : objects[at + 1].start if at + 1 < len(objects) else len(text)]
-        is_partial = bool(_LIMITS.search(re.split(r", que |;", after)[0]))
+    for at, (reference, is_piece) in enumerate(objects):
+        later = [each for each, _ in objects[at + 1 :]]
+        after = text[reference.end : later[0].start if later else len(text)]
+        is_partial = is_piece or is_limited(re.split(r", que |;", after)[0])
+        owner = next((each.citations[0] for each in later if each.names_norm and each.citations), None)
         for citation in reference.citations:
-            yield citation, is_partial
+            # A remark came between these provisions and their norm, so that norm is only likely.
+            if citation.is_internal and not reference.names_norm and owner and owner.address:
+                yield citation._replace(norm=owner.norm, is_internal=owner.is_internal), True
+            else:
+                yield citation, is_partial
 
 
 def renumbered(text: str, start: int, subject: Sequence[Citation]) -> Iterator[tuple[str | None, str | None]]:

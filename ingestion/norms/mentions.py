@@ -163,7 +163,7 @@ class Mentions:
         self.host = host
         self.stated: dict[str, Norm] = {}
         self.latest: dict[str, Norm] = {}  # by the first word of the kind, for "a referida Lei"
-        self._is_national = not is_local_site if host is None else self._is_national_norm(host, is_local_site)
+        self.is_national = not is_local_site if host is None else self._is_national_norm(host, is_local_site)
         self._given = {name.lower(): norm for name, norm in (names or {}).items()}
         self._shipped = {name.lower(): norms for name, norms in SHIPPED.items()}
         self._names = _names_pattern(frozenset([*SHIPPED, *filter(None, names or ())]))
@@ -204,7 +204,7 @@ class Mentions:
         for known in (self._seen.get(norm[:2]), WELL_KNOWN.get(norm[:2])):
             if known and known.key and norm.may_be(known) and (norm.authority or not is_stated):
                 is_same_day = bool(norm.signed_on) and norm.signed_on == known.signed_on
-                is_likely = known is self._seen.get(norm[:2]) or (self._is_national and norm.kind in LEGISLATION)
+                is_likely = known is self._seen.get(norm[:2]) or (self.is_national and norm.kind in LEGISLATION)
                 if norm.authority or is_same_day or is_likely:
                     return known._replace(signed_on=norm.signed_on) if norm.signed_on else known
         if is_stated:
@@ -212,7 +212,7 @@ class Mentions:
                 return self.own(norm) if not norm.place else norm
             return norm if norm.authority else norm._replace(place="")
         if norm.kind in LEGISLATION:
-            is_federal = self._is_national or (norm.kind in _ONLY_FEDERAL and not (host and host.kind == norm.kind))
+            is_federal = self.is_national or (norm.kind in _ONLY_FEDERAL and not (host and host.kind == norm.kind))
             return norm._replace(authority=FEDERAL) if is_federal else norm
         is_alike = host and host.kind.partition(".")[0] == norm.kind.partition(".")[0]
         return self.own(norm) if is_alike else norm
@@ -226,7 +226,7 @@ class Mentions:
                 return self._given[name], end
             return self._edition(self._shipped.get(name, []), text, end)
         if found := _CONSTITUTION.match(text, at):
-            return self._edition([FEDERAL_CONSTITUTION], text, found.end()) if self._is_national else None
+            return self._edition([FEDERAL_CONSTITUTION], text, found.end()) if self.is_national else None
         if text.startswith("Constituição de 1988", at):
             return FEDERAL_CONSTITUTION, at + len("Constituição de 1988")
         for name, norm in self.stated.items():

@@ -72,7 +72,7 @@ class Place:
 @dataclass(slots=True)
 class _Group:
     level: int
-    link: str  # to the group before: "of", "comma", "and" or "apart"
+    link: str  # to the group before: "of", "comma", "and", "own" (as in "e seus") or "apart"
     places: list[Place] = field(default_factory=list)
 
 
@@ -89,17 +89,17 @@ def read_places(text: str, at: int) -> tuple[list[Place], int]:
         end = group.places[-1].end
         if group.level >= ARTICLE and (aside := _AND_THE_REST.match(text, end)):
             end = aside.end()
-        if (into := _INTO.match(text, end)) and (ahead := _KEYWORD.match(text, into.end())):  # "o § 3º ao art. 5º"
-            if _LEVELS[ahead.lastgroup or ""] < group.level:
-                at, link = into.end(), "of"
-                continue
+        ahead = _KEYWORD.match(text, into.end()) if (into := _INTO.match(text, end)) else None
+        if ahead and _LEVELS[ahead.lastgroup or ""] < group.level:  # "o § 3º ao art. 5º"
+            at, link = ahead.start(), "of"
+            continue
         if not (found := _LINK.match(text, end)):
             break
         at = found.end()
         if found["join"] is None:
             link = found.lastgroup or ""
         elif found["own"]:
-            link = "and"
+            link = "own"
         elif found["article"] and not (group.level == INCISO and _VALUES[ALINEA].match(text, found.end("join"))):
             link = "apart"
         else:
@@ -226,14 +226,14 @@ def _combined(groups: list[_Group]) -> list[Place]:
     is_outside_in = False
     for at, group in enumerate(groups):
         is_owned_ahead = at + 1 < len(groups) and groups[at + 1].link == "of" and groups[at + 1].level < group.level
-        if is_owned_ahead and groups[at + 1].level < ARTICLE <= group.level:
+        if group.link == "own" or (is_owned_ahead and groups[at + 1].level < ARTICLE <= group.level):
             is_owned_ahead = False
         if group.link == "of":
             _enclose(places, group)
         elif places and group.level > min(places[-1].names) and group.link != "apart" and not is_owned_ahead:
             before = places[-1]
             descends = group.link == "comma" and group.level > max(before.names)
-            if descends or is_outside_in or group.link == "and":
+            if descends or is_outside_in or group.link in ("and", "own"):
                 outer = {level: name for level, name in before.names.items() if level < group.level}
                 if descends:
                     group.places[0].start = places.pop().start

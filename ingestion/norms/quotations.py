@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from ingestion.norms import places
 from ingestion.norms.amendment import EMENTA, AmendmentKind
+from ingestion.norms.instructions import amends
 from ingestion.norms.places import address_from, names_of, path_of
 from ingestion.reading.structure import labels
 from ingestion.reading.structure.address import CAPUT, Address
@@ -27,6 +28,7 @@ _LONG_LEADER = re.compile(r"[.…]{5,}[.… ]*$")
 _LEADER_BEFORE_LABEL = re.compile(r"(?<=\.{5}) ?(?=§ ?\d|Parágrafo único|[IVXL]+ ?[-–] |[a-z]\) )")
 _MARK = re.compile(r" ?\( ?(?:NR|AC) ?\)[\s.;,”\"]*$")
 _CLOSING = re.compile(r" ?[”\"»“][ .;,]{0,3}$")
+_INNER_CLOSING = re.compile(r"[’'](?: ?\(NR\))?\W{0,2}$")
 _VETOED = re.compile(r"\W*vetad[oa]s?\W*(?:e|ou)?\W*", re.I)
 _REVOKED = re.compile(r"\W*(?:revogad|suprimid)[oa]s?\W*(?:e|ou)?\W*", re.I)
 _NOTHING = re.compile(r"[\W_ºo]*(?:e|ou)?\W*")
@@ -49,11 +51,17 @@ def split_quotation(text: str, start: int, bases: Sequence[Address], *, is_ement
     parts = bases[0].parts if bases and all(base.parts for base in bases) else ()
     quoted: list[Quoted] = []
     names: dict[int, str] = {}
-    is_nested = is_closed = is_elided = False
+    is_nested = is_requoted = is_closed = is_elided = False
     for (at, line, closes), ahead in pairwise([*lines, (0, "", False)]):
+        if line[0] in "‘'" and label_of(line[1:]):
+            # Single marks hold a third law's wording after an amending sentence, and else the articles of a division.
+            if quoted and quoted[-1].address.article and amends(without_label(quoted[-1].lines[0])):
+                is_nested = True
+            else:
+                at, line, is_requoted = at + 1, line[1:], True
+        if is_requoted and (mark := _INNER_CLOSING.search(line, 1)):
+            line, is_requoted = line[: mark.start()], False
         label = label_of(line)
-        if line[0] in "‘'" and label_of(line[1:]) and quoted and quoted[-1].lines[-1].endswith((":", "’", "'", "(NR)")):
-            is_nested = True
         if is_nested or (label and label.doubtful and not _is_entry(label, names, quoted, is_elided)):
             label = None
         wording = without_label(line) if label else line
@@ -87,7 +95,7 @@ def split_quotation(text: str, start: int, bases: Sequence[Address], *, is_ement
             here = _descend(names, following, bases) if following and following.level in _LEVELS else names
             address = address_from(here, parts) if here else bases[-1] if bases else Address()
             quoted.append(Quoted(path_of(address) or None, address, AmendmentKind.OTHER, [line], [span]))
-        is_nested = is_nested and not re.search(r"[’'](?: ?\(NR\))?\W{0,2}$", line[-10:]) and not closes
+        is_nested = is_nested and not _INNER_CLOSING.search(line[-10:]) and not closes
         is_closed, is_elided = closes, False
     return quoted
 

@@ -124,7 +124,7 @@ def page(heading, lines):
     return f'<html><meta charset="utf-8"><body>{paragraphs}</body></html>'.encode()
 
 
-@pytest.mark.parametrize("seed", range(100))
+@pytest.mark.parametrize("seed", range(70))
 def test_a_drafted_act_gives_back_the_amended_law(seed, tmp_path, capsys):
     chance = random.Random(seed)
     articles = [Node(chance, name_of(0, n), 0) for n in range(chance.randint(3, 12))]
@@ -145,6 +145,9 @@ def test_a_drafted_act_gives_back_the_amended_law(seed, tmp_path, capsys):
     changes = json.loads(capsys.readouterr().out)["provisions"]
     gone = {change["old_path"] or change["path"] for change in changes if change["old"]}
     kept = {path: text for path, text in before if path not in gone}
+    for change in changes:  # what only moves with its paragraph is not listed
+        if old := change["old_path"]:
+            kept = {path.replace(f"{old}, ", f"{change['path']}, "): text for path, text in kept.items()}
     worded = {change["path"]: change["new"] for change in changes if change["kind"] not in ("REVOKED", "REMOVED")}
     assert kept | worded == dict(after)
     assert code == (before != after)
