@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from operator import itemgetter
 
 from ingestion.norms import instructions
@@ -67,7 +67,7 @@ def analyse(provisions: Sequence[Provision], hints: Hints = NO_HINTS) -> Analysi
     identity = identify(provisions, hints)
     reader = _Reader(provisions, identity, hints)
     reader.read()
-    effect = read_effect(reader.clause, identity and identity.published_on) if identity and reader.clause else Effect()
+    effect = read_effect(reader.clause, identity.published_on) if identity and reader.clause else Effect()
     is_provisional = bool(identity and identity.norm.kind == PROVISIONAL_MEASURE)
     amendments: dict[object, Amendment] = {}
     for each, time in reader.amendments:
@@ -121,6 +121,11 @@ class _Reader:
         self.leads: dict[str, _Lead] = {}
         self.read_until = 0  # the provisions before it were read as part of a quotation
         self.paths = {each.path for each in provisions}
+
+    @cached_property
+    def parts(self) -> set[str]:
+        """The paths of the annexes."""
+        return {path for path in self.paths if path.startswith("Anexo") and ", " not in path}
 
     def read(self) -> None:
         struck = {each.path for each in self.provisions if not each.in_force}
@@ -184,7 +189,7 @@ class _Reader:
         if path_of(address) in self.paths:
             return address
         if not (address.article or address.item):
-            return address if any(map(address.covers, self.paths)) else None
+            return address if any(map(address.covers, self.parts)) else None
         is_own = (address.article, address.item) == (here.article, here.item)
         guesses = [replace(address, parts=parts) for parts in (here.parts, ())]
         guesses += (

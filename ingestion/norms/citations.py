@@ -34,7 +34,8 @@ _NORM_WORDS = (
     "Circular Provimento Despacho Constituição Norma NR Submódulo ADCT Ato"
 ).split()
 _OF = re.compile(
-    r" ?,? ?(?:(?:amb[oa]s|tod[oa]s|constantes?) )?(?:d[ao]s?|n[ao]|à|ao) (?:(?:referid|citad|mencionad)[ao] (?=\w+ n))?|, ?"
+    r" ?,? ?(?:(?:amb[oa]s|tod[oa]s|constantes?) )?(?:d[ao]s?|n[ao]|à|ao) (?:(?:referid|citad"
+    r"|mencionad)[ao] (?=\w+ n))?|, ?"
 )
 _SELF = (
     r"(?:Lei|Decreto|Medida|Emenda|Constituição|Resolução|Portaria|Instrução|Código|Consolidação|Regulamento|Estatuto"
@@ -44,13 +45,15 @@ _ADCT = re.compile(r"ADCT\b|Ato das Disposições Constitucionais Transitórias"
 _TAIL = re.compile(
     r",? (?:(?:amb[oa]s|tod[oa]s) )?(?:"
     rf"(?P<self>(?:[dn]est[ae]|d[ao] presente|a est[ae]) (?i:{_SELF}))"
-    r"|(?P<here>[dn]est[ae] (?:mesm[oa] )?(?:artigo|parágrafo|inciso|alínea|item|subitem|[Aa]nexo|Capítulo|Título|Seção))"
+    r"|(?P<here>[dn]est[ae] (?:mesm[oa] )?(?:artigo|parágrafo|inciso|alínea|item|subitem|[Aa]nexo"
+    r"|Capítulo|Título|Seção))"
     r"|d[oa] (?P<previous>artigo|parágrafo) anterior"
     r"|(?:d[ao] (?:referid|mesm|citad|mencionad|aludid)[ao]|daquel[ae]|dess[ae]) (?P<same>\w+)"
     rf"|(?P<adct>do (?:{_ADCT.pattern}))"
     r"|(?P<approved>d[oa] [A-Z][^.;:]{3,130}?,? (?:aprovad[oa] pel[oa]|anex[oa] (?:ao|à)) )"
     r"|(?P<annex>do Anexo(?: [ÚU]nico)?(?= (?:d[ao]|à|ao) [A-Z]))"
-    r"|(?P<foreign>d[ao]s? (?:[A-ZÀ-Ú\d]|(?:respectiv|su|seu|lei|decreto|contrato|edital|estatuto|regimento|resolu|portaria)))"
+    r"|(?P<foreign>d[ao]s? (?:[A-ZÀ-Ú\d]|(?:respectiv|su|seu|lei|decreto|contrato|edital|estatuto"
+    r"|regimento|resolu|portaria)))"
     r")"
 )
 _PREVIOUS = re.compile(r"(artigo|parágrafo) (?:anterior|antecedente)")

@@ -10,7 +10,7 @@ _MONTHS = "janeiro fevereiro marco abril maio junho julho agosto setembro outubr
 _MONTH = "|".join(_MONTHS).replace("marco", "mar[çc]o")
 YEAR = r"(?:1\.?[89]|2\.?0)\d\d(?!\d)"
 DATE = (
-    rf"(?i:(?:\d\d? ?\.?[º°o]?|primeiro) (?:de ?)?(?:{_MONTH}),? (?:de ?)?{YEAR}"
+    rf"(?i:(?:\d\d? ?\.?[º°o]?|primeiro) ?(?:de ?)?(?:{_MONTH}),? ?(?:de ?)?{YEAR}"
     r"|\d\d?[º°o]?[./-] ?\d\d?[./-] ?(?:\d{4}|\d\d)(?!\d))"
 )
 _CARDINALS = {

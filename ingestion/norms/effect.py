@@ -13,20 +13,26 @@ from ingestion.norms.dates import DATE, QUANTITY, date_of, quantity_of
 from ingestion.norms.norm import plain
 
 CLAUSE = re.compile(
-    r"(?i:(?:est[ae]|[ao] presente) [^.;:]{3,90}?)(?:entra(?:m|r[áa]|rão)? em (?:vigor|vigência)|passa a vigorar(?= (?:a partir|na data)))"
+    r"(?i:(?:est[ae]|[ao] presente) [^.;:]{3,90}?)(?:entra(?:m|r[áa]|rão)? em (?:vigor|vigência)"
+    r"|passa a vigorar(?= (?:a partir|na data)))"
 )
-_PUBLICATION = r"(?:(?:d?[ao]|na) (?:data|dia) )?(?:d[ea] |a )?(?:sua )?(?:respectiva )?publicacao(?: oficial)?(?! d[oae]s? (?!presente))"
+_PUBLICATION = (
+    r"(?:(?:d?[ao]|na) (?:data|dia) )?(?:d[ea] |a )?(?:sua )?(?:respectiva )?publicacao(?: oficial)?(?!"
+    r" d[oae]s? (?!presente))"
+)
 _SINCE = r"(?:(?:apos|depois|contad[oa]s?|a contar|a partir|decorridos|corridos|subsequentes?|seguinte|ao?|de),? )*"
 _PERIOD = re.compile(rf"({QUANTITY}) (dias?|mes|meses|anos?),? ?(?:{_SINCE}{_PUBLICATION}|(?=\.?\s*$))")
 _FIRST_DAY = re.compile(
-    rf"(?:primeiro|1o)(?: \(primeiro\))? (?:dia|de janeiro) do (?:({QUANTITY}) )?(mes|ano|exercicio)(?: financeiro|-calendario)? "
+    rf"(?:primeiro|1o)(?: \(primeiro\))? (?:dia|de janeiro) do (?:({QUANTITY}) )?(mes|ano"
+    r"|exercicio)(?: financeiro|-calendario)? "
     rf"(?:subsequente|seguinte|apos) {_SINCE}{_PUBLICATION}"
 )
 _ON_PUBLICATION = re.compile(_PUBLICATION)
 _ON_DATE = re.compile(rf"(?:\bem|partir d[eo]|\bdia|desde|^\W*de|data de) ({DATE})")
 _UNCOUNTED = re.compile(r"\b(?:dias?|mes|meses|anos?|exercicio|semanas?|ut(?:il|eis)|que ocorrer)\b")
 _EXCEPTION = re.compile(
-    r"[,;]? (?:e |mas )?(?:(?P<effects>(?:produz|surt|ger|retroag)\w+ (?:os )?(?:seus )?efeitos?|com efeitos?|aplicando-se)"
+    r"[,;]? (?:e |mas )?(?:(?P<effects>(?:produz|surt|ger|retroag)\w+ (?:os )?(?:seus )?efeitos?"
+    r"|com efeitos?|aplicando-se)"
     r"|exceto|salvo|ressalvad|com exceção|à exceção|excetuad|observad|sendo que)"
 )
 _NEXT_STAGE = re.compile(r"; |,? e,? (?=quanto|em relação|a partir|na data)")

@@ -27,7 +27,8 @@ _UNIT = re.compile(r"(?:[OA] )?(?:secretári|superintendente|coordenador|chefe|d
 _UNION = re.compile(r"(?i)presid[eê]n\w+ da rep[úu]blica|congresso nacional|senado federal|câmara dos deputados")
 _TOWN = re.compile(
     r"(?i:(?:prefeit(?:ura|[oa])|câmara) (?:municipal |d[oa] (?:município|cidade) )?|município )(?i:d[eoa] )"
-    r"(?!(?i:deputados|município|cidade))([A-ZÀ-Ú][\w']+(?: (?:d[aeo]s? )?(?!(?i:faço|faz|estado|no)\b)[A-ZÀ-Ú][\w']+)*)"
+    r"(?!(?i:deputados|município|cidade))([A-ZÀ-Ú][\w']+(?: (?:d[aeo]s? )?(?!(?i:faço|faz|estado"
+    r"|no)\b)[A-ZÀ-Ú][\w']+)*)"
 )
 _MUNICIPAL = re.compile(r"(?i)prefeit|câmara municipal|vereadores|^município")
 _STATE = re.compile(r"(?i)governador|assembl[eé]ia legislativa|câmara legislativa|^(?:governo do )?estado d")
@@ -36,7 +37,8 @@ _NOT_EMENTA = re.compile(
     r"|revogad|convertid|reeditad|nota técnica"
 )
 _PUBLISHED = re.compile(
-    r"(?i)(?:não substitui o (?:texto |original )?publicado n[oa]|^publicad[oa] (?:n[oa] (?:D\.?O|Diário)|em)|^\(D\.?O\.?U)"
+    r"(?i)(?:não substitui o (?:texto |original )?publicado n[oa]|^publicad[oa] (?:n[oa] (?:D\.?O|Diário)"
+    r"|em)|^\(D\.?O\.?U)"
     rf"[^\d]{{0,70}}?({DATE})"
 )
 _OWN_NAME = re.compile(r"(?:Lei|Código|Estatuto|Marco) [^.,;:]{4,90}?(?= \(|\.?$)|(?<=\()[A-Z]{3,6}(?=\)\.?$)")
@@ -112,7 +114,7 @@ def _heading(lines: list[str], provisions: Sequence[Provision], hints: Hints) ->
     at, norm = next((each for each in found if lines[each[0]][:3].isupper()), found[0])
     is_enacted = has_articles or any(map(_ENACTS.match, lines[at + 1 : at + 6])) or bool(hints.heading)
     is_list = not has_articles and len({other[:2] for _, other in found}) > 2
-    others = {name for each in provisions if each.path[:3].isupper() and (name := epigraph(each.path))}
+    others = {name for each in provisions if each.article and each.path[:3].isupper() and (name := epigraph(each.path))}
     return (at, norm) if is_enacted and not is_list and len(others) < 2 else (-1, None)
 
 
@@ -186,11 +188,8 @@ def _body(words: list[str], formula: str) -> str:
 def _published_on(provisions: Sequence[Provision], norm: Norm) -> date | None:
     """Read the publisher's remark. A day before the signature is a misprint, and settles nothing."""
     for each in provisions:
-        if (
-            each.article is None
-            and ("ublicad" in each.text or each.text[:2] == "(D")
-            and (found := _PUBLISHED.search(each.text))
-        ):
+        is_remark = "não substitui" in each.text or (each.article is None and each.text[:2] in ("(D", "Pu"))
+        if is_remark and (found := _PUBLISHED.search(each.text)):
             day = date_of(found[1])
             if day and norm.signed_on and not 0 <= (day - norm.signed_on).days <= _LATEST_PUBLICATION_DAYS:
                 return None

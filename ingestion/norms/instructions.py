@@ -16,21 +16,24 @@ _ORDERS = (
     r"|(?:Dê|Acrescente|Acrescenta|Inclua|Inclui|Altere|Altera|Suprima|Renumere|Substitua)m?-se)\b"
 )
 REWORDS = re.compile(
-    r"pass(?:am?|ará|arão|ando) a (?:(?:vigorar|viger|vigir)(?! (?:a partir|na data)[^,:]*[.;]\s*$)|ter (?:a seguinte|nova|as seguintes) redaç|ser (?:assim )?redigid)"
+    r"pass(?:am?|ará|arão|ando) a (?:(?:vigorar|viger|vigir)(?! (?:a partir|na data)[^,:]*[.;]\s*$)"
+    r"|ter (?:a seguinte|nova|as seguintes) redaç|ser (?:assim )?redigid)"
     r"|(?:vigorará|vigorarão) com a|seguintes? redaç|(?:substitua|acrescente|inclua|suprima)m?-se"
 )
 _PASSIVE = re.compile(rf"\b(?:[Ff]icam?|[ÉéSs](?:ão)?) (?:assim )?{_CHANGED}")
 _IMPERATIVE = re.compile(_ORDERS, re.I)
 _QUOTATION = re.compile(r"[:.][ .]*\n(?= *[“\"«‘])|:[ .]*\n|: *(?=[“\"«])|\n(?=[“\"«])|(?<=redação): (?=Art|§)")
 _REVOKES = re.compile(
-    r"(?:^|(?<=[,;] )|(?<= e ))(?:(?:ficam?|ficando|são|é|estão|consideram-se)(?:,[^:;]{3,90},)? (?:\w+mente |também |ainda )?"
+    r"(?:^|(?<=[,;] )|(?<= e ))(?:(?:ficam?|ficando|são|é|estão"
+    r"|consideram-se)(?:,[^:;]{3,90},)? (?:\w+mente |também |ainda )?"
     r"revogad[oa]s?|revog(?:am?|ando|uem?)-se|^revogar?|(?<=, )revogad[oa]s?|^declarar? (?:a revogação|revogad[oa]s?)"
     r"|fica declarada a revogação)\b(?! pel)",
     re.I,
 )
 _IS_REVOKED = re.compile(r",? (?:ficam?|são|é) revogad[oa]s?(?! pel)")
 _FILLER = re.compile(
-    rf"(?:[\s,;:.]++|\([^()]*+\)|[-–] [A-Z][^,;]*+|[-–()]|(?:a partir d|em |no prazo d|após |na data d)[^;]*?(?:{DATE}|,|$)"
+    r"(?:[\s,;:.]++|\([^()]*+\)|[-–] [A-Z][^,;]*+|[-–()]|(?:a partir d|em |no prazo d|após "
+    rf"|na data d)[^;]*?(?:{DATE}|,|$)"
     r"|(?:tod[ao]s |quaisquer )?(?:as )?(?:demais )?disposições (?:em )?contrári[oa]s?"
     r"|(?:e|[oa]s?|[dn][oa]s?|aos?|à|bem como|assim como|ainda|também|\w+mente|em especial|na íntegra|seguintes?"
     r"|dispositivos|constantes|atual|aprovad[oa] pel[oa])\b)*+"
@@ -43,7 +46,8 @@ _LIMITS = re.compile(
     r"(?i)\b(?:exceto|salvo|ressalvad|com exceção|à exceção|na parte|no que|quanto a|parcialmente|expressão)"
 )
 _RENUMBERS = re.compile(
-    r"(?:\bnumerando|[Rr]e?numer(?:ando|ad[oa]s?|am?|e|ar))\b|transform(?:ando-se|ad[oa])|passa(?:ndo|m)? (?:o|a ser|a con)"
+    r"(?:\bnumerando|[Rr]e?numer(?:ando|ad[oa]s?|am?|e|ar))\b|transform(?:ando-se|ad[oa])|passa(?:ndo"
+    r"|m)? (?:o|a ser|a con)"
 )
 _BECOMES = re.compile(
     r",? (?:(?:existente|vigente|fica|ficam|é|passa|passam|ser|o|os|r?e?numerad[oa]s?|transformad[oa]|constituir) )*"
@@ -90,7 +94,7 @@ def listed(text: str, start: int, references: Sequence[Reference]) -> Iterator[t
             is_next = is_listing and _FILLER.fullmatch(gap if objects else gap.lower())
             is_piece = bool(_PIECE.search(gap))
             is_listing = bool(is_next or is_piece or (objects and _RESUMES.search(gap)))
-            if is_listing and not (objects and "aprovad" in gap):
+            if is_listing and not (objects and _is_apposition(reference, objects[-1][0], gap)):
                 objects.append((reference, is_piece))
             start = reference.end
     for at, (reference, is_piece) in enumerate(objects):
@@ -104,6 +108,14 @@ def listed(text: str, start: int, references: Sequence[Reference]) -> Iterator[t
                 yield citation._replace(norm=owner.norm, is_internal=owner.is_internal), True
             else:
                 yield citation, is_partial
+
+
+def _is_apposition(reference: Reference, before: Reference, gap: str) -> bool:
+    """In "o art. 5º da Lei nº 8.078, de 1990 (CDC)", the second name adds nothing to the list."""
+    if any(each.target for each in reference.citations):
+        return False
+    is_same = [each.norm for each in reference.citations] == [each.norm for each in before.citations[-1:]]
+    return is_same or "aprovad" in gap or gap.rstrip().endswith(("(", "-", "–"))
 
 
 def renumbered(text: str, start: int, subject: Sequence[Citation]) -> Iterator[tuple[str | None, str | None]]:

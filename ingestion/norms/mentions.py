@@ -61,11 +61,15 @@ _NUMBER = (
     rf"| ?,? (?i:de (?:(?:\d\d?º? e \d\d? de )?[a-zç]{{4,9}} de )?)(?P<year>{YEAR}))?"
 )
 _NUMBERED = re.compile(
-    rf"(?P<kind>(?i:{'|'.join(pattern.pattern for pattern, _ in _KINDS)})|{'|'.join(ABBREVIATIONS)})(?: (?i:ordinária))?"
+    rf"(?P<kind>(?i:{'|'.join(pattern.pattern for pattern, _ in _KINDS)})|{'|'.join(ABBREVIATIONS)})"
+    r"(?: (?i:ordinária))?"
     r"(?: (?P<sphere>(?i:federa|estadua|municipa|distrita))(?i:l|is))?"
     rf"(?P<before>(?:(?: ?[-–/] ?| )(?!N[Oº°]){_ACRONYMS}){{0,4}}),? ?(?P<sign>{_SIGN})?{_NUMBER}"
 )
-_ASIDE = r"(?: ?,? ?\([^()]{3,120}\)| [-–] [A-Z][^,;.\d]{2,90}?|, que [^;\d]{3,300}?(?=[,;] (?:e )?(?:n\S+ )?\d+\.\d{3}, de))?"
+_ASIDE = (
+    r"(?: ?,? ?\([^()]{3,120}\)| [-–] [A-Z][^,;.\d]{2,90}?"
+    r"|, que [^;\d]{3,300}?(?=[,;] (?:e )?(?:n\S+ )?\d+\.\d{3}, de))?"
+)
 _FURTHER = re.compile(rf"{_ASIDE}(?:[,;]? e |[,;] )(?:a |o )?(?P<sign>{_SIGN})?{_NUMBER}")
 _NR = re.compile(rf"(?:NR|(?i:norma regulamentadora))(?: ?[-–] ?| )?{_SIGN}?0?(\d\d?)\b(?![.,]\d)")
 _SUBMODULE = re.compile(r"(?i:subm[óo]dulo) (\d\d?\.\d\d?)\b(?!\.\d)")

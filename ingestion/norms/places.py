@@ -17,7 +17,10 @@ _NUMBER = rf"(?:\d\.\d{{3}}|\d{{1,4}})(?!\d|[.,/]\d|%)(?: ?\.?[º°]|o(?![a-zà-
 _ROMAN = rf"[IVXLC]{{1,8}}{_SUFFIX}(?!\w)"
 _QUOTED_LETTER = r"[“\"'‘][a-z](?:-\d)?[”\"'’]"
 # "a", "e" and "o" are also words, so unquoted they count only where no noun can follow.
-_LETTER = rf"(?:{_QUOTED_LETTER}|[b-df-np-z](?![\w$.-]\w|\w)\)?|[aeo](?:\)|(?= ?[,.;:]|$| (?:d[oae]s?|dest[ae]|e|ou|a [b-z])\b)))"
+_LETTER = (
+    rf"(?:{_QUOTED_LETTER}|[b-df-np-z](?![\w$.-]\w|\w)\)?|[aeo](?:\)|(?= ?[,.;:]|$| (?:d[oae]s?|dest[ae]|e"
+    r"|ou|a [b-z])\b)))"
+)
 _VALUES = {
     DIVISION: re.compile(rf"{_ROMAN}|[ÚúUu]nic[oa]"),
     ANNEX: re.compile(rf"{_ROMAN}|\d\d?(?!\d|\.\d)"),
@@ -50,7 +53,8 @@ _LINK = re.compile(
     r"(?P<own>(?:seus?|suas?|respectiv[oa]s?) )?"
 )
 _AND_THE_REST = re.compile(
-    r"(?:,? e (?:seguintes|ss\.|(?:seus |respectivos |suas )?(?:parágrafos|incisos|alíneas|subitens|§§)(?! ?[\dIVX“\"]| [a-z]\b))"
+    r"(?:,? e (?:seguintes|ss\.|(?:seus |respectivos |suas )?(?:parágrafos|incisos|alíneas|subitens"
+    r"|§§)(?! ?[\dIVX“\"]| [a-z]\b))"
     r"|, (?:in fine|parte final|(?:primeira|segunda) parte))+"
 )
 _INTO = re.compile(r" (?:n[oa]s?|aos?) (?=art|§|inciso|caput)")

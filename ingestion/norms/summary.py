@@ -13,7 +13,8 @@ from ingestion.reading.structure.labels import article_name
 ARTICLES_NAMED, NORMS_NAMED = 4, 2
 _MASCULINE = ("decreto", "despacho", "provimento", SUBMODULE)
 _VERB = re.compile(
-    r"(?i)\b(?:(?P<amends>(?:alter|acrescent|revog|modific|renumer)(?:am?|ar|ando)|acresce|inclui|insere|suprime|nova redação)"
+    r"(?i)\b(?:(?P<amends>(?:alter|acrescent|revog|modific|renumer)(?:am?|ar|ando)|acresce|inclui|insere"
+    r"|suprime|nova redação)"
     r"|regulamenta|dispõe|dispor|institui|cria|susta|estabelece|nos termos|de que tratam?|previst[oa]s?|referid[oa]s?"
     r"|instituíd[oa]s?|com base|na forma|para (?!o |a )\w+r|a fim de)\b"
 )

@@ -161,6 +161,8 @@ def test_this_law_inside_a_quotation_is_the_amended_one():
         (f"Fica revogada a Tabela II do Anexo I da {LAW}.", "OTHER Anexo I"),
         (f"A {LAW}, fica acrescida de:\n“Seção III\nDo Tema\n‘Art. 5º-A. Novo.’”", "OTHER Seção III|WORDED Art. 5º-A"),
         ("O ADCT passa a vigorar acrescido do art. 120:\n“Art. 120. Novo.”", "WORDED ADCT, Art. 120"),
+        ("Fica revogado o art. 5º da Consolidação das Leis do Trabalho - CLT.", "REVOKED Art. 5º"),
+        (f"Revoga-se o art. 2º da {LAW} (Lei do Bem).", "REVOKED Art. 2º"),
         (f"Fica revogada a {LAW}, exceto o seu art. 3º.", "OTHER None"),
         (f"Fica revogado o art. 1º da {LAW}, na parte em que altera o art. 2º da Lei nº 8, de 1947.", "OTHER Art. 1º"),
         (f"O Anexo II da {LAW}, passa a vigorar na forma do Anexo desta Lei.", "OTHER Anexo II"),
@@ -221,7 +223,8 @@ def test_dates_of_effect(words, day):
     [
         ":\nI - em 1º de janeiro de 2031, quanto ao art. 2º; e\nII - na data de sua publicação, quanto aos demais.",
         " na data de sua publicação, exceto o art. 2º, que entra em vigor em 1º de janeiro de 2031.",
-        f" na data de sua publicação, produzindo efeitos, quanto ao art. 4º da {LAW}, a partir de 1º de janeiro de 2031.",
+        f" na data de sua publicação, produzindo efeitos, quanto ao art. 4º da {LAW}, a partir de 1º de"
+        " janeiro de 2031.",
     ],
 )
 def test_stages(clause):
