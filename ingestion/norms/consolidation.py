@@ -12,6 +12,7 @@ from ingestion.norms.places import ARTICLE, SOLE_PARAGRAPH, level_of, path_of, r
 from ingestion.reading.model import Provision, Reading
 from ingestion.reading.structure.address import Address, address_of
 from ingestion.reading.structure.labels import without_label
+from ingestion.reading.structure.notes import without_notes
 from ingestion.reading.structure.revoked_provisions import has_wording
 
 FIRST_PARAGRAPH = "§ 1º"
@@ -114,6 +115,8 @@ def _word(provisions: list[Provision], amendment: Amendment) -> bool:
             _move(provisions, sole, f"{provisions[sole[0]].path.rpartition(', ')[0]}, {FIRST_PARAGRAPH}")
     if positions := positions_of(provisions, target):
         current = [at for at in positions if provisions[at].in_force] or positions[-1:]
+        if provisions[current[0]].in_force and _bare(provisions[current[0]].text) == _bare(amendment.text):
+            return True  # the publisher has it already, and its notes stay
         provisions[current[0]] = provisions[current[0]]._replace(text=amendment.text, in_force=True)
         for at in reversed(current[1:]):
             del provisions[at]
@@ -125,6 +128,10 @@ def _word(provisions: list[Provision], amendment: Amendment) -> bool:
     if place:
         provisions.insert(place[0], Provision(place[1], amendment.article, amendment.text))
     return bool(place)
+
+
+def _bare(text: str) -> str:
+    return re.sub(r"[\sº°“”\"'‘’–-]", "", without_label(without_notes(text)))
 
 
 def _article_place(provisions: list[Provision], address: Address) -> tuple[int, str] | None:

@@ -169,3 +169,4 @@ def test_the_real_lgpd_agrees_with_the_act_that_amended_it(shared):
     verdicts = {each.target: check(each, law, act.identity.norm).verdict for each in act.amendments}
     assert Counter(verdicts.values()) == {Verdict.AGREES: 122, Verdict.OVERTAKEN: 1}
     assert verdicts["Art. 65, II"] is Verdict.OVERTAKEN  # reworded by Medida Provisória 959
+    assert [change.path for change in consolidate(law, [act.amendments]).difference.provisions] == ["Art. 65, II"]
