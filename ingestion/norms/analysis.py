@@ -18,7 +18,7 @@ from ingestion.norms.mentions import Mentions
 from ingestion.norms.norm import PROVISIONAL_MEASURE, Norm
 from ingestion.norms.places import path_of
 from ingestion.norms.quotations import Quoted, split_quotation
-from ingestion.reading.garbage import collector_paused
+from ingestion.reading.garbage import gc_paused
 from ingestion.reading.model import Provision
 from ingestion.reading.structure.address import Address, address_of
 from ingestion.reading.structure.labels import without_label
@@ -62,7 +62,7 @@ class _Lead:
 _NO_LEAD = _Lead()
 
 
-@collector_paused()
+@gc_paused()
 def analyse(provisions: Sequence[Provision], hints: Hints = NO_HINTS) -> Analysis:
     identity = identify(provisions, hints)
     reader = _Reader(provisions, identity, hints)
