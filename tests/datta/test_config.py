@@ -109,5 +109,5 @@ def test_the_broker_verifies_certificates(load):
 
 
 def test_the_manual_lists_every_variable():
-    page = (Path(__file__).parents[2] / "docs/settings.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/reference/settings.md").read_text()
     assert set(re.findall(r"^\| `(\w+)`", page, re.M)) == {variable.name for variable in config.VARIABLES.values()}

@@ -4,7 +4,7 @@ from pkgutil import resolve_name
 
 from datta import config
 
-PAGE = Path(__file__).parents[2] / "docs" / "limits.md"
+PAGE = Path(__file__).parents[2] / "docs" / "reference" / "limits.md"
 UNITS = {"KB": 2**10, "MB": 2**20, "min": 60}
 
 
