@@ -6,9 +6,10 @@ from contextvars import ContextVar
 from typing import Any
 
 from django.contrib.auth.models import AbstractBaseUser
-from django.db import connection, transaction
+from django.db import transaction
 from django.utils import timezone
 
+from audit.locks import advisory_lock
 from audit.models import AuditEvent
 
 GENESIS = "0" * 64
@@ -63,8 +64,8 @@ def append(events: Sequence[AuditEvent]) -> None:
     """The chain stays locked until the caller's transaction ends, so call this last in it."""
     if not events:
         return
-    with transaction.atomic(), connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock(hashtext('audit chain'))")
+    with transaction.atomic():
+        advisory_lock("audit chain")
         now, previous = timezone.now(), head()
         for event in events:
             event.occurred_at, event.previous_hash = now, previous

@@ -13,6 +13,7 @@ from django.db import connection
 from django.db.models.functions import Now
 from django.utils import timezone
 
+from audit.locks import advisory_lock
 from ingestion.db.rows import insert_rows
 from ingestion.legislative import models, records
 from ingestion.legislative.keys import PREFIX, Key
@@ -48,8 +49,7 @@ class InForce(NamedTuple):
 
 def take_turn(house: str) -> None:
     """One writer to a house until the transaction ends: two would lock its rows in opposite orders."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [f"legislative:{house}"])
+    advisory_lock(f"legislative:{house}")
 
 
 def on_changes_applied(changes: Sequence[Change], **_signal: object) -> None:

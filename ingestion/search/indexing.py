@@ -1,15 +1,15 @@
 """Bringing the passages of flagged documents up to date. Any number of indexers may run, beside any sync."""
 
 import hashlib
-import logging
 import time
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from django.db import InterfaceError, connection, transaction
+from django.db import connection, transaction
 
+from ingestion.db.claims import Claims, log_fault
 from ingestion.db.rows import update_rows
 from ingestion.models import Document, Source
 from ingestion.reading import READER_VERSION, reader_signature
@@ -20,26 +20,14 @@ from ingestion.search.models import Passage, Progress
 from ingestion.search.spans import Span, Step, load_latest_readings, spans, steps_of
 from ingestion.search.words import address_term, fold, source_term, title_term
 
-logger = logging.getLogger(__name__)
-
 # Raise the last number whenever the same reading may give other passages or terms.
 EDITION = f"{READER_VERSION}.2"
 BATCH_SIZE = 48
 BATCH_SECONDS = 0.5  # past this, what was read is stored and the rest is given back
 
-_WAITING = """
-FROM ingestion_document document LEFT JOIN search_progress progress ON progress.document_id = document.id
-WHERE NOT document.indexed AND (progress.not_before IS NULL OR progress.not_before <= now())
-"""
-# A claim is also the wait before the next attempt: 30 s, doubling up to about an hour.
-_CLAIM = f"""
-INSERT INTO search_progress AS held (document_id, attempts, not_before)
-SELECT document.id, 1, now() + interval '30 s' {_WAITING} ORDER BY document.id LIMIT %s
-ON CONFLICT (document_id) DO UPDATE
-SET attempts = held.attempts + 1, not_before = now() + interval '30 s' * 2 ^ least(held.attempts, 7)
-WHERE held.not_before IS NULL OR held.not_before <= now()
-RETURNING *
-"""
+_CLAIMS = Claims(Progress, waiting=Document.objects.filter(indexed=False))
+has_work = _CLAIMS.has_work
+
 _END = """
 UPDATE search_passage SET valid_to = ended.at
 FROM unnest(%s::bigint[], %s::bigint[], %s::timestamptz[]) ended (document, digest, at)
@@ -60,21 +48,10 @@ class Revision:
     rows: list[tuple[object, ...]] = field(default_factory=list)
 
 
-def has_work() -> bool:
-    with connection.cursor() as cursor:
-        cursor.execute(f"SELECT EXISTS (SELECT {_WAITING})")
-        return bool(cursor.fetchone()[0])
-
-
 def index_batch() -> bool:
     """Index some waiting documents. False when there were none."""
-    claims = sorted(Progress.objects.raw(_CLAIM, [BATCH_SIZE]), key=lambda claim: claim.pk)
-    if not claims:
+    if not (claims := _CLAIMS.take(BATCH_SIZE)):
         return has_work()  # another indexer took the same ones
-    if suspect := next((claim for claim in claims if claim.attempts > 1), None):
-        # Alone, so that a document that kills its worker is the only one to wait longer.
-        _give_back([claim for claim in claims if claim is not suspect])
-        claims = [suspect]
     _store_each(_revise_some(claims))
     return True
 
@@ -101,7 +78,7 @@ def _revise_some(claims: list[Progress]) -> list[Revision]:
     revisions = []
     for done, claim in enumerate(claims):
         if done and time.monotonic() > ends_at:
-            _give_back(claims[done:])
+            _CLAIMS.give_back(claims[done:])
             break
         try:
             revisions.append(_revise(claim, sources[claim.pk], histories.pop(claim.pk, []), in_force[claim.pk]))
@@ -186,14 +163,6 @@ def _sources_of(document_ids: list[int]) -> dict[int, Source]:
     return {pk: sources[source_id] for pk, source_id in owners.items()}
 
 
-def _give_back(claims: list[Progress]) -> None:
-    for claim in claims:
-        claim.attempts, claim.not_before = claim.attempts - 1, None
-    update_rows(claims, ["attempts", "not_before"])
-
-
 def _blame(claim: Progress) -> None:
     """The claim stays, and is the wait before the next attempt."""
-    if not connection.is_usable():
-        raise InterfaceError("The database connection was lost while indexing")
-    logger.exception("Indexing document %d failed (attempt %d)", claim.pk, claim.attempts)
+    log_fault("Indexing document %d failed (attempt %d)", claim.pk, claim.attempts)

@@ -12,6 +12,7 @@ from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from audit.locks import advisory_lock
 from ingestion.models import Change
 
 BATCH_SIZE = 1000
@@ -48,8 +49,8 @@ def read_feed(changes: QuerySet[Change], after: str, limit: int) -> FeedPage:
 
 @transaction.atomic
 def _place_batch() -> int:
+    advisory_lock("change feed")
     with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock(hashtext('change feed'))")
         cursor.execute(_PLACE, [Change.Status.APPLIED.value, BATCH_SIZE])
         return int(cursor.rowcount)
 

@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from django.contrib.auth.signals import user_logged_in, user_logged_out
 from django.contrib.sessions.backends.db import SessionStore
 from django.core.exceptions import ValidationError
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import Max
 from django.dispatch import receiver
 from django.http import HttpRequest
@@ -16,6 +16,7 @@ from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
 from audit import log
+from audit.locks import advisory_lock
 from audit.models import AuditEvent
 from monitor.accounts.request_origin import client_ip, recent_events
 from monitor.accounts.service import PASSWORD_ACTIONS, find_user
@@ -38,9 +39,9 @@ class ThrottledBackend(ModelBackend):
         if request is None or username is None:
             return super().authenticate(request, username, password, **kwargs)
         address = client_ip(request)
-        with transaction.atomic(), connection.cursor() as cursor:
+        with transaction.atomic():
             # One guess at a time from an address, or a burst would all be counted too late.
-            cursor.execute("SELECT pg_advisory_xact_lock(hashtext('login'), hashtext(%s))", [address])
+            advisory_lock(f"login:{address}")
             if _is_throttled(username, address):
                 raise _refusal(request)
             if user := super().authenticate(request, username, password):

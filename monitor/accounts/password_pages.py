@@ -22,6 +22,7 @@ from django.utils.translation import gettext_lazy
 from unfold.forms import AdminOwnPasswordChangeForm
 
 from audit import log
+from audit.locks import advisory_lock
 from audit.models import AuditEvent
 from monitor.accounts import service
 from monitor.accounts.logins import digest_of
@@ -124,8 +125,7 @@ class RecoverView(InAdminFrame, views.PasswordResetConfirmView):
 @transaction.atomic
 def _count_request(email: str, address: str) -> bool:
     """False past the limits. As for logins, the audit log is the counter."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock(hashtext('password links'))")
+    advisory_lock("password links")
     earlier, digest = recent_events(LINK_ASKED, HOUR), digest_of(email)
     if (
         earlier.filter(details__email_digest=digest).count() >= LINKS_PER_EMAIL

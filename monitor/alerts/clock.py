@@ -6,8 +6,8 @@ from typing import Any
 from django.db.models import Q, Value
 from django.db.models.functions import Least
 
+from ingestion.db.claims import LONGEST_BACKOFF
 from monitor.alerts.routing.router import digest_time
-from monitor.alerts.sending.retries import LONGEST_BACKOFF
 from monitor.engine.runs.clock import TOLERANCE
 from monitor.models.alerts import Delivery, Incident, Subscription
 

@@ -12,11 +12,11 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
-from django.db import connection as database
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from audit import log
+from audit.locks import advisory_lock
 from ingestion.db.rows import insert_rows
 from ingestion.models import Context, Source
 from ingestion.models.sources import tidy_name
@@ -61,9 +61,9 @@ def context_named(name: str, actor: User | None = None) -> Context:
     context.clean_fields()
     if found := Context.objects.named(name).first():
         return found
-    with transaction.atomic(), database.cursor() as cursor:
+    with transaction.atomic():
         # No constraint can keep two spellings apart, since older installations may hold both.
-        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(upper(unaccent(%s)), 0))", [f"context:{context}"])
+        advisory_lock("new context")
         if found := Context.objects.named(name).first():
             return found
         context, created = Context.objects.get_or_create(name__iexact=context.name, defaults={"name": context.name})

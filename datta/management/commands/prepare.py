@@ -2,9 +2,9 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.core.management import BaseCommand, call_command
-from django.db import connection
 from django.utils.translation import gettext as _
 
+from audit.locks import advisory_lock
 from monitor.accounts.roles import Role
 from monitor.accounts.service import create_user
 from monitor.common.clients import redis_client
@@ -16,9 +16,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         redis_client().ping()
-        with connection.cursor() as cursor:
-            # Machines that start together take turns. The lock ends with the connection.
-            cursor.execute("SELECT pg_advisory_lock(hashtext('datta prepare'))")
+        advisory_lock("datta prepare", until_disconnected=True)  # machines that start together migrate one at a time
         call_command("migrate", interactive=False, verbosity=options["verbosity"] - 1, skip_checks=True)
         if not User.objects.exists():
             user, password = create_user("admin", Role.ADMIN)

@@ -6,9 +6,10 @@ from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.utils import timezone
 
+from audit.locks import advisory_lock
 from ingestion.db.rows import update_rows
 from monitor.alerts.routing.reach import Audience
 from monitor.models.alerts import Delivery, Incident
@@ -85,8 +86,7 @@ class IncidentBatch:
 def incident_batch() -> Iterator[IncidentBatch]:
     """One writer at a time, among all workers and watchdogs."""
     with transaction.atomic():
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT pg_advisory_xact_lock(hashtext('incidents'))")
+        advisory_lock("incidents")
         book = IncidentBatch()
         yield book
         book.save()

@@ -13,10 +13,10 @@ from django.conf import settings
 from django.db.models import Case, F, Q, QuerySet, Value, When
 from django.db.models.functions import Greatest, Now
 
+from ingestion.db import claims
 from monitor.alerts.transports.protocol import Cause, SendError
 from monitor.models.alerts import Delivery
 
-LONGEST_BACKOFF = 3600
 OLDEST_FIRST = ("created_at", "pk")  # the parts of a split message share its `created_at`
 
 DUE = Q(next_attempt_at__lte=Now())
@@ -28,7 +28,7 @@ def pending() -> QuerySet[Delivery]:
 
 
 def backoff(failures: int) -> timedelta:
-    return timedelta(seconds=min(settings.DATTA_RETRY_DELAY * 2 ** min(failures - 1, 30), LONGEST_BACKOFF))
+    return timedelta(seconds=claims.backoff(settings.DATTA_RETRY_DELAY, failures))
 
 
 def hurry(deliveries: QuerySet[Delivery]) -> None:
@@ -105,7 +105,7 @@ def after_outage(
 
 
 def _asked(wait: float) -> timedelta:
-    return timedelta(seconds=min(wait, LONGEST_BACKOFF))
+    return timedelta(seconds=min(wait, claims.LONGEST_BACKOFF))
 
 
 def _older_than(delivery: Delivery) -> Q:

@@ -16,6 +16,7 @@ from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Now
 from django.utils.translation import gettext as _
 
+from ingestion.db.claims import RENEWALS_PER_LEASE
 from monitor.alerts.incidents.channels import FAILURES_TO_REPORT, review_channels
 from monitor.alerts.routing import reach
 from monitor.alerts.sending import disabling, retries
@@ -90,7 +91,7 @@ class Sender:
         now = time.monotonic()
         for flight in [flight for flight in self.flights.values() if flight.gives_up_at < now]:
             self._land(flight, SendError(_("O destino não concluiu a resposta a tempo.")))
-        if self.flights and now - self._renewed_at > self._lease.total_seconds() / 4:
+        if self.flights and now - self._renewed_at > self._lease.total_seconds() / RENEWALS_PER_LEASE:
             pending().filter(holder=self._holder).update(next_attempt_at=Now() + self._lease)
             self._renewed_at = now
 

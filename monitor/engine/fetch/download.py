@@ -9,6 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from redis import RedisError
 
+from ingestion.db.claims import backoff
 from ingestion.db.compression import pack
 from ingestion.reading import reader_signature
 from ingestion.reading.addresses import lasting_address
@@ -177,4 +178,4 @@ def _retry(job: Job, most: int = MOST_ATTEMPTS, seconds: float | None = None) ->
     job.attempts += 1
     if job.attempts >= most:
         return None
-    return Later(job, settings.DATTA_RETRY_DELAY * 2 ** (job.attempts - 1) if seconds is None else seconds)
+    return Later(job, backoff(settings.DATTA_RETRY_DELAY, job.attempts) if seconds is None else seconds)

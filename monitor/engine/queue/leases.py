@@ -15,6 +15,7 @@ from django.db.models import F, QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
 
+from ingestion.db.claims import RENEWALS_PER_LEASE
 from monitor.common import heartbeat
 from monitor.engine.queue.claims import Claim
 from monitor.engine.queue.waking import wake_stage
@@ -23,7 +24,6 @@ from monitor.models import Job, Run
 logger = logging.getLogger(__name__)
 
 MOST_CRASHES = 4
-RENEWALS_PER_LEASE = 4
 
 # A job whose worker died is a suspect. Suspects are taken one at a time, so that a poisonous one is blamed alone.
 _CLAIM = """

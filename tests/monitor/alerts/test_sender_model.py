@@ -8,7 +8,8 @@ from django.conf import settings
 from django.utils import timezone
 from hypothesis import strategies as st
 
-from monitor.alerts.sending.retries import DUE, LONGEST_BACKOFF, pending
+from ingestion.db.claims import LONGEST_BACKOFF
+from monitor.alerts.sending.retries import DUE, pending
 from monitor.alerts.sending.sender import Sender
 from monitor.alerts.service.channels import prepare_channel, save_channel
 from monitor.alerts.service.subscriptions import retry_delivery

@@ -4,6 +4,7 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from ingestion.search import finding
+from monitor.engine.queue import background
 from monitor.models import Job, Monitoring
 from monitor.research import indexer
 from monitor.sources.service import context_named, update_source
@@ -152,6 +153,6 @@ def test_the_indexer_yields_to_syncs_but_is_not_starved(ask, monkeypatch):
     assert Job.objects.update(not_before=march(1))
     indexer.work()
     assert found(ask("tarifa")) == []
-    monkeypatch.setattr(indexer, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(background, "LONGEST_WAIT_SECONDS", 0)
     indexer.work()
     assert found(ask("tarifa")) == ["1"]

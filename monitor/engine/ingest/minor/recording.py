@@ -6,12 +6,12 @@ from datetime import datetime
 from itertools import accumulate
 from typing import Any
 
-from django.db import connection
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from audit import log
+from audit.locks import advisory_lock
 from audit.models import AuditEvent
 from ingestion.db.rows import insert_rows, update_rows
 from ingestion.diff import AsideChange
@@ -54,8 +54,7 @@ def record_minor(seen: Sequence[Seen]) -> list[AuditEvent]:
 
 def lock_source(source_id: int) -> None:
     """Until the transaction ends, so that two workers make one notice of one template change."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended('minor changes', %s))", [source_id])
+    advisory_lock(f"minor changes:{source_id}")
 
 
 def _record(run: Run, seen: Sequence[Seen]) -> None:
