@@ -178,8 +178,11 @@ class Walk:
             key = lasting_address(address)
         elif lasting_address(address) != address and names_document(label):
             key = lasting_address(address), label
-        elif self.has_random_tokens and names_document(entry.place.label) and has_random_part(address):
-            key = shape(address), label
+        elif self.has_random_tokens and has_random_part(address) and (handle := self._by_handle(address, entry.place)):
+            key = handle, shape(address)
+            # A random part may choose the file. It is taken for a token only while one of the pages is out of date.
+            if (first := self._first_with_a_token.get(key)) and _last_read(first.parent) == _last_read(entry.parent):
+                return False
         else:
             return False
         first = self._first_with_a_token.setdefault(key, entry)
@@ -193,12 +196,12 @@ class Walk:
 
     def _recognise(self, entries: list[Entry]) -> None:
         """Give each new address the target of the same link under its last token, where there is no doubt which."""
-        for key_of in (_by_lasting_address, _by_handle) if self.variations else (_by_lasting_address,):
+        for key_of in (_by_lasting_address, self._by_handle) if self.variations else (_by_lasting_address,):
             keys = {entry: key for entry in entries if not entry.known and (key := key_of(entry.address, entry.place))}
             counts = Counter(keys.values())
             for entry, key in keys.items():
                 former = [known for known in self._former[key] if known.pk not in self._taken]
-                if key_of is _by_handle:
+                if key_of is not _by_lasting_address:
                     former = [known for known in former if self._only_rotated(known.address, entry.address)]
                 former = [known for known in former if known.document_id] or former[-1:]
                 if counts[key] == len(former) == 1:
@@ -209,11 +212,24 @@ class Walk:
         parts = differing_parts(old, new)
         return self.is_rotation(old, new) and ORIGIN not in parts and (parts.startswith("?") or has_random_part(new))
 
+    def _by_handle(self, address: str, place: Place) -> object:
+        """A link's label or file name tells it apart within one list, whichever of the list's pages it is on."""
+        page = place.page
+        while (known := self._by_id.get(page or 0)) and known.place.leads == Leads.LIST_PAGE:
+            if (page := known.place.page or 0) >= known.pk:
+                break  # pages may list each other, and this one was not found through an earlier one
+        handle = place.label or own_name(address)
+        return (handle, page) if handle else None
+
+    @cached_property
+    def _by_id(self) -> dict[int, Known]:
+        return {known.pk: known for known in self.known}
+
     @cached_property
     def _former(self) -> defaultdict[object, list[Known]]:
         former = defaultdict(list)
         for known in self.known:
-            for key_of in (_by_lasting_address, _by_handle):
+            for key_of in (_by_lasting_address, self._by_handle):
                 former[key_of(known.address, known.place)].append(known)
         return former
 
@@ -252,8 +268,3 @@ def _by_lasting_address(address: str, place: Place) -> object:
     if unsigned(address) != address:
         return lasting
     return lasting, place.label, None if names_document(place.label) else place.page
-
-
-def _by_handle(address: str, place: Place) -> object:
-    handle = place.label or own_name(address)
-    return (handle, None if names_document(place.label) else place.page) if handle else None

@@ -203,3 +203,18 @@ def test_act_that_is_down_during_a_move_is_not_removed_and_keeps_its_history(ori
     assert {(run.status, run.pages_skipped) for run in (sync(source) for _ in range(4))} == {("PARTIAL", 0)}
     origin.serve("/atos/p2.htm", act(2, days=5))
     assert (sync(source).status, news()) == ("COMPLETED", [("MODIFIED", "Portaria nº 2")])
+
+
+def test_annexes_that_differ_only_in_a_random_part_stay_apart_after_one_was_uploaded_again(origin):
+    def publish(number, days=30):
+        annex = origin.serve(f"/arquivos/{secrets.token_hex(16)}/anexo.htm", act(number, days))
+        origin.serve(f"/ato{number}", listing({annex: "Anexo I"}).replace("Legislação", f"Ato {number}"))
+
+    publish(1)
+    source = add_source(origin.serve("/", index("/ato1")), max_depth=2)
+    publish(1)
+    sync(source)
+    publish(2)
+    origin.serve("/", index("/ato2", "/ato1"))
+    assert [sync(source).status for _ in range(2)] == ["COMPLETED", "NO_CHANGES"]
+    assert news() == [("MODIFIED", "Legislação"), ("NEW", "Ato 2"), ("NEW", "Portaria nº 2")]
