@@ -37,6 +37,7 @@ INSTALLED_APPS = [
     "monitor.proof",
     "monitor.research",
     "monitor.legislative",
+    "monitor.norms",
     "monitor.documents",
     "monitor.sources",
     "monitor.ui",

@@ -1,0 +1,42 @@
+"""The rows of norms, and the popular names that lead to them."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from ingestion import norms
+from ingestion.norms.norm import BRAZIL, norm_of_urn, slug
+from monitor.models.norms import Norm, PopularName
+
+_SHIPPED = frozenset(map(slug, norms.POPULAR_NAMES))
+
+
+def rows_of(values: Iterable[norms.Norm | None]) -> dict[str, Norm]:
+    """The rows by key, created where missing. A norm whose authority or year is unsure has none."""
+    wanted: dict[str, norms.Norm] = {}
+    for value in values:
+        if value and (key := value.key) and not (key in wanted and wanted[key].signed_on):
+            wanted[key] = value
+    rows = Norm.objects.in_bulk(wanted, field_name="key")
+    # Sorted, so that two workers that add the same norms never wait for each other in a circle.
+    if missing := sorted(wanted.keys() - rows.keys()):
+        created = [Norm(key=key, urn=wanted[key].urn or key, name=wanted[key].name) for key in missing]
+        Norm.objects.bulk_create(created, ignore_conflicts=True)
+        rows |= Norm.objects.in_bulk(missing, field_name="key")
+    return rows
+
+
+def given_names() -> dict[str, norms.Norm]:
+    """The curators' names, which the pass looks for in every text."""
+    named = PopularName.objects.filter(document=None).values_list("name", "norm__urn")
+    return {name: value for name, urn in named if (value := norm_of_urn(urn))}
+
+
+def known_names() -> dict[str, norms.Norm]:
+    """The curators' names, and those that texts give to one national norm and to no other norm."""
+    learnt: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for key, name, urn in PopularName.objects.exclude(document=None).values_list("slug", "name", "norm__urn"):
+        learnt[key].setdefault(urn, name)
+    given = given_names()
+    taken = _SHIPPED | set(map(slug, given))
+    sure = [next(iter(names.items())) for key, names in learnt.items() if len(names) == 1 and key not in taken]
+    return {name: value for urn, name in sure if (value := norm_of_urn(urn)) and value.place == BRAZIL} | given

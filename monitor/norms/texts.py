@@ -1,0 +1,42 @@
+"""The texts that DATTA holds of a norm, and what they would be with the amendments that they still lack."""
+
+from collections.abc import Iterable, Sequence
+from datetime import date
+from itertools import groupby
+
+from ingestion import norms
+from ingestion.models import Document
+from ingestion.reading.model import Provision
+from ingestion.versions.snapshots import reading_of
+from monitor.models.norms import Amendment, AmendmentState, DocumentNorm
+
+
+def provisions_of(document: Document) -> Sequence[Provision]:
+    """The text that the pass last read. It is that of a pending change, if the source shows one."""
+    identity = DocumentNorm.objects.filter(document=document).select_related("snapshot").first()
+    return reading_of(identity.snapshot, document.source.rules).provisions if identity and identity.snapshot else ()
+
+
+def act_order(act: norms.Norm) -> tuple[date, int, str]:
+    """Sorts acts from the oldest."""
+    number = act.number.partition("-")[0]
+    return act.signed_on or date(act.year or 1, 1, 1), int(number) if number.isdecimal() else 0, act.key or ""
+
+
+def in_order(amendments: Iterable[Amendment]) -> list[Amendment]:
+    return sorted(amendments, key=lambda each: (act_order(each.act_norm.value), each.position))
+
+
+def unconsolidated(document: Document) -> list[Amendment]:
+    """The amendments that this document does not show yet, from the oldest act."""
+    lacking = Amendment.objects.filter(
+        comparisons__document=document, comparisons__state=AmendmentState.ANNOUNCED, in_force=True
+    )
+    return in_order(lacking.select_related("norm", "act_norm"))
+
+
+def projected_text(document: Document, on: date | None = None) -> norms.Projection | None:
+    """DATTA's own, unofficial text; None when nothing is lacking. `on` leaves out what takes effect after that day."""
+    due = [each for each in unconsolidated(document) if not (on and each.effective_on and each.effective_on > on)]
+    acts = [[each.value for each in act] for _, act in groupby(due, key=lambda each: each.act_norm_id)]
+    return norms.consolidate(provisions_of(document), acts) if acts else None
