@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from ingestion.diff import Difference, Kind, LinkChange, ProvisionChange, Segment, compare, redline
+from ingestion.diff.model import KIND_LABELS
 from ingestion.reading import Reading, read
 
 SAME, CHANGED, TROUBLE = 0, 1, 2
@@ -21,14 +22,7 @@ LINKS_SHOWN = 50
 ASIDE_SHOWN = 50
 
 BOLD, DIM, RED, GREEN, YELLOW, CYAN = "1", "2", "31", "32", "33", "36"
-KINDS = {
-    Kind.ADDED: ("incluído", GREEN),
-    Kind.MODIFIED: ("alterado", YELLOW),
-    Kind.REVOKED: ("revogado", RED),
-    Kind.REMOVED: ("suprimido", RED),
-    Kind.RENUMBERED: ("renumerado", CYAN),
-    Kind.ANNOTATED: ("anotado", CYAN),
-}
+KIND_COLOURS = {Kind.ADDED: GREEN, Kind.MODIFIED: YELLOW, Kind.REVOKED: RED, Kind.REMOVED: RED}
 # Control and bidirectional characters would let a source rewrite what the terminal shows.
 _UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -153,7 +147,7 @@ def _difference_lines(difference: Difference) -> Iterator[str]:
 
 
 def _change_title(change: ProvisionChange) -> str:
-    word, colour = KINDS[change.kind]
+    word, colour = KIND_LABELS[change.kind], KIND_COLOURS.get(change.kind, CYAN)
     if change.old_path:
         word = "mudou de lugar" if change.has_only_moved else word
         word += f" (era {change.old_path})" if change.old_path != change.path else ""

@@ -15,6 +15,21 @@ class Kind(StrEnum):
     ANNOTATED = "ANNOTATED"
 
 
+def gettext_noop(message: str) -> str:
+    """Marks a message for the catalogue without importing Django. Screens and alerts translate it."""
+    return message
+
+
+KIND_LABELS = {
+    Kind.ADDED: gettext_noop("incluído"),
+    Kind.MODIFIED: gettext_noop("alterado"),
+    Kind.REVOKED: gettext_noop("revogado"),
+    Kind.REMOVED: gettext_noop("suprimido"),
+    Kind.RENUMBERED: gettext_noop("renumerado"),
+    Kind.ANNOTATED: gettext_noop("anotado"),
+}
+
+
 class ProvisionChange(NamedTuple):
     """One provision that differs; the side on which it does not exist is empty."""
 

@@ -1,10 +1,11 @@
 """A norm as a value: what is known of it, its LexML URN and its name."""
 
 import re
-import unicodedata
 from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
+
+from ingestion.reading.folding import fold_letters
 
 BRAZIL, FEDERAL, STATE, MUNICIPAL, DISTRICT = "br", "federal", "estadual", "municipal", "distrital"
 CONSTITUTION, PROVISIONAL_MEASURE, NR, SUBMODULE = (
@@ -30,7 +31,7 @@ _URN = re.compile(r"urn:lex:(br[\w.;-]*):([\w.;,-]+):([\w.]+):(\d{4})(-\d\d-\d\d
 
 def plain(text: str) -> str:
     """Lower case, with no accents."""
-    return unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
+    return fold_letters(text).encode("ascii", "ignore").decode()
 
 
 @lru_cache(maxsize=4096)

@@ -1,7 +1,6 @@
 """Tables of contents and closing indexes. Their entries are text but not structure; their page numbers are layout."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
@@ -9,6 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ingestion.reading.files.openings import is_labelled
+from ingestion.reading.folding import fold_letters
 from ingestion.reading.model import Block, Provision
 
 FEWEST_ENTRIES_WITHOUT_HEADING = 3
@@ -89,7 +89,7 @@ def _candidates(blocks: list[Block]) -> Iterator[int]:
 
 
 def _key(text: str) -> str:
-    plain = unicodedata.normalize("NFKD", text[: 3 * KEY_CHARACTERS].lower().partition("(art")[0])
+    plain = fold_letters(text[: 3 * KEY_CHARACTERS].lower().partition("(art")[0])
     return _NOT_IN_KEY.sub("", plain)[:KEY_CHARACTERS]
 
 

@@ -1,14 +1,13 @@
 """Text as the index holds it: words without case, accents or punctuation. Done here, so no locale has a say."""
 
 import re
-import unicodedata
 
+from ingestion.reading.folding import fold_letters
 from ingestion.reading.structure.address import Address, part_key
 
 LONGEST_WORD = 60
 TOKENS_REMEMBERED = 100_000
 
-_UNWRITTEN = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d\u2060\ufeff]")
 _ORDINAL_SIGN = re.compile(r"[ºª°]s?")
 _TYPED_ORDINAL = re.compile(r"(?<=\d)[oa]\b")
 _WORD = re.compile(r"(?<!\d\.)\d{1,3}(?:\.\d{3})+(?!\.?\d)|\d+|[^\W\d_]+|§")
@@ -20,7 +19,7 @@ class _Folded(dict[str, str]):
     def __missing__(self, token: str) -> str:
         if len(self) >= TOKENS_REMEMBERED:
             self.clear()
-        plain = _UNWRITTEN.sub("", unicodedata.normalize("NFKD", _ORDINAL_SIGN.sub(" ", token)).casefold())
+        plain = fold_letters(_ORDINAL_SIGN.sub(" ", token))
         words = _WORD.findall(_TYPED_ORDINAL.sub("", plain))
         folded = self[token] = "".join([" " + word.replace(".", "")[:LONGEST_WORD] for word in words])
         return folded

@@ -12,6 +12,7 @@ from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext_lazy as _
 
 from ingestion import diff
+from ingestion.diff.model import KIND_LABELS
 from monitor.documents.ignore_patterns import may_ignore
 from monitor.ui.templatetags.screens import address_with
 
@@ -19,14 +20,6 @@ register = template.Library()
 
 PROVISIONS_PER_PART = 100
 LINKS_UNFOLDED = 5  # more would bury the provisions that changed with them
-KINDS = {
-    diff.Kind.ADDED: _("Incluído"),
-    diff.Kind.MODIFIED: _("Alterado"),
-    diff.Kind.REVOKED: _("Revogado"),
-    diff.Kind.REMOVED: _("Removido"),
-    diff.Kind.RENUMBERED: _("Renumerado"),
-    diff.Kind.ANNOTATED: _("Anotado"),
-}
 _MARKUP = {"same": "{}", "removed": "<del>{}</del>", "added": "<ins>{}</ins>"}
 
 Entries = Sequence[Mapping[str, Any]]
@@ -78,7 +71,7 @@ def redline_words(old: str, new: str) -> SafeString:
 
 def _row(number: int, entry: Mapping[str, Any], *, side: bool) -> dict[str, Any]:
     segments = diff.redline(entry["old"] or "", entry["new"] or "")
-    row = {**entry, "number": number, "label": KINDS[entry["kind"]]}
+    row = {**entry, "number": number, "label": _(KIND_LABELS[entry["kind"]]).capitalize()}
     if side:
         before = _spaced_as(entry["old"] or "", [each for each in segments if each.kind != "added"])
         return row | {"before": _marked(before), "after": _marked(each for each in segments if each.kind != "removed")}

@@ -14,6 +14,7 @@ from django.utils import translation
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
+from ingestion.reading.folding import fold_letters
 from monitor.common.spreadsheets import FORMULA_STARTS
 from monitor.models import Connection, Monitoring
 from monitor.schedule import PRESETS
@@ -59,8 +60,7 @@ _CLOCK = re.compile(r"([0-9]{1,2})(?:[:h]([0-9]{2})(?::00|h|min)?|h) ?([ap]m)?",
 
 def fold(text: str) -> str:
     """Words alone, with no accents, capitals or punctuation."""
-    letters = "".join(char for char in unicodedata.normalize("NFKD", text) if not unicodedata.combining(char))
-    return " ".join(re.findall(r"[^\W_]+", letters.casefold()))
+    return " ".join(re.findall(r"[^\W_]+", fold_letters(text)))
 
 
 def heading_of(column: str) -> str:
