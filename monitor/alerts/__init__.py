@@ -1,1 +1,1 @@
-"""Whom to tell, and how: channels, subscriptions, deliveries and incidents."""
+"""Who is told and how: `routing` picks the recipients, `wording` writes the message, `sending` sends and retries it."""

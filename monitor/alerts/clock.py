@@ -1,4 +1,4 @@
-"""Resuming deliveries and reminders that a clock running ahead put off."""
+"""After the system clock is set back, bring forward the deliveries and reminders that it had put in the future."""
 
 from datetime import datetime, timedelta
 from typing import Any

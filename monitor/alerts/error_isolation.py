@@ -1,4 +1,4 @@
-"""Keeping one bad record from silencing everything that comes after it."""
+"""Keeping an error in one record from stopping the alerts of the records after it."""
 
 import logging
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ logger = logging.getLogger(__name__)
 
 @contextmanager
 def contained(what: str) -> Iterator[None]:
-    """Log a fault and go on after the block. The database's errors pass: they spoil the transaction."""
+    """Log an error and go on after the block. Database errors are raised, since they abort the transaction."""
     try:
         yield
     except Error:

@@ -24,7 +24,7 @@ MOST_INCIDENTS = 50
 EXCERPTS = 20
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
-Entry = tuple[datetime, str, notices.Story]
+Entry = tuple[datetime, str, notices.Section]
 
 
 @require_safe
@@ -38,19 +38,21 @@ def feed(request: HttpRequest, pk: int, token: str) -> HttpResponse:
     page = notices.address_of("admin:alerts_subscription_change", pk)
     atom = Atom1Feed(_xml(f"DATTA · {subscription}"), page, "", author_name="DATTA", feed_url=subscription.feed_url)
     entries = sorted([*_changes(subscription), *_incidents(subscription)], key=lambda entry: entry[0], reverse=True)
-    for moment, suffix, story in entries:
-        html = render_to_string("alerts/story.html", {"story": story})
-        url = story.links[0][1]
-        atom.add_item(_xml(story.title), url, _xml(html), unique_id=url + suffix, pubdate=moment, updateddate=moment)
+    for moment, suffix, section in entries:
+        html = render_to_string("alerts/section.html", {"section": section})
+        url = section.links[0][1]
+        atom.add_item(_xml(section.title), url, _xml(html), unique_id=url + suffix, pubdate=moment, updateddate=moment)
     return HttpResponse(atom.writeString("utf-8"), content_type=atom.content_type)
 
 
 def _changes(subscription: Subscription) -> Iterator[Entry]:
     entries = subscription.entries.select_related("change__document__source").order_by("-change")
     for position, entry in enumerate(entries.defer("change__provisions", "change__links")[:MOST_CHANGES]):
-        story = notices.change_story(entry.change, entry.matches, EXCERPTS if position < CHANGES_WITH_WORDING else 0)
-        story.title = f"{story.title}: {entry.change.as_told.summary}"
-        yield entry.change.detected_at, "", story
+        section = notices.change_section(
+            entry.change, entry.matches, EXCERPTS if position < CHANGES_WITH_WORDING else 0
+        )
+        section.title = f"{section.title}: {entry.change.as_told.summary}"
+        yield entry.change.detected_at, "", section
 
 
 def _incidents(subscription: Subscription) -> Iterator[Entry]:
@@ -62,9 +64,9 @@ def _incidents(subscription: Subscription) -> Iterator[Entry]:
         recent = recent.filter(Q(connection__context=subscription.context_id) | Q(connection=None))
     candidates = recent.select_related("connection")[: 10 * MOST_INCIDENTS]
     for incident in islice((each for each in candidates if reach.concerns(subscription, each)), MOST_INCIDENTS):
-        yield incident.opened_at, "", notices.incident_story(incident, Delivery.Kind.OPENED)
+        yield incident.opened_at, "", notices.incident_section(incident, Delivery.Kind.OPENED)
         if incident.resolved_at:
-            yield incident.resolved_at, "#resolved", notices.incident_story(incident, Delivery.Kind.RESOLVED)
+            yield incident.resolved_at, "#resolved", notices.incident_section(incident, Delivery.Kind.RESOLVED)
 
 
 def _xml(text: str) -> str:

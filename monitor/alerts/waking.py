@@ -1,22 +1,24 @@
-"""Waking the alerts' worker: at once when a run closes, and at each tick if anything was left behind."""
+"""What the alerts' worker has left to do. It is woken when a run closes, and at each tick while work is left."""
 
 from typing import Any
 
-from django.db import connection
+from django.db.models import QuerySet
 
+from monitor.alerts.sending.retries import DUE, pending
 from monitor.common.clients import redis_client
 from monitor.engine.queue.waking import wake
+from monitor.models import Detection, Run
 
 TASK = "alerts.work"
 SWEPT_KEY = "datta:alerts:swept"
 
-# Asked at every tick, so it is spared the cost of building three querysets.
-_HAS_WORK = """
-SELECT EXISTS (SELECT FROM alerts_delivery WHERE status = 'PENDING' AND next_attempt_at <= now())
-    OR EXISTS (SELECT FROM monitor_run WHERE NOT assessed AND status <> 'RUNNING')
-    OR EXISTS (SELECT FROM monitor_detection JOIN monitor_run run ON run.id = run_id
-               WHERE NOT routed AND status <> 'RUNNING')
-"""
+
+def unrouted() -> QuerySet[Detection]:
+    return Detection.objects.filter(routed=False).exclude(run__status=Run.Status.RUNNING)
+
+
+def unassessed() -> QuerySet[Run]:
+    return Run.objects.filter(assessed=False).exclude(status=Run.Status.RUNNING)
 
 
 def call(**_: Any) -> None:
@@ -24,7 +26,6 @@ def call(**_: Any) -> None:
 
 
 def call_if_needed(**_: Any) -> None:
-    with connection.cursor() as cursor:
-        cursor.execute(_HAS_WORK)
-        if cursor.fetchone()[0] or not redis_client().exists(SWEPT_KEY):
-            call()
+    backlogs = (pending().filter(DUE), unassessed(), unrouted())
+    if not redis_client().exists(SWEPT_KEY) or any(rows.exists() for rows in backlogs):
+        call()

@@ -20,7 +20,7 @@ from monitor.engine.queue.waking import is_stopping
 
 logger = logging.getLogger(__name__)
 
-SHIFT_KEY = "datta:alerts:shift"
+LOCK_KEY = "datta:alerts:lock"
 CALLED_KEY = "datta:alerts:called"
 SWEEP_SECONDS = 60
 POLL_SECONDS = 0.2
@@ -32,13 +32,13 @@ def work() -> None:
     The lock is only for that: two at once, after Redis is flushed, still route and claim each row once.
     """
     redis = redis_client()
-    lock = redis.lock(SHIFT_KEY, timeout=settings.DATTA_LEASE_SECONDS, blocking=False)
+    lock = redis.lock(LOCK_KEY, timeout=settings.DATTA_LEASE_SECONDS, blocking=False)
     redis.set(CALLED_KEY, 1, ex=SWEEP_SECONDS)
     if not lock.acquire():
         return
     try:
         redis.delete(CALLED_KEY)
-        _shift(lock.reacquire)
+        _work_until_idle(lock.reacquire)
     finally:
         with suppress(RedisError):
             lock.release()
@@ -46,17 +46,17 @@ def work() -> None:
         call()
 
 
-def _shift(keep_lock: Callable[[], object]) -> None:
-    courier = Sender()
+def _work_until_idle(keep_lock: Callable[[], object]) -> None:
+    sender = Sender()
     while not is_stopping() and (steps := _steps(keep_lock)):
         more = [_isolated(step) for step in steps]
-        courier.dispatch()
-        if not courier.flights and not any(more):
+        sender.dispatch()
+        if not sender.in_progress and not any(more):
             return
-        courier.collect(POLL_SECONDS)
-    courier.takes_more = False
-    while courier.flights:
-        courier.collect(POLL_SECONDS)
+        sender.collect(POLL_SECONDS)
+    sender.takes_more = False
+    while sender.in_progress:
+        sender.collect(POLL_SECONDS)
 
 
 def _steps(keep_lock: Callable[[], object]) -> list[Callable[[], bool | None]]:

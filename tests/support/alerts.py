@@ -33,7 +33,7 @@ def subscribe(channel=None, owner=None, **values):
 
 
 def deliver():
-    """One shift, with the sweep that is otherwise made once a minute."""
+    """Run the worker until it is idle, with the sweep that is otherwise made once a minute."""
     redis_client().delete(SWEPT_KEY)
     worker.work()
 

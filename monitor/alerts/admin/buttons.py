@@ -32,7 +32,7 @@ class WithButtons(ReadOnlyAdmin):
         return found
 
     def state_of(self, instance: Any) -> str:
-        """What its buttons depend on. A page sends it back as `seen`, and a button of an outdated page is refused."""
+        """The state that the buttons depend on. The page sends it back as `seen`, so an outdated page is refused."""
         return ""
 
     def _view_of(self, name: str) -> Callable[..., Any]:

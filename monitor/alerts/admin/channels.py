@@ -86,7 +86,7 @@ class ChannelAdmin(WithButtons, SharedFormAdmin, AdminsOnlyAdmin):  # type: igno
         stuck = tried.undelivered().exclude(error="")
         last = tried.filter(holder=None)
         last_error = Coalesce(Subquery(stuck.values("error")[:1]), Subquery(last.values("error")[:1]))
-        return Channel.objects.annotate(wishes=Count("subscriptions"), last_error=last_error).order_by("-pk")
+        return Channel.objects.annotate(subscribed=Count("subscriptions"), last_error=last_error).order_by("-pk")
 
     def get_readonly_fields(self, request: HttpRequest, obj: Channel | None = None) -> list[str]:
         return ["kind"] if obj else []
@@ -100,7 +100,7 @@ class ChannelAdmin(WithButtons, SharedFormAdmin, AdminsOnlyAdmin):  # type: igno
 
     @admin.display(description=_("assinaturas"))
     def subscribers(self, channel: Any) -> str:
-        return str(channel.wishes or badge(_("Nenhuma: não recebe avisos"), "warning"))
+        return str(channel.subscribed or badge(_("Nenhuma: não recebe avisos"), "warning"))
 
     @admin.display(description=_("situação"))
     def health(self, channel: Any) -> str:

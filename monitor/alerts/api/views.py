@@ -25,14 +25,14 @@ from monitor.models.alerts import Channel, Delivery, DeliveryItem, Incident, Sub
 
 class EditableViewSet(mixins.CreateModelMixin, mixins.UpdateModelMixin, mixins.DestroyModelMixin, ReadOnlyViewSet):
     def lock_object(self) -> Any:
-        """Two edits of one object take turns, so that neither writes back what it read before the other."""
+        """Lock the row, so that one of two simultaneous edits does not write old values over the other."""
         found = self.get_object()
         type(found).objects.select_for_update(no_key=True).filter(pk=found.pk).first()
         return self.get_object()
 
     @transaction.atomic
     def update(self, request: Request, *args: Any, **kwargs: Any) -> Response:
-        # PUT too keeps the fields that it does not send, since what was read lacks the write-only ones.
+        # PUT also keeps the fields that it omits, because a client cannot read the write-only ones to resend them.
         serializer = self.get_serializer(self.lock_object(), request.data, partial=True)
         serializer.is_valid(raise_exception=True)
         self.perform_update(serializer)

@@ -1,1 +1,1 @@
-"""Noticing that silence cannot be trusted, saying so once, and saying when it can again."""
+"""Opening an incident when changes may be going unnoticed, and resolving it when checks work again."""

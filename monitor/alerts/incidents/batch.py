@@ -87,9 +87,9 @@ def incident_batch() -> Iterator[IncidentBatch]:
     """One writer at a time, among all workers and watchdogs."""
     with transaction.atomic():
         advisory_lock("incidents")
-        book = IncidentBatch()
-        yield book
-        book.save()
+        batch = IncidentBatch()
+        yield batch
+        batch.save()
 
 
 def _next_reminder(incident: Incident, now: datetime) -> datetime:

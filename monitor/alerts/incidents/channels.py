@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from monitor.alerts.incidents.batch import IncidentBatch, incident_batch
 from monitor.alerts.routing import reach
 from monitor.alerts.sending.retries import pending
-from monitor.alerts.wording import advice as wording
+from monitor.alerts.wording import advice
 from monitor.models.alerts import Channel, Delivery, Incident
 
 FAILURES_TO_REPORT = 5
@@ -18,13 +18,13 @@ _KIND = Incident.Kind.CHANNEL_FAILING
 
 
 def review_channels() -> None:
-    with incident_batch() as book:
+    with incident_batch() as batch:
         troubles = {trouble.topic: trouble for trouble in (*_failing(), *_disabled())}
-        for incident in book.load(kind=_KIND):
+        for incident in batch.load(kind=_KIND):
             if incident.topic not in troubles:
-                _settle(book, incident)
+                _settle(batch, incident)
         for trouble in troubles.values():
-            book.report(trouble)
+            batch.report(trouble)
 
 
 def _failing() -> Iterator[Incident]:
@@ -35,7 +35,7 @@ def _failing() -> Iterator[Incident]:
     for channel, deliveries in by_channel.items():
         # Everyone reads incidents, so the recipients are named only in the log.
         errors = list(dict.fromkeys(delivery.error for delivery in deliveries))
-        yield _incident(channel, deliveries, "\n".join(errors[:ERRORS_SHOWN]), str(wording.BY_KIND[_KIND]))
+        yield _incident(channel, deliveries, "\n".join(errors[:ERRORS_SHOWN]), str(advice.BY_KIND[_KIND]))
 
 
 def _disabled() -> Iterator[Incident]:
@@ -48,19 +48,19 @@ def _disabled() -> Iterator[Incident]:
         )
 
 
-def _incident(channel: Channel | None, stuck: Sequence[Delivery], detail: str, advice: str) -> Incident:
+def _incident(channel: Channel | None, stuck: Sequence[Delivery], detail: str, remedy: str) -> Incident:
     return Incident(
         topic=f"channel:{channel.pk if channel else 'users'}",
         kind=_KIND,
         title=f"{_KIND.label}: {channel or _('e-mail dos usuários')}",
         detail=detail,
-        advice=advice,
+        advice=remedy,
         state={"lanes": [each.lane for each in stuck], "deliveries": [each.pk for each in stuck], "dropped": False},
     )
 
 
-def _settle(book: IncidentBatch, incident: Incident) -> None:
-    """Cancelling what was stuck mends nothing, so it is never announced as a recovery."""
+def _settle(batch: IncidentBatch, incident: Incident) -> None:
+    """Resolve it once its recipients work again. Cancelling the stuck messages is never announced as a recovery."""
     stuck = Delivery.objects.filter(pk__in=incident.state.get("deliveries", ())).select_related("channel", "user")
     unsent = [delivery for delivery in stuck if delivery.status != Delivery.Status.SENT]
     if any(delivery.status == Delivery.Status.PENDING for delivery in unsent):
@@ -68,9 +68,9 @@ def _settle(book: IncidentBatch, incident: Incident) -> None:
     still_wanted = [delivery for delivery in unsent if reach.still_receives(delivery)]
     if all(map(_works_again, still_wanted)):
         has_recovered = len(unsent) < len(stuck) or bool(still_wanted and incident.state["dropped"])
-        book.resolve(incident.topic, tell=has_recovered)
+        batch.resolve(incident.topic, tell=has_recovered)
     else:
-        book.keep(incident).state["dropped"] = True
+        batch.keep(incident).state["dropped"] = True
 
 
 def _works_again(dropped: Delivery) -> bool:

@@ -1,4 +1,4 @@
-"""Trouble that no run reports: it shows only as time passes."""
+"""Incidents that only the passing of time reveals: overdue runs and silent sources. Reminders too."""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -21,33 +21,33 @@ LONGEST_RUN = timedelta(hours=6)
 
 
 def sweep() -> None:
-    with incident_batch() as book:
-        for incident in book.load(connection__archived_at__isnull=False):
-            if incident.kind != Kind.UNSTABLE:  # which may still owe a change
-                book.resolve(incident.topic, tell=False)
-        book.load(kind=Kind.OVERDUE)  # resolved by the next run to end
-        for overdue in _overdue(book.now):
-            book.report(overdue)
-        _keep_only(book, Kind.SILENT, list(_silent(book.now)))
-        for incident in book.load(remind_at__lte=book.now):
-            book.remind(incident)
+    with incident_batch() as batch:
+        for incident in batch.load(connection__archived_at__isnull=False):
+            if incident.kind != Kind.UNSTABLE:  # `unstable.settle` resolves those, after alerting on the last flip
+                batch.resolve(incident.topic, tell=False)
+        batch.load(kind=Kind.OVERDUE)  # resolved by the next run to end
+        for overdue in _overdue(batch.now):
+            batch.report(overdue)
+        _keep_only(batch, Kind.SILENT, list(_silent(batch.now)))
+        for incident in batch.load(remind_at__lte=batch.now):
+            batch.remind(incident)
 
 
 def when(moment: datetime) -> str:
     return f"{timezone.localtime(moment):%d/%m/%Y %H:%M}"
 
 
-def _keep_only(book: IncidentBatch, kind: Incident.Kind, troubles: list[Incident]) -> None:
+def _keep_only(batch: IncidentBatch, kind: Incident.Kind, troubles: list[Incident]) -> None:
     topics = {trouble.topic for trouble in troubles}
-    for incident in book.load(kind=kind):
+    for incident in batch.load(kind=kind):
         if incident.topic not in topics:
-            book.resolve(incident.topic)
+            batch.resolve(incident.topic)
     for trouble in troubles:
-        book.report(trouble)
+        batch.report(trouble)
 
 
 def _overdue(now: datetime) -> Iterator[Incident]:
-    """A free source is started by the next tick, or else the watchdog speaks: only a busy one can be late."""
+    """Runs that are taking too long. A source that never starts is the watchdog's concern."""
     late = Q(connection__monitoring__next_check_at__lt=now - OVERDUE_AFTER, started_at__lt=now - OVERDUE_AFTER)
     running = Run.objects.filter(status=Run.Status.RUNNING, connection__archived_at=None).defer("state")
     for run in running.filter(late | Q(started_at__lt=now - LONGEST_RUN)).select_related("connection"):

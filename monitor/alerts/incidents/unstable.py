@@ -1,4 +1,4 @@
-"""A page that keeps flipping between two texts gets one notice, and a last word on where it came to rest."""
+"""A page that keeps flipping between two texts gets one incident, and then an alert of the text that it stays on."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -36,29 +36,29 @@ class Step(NamedTuple):
         return sorted([self.old, self.new])
 
 
-def sift(book: IncidentBatch, detections: Sequence[Detection]) -> tuple[set[int], list[int]]:
-    """The changes that are mere flips, and earlier flips that must now be told after all."""
+def find_flips(batch: IncidentBatch, detections: Sequence[Detection]) -> tuple[set[int], list[int]]:
+    """Returns the changes that only repeat a flip, and the earlier flips that must now be alerted after all."""
     # A bill that goes back and forth between two committees is news each time.
     pages = [detection for detection in detections if not (detection.change.minor or is_record(detection.change))]
     steps = _recent_steps(pages)
-    book.load(topic__in=[_topic(document_id) for document_id in steps])
+    batch.load(topic__in=[_topic(document_id) for document_id in steps])
     flips, owed = set(), []
     for detection in pages:
         with contained(f"Looking for a flip in change {detection.pk}"):
             history = [step for step in steps[detection.change.document_id] if step.change_id <= detection.pk]
             last, recent = history[-1], history[-FLIPS_TOLD - 1 :]
-            incident = book.open.get(_topic(detection.change.document_id))
+            incident = batch.open.get(_topic(detection.change.document_id))
             if incident and last.texts != incident.state["texts"]:
-                owed += _catch_up(book, incident)
-                book.resolve(incident.topic, tell=False)
+                owed += _untold_flip(batch, incident)
+                batch.resolve(incident.topic, tell=False)
             elif incident or (len(recent) > FLIPS_TOLD and all(step.texts == last.texts for step in recent)):
                 state = {"document": detection.change.document_id, "texts": last.texts, "shown": last.new}
-                book.report(_notice(detection, state if incident else state | {"told": recent[-2].new}))
+                batch.report(_notice(detection, state if incident else state | {"told": recent[-2].new}))
                 flips.add(detection.pk)
     return flips, owed
 
 
-def rests(now: datetime) -> dict[str, bool]:
+def settled(now: datetime) -> dict[str, bool]:
     """The topics of the pages whose present text is now to be told, and whether each one's incident is over."""
     since = Sync.objects.filter(connection=OuterRef("connection"), pk__gt=OuterRef("run"), aborted=False)
     quiet = since.exclude(status=Run.Status.RUNNING).exclude(detections__routed=False).order_by()
@@ -76,19 +76,19 @@ def rests(now: datetime) -> dict[str, bool]:
     return found
 
 
-def settle(book: IncidentBatch) -> list[int]:
-    """Resolve the pages that were seen to hold still; return the changes that nobody has been told of."""
-    resting, owed = rests(book.now), []
-    for incident in book.load(topic__in=resting):
-        owed += _catch_up(book, incident)
+def settle(batch: IncidentBatch) -> list[int]:
+    """Resolve the incidents of pages that stopped flipping, and return the changes that nobody has been told of."""
+    resting, owed = settled(batch.now), []
+    for incident in batch.load(topic__in=resting):
+        owed += _untold_flip(batch, incident)
         if resting[incident.topic]:
-            book.resolve(incident.topic, tell=not (incident.connection and incident.connection.archived_at))
+            batch.resolve(incident.topic, tell=not (incident.connection and incident.connection.archived_at))
     return owed
 
 
-def _catch_up(book: IncidentBatch, incident: Incident) -> list[int]:
-    """The last flip, unless people already believe in the text that it left."""
-    state = book.keep(incident).state
+def _untold_flip(batch: IncidentBatch, incident: Incident) -> list[int]:
+    """The last flip, unless the text that it left is the one that people were last told of."""
+    state = batch.keep(incident).state
     if not incident.change_id or state["shown"] == state["told"]:
         return []
     state.update(told=state["shown"], rests=state.get("rests", 0) + 1)

@@ -20,7 +20,7 @@ from monitor.models.alerts import Subscription
 # Positions in `Change.provisions`; None stands for the whole change.
 Matches = set[int] | None
 
-# A page that may be an impostor is an incident, until a curator says that it is the document.
+# A change that may be a block page raises an incident instead of an alert, until a curator approves it.
 NEWS = Q(doubt="") | Q(status=Change.Status.APPLIED)
 
 _UNSEEN = re.compile(r"[\u0300-\u036f\u00ad\u200b-\u200d\u2060\ufeff]")
@@ -57,7 +57,7 @@ class ChangedText:
         self.change = change
 
     def matches(self, subscription: Subscription) -> tuple[bool, Matches]:
-        """What cannot be judged passes whole."""
+        """Whether it passes the filters, and where. If filtering fails it passes whole, so that no alert is lost."""
         if subscription.articles or subscription.keywords:
             with contained(f"Filtering change {self.change.pk}"):
                 return self._filtered(subscription)
@@ -106,7 +106,7 @@ class ChangedText:
 
     @cached_property
     def _paths(self) -> list[str]:
-        """Those of the whole document, which say what an item's number means in it."""
+        """The paths of the whole document, needed to tell which item a number such as 1.2 refers to."""
         paths = [path for rows in self._by_number.values() for _position, path in rows]
         return paths + [provision.path for provision in self._provisions]
 
@@ -138,7 +138,7 @@ class ChangedText:
 
     @cached_property
     def _about(self) -> str:
-        """A bill is followed by its number or subject, whichever of its fields changed."""
+        """Other text that keywords match: a bill's number and subject, or the labels of a page's changed links."""
         if is_record(self.change):
             document = self.change.document
             return "|".join(map(fold, [document.title, self.change.as_told.summary, bill_voted_in(document)]))
@@ -146,7 +146,7 @@ class ChangedText:
 
     @cached_property
     def _removal(self) -> "ChangedText | None":
-        """Whoever was told that a document went is told that it came back."""
+        """For a restored document, its removal: whoever was told of that is also told of the return."""
         if self.change.as_told.kind != Change.Kind.RESTORED:
             return None
         earlier = self.change.document.changes.filter(kind=Change.Kind.REMOVED, pk__lt=self.change.pk)
@@ -155,7 +155,7 @@ class ChangedText:
 
     @cached_property
     def _is_illegible(self) -> bool:
-        """A file whose text cannot be read may hold anything."""
+        """A change with no readable text passes every filter, since nothing shows that it is irrelevant."""
         content = self._content
         sides = ("snapshot__unreadable", "old_version__snapshot__unreadable", "supersedes__snapshot__unreadable")
         if any(Change.with_minor.values_list(*sides).get(pk=self.change.pk)):

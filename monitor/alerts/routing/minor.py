@@ -14,7 +14,7 @@ class ChangedAside:
         self._change = change
 
     def interests(self, subscription: Subscription) -> bool:
-        """Whoever follows articles follows nothing outside the content."""
+        """A subscription to articles gets no minor changes, which never touch an article."""
         if not (subscription.minor and self._change.aside) or subscription.articles:
             return False
         if subscription.document_id not in (None, self._change.document_id, *self._other_documents):

@@ -1,4 +1,4 @@
-"""Who can be reached, and who wants to hear of what."""
+"""The recipients of each channel and subscription, which incidents concern them, and whether they can be reached."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ from monitor.models.alerts import Channel, Delivery, Incident, Subscription
 
 @dataclass(frozen=True)
 class Recipient:
-    """Two are equal when a message to either would land in the same place."""
+    """Recipients are equal when they have the same `lane`, the key of the queue for one mailbox or channel."""
 
     lane: str
     channel: Channel | None = field(default=None, compare=False)
@@ -73,7 +73,7 @@ def covers(subscription: Subscription, source: Connection) -> bool:
 def concerns(subscription: Subscription, incident: Incident) -> bool:
     if incident.connection and not covers(subscription, incident.connection):
         return False
-    if incident.kind == Incident.Kind.UNSTABLE:  # it stands in for content alerts
+    if incident.kind == Incident.Kind.UNSTABLE:  # this incident is sent instead of the page's change alerts
         follows = subscription.changes and subscription.document_id in (None, incident.state["document"])
         return follows and (not incident.change or ChangedText(incident.change).matches(subscription)[0])
     if incident.kind == Incident.Kind.FEED_REVOKED and incident.state["subscription"] == subscription.pk:
@@ -93,10 +93,10 @@ class Audience:
         self.admins = [recipient for admin in admins for recipient in of_user(admin)]
 
     def of(self, incident: Incident) -> list[Recipient]:
-        everyone = _recipients(wish for wish in self.subscriptions if concerns(wish, incident))
+        everyone = _recipients(each for each in self.subscriptions if concerns(each, incident))
         if incident.kind != Incident.Kind.UNSTABLE:
             everyone += self.admins
-        failing = incident.state.get("lanes", ())  # of a channel that cannot deliver
+        failing = incident.state.get("lanes", ())  # a failing channel is not sent its own incident
         return [recipient for recipient in dict.fromkeys(everyone) if recipient.lane not in failing]
 
 
@@ -142,5 +142,5 @@ def _are_all_failing(recipients: Iterable[Recipient]) -> bool:
     )
 
 
-def _recipients(wishes: Iterable[Subscription]) -> list[Recipient]:
-    return [recipient for wish in wishes for recipient in of_subscription(wish)]
+def _recipients(chosen: Iterable[Subscription]) -> list[Recipient]:
+    return [recipient for each in chosen for recipient in of_subscription(each)]

@@ -17,7 +17,7 @@ from monitor.alerts.routing import reach
 from monitor.alerts.routing.matching import NEWS, ChangedText, Matches, is_news, union
 from monitor.alerts.routing.minor import ChangedAside
 from monitor.alerts.routing.reach import Recipient
-from monitor.models import Detection, Run
+from monitor.models import Detection
 from monitor.models.alerts import Delivery, DeliveryItem, FeedEntry, Subscription
 
 RUNS_PER_BATCH = 100
@@ -31,7 +31,7 @@ class Interest(NamedTuple):
     matches: Matches
 
 
-class Envelope(NamedTuple):
+class MessageKey(NamedTuple):
     """What goes in one message: a sync's changes, or all those before a digest's time."""
 
     recipient: Recipient
@@ -39,46 +39,42 @@ class Envelope(NamedTuple):
     due_at: datetime | None
 
 
-def unrouted() -> QuerySet[Detection]:
-    return Detection.objects.filter(routed=False).exclude(run__status=Run.Status.RUNNING)
-
-
 def route_closed_runs() -> bool:
     """Route one batch, and say whether there may be more."""
-    run_ids = list(unrouted().order_by("run_id").values_list("run_id", flat=True).distinct()[:RUNS_PER_BATCH])
+    run_ids = list(waking.unrouted().order_by("run_id").values_list("run_id", flat=True).distinct()[:RUNS_PER_BATCH])
     if not run_ids:
         return False
-    detections = _load(unrouted().filter(run__in=run_ids))
+    detections = _load(waking.unrouted().filter(run__in=run_ids))
     news = [detection for detection in detections if is_news(detection.change)]
     doubted = [detection.pk for detection in detections if not is_news(detection.change)]
     # Matching a gazette takes a while, so it is done before the transaction.
     interests = _interests(news)
-    with incident_batch() as book:
+    with incident_batch() as batch:
         ours = Detection.objects.filter(pk__in=[detection.pk for detection in detections], routed=False)
         if ours.update(routed=True) != len(detections) or Change.objects.filter(NEWS, pk__in=doubted).exists():
             transaction.set_rollback(True)  # another worker, or a curator, got there first
             return True
-        flips, overdue = unstable.sift(book, news)
-        _post(_owed(overdue) + [interest for interest in interests if interest.change_id not in flips])
+        flips, overdue = unstable.find_flips(batch, news)
+        _create_deliveries(_interests_in(overdue) + [each for each in interests if each.change_id not in flips])
     return len(run_ids) == RUNS_PER_BATCH
 
 
 def route_approved(changes: Sequence[Change], **_: Any) -> None:
-    """A doubted change was passed over when it was found."""
+    """Route a suspected block page once a curator approves it; it was skipped when it was found."""
     if doubted := [change.pk for change in changes if change.doubt]:
         Detection.objects.filter(pk__in=doubted).update(routed=False)
         waking.call()
 
 
 def route_settled_pages() -> None:
-    """Tell where each page that stopped flipping came to rest."""
-    if unstable.rests(timezone.now()):
-        with incident_batch() as book:
-            _post(_owed(unstable.settle(book)))
+    """Alert on the current text of each page that has stopped flipping between two texts."""
+    if unstable.settled(timezone.now()):
+        with incident_batch() as batch:
+            _create_deliveries(_interests_in(unstable.settle(batch)))
 
 
 def digest_time(frequency: str, now: datetime) -> datetime:
-    """The first one after `now`."""
+    """The time of the first digest after `now`."""
     moment = timezone.localtime(now).replace(hour=DIGEST_HOUR, minute=0, second=0, microsecond=0)
     while moment <= now or (frequency == Subscription.Frequency.WEEKLY and moment.weekday() != 0):
         moment += timedelta(days=1)
@@ -90,7 +86,7 @@ def _load(detections: QuerySet[Detection]) -> list[Detection]:
     return list(whole.defer("change__provisions", "change__links", "run__state").order_by("pk"))
 
 
-def _owed(changes: Sequence[int]) -> list[Interest]:
+def _interests_in(changes: Sequence[int]) -> list[Interest]:
     return _interests(_load(Detection.objects.filter(pk__in=changes))) if changes else []
 
 
@@ -114,14 +110,14 @@ def _interests(detections: Sequence[Detection]) -> list[Interest]:
     return interests
 
 
-def _post(interests: Sequence[Interest]) -> None:
-    envelopes = _envelopes(interests)
-    in_order = sorted(envelopes, key=lambda envelope: envelope.run_id or 0)
-    deliveries = {envelope: _delivery(envelope) for envelope in in_order}
+def _create_deliveries(interests: Sequence[Interest]) -> None:
+    messages = _changes_by_message(interests)
+    in_order = sorted(messages, key=lambda key: key.run_id or 0)
+    deliveries = {key: _delivery(key) for key in in_order}
     Delivery.objects.bulk_create([delivery for delivery in deliveries.values() if delivery.pk is None])
     items = [
-        DeliveryItem(delivery=deliveries[envelope], change_id=change_id, matches=_stored(matches))
-        for envelope, changes in envelopes.items()
+        DeliveryItem(delivery=deliveries[key], change_id=change_id, matches=_stored(matches))
+        for key, changes in messages.items()
         for change_id, matches in changes.items()
     ]
     DeliveryItem.objects.bulk_create(items, batch_size=2000, ignore_conflicts=True)
@@ -133,25 +129,25 @@ def _post(interests: Sequence[Interest]) -> None:
     FeedEntry.objects.bulk_create(entries, batch_size=2000, ignore_conflicts=True)
 
 
-def _envelopes(interests: Sequence[Interest]) -> Mapping[Envelope, Mapping[int, Matches]]:
+def _changes_by_message(interests: Sequence[Interest]) -> Mapping[MessageKey, Mapping[int, Matches]]:
     now = timezone.now()
     times = {
         str(frequency): digest_time(frequency, now)
         for frequency in (Subscription.Frequency.DAILY, Subscription.Frequency.WEEKLY)
     }
-    envelopes: defaultdict[Envelope, dict[int, Matches]] = defaultdict(dict)
-    # The first to name an address owns the message, and a person's own wishes must stay out of a channel's log.
+    messages: defaultdict[MessageKey, dict[int, Matches]] = defaultdict(dict)
+    # Personal subscriptions go first: an address gets one message, and theirs must stay out of a channel's log.
     personal_first = sorted(interests, key=lambda interest: interest.subscription.channel_id is not None)
     for subscription, run_id, change_id, matches in personal_first:
         due_at = times.get(subscription.frequency)
         for recipient in reach.of_subscription(subscription):
-            changes = envelopes[Envelope(recipient, None if due_at else run_id, due_at)]
+            changes = messages[MessageKey(recipient, None if due_at else run_id, due_at)]
             changes[change_id] = union(changes.get(change_id, set()), matches)
-    return envelopes
+    return messages
 
 
-def _delivery(envelope: Envelope) -> Delivery:
-    recipient, _run_id, due_at = envelope
+def _delivery(key: MessageKey) -> Delivery:
+    recipient, _run_id, due_at = key
     if due_at is None:
         return recipient.delivery(Delivery.Kind.CHANGES)
     # Locked, so that nothing joins a digest that has begun to be sent.

@@ -1,4 +1,4 @@
-"""From deliveries to what a transport needs: where, and what."""
+"""Building the destination and the message that a transport needs from a delivery."""
 
 from collections.abc import Sequence
 
@@ -9,19 +9,19 @@ from monitor.models.alerts import Channel, Delivery
 
 
 def destination_of(delivery: Delivery) -> Destination:
-    """As it is now, so that a corrected address gets what was waiting. Raises WrongSecretError."""
+    """Read at each attempt, so that waiting messages go to a corrected address. Raises WrongSecretError."""
     if channel := delivery.channel:
         return Destination(channel.kind, channel.url, channel.secret, delivery.address)
     return Destination(Channel.Kind.EMAIL, address=delivery.current_address)
 
 
 def message_of(deliveries: Sequence[Delivery], kind: str) -> Message:
-    """For a channel of that `kind`. Only incident notices, and never to a webhook, come several at a time."""
+    """For a channel of that `kind`. Several deliveries are given only to group incident notices for people."""
     first = deliveries[0]
     if kind == Channel.Kind.WEBHOOK:
         return webhook_message(first)
     if first.incident:
-        letter = notices.of_incidents([(each.incident, each.kind) for each in deliveries if each.incident])
+        notice = notices.of_incidents([(each.incident, each.kind) for each in deliveries if each.incident])
     else:
-        letter = notices.of_test(first.recipient) if first.kind == Delivery.Kind.TEST else notices.of_changes(first)
-    return Message(str(first.message_id), letter)
+        notice = notices.of_test(first.recipient) if first.kind == Delivery.Kind.TEST else notices.of_changes(first)
+    return Message(str(first.message_id), notice)

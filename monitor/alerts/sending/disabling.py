@@ -11,7 +11,7 @@ from monitor.models.alerts import Channel, Delivery
 
 @transaction.atomic
 def disable(channel: Channel) -> None:
-    """Unless its address was replaced while that answer was on its way."""
+    """Do nothing if the channel's address was replaced since the request that got the 410."""
     unchanged = Channel.objects.filter(pk=channel.pk, encrypted_url=channel.encrypted_url, disabled_at=None)
     if unchanged.update(disabled_at=Now()):
         pending().filter(channel=channel, attempts__gt=0).update(next_attempt_at=Now())

@@ -27,7 +27,7 @@ from monitor.alerts.service.accounts import readdress_messages
 from monitor.alerts.transports import attempt
 from monitor.alerts.transports.protocol import Cause, Message, SendError
 from monitor.alerts.transports.webhook import time_allowed
-from monitor.alerts.wording import notices as letters
+from monitor.alerts.wording import notices
 from monitor.common.secrets import WrongSecretError
 from monitor.models.alerts import Channel, Delivery
 
@@ -41,7 +41,7 @@ EVERYTHING = Q()
 
 
 @dataclass(eq=False)
-class Flight:
+class Send:
     """One message being sent. Its deliveries are as they were before being claimed."""
 
     deliveries: list[Delivery]
@@ -62,36 +62,36 @@ class Sender:
     """Threads only wait on the network; every query is made by the caller's thread, in `dispatch` and `collect`."""
 
     def __init__(self, scope: Q = EVERYTHING) -> None:
-        self.flights: dict[str, Flight] = {}
+        self.in_progress: dict[str, Send] = {}
         self.takes_more = True
         self._scope = scope
         self._holder = uuid4()
         self._lease = timedelta(seconds=settings.DATTA_LEASE_SECONDS)
         self._renewed_at = time.monotonic()
-        self._results: queue.SimpleQueue[tuple[Flight, SendError | None]] = queue.SimpleQueue()
+        self._results: queue.SimpleQueue[tuple[Send, SendError | None]] = queue.SimpleQueue()
 
     def dispatch(self) -> None:
         """Start the next message of each recipient that is free and has one due."""
         held = pending().filter(holder__isnull=False, next_attempt_at__gt=Now()).values("lane")
         heads = pending().filter(DUE, self._scope).exclude(lane__in=held).order_by("lane", *OLDEST_FIRST)
-        busy = Counter(flight.head.channel_id for flight in self.flights.values())
+        busy = Counter(send.head.channel_id for send in self.in_progress.values())
         for _pk, lane, channel_id in sorted(heads.distinct("lane").values_list("pk", "lane", "channel_id")):
-            if busy[channel_id] < SENDS_PER_CHANNEL and lane not in self.flights:
+            if busy[channel_id] < SENDS_PER_CHANNEL and lane not in self.in_progress:
                 self._start(lane)
-                busy[channel_id] += lane in self.flights
+                busy[channel_id] += lane in self.in_progress
 
     def collect(self, seconds: float) -> None:
-        """Record results for that long, or until nothing is in flight."""
+        """Record results for that long, or until nothing is being sent."""
         ends_at = time.monotonic() + seconds
-        while self.flights and (left := ends_at - time.monotonic()) > 0:
+        while self.in_progress and (left := ends_at - time.monotonic()) > 0:
             try:
-                self._land(*self._results.get(timeout=left))
+                self._finish(*self._results.get(timeout=left))
             except queue.Empty:
                 break
         now = time.monotonic()
-        for flight in [flight for flight in self.flights.values() if flight.gives_up_at < now]:
-            self._land(flight, SendError(_("O destino não concluiu a resposta a tempo.")))
-        if self.flights and now - self._renewed_at > self._lease.total_seconds() / RENEWALS_PER_LEASE:
+        for send in [send for send in self.in_progress.values() if send.gives_up_at < now]:
+            self._finish(send, SendError(_("O destino não concluiu a resposta a tempo.")))
+        if self.in_progress and now - self._renewed_at > self._lease.total_seconds() / RENEWALS_PER_LEASE:
             pending().filter(holder=self._holder).update(next_attempt_at=Now() + self._lease)
             self._renewed_at = now
 
@@ -99,90 +99,90 @@ class Sender:
         return pending().filter(self._scope, lane=lane)
 
     def _start(self, lane: str) -> None:
-        if not self.takes_more or not (flight := self._claim(lane)):
+        if not self.takes_more or not (send := self._claim(lane)):
             return
-        channel, user = flight.head.channel, flight.head.user
+        channel, user = send.head.channel, send.head.user
         if user and not reach.of_user(user):
             readdress_messages(user)
             return
         if channel and channel.disabled_at:
-            flight.rows.update(holder=None, attempts=F("attempts") - 1, next_attempt_at=Now())
+            send.rows.update(holder=None, attempts=F("attempts") - 1, next_attempt_at=Now())
             disabling.set_aside(channel)
             return
         try:
-            destination = destination_of(flight.head)
-            message = flight.message = message_of(flight.deliveries, destination.kind)
+            destination = destination_of(send.head)
+            message = send.message = message_of(send.deliveries, destination.kind)
         except (OperationalError, InterfaceError):
             raise
         except WrongSecretError as error:
-            self._results.put((flight, SendError(str(error))))
+            self._results.put((send, SendError(str(error))))
         except Exception as error:
-            logger.exception("Composing delivery %d failed", flight.head.pk)
+            logger.exception("Composing delivery %d failed", send.head.pk)
             text = _("Erro interno (%(name)s).") % {"name": type(error).__name__}
-            self._results.put((flight, SendError(text, Cause.REFUSED)))
+            self._results.put((send, SendError(text, Cause.REFUSED)))
         else:
             # A server that drips its answer defeats the libraries' timeouts, which are for each read.
-            flight.gives_up_at = time.monotonic() + 2 * time_allowed(message)
-            Thread(target=lambda: self._results.put((flight, attempt(destination, message))), daemon=True).start()
-        self.flights[lane] = flight
+            send.gives_up_at = time.monotonic() + 2 * time_allowed(message)
+            Thread(target=lambda: self._results.put((send, attempt(destination, message))), daemon=True).start()
+        self.in_progress[lane] = send
 
     @transaction.atomic
-    def _claim(self, lane: str) -> Flight | None:
+    def _claim(self, lane: str) -> Send | None:
         first, is_early = retries.next_of(self._queue(lane))
         if first is None:
             return None
-        flight = Flight([first, *self._grouped_with(first)], is_early)
-        flight.rows.update(
+        send = Send([first, *self._grouped_with(first)], is_early)
+        send.rows.update(
             holder=self._holder, attempts=F("attempts") + 1, attempted_at=Now(), next_attempt_at=Now() + self._lease
         )
-        return flight
+        return send
 
     def _grouped_with(self, first: Delivery) -> list[Delivery]:
         """When the network fails, so does every source: people get that as one message."""
         is_webhook = first.channel and first.channel.kind == Channel.Kind.WEBHOOK
         if first.incident_id is None or is_webhook or first.failure == Delivery.Failure.REFUSED:
             return []
-        notices = self._queue(first.lane).filter(DUE, incident__isnull=False).exclude(pk=first.pk)
-        notices = notices.exclude(failure=Delivery.Failure.REFUSED).select_related("incident__connection")
-        locked = notices.select_for_update(skip_locked=True, of=["self"]).order_by(*OLDEST_FIRST)
-        others = list(locked[: letters.MOST_STORIES - 1])
+        due = self._queue(first.lane).filter(DUE, incident__isnull=False).exclude(pk=first.pk)
+        due = due.exclude(failure=Delivery.Failure.REFUSED).select_related("incident__connection")
+        locked = due.select_for_update(skip_locked=True, of=["self"]).order_by(*OLDEST_FIRST)
+        others = list(locked[: notices.MOST_SECTIONS - 1])
         return others if 1 + len(others) >= NOTICES_TO_GROUP else []
 
-    def _land(self, flight: Flight, error: SendError | None) -> None:
-        head = flight.head
-        if self.flights.get(head.lane) is not flight:
+    def _finish(self, send: Send, error: SendError | None) -> None:
+        head = send.head
+        if self.in_progress.get(head.lane) is not send:
             return  # given up on
-        del self.flights[head.lane]
+        del self.in_progress[head.lane]
         if error is None:
-            self._record_success(flight)
+            self._record_success(send)
             is_news = bool(head.error)
         elif error.cause is Cause.GONE and head.channel:
             disabling.disable(head.channel)
             is_news = True
         else:
-            is_news = self._record_failure(flight, error) >= FAILURES_TO_REPORT
+            is_news = self._record_failure(send, error) >= FAILURES_TO_REPORT
         if is_news:
             review_channels()
         self._start(head.lane)
 
-    def _record_success(self, flight: Flight) -> None:
-        sent = {"status": Delivery.Status.SENT, "sent_at": Now(), "address": flight.head.current_address}
-        flight.rows.update(**sent, holder=None, error="", failure="", failures=0, quiet_until=None)
-        retries.after_success(flight.head)
+    def _record_success(self, send: Send) -> None:
+        sent = {"status": Delivery.Status.SENT, "sent_at": Now(), "address": send.head.current_address}
+        send.rows.update(**sent, holder=None, error="", failure="", failures=0, quiet_until=None)
+        retries.after_success(send.head)
 
     @transaction.atomic
-    def _record_failure(self, flight: Flight, error: SendError) -> int:
+    def _record_failure(self, send: Send, error: SendError) -> int:
         """Returns how many failures now count against the message."""
-        head, rows = flight.head, flight.rows.filter(holder=self._holder)
+        head, rows = send.head, send.rows.filter(holder=self._holder)
         logger.warning("Delivery %d to %s failed: %s", head.pk, head.recipient, error)
         if not rows.update(error=str(error), address=head.current_address):
             return 0  # it was cancelled, corrected or taken over meanwhile
-        smaller = flight.message and smaller_limit(head, flight.message)
+        smaller = send.message and smaller_limit(head, send.message)
         if smaller and error.cause is Cause.TOO_LARGE:
             rows.update(max_bytes=smaller, holder=None, failure="", next_attempt_at=Now())
             return 0
         if error.cause in (Cause.UNAVAILABLE, Cause.UNCLEAR) and head.failure != Delivery.Failure.REFUSED:
-            return retries.after_outage(head, rows, self._queue(head.lane), error, is_early=flight.is_early)
+            return retries.after_outage(head, rows, self._queue(head.lane), error, is_early=send.is_early)
         if smaller and 2 * smaller > LARGE_BODY and head.failures >= REFUSALS_TO_SHRINK:
             rows.update(max_bytes=smaller)
         return retries.after_refusal(head, rows, error.wait)

@@ -31,7 +31,7 @@ _render = ChangeRenderer().render
 
 
 def webhook_message(delivery: Delivery) -> Message:
-    """With the first changes that fit; the others move to a delivery of their own."""
+    """The message with as many changes as fit. The others move to a delivery of their own."""
     body = {
         "id": str(delivery.message_id),
         "type": TYPES[Delivery.Kind(delivery.kind)],
@@ -45,7 +45,7 @@ def webhook_message(delivery: Delivery) -> Message:
 
 
 def smaller_limit(delivery: Delivery, message: Message) -> int | None:
-    """For a body that the receiver finds too large. None when it cannot be made smaller."""
+    """The size to try after the receiver found a body too large, or None if it cannot be made smaller."""
     can_shrink = TYPES[Delivery.Kind(delivery.kind)] == "changes" and SMALL_BODY < len(message.body) <= _limit(delivery)
     return len(message.body) // 2 if can_shrink else None
 
@@ -77,7 +77,7 @@ def _changes(delivery: Delivery, most_provisions: int) -> Iterator[Any]:
 
 
 def _abridged(change: Any, delivery: Delivery, room: int) -> bytes:
-    """The provisions that passed the subscription's filters are the ones to keep."""
+    """Shorten a change to `room` bytes, keeping first the provisions that passed the subscription's filters."""
     change.is_abridged = True
     if matches := delivery.items.get(change=change).matches:
         provisions = change.told_rows.values_list("provisions", flat=True).get()

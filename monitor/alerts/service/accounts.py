@@ -22,7 +22,7 @@ def on_user_saved(instance: User, created: bool, update_fields: Collection[str] 
 
 
 def readdress_messages(user: User) -> None:
-    """What is queued follows the account's address, and is cancelled when there is none to follow."""
+    """Send waiting messages to the account's current address, or cancel them if it has none or is inactive."""
     waiting = pending().filter(user=user)
     if recipients := reach.of_user(user):
         misaddressed = waiting.exclude(address=user.email)

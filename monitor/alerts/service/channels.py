@@ -131,7 +131,7 @@ def _set_secret(channel: Channel, secret: str) -> None:
 
 
 def _readdress(channel: Channel, before: Channel) -> None:
-    """One address swapped for another is a correction, and takes over its queue; one merely removed gets no more."""
+    """When one address replaces another, it takes over the waiting messages. A removed address's are cancelled."""
     waiting = pending().filter(channel=channel)
     recipients = {recipient.address.lower(): recipient for recipient in reach.of_channel(channel)}
     known = {address.lower() for address in before.addresses}

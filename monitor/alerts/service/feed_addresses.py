@@ -1,4 +1,4 @@
-"""A feed's address is a password. It stops working with the account of whoever created it."""
+"""A feed's address is a secret, like a password. It is revoked when its creator's account is deactivated."""
 
 import secrets
 
@@ -24,12 +24,12 @@ def revoke_addresses_of(user: User) -> None:
     feeds = list(working.select_related("channel", "owner"))
     if not feeds:
         return
-    with incident_batch() as book:
+    with incident_batch() as batch:
         working.update(feed_revoked=True)
-        book.load(kind=Incident.Kind.FEED_REVOKED)
+        batch.load(kind=Incident.Kind.FEED_REVOKED)
         for feed in feeds:
             if feed.enabled and (feed.channel or feed.owner.is_active):
-                book.report(_incident(feed, user))
+                batch.report(_incident(feed, user))
     log.append([log.draft("SUBSCRIPTION.FEED_REVOKED", None, subscription=f.pk, owner=f.owner.username) for f in feeds])
 
 
@@ -37,11 +37,11 @@ def review_revoked_feeds() -> None:
     """Resolve the incident of each feed that has a new address, or is no longer wanted."""
     if not Incident.objects.filter(kind=Incident.Kind.FEED_REVOKED, resolved_at=None).exists():
         return
-    with incident_batch() as book:
-        for incident in book.load(kind=Incident.Kind.FEED_REVOKED):
+    with incident_batch() as batch:
+        for incident in batch.load(kind=Incident.Kind.FEED_REVOKED):
             feed = Subscription.objects.active().filter(pk=incident.state["subscription"]).first()
             if not (feed and feed.feed_revoked):
-                book.resolve(incident.topic, tell=bool(feed and feed.feed_key))
+                batch.resolve(incident.topic, tell=bool(feed and feed.feed_key))
 
 
 def _incident(feed: Subscription, issuer: User) -> Incident:

@@ -15,7 +15,7 @@ from ingestion.search.articles import missing_addresses
 from monitor.alerts.routing import reach
 from monitor.models.alerts import Subscription
 
-# Beyond this, a subscription follows a collection, whose next document may well have the article.
+# Articles are not looked for in a larger collection, whose next document may well have them.
 MOST_DOCUMENTS_SEARCHED = 10
 CACHE_SECONDS = 86_400
 RELATED = ("owner", "channel", "context", "connection", "document__source__connection")  # all that is read here
@@ -93,7 +93,7 @@ def _of_scope(subscription: Subscription) -> Iterator[Code]:
 
 
 def _missing_articles(subscription: Subscription) -> list[str]:
-    """Those that no document it follows has. It is never an error: an amendment may add them."""
+    """The followed articles that no followed document has. It is only a warning: an amendment may add them."""
     if not subscription.articles:
         return []
     scope = {

@@ -54,7 +54,7 @@ def check_subscription(subscription: Subscription, actor: User) -> None:
     if is_shared and not actor.has_perm(MANAGE):
         raise PermissionDenied(_("Você não tem permissão para assinar um canal compartilhado."))
     if not is_shared and Subscription.objects.filter(pk=subscription.pk, channel__isnull=False).exists():
-        subscription.owner = actor  # it was every curator's to edit, and no one subscribes another person's e-mail
+        subscription.owner = actor  # any curator may edit a shared one, but no one may subscribe another person
     subscription.articles = _distinct("articles", map(_article, subscription.articles))
     subscription.articles_to_confirm = []
     subscription.keywords = _distinct("keywords", map(_keyword, subscription.keywords))
@@ -161,7 +161,7 @@ def _distinct(field: str, terms: Iterable[str]) -> list[str]:
 
 
 def _check_scope(subscription: Subscription) -> None:
-    """Filters that exclude each other would be a silence that looks like good news."""
+    """Refuse filters that exclude each other: the subscription would never alert, and seem to say all is well."""
     source = subscription.document.source if subscription.document else subscription.connection
     if source and subscription.connection_id not in (None, source.pk):
         raise ValidationError({"document": _("Este documento não pertence à fonte escolhida.")})

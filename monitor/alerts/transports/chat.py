@@ -12,7 +12,7 @@ from monitor.alerts.wording.notices import Notice
 from monitor.alerts.wording.rendering import as_text
 from monitor.common.clients import address_guard
 
-# These act on DATTA's own machine, read its files and its cloud identity, or dial from threads that are not guarded.
+# These are refused: they act on DATTA's own machine, read its files or credentials, or bypass the address guard.
 LOCAL_SCHEMES = {
     *("blink1", "cups", "cupss", "dbus", "gio", "glib", "gnome", "kde", "macosx", "qt", "swiftdialog", "syslog"),
     *("windows", "deltachat", "deltachats", "mailto", "mailtos", "vapid", "mqtt", "mqtts", "xmpp", "xmpps"),
@@ -38,13 +38,13 @@ def check(url: str) -> None:
 
 
 def send(destination: Destination, message: Message) -> None:
-    letter, service = message.letter, service_at(destination.url)
-    assert letter is not None
-    body, form = written_for(service, letter)
+    notice, service = message.notice, service_at(destination.url)
+    assert notice is not None
+    body, form = written_for(service, notice)
     # Apprise does not escape titles, so none of the source's words go there.
     title = "DATTA" if service.title_maxlen > 0 else ""
     with guarded():
-        if not service.notify(body=body, title=title, notify_type=letter.tone, body_format=form):
+        if not service.notify(body=body, title=title, notify_type=notice.tone, body_format=form):
             raise SendError(
                 _("%(service)s não respondeu ou recusou a mensagem. Confira o endereço e o token.")
                 % {"service": service.service_name}
@@ -66,7 +66,7 @@ def service_at(url: str) -> Any:
     return service
 
 
-def written_for(service: Any, letter: Notice) -> tuple[str, str]:
+def written_for(service: Any, notice: Notice) -> tuple[str, str]:
     """The longest body that fits, and the format that it is in."""
     form = "markdown" if service.resolve_format("text") == "markdown" else "text"
     reads_markdown = form == "markdown" or service.service_name in MARKDOWN_IN_TEXT
@@ -76,7 +76,7 @@ def written_for(service: Any, letter: Notice) -> tuple[str, str]:
         quiet = _MENTION.sub("\\g<0>\u200b", text)
         return _as_markdown(quiet) if reads_markdown else quiet
 
-    return escaped(as_text(letter, lambda text: _fits(service, escaped(text), form))), form
+    return escaped(as_text(notice, lambda text: _fits(service, escaped(text), form))), form
 
 
 def _as_markdown(text: str) -> str:

@@ -93,12 +93,12 @@ def _check_options(url: str) -> None:
 
 
 def _email(destination: Destination, message: Message) -> EmailMultiAlternatives:
-    letter = message.letter
-    assert letter is not None
+    notice = message.notice
+    assert notice is not None
     domain = parseaddr(settings.DEFAULT_FROM_EMAIL)[1].rpartition("@")[2]
     headers = {"Message-ID": f"<{message.id}@{domain}>", "Auto-Submitted": "auto-generated"}
-    subject = letter.subject.replace("=?", "= ?")  # which a mail reader would take for an encoded word
+    subject = notice.subject.replace("=?", "= ?")  # which a mail reader would take for an encoded word
     sender, to = sender_of(destination.url), [destination.address]
-    email = EmailMultiAlternatives(f"[DATTA] {subject}", as_text(letter), sender, to, headers=headers)
-    email.attach_alternative(as_html(letter), "text/html")
+    email = EmailMultiAlternatives(f"[DATTA] {subject}", as_text(notice), sender, to, headers=headers)
+    email.attach_alternative(as_html(notice), "text/html")
     return email

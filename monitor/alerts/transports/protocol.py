@@ -9,7 +9,7 @@ TIMEOUT = 15
 class Cause(Enum):
     UNAVAILABLE = auto()  # as far as is known, any message would have failed
     UNCLEAR = auto()  # it may be the receiver, or this message
-    REFUSED = auto()  # this message, for what it holds
+    REFUSED = auto()  # the receiver works, but refuses this message
     TOO_LARGE = auto()
     GONE = auto()  # the receiver wants nothing more
 
@@ -32,8 +32,8 @@ class Destination:
 
 @dataclass(frozen=True)
 class Message:
-    """A webhook gets a `body`; every other channel, a `letter`."""
+    """A webhook gets a `body`; every other channel, a `notice`."""
 
     id: str
-    letter: Notice | None = None
+    notice: Notice | None = None
     body: bytes = b""

@@ -1,4 +1,4 @@
-"""What to do about each kind of trouble."""
+"""The "O que fazer" of each incident: what the reader should do about it."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ Kind = Incident.Kind
 
 UNKNOWN_CAUSE = _("Veja o erro no histórico da fonte e confira o cadastro e a agenda dela.")
 
-# By each cause that a check can record: the incident's kind, where it has one of its own, and the advice.
+# For each problem that a check records: the incident's kind (None for the general one) and the advice.
 BY_PROBLEM = {
     Problem.NETWORK: (
         None,

@@ -1,4 +1,4 @@
-"""Which provisions say what a whole document is about."""
+"""Choosing the provisions that an alert quotes when a whole document is new or removed."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -23,7 +23,7 @@ _TRAILING_NOTES = re.compile(r"\. \(.*")
 
 
 def gist(provisions: Sequence[Mapping[str, Any]]) -> list[int]:
-    """Positions: an act's ementa and first articles; of any other text, its beginning."""
+    """The positions of an act's ementa and first articles, or of the first provisions of any other text."""
     articles = [at for at, provision in enumerate(provisions) if provision.get("article")]
     opening = [_bare(each["new"] or each["old"] or "") for each in provisions[: min(articles, default=None)]]
     enacting = next((at for at, text in enumerate(opening) if _ENACTING.match(text)), None)
@@ -42,6 +42,6 @@ def _bare(text: str) -> str:
 
 
 def _is_sentence(text: str) -> bool:
-    """Unlike the letterhead, the act's name in capitals, and the publisher's notes."""
+    """Whether it is prose, and so not the letterhead, the act's name or a note of the publisher."""
     is_prose = text.endswith(".") and any(word.islower() for word in text.split())
     return is_prose and not (_NOTE.match(text) or _ACT_NAME.match(text))

@@ -1,4 +1,4 @@
-"""What a person reads, before it takes any channel's form."""
+"""The text of each alert: a `Notice` with one `Section` for each change or incident, for any kind of channel."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -19,8 +19,8 @@ from monitor.alerts.incidents.sweeps import when
 from monitor.alerts.wording.gist import PROVISIONS_QUOTED, PROVISIONS_READ, gist
 from monitor.models.alerts import Delivery, Incident
 
-MOST_STORIES = 300
-STORIES_WITH_WORDING = 50
+MOST_SECTIONS = 300
+SECTIONS_WITH_WORDING = 50
 EXCERPTS_PER_NOTICE = 100
 EXCERPT_CHARS = 1500
 LONGEST_REDLINE = 100_000  # characters compared word by word, within the time allowed for sending
@@ -84,8 +84,8 @@ class Excerpt:
 
 
 @dataclass
-class Story:
-    """One change, or one incident."""
+class Section:
+    """The part of a notice about one change or one incident."""
 
     title: str
     lines: list[str]
@@ -97,9 +97,9 @@ class Story:
 @dataclass
 class Notice:
     subject: str
-    stories: list[Story]
+    sections: list[Section]
     url: str  # where all of it can be read
-    omitted: int = 0  # stories beyond those given
+    omitted: int = 0  # sections beyond those given
     tone: str = "info"  # or "failure", or "success"
 
 
@@ -111,9 +111,9 @@ def of_changes(delivery: Delivery) -> Notice:
     items = delivery.items.select_related("change__document__source").defer("change__provisions", "change__links")
     total = items.count()
     most = max(EXCERPTS_PER_NOTICE // max(total, 1), 2)
-    shown = list(items.order_by("change__document__source", "change")[:MOST_STORIES])
-    stories = [
-        change_story(item.change, item.matches, most if position < STORIES_WITH_WORDING else 0)
+    shown = list(items.order_by("change__document__source", "change")[:MOST_SECTIONS])
+    sections = [
+        change_section(item.change, item.matches, most if position < SECTIONS_WITH_WORDING else 0)
         for position, item in enumerate(shown)
     ]
     count = ngettext("%d mudança", "%d mudanças", total) % total
@@ -121,13 +121,13 @@ def of_changes(delivery: Delivery) -> Notice:
     if delivery.kind == Delivery.Kind.DIGEST:
         subject = _("Resumo: %(count)s") % {"count": count}
     elif total == 1:
-        subject, url = f"{shorten(stories[0].title, 80)}: {shown[0].change.as_told.summary}", stories[0].links[0][1]
+        subject, url = f"{shorten(sections[0].title, 80)}: {shown[0].change.as_told.summary}", sections[0].links[0][1]
     else:
         subject = f"{shown[0].change.document.source}: {count}"
-    return Notice(shorten(subject, SUBJECT_CHARS), stories, url, omitted=total - len(shown))
+    return Notice(shorten(subject, SUBJECT_CHARS), sections, url, omitted=total - len(shown))
 
 
-def change_story(change: Change, matches: Sequence[int] | None, most: int) -> Story:
+def change_section(change: Change, matches: Sequence[int] | None, most: int) -> Section:
     """With at most `most` excerpts, of the provisions at the positions in `matches`."""
     document, told = change.document, change.as_told
     lines = [told.summary, f"{document.source} · {told.get_kind_display()} · {when(change.detected_at)}"]
@@ -140,14 +140,14 @@ def change_story(change: Change, matches: Sequence[int] | None, most: int) -> St
     links = [(_("Ver a mudança"), absolute_url("admin:ingestion_change_change", change.pk))]
     if change.url.startswith(("http://", "https://")):
         links.append((_("Abrir na fonte"), change.url))
-    story = Story(shorten(str(document)), lines, links)
+    section = Section(shorten(str(document)), lines, links)
     if most:
         with contained(f"Quoting change {change.pk}"):
-            _add_wording(story, change, matches, most)
-    return story
+            _add_wording(section, change, matches, most)
+    return section
 
 
-def _add_wording(story: Story, change: Change, matches: Sequence[int] | None, most: int) -> None:
+def _add_wording(section: Section, change: Change, matches: Sequence[int] | None, most: int) -> None:
     is_whole = change.as_told.kind in (Change.Kind.NEW, Change.Kind.REMOVED)
     needed = between(0, PROVISIONS_READ) if is_whole and not matches else "provisions"
     provisions, total, links = change.told_rows.values_list(needed, TOTAL, "links").get()
@@ -160,21 +160,21 @@ def _add_wording(story: Story, change: Change, matches: Sequence[int] | None, mo
     elif matches is not None:  # only a link passed the filters
         provisions, total = [], len(links)
     if matches or not is_whole:
-        story.lines += _listed(_("Artigos"), [provision.get("article") for provision in provisions])
-        story.lines += _listed(_("Ato alterador"), [provision.get("amended_by") for provision in provisions], "; ")
+        section.lines += _listed(_("Artigos"), [provision.get("article") for provision in provisions])
+        section.lines += _listed(_("Ato alterador"), [provision.get("amended_by") for provision in provisions], "; ")
     # Editorial notes give way to changes of wording when there is not room for both.
     chosen = sorted(sorted(range(len(provisions)), key=lambda at: provisions[at]["kind"] == Kind.ANNOTATED)[:most])
-    story.excerpts = [_excerpt(provisions[at]) for at in chosen]
-    story.excerpts += [
+    section.excerpts = [_excerpt(provisions[at]) for at in chosen]
+    section.excerpts += [
         Excerpt(
             f"{_('Imagem') if link.get('is_image') else _('Link')} {shorten(link['text'])}", link["old"], link["new"]
         )
         for link in links[: most - len(chosen)]
     ]
     aside = change.aside if matches is None else []
-    room = max(most - len(story.excerpts), 0)
-    story.excerpts += [Excerpt(_("Fora do conteúdo"), entry["old"], entry["new"]) for entry in aside[:room]]
-    story.omitted = total + len(aside) - len(story.excerpts)
+    room = max(most - len(section.excerpts), 0)
+    section.excerpts += [Excerpt(_("Fora do conteúdo"), entry["old"], entry["new"]) for entry in aside[:room]]
+    section.omitted = total + len(aside) - len(section.excerpts)
 
 
 def _excerpt(provision: dict[str, str]) -> Excerpt:
@@ -188,19 +188,19 @@ def _listed(label: str, names: Sequence[str | None], separator: str = ", ") -> I
 
 
 def of_incidents(notices: Sequence[tuple[Incident, str]]) -> Notice:
-    """Each notice is an incident with the kind of its delivery."""
-    stories = [incident_story(incident, kind) for incident, kind in notices[:MOST_STORIES]]
+    """Takes each incident with the kind of its delivery: opened, reminder or resolved."""
+    sections = [incident_section(incident, kind) for incident, kind in notices[:MOST_SECTIONS]]
     resolved = sum(kind == Delivery.Kind.RESOLVED for _incident, kind in notices)
-    subject, url = stories[0].title, stories[0].links[0][1]
+    subject, url = sections[0].title, sections[0].links[0][1]
     if len(notices) > 1:
         counts = {"open": len(notices) - resolved, "resolved": resolved}
         subject = _("Incidentes: %(open)d em aberto, %(resolved)d resolvido(s)") % counts
         url = absolute_url("admin:alerts_incident_changelist")
     tone = "success" if resolved == len(notices) else "failure"
-    return Notice(shorten(subject, SUBJECT_CHARS), stories, url, len(notices) - len(stories), tone)
+    return Notice(shorten(subject, SUBJECT_CHARS), sections, url, len(notices) - len(sections), tone)
 
 
-def incident_story(incident: Incident, kind: str) -> Story:
+def incident_section(incident: Incident, kind: str) -> Section:
     page = ("admin:alerts_incident_change", incident.pk) if incident.pk else ("admin:alerts_incident_changelist",)
     links = [(_("Ver o incidente"), absolute_url(*page))]
     if incident.change_id:
@@ -212,16 +212,16 @@ def incident_story(incident: Incident, kind: str) -> Story:
         times = {"start": when(incident.opened_at), "end": when(incident.resolved_at)}
         period = _("Começou em %(start)s e foi resolvido em %(end)s.") % times
     if kind == Delivery.Kind.RESOLVED:
-        return Story(_("Resolvido — %(title)s") % {"title": incident.title}, [period], links)
+        return Section(_("Resolvido — %(title)s") % {"title": incident.title}, [period], links)
     title = _("Continua — %(title)s") if kind == Delivery.Kind.REMINDER else _("Incidente — %(title)s")
     lines = [*incident.detail.splitlines(), _("O que fazer: %(advice)s") % {"advice": incident.advice}, period]
-    return Story(title % {"title": incident.title}, lines, links)
+    return Section(title % {"title": incident.title}, lines, links)
 
 
 def of_test(name: str) -> Notice:
     url = absolute_url("admin:index")
     line = _("Se você está lendo isto, os avisos de “%(name)s” chegam até aqui.") % {"name": name}
-    return Notice(_("Mensagem de teste"), [Story(_("Mensagem de teste"), [line], [(_("Abrir o DATTA"), url)])], url)
+    return Notice(_("Mensagem de teste"), [Section(_("Mensagem de teste"), [line], [(_("Abrir o DATTA"), url)])], url)
 
 
 def _common_words(one: str, other: str) -> str:

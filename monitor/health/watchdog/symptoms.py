@@ -8,9 +8,8 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from monitor.alerts.incidents.runs import unassessed
 from monitor.alerts.incidents.sweeps import when
-from monitor.alerts.routing.router import unrouted
+from monitor.alerts.waking import unassessed, unrouted
 from monitor.common import heartbeat
 from monitor.common.faults import SECRET_KEY
 from monitor.health.service import parts_alive

@@ -42,7 +42,7 @@ class Watchdog:
         self._starting_until = timezone.now() + timedelta(seconds=START_UP_SECONDS)
         self._address_book = AddressBook()
         self._alarm: Alarm | None = None
-        self._courier = Sender(Q(incident__kind=Incident.Kind.MONITOR_DOWN))
+        self._sender = Sender(Q(incident__kind=Incident.Kind.MONITOR_DOWN))
         self._next_ping = 0.0
         self._unserved_since: datetime | None = None  # a frozen database never answers; a full one cannot write
 
@@ -62,7 +62,7 @@ class Watchdog:
         if alive[DATABASE]:
             self._address_book.refresh()
             self._record(alive, now)
-            self._courier.dispatch()
+            self._sender.dispatch()
             self._stand_down()
         if all(alive.values()):
             self._ping()
@@ -75,10 +75,10 @@ class Watchdog:
             alarm = self._alarm = self._alarm or Alarm(since, self._address_book.destinations)
             alarm.sound()
 
-    def take_turn(self) -> None:
+    def run_once(self) -> None:
         self._unserved_since = self._unserved_since or timezone.now()
         try:
-            self._courier.collect(self.interval)
+            self._sender.collect(self.interval)
             self.round()
         except Error as error:
             logger.warning("The watchdog lost the database: %s", error)
@@ -89,8 +89,8 @@ class Watchdog:
 
     def _keep_watch(self, stop: threading.Event) -> None:
         while not stop.is_set():
-            self.take_turn()
-            stop.wait(SENDING_POLL if self._courier.flights else self.interval)
+            self.run_once()
+            stop.wait(SENDING_POLL if self._sender.in_progress else self.interval)
         connection.close()
 
     def _is_confirmed(self, since: datetime, now: datetime) -> bool:
@@ -103,16 +103,16 @@ class Watchdog:
         # Another watchdog, which sees the part from elsewhere, may still be reporting it.
         unconfirmed_since = now - timedelta(seconds=ROUNDS_TO_RECOVER * self.interval)
         alarm = self._alarm
-        with incident_batch() as book:
-            book.load(kind=Incident.Kind.MONITOR_DOWN)
+        with incident_batch() as batch:
+            batch.load(kind=Incident.Kind.MONITOR_DOWN)
             if alarm and alarm.has_spoken:
-                book.report(outage(DATABASE, alarm.incident.opened_at), tell=False)
+                batch.report(outage(DATABASE, alarm.incident.opened_at), tell=False)
             for part, since in down.items():
-                book.report(outage(part, since))
+                batch.report(outage(part, since))
             for part in alive:
-                incident = book.open.get(topic_of(part))
+                incident = batch.open.get(topic_of(part))
                 if alive[part] and incident and incident.seen_at < unconfirmed_since:
-                    book.resolve(incident.topic)
+                    batch.resolve(incident.topic)
 
     def _stand_down(self) -> None:
         """The database has done all that was asked of it."""

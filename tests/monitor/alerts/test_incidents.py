@@ -198,8 +198,8 @@ def test_a_source_silent_for_longer_than_expected_is_reported_until_it_publishes
 
 def test_incidents_reach_only_those_who_follow_the_source(source, origin, mailbox):
     other = add_source(origin.serve("/outra", law()), max_depth=0)
-    wishes = {"its": {"document": source.documents.get()}, "other": {"connection": other}, "off": {"incidents": False}}
-    for name, values in wishes.items():
+    filters = {"its": {"document": source.documents.get()}, "other": {"connection": other}, "off": {"incidents": False}}
+    for name, values in filters.items():
         subscribe(add_channel("EMAIL", f"{name}@example.org"), frequency="WEEKLY", **values)
     origin.handle("/lei", lambda request: Response(status=403))
     sync(source)

@@ -11,7 +11,7 @@ from django.core.exceptions import ValidationError
 
 from monitor.alerts.transports import attempt
 from monitor.alerts.transports.protocol import Destination, Message
-from monitor.alerts.wording.notices import Notice, Story
+from monitor.alerts.wording.notices import Notice, Section
 from tests.support.alerts import add_channel, subscribe, sync
 from tests.support.certificates import Authority
 from tests.support.pages import law
@@ -22,8 +22,8 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*(login_data|Requiring AUTH)")
 
 
 def send(url, subject="Teste"):
-    letter = Notice(subject, [Story(subject, [], [])], "http://datta.test/")
-    return attempt(Destination("EMAIL", url, address="fiscal@example.org"), Message("1", letter))
+    notice = Notice(subject, [Section(subject, [], [])], "http://datta.test/")
+    return attempt(Destination("EMAIL", url, address="fiscal@example.org"), Message("1", notice))
 
 
 class Server:

@@ -16,7 +16,7 @@ def publish(origin, day):
 
 def test_a_minor_change_reaches_those_who_ask_and_whose_filters_it_passes(hook, origin, mailbox):
     source = add_source(publish(origin, "30/06"))
-    wishes = {
+    filters = {
         "todas": {"minor": True, "changes": False},
         "pagina": {"minor": True, "document": Document.objects.get(url=origin.url("/lei"))},
         "palavra": {"minor": True, "keywords": ["inscricoes"]},
@@ -24,8 +24,8 @@ def test_a_minor_change_reaches_those_who_ask_and_whose_filters_it_passes(hook, 
         "artigo": {"minor": True, "articles": ["2"]},
         "padrao": {},
     }
-    for name, wish in wishes.items():
-        subscribe(add_channel("EMAIL", f"{name}@example.org"), **wish)
+    for name, each in filters.items():
+        subscribe(add_channel("EMAIL", f"{name}@example.org"), **each)
     publish(origin, "15/07")
     sync(source)
     assert sorted(message["To"].partition("@")[0] for message in mailbox.messages) == ["pagina", "palavra", "todas"]

@@ -89,12 +89,12 @@ def test_a_message_that_always_fails_keeps_no_other_from_its_retry(post, hook, o
 
 
 def test_an_answer_from_the_old_address_does_not_hold_back_a_corrected_channel(post, hook, origin):
-    hook.status, corrected, courier = 410, Hook(origin, "/new"), Sender()
+    hook.status, corrected, sender = 410, Hook(origin, "/new"), Sender()
     post()
-    courier.dispatch()
+    sender.dispatch()
     prepare_channel(hook.channel, corrected.url)
     save_channel(hook.channel, None)
-    courier.collect(10)
+    sender.collect(10)
     assert corrected.types() == ["changes"]
     assert not Incident.objects.exists()
 
@@ -159,10 +159,10 @@ def test_a_digest_leaves_by_the_clock(source, origin, monkeypatch):
         return eight_o_clock[0]
 
     monkeypatch.setattr(router, "digest_time", soon)
-    monkeypatch.setattr(router.calls, "call", deliver)  # in place of the worker that the tick wakes
+    monkeypatch.setattr(router.waking, "call", deliver)  # in place of the worker that the tick wakes
     origin.serve("/lei", law(15))
     sync(source)
-    wait_until(lambda: router.calls.call_if_needed() or hook.requests)
+    wait_until(lambda: router.waking.call_if_needed() or hook.requests)
     digest = Delivery.objects.get(kind="DIGEST", status="SENT", attempts=1)
     assert digest.attempted_at >= eight_o_clock[0]
     assert json.loads(hook.requests[0].body)["changes"][0]["summary"] == "Altera o art. 2º"

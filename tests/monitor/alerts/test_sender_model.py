@@ -70,10 +70,10 @@ class World:
     def crash(self):
         """A sender dies after its request was answered, and before it could record that."""
         self.post("good")
-        courier = Sender()
-        courier.dispatch()
-        for _ in courier.flights:
-            courier._results.get(timeout=10)
+        sender = Sender()
+        sender.dispatch()
+        for _ in sender.in_progress:
+            sender._results.get(timeout=10)
         let_pass(settings.DATTA_LEASE_SECONDS)
 
     def send_now(self):
@@ -100,13 +100,13 @@ class World:
 
     def send(self):
         """Each time by a new sender, which remembers nothing."""
-        courier = Sender()
+        sender = Sender()
         for _ in range(100):
-            courier.dispatch()
-            if not courier.flights:
+            sender.dispatch()
+            if not sender.in_progress:
                 break
-            courier.collect(5)
-        assert not courier.flights, "the sender never rests"
+            sender.collect(5)
+        assert not sender.in_progress, "the sender never rests"
         for delivery in pending():
             assert 0 < (delivery.next_attempt_at - timezone.now()).total_seconds() <= LONGEST_BACKOFF
 

@@ -32,7 +32,7 @@ from tests.support.waiting import wait_until
 
 MARKUP = "tensão <69 kV & >2,3 kV <b>negrito</b> {{ 7*7 }}"
 DISCORD, TEAMS = f"discord://{'1' * 24}/{'t' * 64}", "workflows://example.org:443/abc/def"
-TEST = Message("1", notices.Notice("Teste", [notices.Story("Teste", [], [])], "http://datta.test/"))
+TEST = Message("1", notices.Notice("Teste", [notices.Section("Teste", [], [])], "http://datta.test/"))
 
 
 def apprise_url(hook):
@@ -107,9 +107,9 @@ def test_a_letter_is_one_message_within_each_services_limit(url):
     """Nothing is sent: Apprise is asked how many messages it would need."""
     excerpts = [notices.Excerpt(f"Art. {number}", MARKUP * 20, MARKUP * 21) for number in range(30)]
     link = "http://datta.test/m/1"
-    letter = notices.Notice("Assunto", [notices.Story("Lei", ["Altera"], [("Ver", link)], excerpts)] * 3, link)
+    notice = notices.Notice("Assunto", [notices.Section("Lei", ["Altera"], [("Ver", link)], excerpts)] * 3, link)
     service = chat.service_at(url)
-    body, form = chat.written_for(service, letter)
+    body, form = chat.written_for(service, notice)
     [call] = service._build_send_calls(body=body, body_format=form, overflow="split")
     assert link in call["body"]
 
@@ -118,7 +118,7 @@ def test_a_letter_is_one_message_within_each_services_limit(url):
 def test_source_text_is_not_read_as_markdown_and_links_still_work(url):
     line, link = f"{MARKUP} *a* _b_ [clique](http://x.test) `c` &amp;", "http://datta.test/lei_1-a.htm"
     body, _ = chat.written_for(
-        chat.service_at(url), notices.Notice("", [notices.Story(line, [], [("Ver", link)])], link)
+        chat.service_at(url), notices.Notice("", [notices.Section(line, [], [("Ver", link)])], link)
     )
     shown = html.fromstring(MarkdownIt().render(body))
     assert line in shown.text_content()

@@ -38,7 +38,7 @@ def watch(*watchdogs, until):
         for watchdog in watchdogs:
             watchdog.round()
             watchdog.mind_the_database()
-            watchdog._courier.collect(5)
+            watchdog._sender.collect(5)
         return until()
 
     wait_until(one_round, timeout=20)
@@ -161,7 +161,7 @@ def test_it_alerts_once_when_the_database_answers_but_cannot_be_written(hook, mo
     beating(heartbeat.SCHEDULER)
 
     def heard(count):
-        watchdog.take_turn()
+        watchdog.run_once()
         watchdog.mind_the_database()
         return len(hook.events()) >= count
 

@@ -19,12 +19,14 @@ def provisions_of(data):
 
 
 def notice_of(change, matches=None):
-    return notices.Notice("", [notices.change_story(change, matches, 100)], "")
+    return notices.Notice("", [notices.change_section(change, matches, 100)], "")
 
 
 def test_old_and_new_wording_stay_apart_without_styles():
-    story = notices.Story("Lei", [], [], [notices.Excerpt("Art. 1º", "Emenda nº 19 vigente", "Emenda nº 138 vigente")])
-    text = html.fromstring(as_html(notices.Notice("", [story], ""))).text_content()
+    section = notices.Section(
+        "Lei", [], [], [notices.Excerpt("Art. 1º", "Emenda nº 19 vigente", "Emenda nº 138 vigente")]
+    )
+    text = html.fromstring(as_html(notices.Notice("", [section], ""))).text_content()
     assert "Antes: Emenda nº 19 vigente\nAgora: Emenda nº 138 vigente" in text
 
 
@@ -40,8 +42,8 @@ def test_old_and_new_wording_stay_apart_without_styles():
 def test_a_new_act_is_quoted_by_its_ementa_and_first_articles(source, ementa):
     paragraphs = filter(None, [*HEAD, ementa, ENACTING, *BODY])
     provisions = provisions_of(page("".join(f"<p>{text}</p>" for text in paragraphs)).encode())
-    [story] = notice_of(add_change(source, provisions, "NEW")).stories
-    assert [excerpt.new for excerpt in story.excerpts] == list(filter(None, [ementa, *BODY]))
+    [section] = notice_of(add_change(source, provisions, "NEW")).sections
+    assert [excerpt.new for excerpt in section.excerpts] == list(filter(None, [ementa, *BODY]))
 
 
 def test_every_real_act_is_quoted_from_the_paragraph_before_its_enacting_clause(shared):
