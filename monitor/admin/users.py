@@ -1,6 +1,5 @@
 """Users, for admins; and API tokens, which each person sees their own of and admins see all of."""
 
-import re
 from typing import Any
 
 from django import forms
@@ -18,6 +17,7 @@ from monitor.accounts.roles import VIEW, Role, role_of
 from monitor.accounts.service import create_user, reset_password, update_user
 from monitor.accounts.tokens import issue_token, revoke_token
 from monitor.api.filters import MomentField
+from monitor.common.typed_values import is_id
 from monitor.models import ApiToken
 from monitor.ui.base import AdminsOnlyAdmin, page, paginate, require, user_of
 from monitor.ui.detail import DetailAdmin, admin_url
@@ -173,7 +173,7 @@ class TokenAdmin(DetailAdmin):
     def _chosen_owner(self, request: HttpRequest) -> User | None:
         if "user" not in request.GET or not user_of(request).is_superuser:
             return None
-        if not re.fullmatch("[0-9]{1,18}", request.GET["user"]):
+        if not is_id(request.GET["user"]):
             raise Http404
         return get_object_or_404(User, pk=request.GET["user"])
 

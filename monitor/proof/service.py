@@ -17,6 +17,7 @@ from django.utils.translation import gettext as _
 from ingestion.models import Change
 from ingestion.versions.history import parse_moment
 from monitor.collectors.site.ledger import State
+from monitor.common.typed_values import about
 from monitor.models import Check, Connection, Run, Sync
 from monitor.models.alerts import Delivery, Incident
 from monitor.models.runs import UNVERIFIED
@@ -199,11 +200,9 @@ def batches(items: Iterator[T], size: int) -> Iterator[list[T]]:
 
 
 def _moment(field: str, text: str, zone: str) -> datetime:
-    try:
+    with about(field):
         # In UTC, because two times of one zone subtract as if its clocks never moved.
         return parse_moment(text, zone, end_of_day=field == "end").astimezone(UTC)
-    except ValidationError as error:
-        raise ValidationError({field: error.messages}) from None
 
 
 def _label(field: str, choices: type[TextChoices]) -> Case:

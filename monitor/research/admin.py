@@ -17,8 +17,9 @@ from ingestion.reading.structure.passages import without_repeat
 from ingestion.search.articles import address_named, article_history
 from ingestion.search.export import export_passages
 from ingestion.versions.history import TextAt, parse_moment, text_at
-from monitor.documents.records import record_in, record_page
+from monitor.documents.service.records import record_in, record_page
 from monitor.research import service
+from monitor.sources.monitoring import zone_of
 from monitor.ui.base import admin_page, page, paginate, user_of
 
 SOURCES_OFFERED = 300
@@ -43,7 +44,7 @@ def search(request: HttpRequest) -> HttpResponse:
 @admin_page()
 def text(request: HttpRequest, pk: int) -> HttpResponse:
     document = _document(pk)
-    if request.GET.keys() == {"path"} and (address := record_page(document)):  # a result of a search for today's text
+    if request.GET.keys() == {"path"} and (address := record_page(document)):  # a search hit in a record
         return redirect(address)
     try:
         found = _text_asked(document, request.GET.dict())
@@ -111,7 +112,7 @@ def _text_asked(document: Document, asked: dict[str, str]) -> TextAt:
         version = service.version_numbered(document, number)
         return TextAt(document, version.valid_from, version)
     at = asked.get("at", "").strip()
-    return text_at(document, parse_moment(at, service.zone_of(document)) if at else None)
+    return text_at(document, parse_moment(at, zone_of(document)) if at else None)
 
 
 def _sources_offered(asked: dict[str, str]) -> list[tuple[int, str]]:
@@ -130,5 +131,5 @@ def _document_page(
         (_("Documentos"), reverse("admin:ingestion_document_changelist")),
         (document, reverse("admin:ingestion_document_change", args=[document.pk])),
     ]
-    context |= {"document": document, "zone": service.zone_of(document), "asked": request.GET.dict()}
+    context |= {"document": document, "zone": zone_of(document), "asked": request.GET.dict()}
     return page(request, f"research/{template}.html", title, context, crumbs=crumbs)

@@ -16,8 +16,9 @@ from ingestion.search.export import export_passages
 from ingestion.search.finding import Hit
 from monitor.api.base import ViewSet
 from monitor.api.filters import FlagField
+from monitor.common.typed_values import about
 from monitor.documents.api.imported_dates import ImportedDatesField
-from monitor.research.service import JSON_LINES, Comparison, about, compare_versions, lines_download, run_search
+from monitor.research.service import JSON_LINES, Comparison, compare_versions, lines_download, run_search
 
 
 class HitSerializer(serializers.Serializer[Hit]):

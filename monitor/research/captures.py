@@ -51,7 +51,7 @@ def captures_in(paths: Sequence[Path], url: str, zone: str, dates: Sequence[str]
 
 
 def moment_in_name(name: str, zone: str) -> datetime:
-    """A bare date means the start of that day. Raises ValidationError unless there is exactly one reading."""
+    """A bare date means the start of that day. Raises ValidationError unless the name holds exactly one date."""
     found = {moment for pattern in _DATES for match in pattern.finditer(name) for moment in _readings(match, zone)}
     if len(found) == 1:
         return found.pop()
@@ -153,7 +153,7 @@ def _defect(record: Any) -> str:
 
 
 def _place(url: str) -> str:
-    """Archives hold the same page under http and https."""
+    """The address without its scheme, because archives hold the same page under http and https."""
     try:
         return normalise_url(url).partition("://")[2]
     except InvalidUrlError:

@@ -1,7 +1,6 @@
-"""The questions that the pages and the API share, from a query string to an answer."""
+"""Searching and comparing versions from a query string, for both the pages and the API."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
@@ -9,7 +8,6 @@ from zoneinfo import available_timezones
 
 from django import forms
 from django.conf import settings
-from django.core.exceptions import ValidationError
 from django.http import Http404, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
@@ -21,6 +19,7 @@ from ingestion.search.finding import Hit, Results, Scope, hits, search
 from ingestion.search.query import Query, parse_query
 from ingestion.versions.history import parse_moment
 from ingestion.versions.snapshots import reading_of
+from monitor.common.typed_values import about
 from monitor.models import Monitoring
 
 JSON_LINES = "application/x-ndjson"
@@ -46,23 +45,10 @@ class Comparison:
     difference: Difference
 
 
-@contextmanager
-def about(parameter: str) -> Iterator[None]:
-    """Name the parameter in any refusal."""
-    try:
-        yield
-    except ValidationError as error:
-        raise ValidationError({parameter: error.messages}) from None
-
-
 def number_in(asked: Mapping[str, str], parameter: str) -> int | None:
     with about(parameter):
         number: int | None = _NUMBER.clean(asked.get(parameter))
     return number
-
-
-def zone_of(document: Document) -> str:
-    return Monitoring.objects.values_list("timezone", flat=True).get(pk=document.source_id)
 
 
 def run_search(asked: Mapping[str, str]) -> Search:
@@ -105,7 +91,7 @@ def _sources(context: int | None, connection: int | None) -> list[int] | None:
 
 
 def _other_moments(at: str) -> dict[int, datetime]:
-    """A date ends at another instant for a source in another time zone."""
+    """The instant that `at` means for each source in another time zone."""
     zones = dict(Monitoring.objects.exclude(timezone=settings.TIME_ZONE).values_list("pk", "timezone"))
     moments = {zone: parse_moment(at, zone) for zone in set(zones.values()) if zone in _known_zones()}
     return {pk: moments[zone] for pk, zone in zones.items() if zone in moments}

@@ -7,7 +7,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path(f"{PREFIX}search/", api.SearchViewSet.as_view({"get": "search"}), name="api-search"),
     routes({"documents": api.DocumentHistoryViewSet, "contexts": api.ContextPassagesViewSet}),
     path("admin/research/", admin.search, name="research-search"),
-    path("admin/search/", admin.search),  # in place of the theme's own search, which is of model names
+    path("admin/search/", admin.search),  # replaces the theme's search, which finds only model names
     path("admin/research/documents/<int:pk>/text/", admin.text, name="research-text"),
     path("admin/research/documents/<int:pk>/compare/", admin.compare, name="research-compare"),
     path("admin/research/documents/<int:pk>/article/", admin.article, name="research-article"),

@@ -14,6 +14,7 @@ from django.utils.translation import gettext_lazy as _
 from redis import RedisError
 
 from audit import log
+from ingestion.models import Document
 from monitor.common.clients import redis_client
 from monitor.engine.runs.scheduling import reschedule
 from monitor.models import Connection, Monitoring
@@ -82,6 +83,10 @@ def schedule_warnings(monitoring: Monitoring) -> list[str]:
                 minutes, seconds = divmod(gap.seconds, 60)
                 warnings.append(f"{text % {'gap': f'{gap.seconds} s' if seconds else f'{minutes} min'}} {advice}")
     return warnings
+
+
+def zone_of(document: Document) -> str:
+    return Monitoring.objects.values_list("timezone", flat=True).get(pk=document.source_id)
 
 
 def cached_settings(connection: Connection) -> dict[str, Any]:

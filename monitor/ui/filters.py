@@ -10,6 +10,7 @@ from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from ingestion.models import Source
+from monitor.common.typed_values import is_id
 
 
 class ChoiceFilter(admin.SimpleListFilter):
@@ -41,7 +42,7 @@ def source_filter(field: str) -> type[admin.SimpleListFilter]:
         def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
             if (value := self.value()) is None:
                 return []
-            if not (value.isdecimal() and (source := Source.objects.filter(pk=value[:30]).first())):
+            if not (is_id(value) and (source := Source.objects.filter(pk=value).first())):
                 raise IncorrectLookupParameters
             return [(value, source.name)]
 

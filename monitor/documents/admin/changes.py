@@ -32,7 +32,7 @@ from monitor.ui.templatetags.screens import badge, moment, titled
 MOST_AT_ONCE = 1000
 ACTS_SHOWN = 10
 
-Verdict = Callable[[Change, User], None]
+Decide = Callable[[Change, User], None]
 
 
 class ReviewFilter(ChoiceFilter):
@@ -97,7 +97,7 @@ class ChangeAdmin(DetailAdmin):
             return minor.show_minor(request, change)
         told = change.as_told
         shown = told if request.GET.get("as_told") == "true" else change
-        provisions = ChangedProvisions(shown)  # the page shows one part of them
+        provisions = ChangedProvisions(shown)  # loaded one page at a time
         acts = provisions.amending_acts
         waiting = Change.objects.filter(TO_REVIEW).exclude(pk=change.pk).values_list("pk", flat=True)
         may_ignore = change.kind == Change.Kind.MODIFIED and self.has_manage_permission(request)
@@ -160,7 +160,7 @@ class ChangeAdmin(DetailAdmin):
         if done := self._each(request, changes, decisions.review_all, Q(reviewed_at=None)):
             messages.success(request, ngettext("%d mudança revisada.", "%d mudanças revisadas.", done) % done)
 
-    def _review(self, request: HttpRequest, change: Change, decide: Verdict | None, done: Any) -> HttpResponse:
+    def _review(self, request: HttpRequest, change: Change, decide: Decide | None, done: Any) -> HttpResponse:
         form = NoteForm(request.POST)
         if not form.is_valid():
             return self.detail(request, change, form)

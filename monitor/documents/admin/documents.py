@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Value
+from django.db.models import Count, Exists, Q, QuerySet, Value
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 from django.urls import URLPattern, reverse
@@ -18,12 +18,10 @@ from monitor.accounts.roles import VIEW
 from monitor.documents.admin.originals import download
 from monitor.documents.templatetags.imported import marked_moment
 from monitor.ui.base import ManagedAdmin, page, paginate, user_of
-from monitor.ui.change_lists import listed_changes, listed_versions
+from monitor.ui.change_lists import CURRENT_VERSION, listed_changes, listed_versions
 from monitor.ui.detail import DetailAdmin, admin_url
 from monitor.ui.filters import ChoiceFilter, source_filter
 from monitor.ui.templatetags.screens import badge, moment, titled
-
-IN_FORCE = Version.objects.filter(document=OuterRef("pk"), in_force=True)
 
 
 class StateFilter(ChoiceFilter):
@@ -32,9 +30,9 @@ class StateFilter(ChoiceFilter):
     options = {
         "": (_("Todos"), Q()),
         "unlisted": (_("Não listado mais"), Q(listed=False)),
-        "unreadable": (_("Texto ilegível"), Q(Exists(IN_FORCE.exclude(snapshot__unreadable="")))),
-        "revoked": (_("Norma revogada ou sem vigência"), Q(Exists(IN_FORCE.exclude(snapshot__revocation="")))),
-        "gone": (_("Sem versão atual"), ~Q(Exists(IN_FORCE))),
+        "unreadable": (_("Texto ilegível"), Q(Exists(CURRENT_VERSION.exclude(snapshot__unreadable="")))),
+        "revoked": (_("Norma revogada ou sem vigência"), Q(Exists(CURRENT_VERSION.exclude(snapshot__revocation="")))),
+        "gone": (_("Sem versão atual"), ~Q(Exists(CURRENT_VERSION))),
     }
 
 
@@ -47,15 +45,15 @@ class DocumentAdmin(DetailAdmin):
     sortable_by = ("verified",)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
-        # The reason is None when no version is in force, and empty when its text was read.
+        # `unreadable` is None when no version is in force, and empty when its text was read.
         return Document.objects.select_related("source__context").annotate(
-            unreadable=IN_FORCE.order_by().values("snapshot__unreadable"),
-            revocation_cause=IN_FORCE.order_by().values("snapshot__revocation_cause"),
+            unreadable=CURRENT_VERSION.values("snapshot__unreadable"),
+            revocation_cause=CURRENT_VERSION.values("snapshot__revocation_cause"),
         )
 
     def detail(self, request: HttpRequest, instance: Document) -> HttpResponse:
         document = instance
-        # A change that made a version is told with that version.
+        # A change that made a version is listed in that version's entry.
         versions = document.versions.order_by().values_list("valid_from", "pk", Value(True))
         changes = document.changes.filter(new_version=None).order_by().values_list("detected_at", "pk", Value(False))
         events = paginate(request, versions.union(changes).order_by("-valid_from", "-pk"))

@@ -1,4 +1,4 @@
-"""“Ignorar isto”: a suggested rule, its effect, and only then the button that saves it."""
+"""The “Ignorar isto” page. It suggests a pattern and shows its effect before the curator can save it."""
 
 from django import forms
 from django.contrib import messages
@@ -8,8 +8,9 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 
 from ingestion.models import Change
-from monitor.documents.ignore_patterns import Entry, patterns_for_link, patterns_for_passage
-from monitor.documents.service import best_pattern, effect_of, ignore
+from monitor.common.typed_values import is_id
+from monitor.documents.service.ignore_patterns import Entry, patterns_for_link, patterns_for_passage
+from monitor.documents.service.ignoring import best_pattern, effect_of, ignore
 from monitor.ui.base import page, user_of
 from monitor.ui.detail import admin_url
 
@@ -60,7 +61,7 @@ def _chosen(request: HttpRequest, change: Change) -> tuple[Entry, list[str]]:
         if is_link
         else (change.provisions, request.GET.get("passage", "0"))
     )
-    if not (typed.isdecimal() and len(typed) < 10 and (position := int(typed)) < len(entries)):
+    if not (is_id(typed) and (position := int(typed)) < len(entries)):
         raise Http404
     if is_link:
         return entries[position], patterns_for_link(entries, position)

@@ -1,6 +1,5 @@
 """Minor changes on screen, and the buttons that decide on a region."""
 
-import re
 from collections.abc import Callable
 
 from django.contrib import messages
@@ -11,20 +10,20 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 
 from ingestion.models import Change, RegionRule
-from monitor.documents.minor_changes import minor_changes
+from monitor.common.typed_values import is_id
+from monitor.documents.service.minor_changes import minor_changes
 from monitor.models import Detection
 from monitor.sources import regions
 from monitor.ui.base import page, paginate, user_of
 from monitor.ui.detail import admin_url
 
-_ID = re.compile("[0-9]{1,18}")
 _VIEWS = ("_change_change", "_change_original", "_change_make-content", "_change_ignore-region")
 
 
 def found(request: HttpRequest, object_id: str) -> Change | None:
     """The minor change with that id, for the few of a change's views that apply to one."""
     view = request.resolver_match.view_name if request.resolver_match else ""
-    return minor_changes().filter(pk=object_id).first() if view.endswith(_VIEWS) and _ID.fullmatch(object_id) else None
+    return minor_changes().filter(pk=object_id).first() if view.endswith(_VIEWS) and is_id(object_id) else None
 
 
 def show_minor(request: HttpRequest, change: Change) -> HttpResponse:

@@ -1,4 +1,4 @@
-"""The bytes as a source served them."""
+"""Downloading the bytes that a source served."""
 
 from django.http import HttpResponse
 

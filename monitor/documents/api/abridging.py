@@ -7,11 +7,11 @@ import orjson
 
 PAGE_BYTES = 900_000
 LEAST_BYTES_EACH = 30_000
-MOST_PROVISIONS_LISTED = 2500  # spares the memory of reading more than a page could hold
+MOST_PROVISIONS_LISTED = 2500  # a list loads no more provisions than this for each change, to bound memory
 
 
 def abridge_page(changes: Sequence[Any]) -> None:
-    """Small changes stay whole, and the large ones share what is left. They come from `for_display`."""
+    """Fit changes from `for_display` in one page: small ones stay whole, and large ones share the room left."""
     left = PAGE_BYTES
     for position, change in enumerate(sorted(changes, key=size_of)):
         abridge(change, max(left // (len(changes) - position), LEAST_BYTES_EACH))

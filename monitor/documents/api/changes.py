@@ -26,7 +26,7 @@ from monitor.api.base import FlagFilter, IdFilter, MomentFilter, Pagination, Rea
 from monitor.api.downloads import as_download, original_response
 from monitor.api.filters import FlagField
 from monitor.documents.api.abridging import MOST_PROVISIONS_LISTED, abridge_page
-from monitor.documents.minor_changes import minor_changes, shown_by
+from monitor.documents.service.minor_changes import minor_changes, shown_by
 
 MOST_PROVISIONS = 10**9
 _TOLD_OTHERWISE = ("kind", "summary", "previously_seen_at", "links")
@@ -51,7 +51,7 @@ class LinkChangeSerializer(serializers.Serializer[Any]):
 
 @extend_schema_field(ProvisionChangeSerializer(many=True))
 class ProvisionsField(serializers.ReadOnlyField):
-    """Stored in the very form that is shown, and passed on unparsed: as objects, it takes ten times the memory."""
+    """Passes the stored JSON on unparsed, since Python objects would take ten times the memory."""
 
     def to_representation(self, value: str) -> orjson.Fragment:
         return orjson.Fragment(value)
@@ -66,7 +66,7 @@ class ChangeRenderer(renderers.JSONRenderer):
 
 @extend_schema_field(LinkChangeSerializer(many=True))
 class LinksField(serializers.ReadOnlyField):
-    """Stored in the very form that is shown."""
+    """Passes the stored JSON on as it is."""
 
 
 class AsideChangeSerializer(serializers.Serializer[Any]):
@@ -161,7 +161,7 @@ class FeedSerializer(serializers.Serializer[Any]):
 
 
 class FeedFilter(filters.FilterSet):
-    """Only what never changes in a change: a filter on anything else could hide one behind the cursor."""
+    """Only fields that never change: a change that began to match behind the cursor would be missed."""
 
     connection = IdFilter("document__source_id")
     document = IdFilter("document_id")

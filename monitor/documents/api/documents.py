@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from django.core.exceptions import ValidationError
-from django.db.models import Exists, OuterRef, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpResponse
 from django.utils.translation import gettext as _
 from django_filters import rest_framework as filters
@@ -17,14 +16,15 @@ from ingestion.models import Document, Version
 from ingestion.versions.history import TextAt, parse_moment, text_at
 from monitor.api.base import FlagFilter, IdFilter, ReadOnlyViewSet, ViewSet
 from monitor.api.downloads import as_download, original_response
+from monitor.common.typed_values import about
 from monitor.documents.api.changes import ChangeRenderer, ChangeSerializer, for_display
 from monitor.documents.api.imported_dates import ImportedDatesField
-from monitor.models import Monitoring
+from monitor.sources.monitoring import zone_of
+from monitor.ui.change_lists import CURRENT_VERSION
 
 VERSIONS = Version.objects.select_related("document", "snapshot__original").defer(
     "snapshot__packed_reading", "snapshot__headers", "snapshot__original__packed"
 )
-CURRENT = Version.objects.filter(document=OuterRef("pk"), in_force=True).order_by()
 
 
 class DocumentSerializer(serializers.ModelSerializer[Document]):
@@ -108,7 +108,8 @@ class DocumentFilter(filters.FilterSet):
 
 class DocumentViewSet(ReadOnlyViewSet):
     queryset = Document.objects.select_related("source").annotate(
-        current_version=Subquery(CURRENT.values("pk")), revocation=Subquery(CURRENT.values("snapshot__revocation"))
+        current_version=CURRENT_VERSION.values("pk"),
+        revocation=CURRENT_VERSION.values("snapshot__revocation"),
     )
     serializer_class = DocumentSerializer
     filterset_class = DocumentFilter
@@ -123,10 +124,8 @@ class DocumentViewSet(ReadOnlyViewSet):
     def text(self, request: Request, pk: str) -> Response:
         """O texto exibido agora, ou em `at`, no fuso da fonte. Uma data sem hora vale pelo fim do dia."""
         document, at = self.get_object(), request.query_params.get("at")
-        try:
-            moment = parse_moment(at, Monitoring.objects.get(pk=document.source_id).timezone) if at else None
-        except ValidationError as error:
-            raise ValidationError({"at": error.messages}) from None
+        with about("at"):
+            moment = parse_moment(at, zone_of(document)) if at else None
         found = text_at(document, moment)
         if found.version is None:
             detail = _("Este documento não tinha versão nesse momento.")

@@ -1,4 +1,4 @@
-"""Marking the dates that came with an imported capture, which no check of DATTA's vouches for."""
+"""Marking the dates that came with an imported capture, and not from one of DATTA's checks."""
 
 from datetime import datetime
 

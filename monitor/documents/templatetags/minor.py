@@ -8,7 +8,7 @@ from django.core.paginator import Paginator
 from django.template import Context
 
 from ingestion.models import Change, Document, RegionRule, Source
-from monitor.documents.minor_changes import minor_changes, shown_by
+from monitor.documents.service.minor_changes import minor_changes, shown_by
 from monitor.sources.regions import rules_in_effect
 
 register = template.Library()
@@ -39,9 +39,8 @@ def changed_regions(context: Context, change: Change) -> dict[str, Any]:
 
 def _panel(context: Context, *conditions: Any, **filters: Any) -> dict[str, Any]:
     changes = minor_changes().filter(*conditions, **filters).select_related("document").defer("aside")
-    return _frame(context) | {
-        "changes": Paginator(changes, CHANGES_PER_PAGE).get_page(context["request"].GET.get("minor"))
-    }
+    page = Paginator(changes, CHANGES_PER_PAGE).get_page(context["request"].GET.get("minor"))
+    return _frame(context) | {"changes": page}
 
 
 def _frame(context: Context) -> dict[str, Any]:

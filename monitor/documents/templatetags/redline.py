@@ -13,7 +13,7 @@ from django.utils.translation import gettext_lazy as _
 
 from ingestion import diff
 from ingestion.diff.model import KIND_LABELS
-from monitor.documents.ignore_patterns import may_ignore
+from monitor.documents.service.ignore_patterns import may_ignore
 from monitor.ui.templatetags.screens import address_with
 
 register = template.Library()
@@ -82,7 +82,7 @@ def _marked(segments: Iterable[diff.Segment]) -> SafeString:
     pieces, last = [], ""
     for kind, text in segments:
         words = text.rstrip()
-        # A removed word's space before it may have gone with it.
+        # The space before a removed word may be part of the removed text.
         gap = " " if kind == "removed" and last.isalnum() and text[:1].isalnum() else ""
         pieces.append(gap + _MARKUP[kind].format(escape(words)) + text[len(words) :])
         last = text[-1:]
@@ -90,7 +90,7 @@ def _marked(segments: Iterable[diff.Segment]) -> SafeString:
 
 
 def _spaced_as(text: str, segments: Sequence[diff.Segment]) -> list[diff.Segment]:
-    """Unchanged words come spaced as in the new text, which would misquote the old one."""
+    """Restore the old text's spacing: the redline spaces unchanged words as the new text does."""
     visible = [at for at, char in enumerate(text) if not char.isspace()] + [len(text)]
     cuts = [0, *(visible[count] for count in accumulate(len("".join(each.text.split())) for each in segments))]
     return [each._replace(text=text[start:end]) for each, (start, end) in zip(segments, pairwise(cuts), strict=True)]

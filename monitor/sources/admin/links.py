@@ -9,6 +9,7 @@ from django.utils.translation import ngettext
 
 from monitor.api.downloads import block_page_response
 from monitor.collectors.site.ledger import State
+from monitor.common.typed_values import is_id
 from monitor.engine.runs.waivers import LONGEST_REASON, waive, withdraw_waiver
 from monitor.models import BlockPage, Connection, Target
 from monitor.sources.link_report import LinkReport, with_details
@@ -73,4 +74,4 @@ def _targets(source: Connection, typed: list[str]) -> list[Target]:
 
 
 def _ids(typed: list[str]) -> list[int]:
-    return [int(text) for text in typed if text.isascii() and text.isdigit() and len(text) < 18]
+    return [int(text) for text in typed if is_id(text)]

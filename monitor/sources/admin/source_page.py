@@ -1,6 +1,5 @@
 """A source's own page, and what its buttons do."""
 
-import re
 from typing import Any
 
 from django.contrib import messages
@@ -14,6 +13,7 @@ from ingestion.models import Change, RegionRule
 from monitor.accounts.roles import MANAGE
 from monitor.collectors.connectors import CONNECTORS
 from monitor.common.errors import RunRefusedError
+from monitor.common.typed_values import is_id
 from monitor.engine.runs.starting import request_run
 from monitor.models import Connection, Monitoring, Reconciliation, Run, Sync
 from monitor.sources import regions
@@ -126,7 +126,7 @@ def _start(request: HttpRequest, source: Connection, kind: Run.Kind, done: str) 
 
 
 def undo_rule(request: HttpRequest, source: Connection) -> HttpResponse:
-    if not re.fullmatch("[0-9]{1,18}", rule_id := request.POST.get("rule", "")):
+    if not is_id(rule_id := request.POST.get("rule", "")):
         raise Http404
     try:
         regions.undo(get_object_or_404(RegionRule, source=source.pk, pk=rule_id), user_of(request))

@@ -14,6 +14,7 @@ from monitor.api.base import ViewSet
 from monitor.api.downloads import as_download, block_page_response
 from monitor.collectors.site.ledger import State
 from monitor.collectors.site.links import Rule
+from monitor.common.typed_values import ID_PATTERN
 from monitor.engine.runs.waivers import waive, withdraw_waiver
 from monitor.models import BlockPage, Connection, Waiver
 from monitor.sources.link_report import LinkReport, with_details
@@ -72,7 +73,7 @@ class LinkViewSet(ViewSet):
 
     @extend_schema(request=WaiverSerializer, responses=WaiverSerializer, methods=["PUT"])
     @extend_schema(request=None, responses={204: None}, methods=["DELETE"])
-    @action(detail=True, methods=["put", "delete"], url_path="links/(?P<link>[0-9]{1,18})/waiver")
+    @action(detail=True, methods=["put", "delete"], url_path=f"links/(?P<link>{ID_PATTERN})/waiver")
     def waiver(self, request: Request, pk: str, link: str) -> Response:
         """Dispensa um link que não pode ser lido, ou desfaz a dispensa."""
         target = get_object_or_404(self.get_object().targets, pk=link)
@@ -89,6 +90,6 @@ class LinkViewSet(ViewSet):
         return self.page_of(BlockPage.objects.filter(target__connection=self.get_object()), BlockPageSerializer)
 
     @as_download
-    @action(detail=True, url_path="block-pages/(?P<block_page>[0-9]{1,18})/original")
+    @action(detail=True, url_path=f"block-pages/(?P<block_page>{ID_PATTERN})/original")
     def block_page_original(self, request: Request, pk: str, block_page: str) -> HttpResponse:
         return block_page_response(get_object_or_404(BlockPage, pk=block_page, target__connection=self.get_object()))

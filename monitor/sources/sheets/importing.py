@@ -15,6 +15,7 @@ from django.utils.translation import gettext_lazy
 
 from audit import log
 from ingestion.models import Context
+from monitor.common.typed_values import about
 from monitor.models import Connection, Monitoring
 from monitor.net.guard import AddressGuard
 from monitor.sources.service import (
@@ -223,10 +224,8 @@ def _watched(url: str, options: dict[str, Any]) -> str:
 
 
 def _context(name: str, actor: User | None) -> Context:
-    try:
+    with about("context"):
         return context_named(name, actor)
-    except ValidationError as error:
-        raise ValidationError({"context": error.messages}) from None
 
 
 def _differences(known: Connection, wanted: Connection, columns: list[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""The patterns that "Ignorar isto" suggests: each matches both sides of a change, and the like of them to come."""
+"""The patterns that "Ignorar isto" suggests. Each matches both sides of a change, and similar text in future."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,7 +7,7 @@ from typing import Any
 
 from ingestion.reading.normative import is_normative, is_stamp
 
-GAP = 160  # characters: a headline
+GAP = 160  # the most characters that a gap matches, which is enough for a headline
 LEAST_LETTERS = 4  # with fewer in common, a pattern with a gap would match unrelated text
 LEAST_LETTERS_AT_THE_END = 10  # two headlines may end alike by chance
 
@@ -26,18 +26,18 @@ Entry = Mapping[str, Any]  # a provision or a link, as a change lists it
 
 
 def may_ignore(passage: Entry) -> bool:
-    """Whether it is worth offering. What the pattern would really erase is tried afterwards."""
+    """Whether to offer the button. What the pattern would really erase is checked when it is pressed."""
     old, new = _differing(passage["old"] or "", passage["new"] or "")
     return not (is_normative(old) or is_normative(new)) or bool(_stamp_pattern(old, new))
 
 
 def patterns_for_passage(passages: Sequence[Entry], position: int, links: Sequence[Entry]) -> list[str]:
-    """The best first."""
+    """Candidate patterns, the best first."""
     old, new = _differing(*_sides(passages, position))
     patterns = [suggest_pattern(old, new)]
     gone = [link["old"] for link in links if link["text"] == old and link["old"]]
     come = [link["new"] for link in links if link["text"] == new and link["new"]]
-    if gone and come:  # a link that rotates its label too may be known only by its address
+    if gone and come:  # when a link's label changes too, only its address can identify it
         patterns.insert(0 if patterns[0].startswith("^(?:") else 1, _address_pattern(gone[0], come[0]))
     return [pattern for pattern in (_stamp_pattern(old, new), *patterns) if pattern]
 
@@ -71,7 +71,7 @@ def differ_only_in_numbers(old: str, new: str) -> bool:
 
 
 def _sides(passages: Sequence[Entry], position: int) -> tuple[str, str]:
-    """A paragraph that was replaced whole is listed as one that went and one that came."""
+    """The old and new text. A paragraph replaced whole is listed as two entries, one removed and one added."""
     old, new = passages[position]["old"] or "", passages[position]["new"] or ""
     for other in [*passages[position + 1 : position + 2], *passages[max(position - 1, 0) : position]]:
         if not (old and new) and not other["old" if old else "new"]:
@@ -104,7 +104,7 @@ def _address_pattern(old: str, new: str) -> str:
 
 
 def _opening(old: list[str], new: list[str]) -> list[str]:
-    """What follows a label such as "Leia também:" is alike only by chance, unless it counts something."""
+    """The shared opening words. After a label such as "Leia também:" they are kept only if they hold a number."""
     words = _common(old, new)
     label_ends = next((at + 1 for at, word in enumerate(words) if word.endswith(":")), len(words))
     return words if any(map(str.isdigit, "".join(words[label_ends:]))) else words[:label_ends]

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from ingestion.diff import compare
 from ingestion.reading import Rules, read
-from monitor.documents.ignore_patterns import suggest_pattern
+from monitor.documents.service.ignore_patterns import suggest_pattern
 from tests.support.pages import page
 
 ARTICLES = ["Art. 1º Esta Lei regula o porto.", "Art. 2º Esta Lei entra em vigor na data de sua publicação."]

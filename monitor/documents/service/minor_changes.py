@@ -6,7 +6,7 @@ from ingestion.models import Change, SharedChange
 
 
 def minor_changes() -> QuerySet[Change]:
-    """Without the marks of DATTA's own new readings, which are no change of the source's."""
+    """Leaves out the baselines that DATTA records when it reads a page anew, since the source did not change."""
     return Change.with_minor.filter(minor=True, baseline=False)
 
 

@@ -15,7 +15,7 @@ from ingestion.reading import Block, Content, Reading, Rules, RulesError, check_
 from ingestion.reading.erasing import Erasure, erase
 from ingestion.reading.normative import is_stamp
 from ingestion.versions.snapshots import read_again, reading_of
-from monitor.documents.ignore_patterns import differ_only_in_numbers
+from monitor.documents.service.ignore_patterns import differ_only_in_numbers
 from monitor.models import Connection
 from monitor.sources.service import update_source
 
@@ -37,7 +37,7 @@ class Loss:
 class Effect:
     """What a pattern would do, tried on the change's document and on a few others of its source."""
 
-    remaining: Difference  # the change, had the pattern been there
+    remaining: Difference  # what would be left of the change if the source had had the pattern
     losses: list[Loss]
     documents_tried: int
     refusal: str
@@ -71,7 +71,7 @@ def effect_of(change: Change, pattern: str) -> Effect:
 
 @transaction.atomic
 def ignore(change: Change, pattern: str, actor: User) -> None:
-    """Add the pattern to the change's source, unless it is idle or aims at more than noise. Raises ValidationError."""
+    """Add the pattern to the change's source. Raises ValidationError if it matches nothing, or more than noise."""
     _with_pattern(change.document.source.rules, pattern)
     if refusal := _refusal(change, pattern.strip()):
         raise ValidationError(refusal)
@@ -82,7 +82,7 @@ def ignore(change: Change, pattern: str, actor: User) -> None:
 
 
 def _refusal(change: Change, pattern: str) -> str:
-    """The reader would spare what is refused here anyway. A rule that seems to work and does not is no help."""
+    """Why the pattern is refused, or "". Reading never erases such text, so the pattern would only seem to work."""
     if not (change.old_version and change.snapshot):
         return _("Só se pode ignorar um trecho de um documento alterado.")
     rules = change.document.source.rules
@@ -103,7 +103,7 @@ def _refusal(change: Change, pattern: str) -> str:
 
 
 def _new_entry(contents: Sequence[Content], old: Erasure, new: Erasure) -> str:
-    """Noise changes in its place. What comes where there was nothing is an entry, even if another leaves."""
+    """A new list entry that the pattern would erase, or "". Noise replaces text in place; an entry is added."""
     before, after = ([block.text for block in content.blocks] for content in contents)
     places = {place for at in old.erased for place in _neighbours(before, at)}
     erased = [at for at in new.erased if not is_stamp(after[at])]

@@ -1,4 +1,4 @@
-"""A record's document, for the pages that would otherwise show the text of its JSON."""
+"""Showing a legislative record as fields, on the pages that would otherwise show its JSON."""
 
 from datetime import datetime
 from typing import Any
