@@ -30,7 +30,7 @@ VERBS = (
 OBJECTS = (
     "o relatório de gestão|o cadastro de fornecedores|o plano de contingência|o edital|"
     "o ato de outorga|o registro de preços|o laudo de avaliação|o termo de cooperação|"
-    "o cálculo da contribuição|o processo de licenciamento|o regime de transição|"
+    "o cálculo da contribuição|o processo de licenciamento|o period de transição|"
     "o orçamento de investimento|o contrato de concessão|o parecer técnico|o auto de infração"
 ).split("|")
 CLAUSES = (

@@ -5,10 +5,10 @@ API_APPS = ["rest_framework", "django_filters", "drf_spectacular", "drf_spectacu
 REST_FRAMEWORK = {
     # The first one decides that a call with no login gets 401.
     "DEFAULT_AUTHENTICATION_CLASSES": [
-        "monitor.accounts.api_access.TokenAuthentication",
+        "monitor.api.authentication.TokenAuthentication",
         "rest_framework.authentication.SessionAuthentication",
     ],
-    "DEFAULT_PERMISSION_CLASSES": ["monitor.accounts.api_access.RolePermission"],
+    "DEFAULT_PERMISSION_CLASSES": ["monitor.accounts.role_checks.RolePermission"],
     "DEFAULT_PARSER_CLASSES": ["monitor.api.parsing.JSONObjectParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "monitor.api.negotiation.FirstRenderer",

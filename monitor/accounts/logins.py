@@ -47,7 +47,7 @@ class ThrottledBackend(ModelBackend):
             if user := super().authenticate(request, username, password):
                 log.record(LOGGED_IN, user, address=address)
             else:
-                # A name that is nobody's may be a password typed in the wrong box.
+                # An unknown name is not logged: it may be a password typed in the wrong box.
                 name = known.username if known else None
                 log.record(FAILED, None, user=name, name_digest=digest_of(username), address=address)
         return user
@@ -55,7 +55,7 @@ class ThrottledBackend(ModelBackend):
 
 @receiver(user_logged_in)
 def clear_expired_sessions(**signal: Any) -> None:
-    """Nothing else would, and one may hold a form that was never claimed."""
+    """Django never deletes them by itself, and one may hold the text of an unsent form."""
     SessionStore.clear_expired()
 
 
@@ -92,5 +92,5 @@ def _is_throttled(name: str, address: str) -> bool:
 
 
 def digest_of(name: str) -> str:
-    """Counts the tries for a name or an e-mail, in any case, without putting it in the log."""
+    """A hash by which the tries for a name or an e-mail are counted without putting it in the log."""
     return salted_hmac("login name", name.upper().casefold(), algorithm="sha256").hexdigest()[:24]

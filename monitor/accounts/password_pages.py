@@ -124,7 +124,7 @@ class RecoverView(InAdminFrame, views.PasswordResetConfirmView):
 
 @transaction.atomic
 def _count_request(email: str, address: str) -> bool:
-    """False past the limits. As for logins, the audit log is the counter."""
+    """Record the request, or return False if it is over a limit. The audit log is the counter."""
     advisory_lock("password links")
     earlier, digest = recent_events(LINK_ASKED, HOUR), digest_of(email)
     if (

@@ -23,7 +23,7 @@ def client_ip(request: HttpRequest) -> str:
 
 
 def recent_events(action: str, period: timedelta) -> QuerySet[AuditEvent]:
-    """Costs as much as the period's events, however long the log is: its ids follow its times."""
+    """The events of the last period. They are found by id, which is fast however long the log is."""
     # A clock that ran ahead may have dated some in the future.
     events = AuditEvent.objects.filter(action=action, occurred_at__lte=timezone.now())
     last_before = events.filter(occurred_at__lt=timezone.now() - period).values_list("pk", flat=True).first()

@@ -9,6 +9,7 @@ from audit import log
 VIEW = "monitor.SOURCE_MONITOR_VIEW"
 RUN = "monitor.SOURCE_MONITOR_RUN"
 MANAGE = "monitor.SOURCE_MONITOR_MANAGE"
+ADMIN = "monitor.ADMINISTER"  # granted to no one, so only superusers hold it
 
 
 class Role(models.TextChoices):

@@ -24,7 +24,7 @@ NAME_TAKEN = gettext_lazy("Um usuário com este nome já existe. Maiúsculas e m
 
 
 def find_user(name: str) -> User | None:
-    """In any case. Of two old accounts whose names differ only in case, each answers to its exact spelling."""
+    """Ignores case, unless two old accounts differ only in case: then the exact spelling is needed."""
     name = User.normalize_username(name)
     matches = list(User.objects.filter(username__iexact=name).order_by("pk"))
     return next((user for user in matches if user.username == name), matches[0] if matches else None)
@@ -59,7 +59,7 @@ def update_user(
     """Set what is given. Raises ValidationError rather than let an admin lock themselves out."""
     if user == actor and (is_active is False or role not in (None, Role.ADMIN)):
         raise ValidationError(_("Você não pode tirar o seu próprio acesso de administrador. Peça a outro."))
-    # Two admins who demote each other take turns, so that one remains.
+    # Locked, so that two admins cannot demote each other at once and leave none.
     locked = User.objects.select_for_update(no_key=True).order_by("pk").in_bulk([user.pk, actor.pk])
     if not (locked[actor.pk].is_superuser and locked[actor.pk].is_active):
         raise PermissionDenied
@@ -68,7 +68,7 @@ def update_user(
     user.email = user.email if email is None else email
     user.is_active = user.is_active if is_active is None else is_active
     after = {"email": user.email, "is_active": user.is_active}
-    # Also on the way back, for whoever was deactivated by an older version or in the database.
+    # Also on reactivation, since an older release or a database edit may have deactivated without this.
     ends_access = before["is_active"] != user.is_active
     # Saving may lock the audit log, which must come after these locks.
     tokens = list(user.api_tokens.valid().select_for_update()) if ends_access else []

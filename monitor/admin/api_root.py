@@ -1,4 +1,4 @@
-"""The API's front door, and its answer for addresses that do not exist."""
+"""The API's root, and its answer for addresses that do not exist."""
 
 from typing import Any
 
@@ -32,7 +32,7 @@ class RootView(ApiView):
 @extend_schema(exclude=True)
 class UnknownView(ApiView):
     def check_input(self, request: Request, accepted: Accepted) -> None:
-        """It is the address that is wrong."""
+        """Check nothing: an unknown address is a 404 whatever its parameters."""
 
     def get(self, request: Request) -> HttpResponse:
         if request.path.endswith("/") or resolve(f"{request.path_info}/").url_name == "api-unknown":

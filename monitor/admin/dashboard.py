@@ -12,11 +12,11 @@ from django.utils import timezone
 from django.utils.translation import pgettext
 
 from ingestion.models import Change
+from monitor.accounts.role_checks import require
 from monitor.accounts.roles import VIEW
 from monitor.alerts.routing.reach import nobody_is_told
 from monitor.models import Connection, Monitoring, Run, Sync
 from monitor.sources.admin.condition import Health, open_incidents, with_health
-from monitor.ui.base import require
 from monitor.ui.change_lists import TO_REVIEW, listed_changes
 
 ROWS = 8
@@ -70,7 +70,7 @@ def _activity(today: date) -> dict[str, Chart]:
     start, midnight = (timezone.make_aware(datetime.combine(day, time())) for day in (days[0], today))
     changes = Change.objects.filter(baseline=False, detected_at__gte=start).order_by()
     changed = Counter(dict(changes.values_list(TruncDate("detected_at")).annotate(n=Count("*"))))
-    # A month of syncs is hundreds of thousands of rows, and past days hardly move.
+    # Cached: a month of syncs is hundreds of thousands of rows, and past days hardly change.
     past = Sync.objects.filter(started_at__gte=start, started_at__lt=midnight)
     syncs = cache.get_or_set(f"syncs-before-{today}", lambda: _by_day(past), PAST_DAYS_CACHE_SECONDS) or []
     total, troubled = Counter[date](), Counter[date]()

@@ -34,7 +34,7 @@ def navigation(context: Context) -> Any:
 @register.simple_tag
 def silent_parts() -> list[Any]:
     status = heartbeat.status()
-    if not status["redis"]:  # the other parts' signs of life are kept there
+    if not status["redis"]:  # the other parts' heartbeats are kept in Redis, so they are unknown
         return [PARTS["redis"]]
     return [PARTS[part] for part, alive in status.items() if not alive]
 
@@ -46,7 +46,7 @@ def is_starting() -> bool:
 
 @register.inclusion_tag("datta/notices.html", takes_context=True)
 def waiting_notices(context: Context) -> dict[str, Any]:
-    """Each is shown once, so a part that htmx cuts out of the page must not use it up."""
+    """Each is shown once, so they are not taken for an htmx request, whose answer would not show them."""
     if "HX-Request" in (request := context["request"]).headers:
         return {}
     return {"secret": shown_once.take_secret(request), "unsent": unsent_forms.take_unsent(request)}

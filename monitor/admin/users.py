@@ -6,23 +6,24 @@ from django import forms
 from django.contrib import admin, messages
 from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.models import User
-from django.core.exceptions import PermissionDenied, ValidationError
+from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import URLPattern, reverse
 from django.utils.translation import gettext_lazy as _
 
+from monitor.accounts.role_checks import require
 from monitor.accounts.roles import VIEW, Role, role_of
 from monitor.accounts.service import create_user, reset_password, update_user
 from monitor.accounts.tokens import issue_token, revoke_token
 from monitor.api.filters import MomentField
 from monitor.common.typed_values import is_id
 from monitor.models import ApiToken
-from monitor.ui.base import AdminsOnlyAdmin, page, paginate, require, user_of
+from monitor.ui.base import AdminsOnlyAdmin, page, paginate, user_of
 from monitor.ui.detail import DetailAdmin, admin_url
 from monitor.ui.edits import SharedForm
-from monitor.ui.forms import show_errors
+from monitor.ui.forms import errors_shown_in
 from monitor.ui.shown_once import redirect_showing
 from monitor.ui.templatetags.screens import badge, moment, titled
 
@@ -93,24 +94,18 @@ class UserAdmin(DetailAdmin, AdminsOnlyAdmin):  # type: ignore[misc]
         form = NewUserForm(request.POST if request.method == "POST" else None)
         if form.is_valid():
             data = form.cleaned_data
-            try:
+            with errors_shown_in(form):
                 user, password = create_user(
                     data["username"], data["role"], email=data["email"], actor=user_of(request)
                 )
-            except ValidationError as error:
-                show_errors(form, error)
-            else:
                 return self._show_password(request, user, password)
         return page(request, "accounts/user.html", _("Adicionar usuário"), {"form": form})
 
     def detail(self, request: HttpRequest, instance: User) -> HttpResponse:
         form = UserForm(instance, request.POST if request.method == "POST" else None)
         if form.is_valid():
-            try:
+            with errors_shown_in(form):
                 update_user(instance, user_of(request), **form.edits)
-            except ValidationError as error:
-                show_errors(form, error)
-            else:
                 messages.success(request, _("Usuário salvo."))
                 return redirect("admin:auth_user_changelist")
         return page(request, "accounts/user.html", instance.username, {"form": form, "person": instance})
@@ -157,11 +152,8 @@ class TokenAdmin(DetailAdmin):
         user, owner = user_of(request), self._chosen_owner(request)
         form = TokenForm(request.POST if "_issue" in request.POST else None)
         if form.is_valid():
-            try:
+            with errors_shown_in(form):
                 token = issue_token(user, user, **form.cleaned_data)
-            except ValidationError as error:
-                show_errors(form, error)
-            else:
                 return redirect_showing(request, request.path, token, title=_("Seu novo token"))
         tokens = self.get_queryset(request)
         title = str(_("Tokens de API") if user.is_superuser else _("Meus tokens de API"))

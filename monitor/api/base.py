@@ -18,8 +18,7 @@ from rest_framework import mixins, routers, serializers, views, viewsets
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from monitor.accounts.api_access import ADMIN
-from monitor.accounts.roles import MANAGE, VIEW
+from monitor.accounts.roles import ADMIN, MANAGE, VIEW
 from monitor.api.filters import FlagFilter, IdFilter, MomentFilter
 from monitor.api.paging import Pagination, TablePagination
 from monitor.api.parsing import check_length_stated, check_storable

@@ -5,7 +5,7 @@ from typing import Any
 from drf_spectacular import openapi
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 
-from monitor.accounts.api_access import TokenAuthentication
+from monitor.api.authentication import TokenAuthentication
 
 REFUSALS = {
     "400": "Dados inválidos. O corpo traz `detail`, ou as mensagens de cada campo.",

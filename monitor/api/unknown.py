@@ -44,7 +44,7 @@ class Accepted:
 
 @cache
 def accepted_by(endpoint: Callable[..., Any], method: str) -> Accepted:
-    # The generator keeps a name because the view's schema lives only as long as it does.
+    # The generator is held in a variable because the view's schema refers to it only weakly.
     generator: Any = SchemaGenerator()  # type: ignore[no-untyped-call]
     view = generator.create_view(endpoint, method)
     schema = view.schema.__class__()  # the view's own may be shared with other threads

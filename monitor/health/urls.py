@@ -1,7 +1,6 @@
 from django.urls import re_path
 
-from monitor.health.api import MetricsView
-from monitor.health.service import healthz
+from monitor.health.api import MetricsView, healthz
 
 urlpatterns = [
     re_path("^healthz/?$", healthz, name="healthz"),

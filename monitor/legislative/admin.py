@@ -21,7 +21,7 @@ from ingestion.legislative.searching import any_containing, mentioning, voters_c
 from ingestion.models import Change
 from ingestion.search.words import fold
 from monitor.accounts.roles import VIEW
-from monitor.legislative.service import export, export_steps
+from monitor.legislative import service
 from monitor.ui.alphabetical import AlphabeticalList
 from monitor.ui.base import admin_page, page, paginate
 from monitor.ui.detail import DetailAdmin, admin_url
@@ -71,7 +71,7 @@ class ExportingAdmin(DetailAdmin):
 
     def csv(self, request: HttpRequest) -> StreamingHttpResponse:
         try:
-            return export(self.get_changelist_instance(request).queryset)
+            return service.export(self.get_changelist_instance(request).queryset)
         except IncorrectLookupParameters:
             raise BadRequest from None
 
@@ -125,8 +125,7 @@ class LegislatorAdmin(RecordAdmin):
     facts = ("party", "state", "email")
 
     def related(self, request: HttpRequest, record: Legislator) -> dict[str, Any]:
-        ballots = Ballot.objects.filter(legislator_source_id=record.source_id, vote__source=record.source)
-        return {"cast": paginate(request, with_bill(ballots).select_related("vote").order_by("-vote__held_on", "-id"))}
+        return {"cast": paginate(request, service.ballots_of(record))}
 
 
 @admin.register(Party)
@@ -168,14 +167,13 @@ class MatterAdmin(FoundByBillAdmin, RecordAdmin):  # type: ignore[misc]
         return [*super().routes(), self.route("steps", self.steps_csv, VIEW, "GET")]
 
     def steps_csv(self, request: HttpRequest, matter: Matter) -> Any:
-        return export_steps(matter)
+        return service.export_steps(matter)
 
     def matching(self, text: str) -> Q:
         return mentioning(text)
 
     def related(self, request: HttpRequest, record: Matter) -> dict[str, Any]:
-        votes = Vote.objects.filter(source=record.source, matter_source_id=record.source_id)
-        return {"steps": paginate(request, record.steps.order_by("-id")), "votes": votes.order_by("-held_on", "-id")}
+        return {"steps": paginate(request, record.steps.order_by("-id")), "votes": service.votes_on(record)}
 
     @admin.display(description=_("proposição"), ordering="designation")
     def matter(self, matter: Matter) -> str:
@@ -199,8 +197,8 @@ class VoteAdmin(FoundByBillAdmin, RecordAdmin):  # type: ignore[misc]
         return Q(source_id=text) | mentioning(text)
 
     def related(self, request: HttpRequest, record: Vote) -> dict[str, Any]:
-        matter = Matter.objects.filter(source=record.source, source_id=record.matter_source_id).first()
-        return {"matter": matter, "ballots": paginate(request, record.ballots.order_by(folded("name"), "id"), 100)}
+        ballots = record.ballots.order_by(folded("name"), "id")
+        return {"matter": service.matter_of(record), "ballots": paginate(request, ballots, 100)}
 
     @admin.display(description=_("votação"))
     def vote(self, vote: Any) -> str:

@@ -1,4 +1,4 @@
-"""Any of the typed tables as CSV, in the words of the screens."""
+"""Finding the records related to a legislator, a bill or a vote, and exporting any table as CSV."""
 
 from typing import Any, NamedTuple
 
@@ -7,7 +7,8 @@ from django.http import StreamingHttpResponse
 from django.utils.text import capfirst, slugify
 from django.utils.translation import gettext as _
 
-from ingestion.legislative.models import Ballot, Matter, Step, Vote
+from ingestion.legislative.bills import with_bill
+from ingestion.legislative.models import Ballot, Legislator, Matter, Step, Vote
 from monitor.common.spreadsheets import csv_response
 
 BILL = "matter_designation"
@@ -25,8 +26,21 @@ class _Column(NamedTuple):
     labels: dict[object, str]  # for a column of codes
 
 
+def ballots_of(legislator: Legislator) -> QuerySet[Ballot]:
+    ballots = Ballot.objects.filter(legislator_source_id=legislator.source_id, vote__source=legislator.source)
+    return with_bill(ballots).select_related("vote").order_by("-vote__held_on", "-id")
+
+
+def votes_on(matter: Matter) -> QuerySet[Vote]:
+    return Vote.objects.filter(source=matter.source, matter_source_id=matter.source_id).order_by("-held_on", "-id")
+
+
+def matter_of(vote: Vote) -> Matter | None:
+    return Matter.objects.filter(source=vote.source, source_id=vote.matter_source_id).first()
+
+
 def export(rows: QuerySet[Any], name: str = "") -> StreamingHttpResponse:
-    """Votes and ballots must come through `with_bill`."""
+    """The rows as CSV, in the words of the screens. Votes and ballots must come from `with_bill`."""
     meta = rows.model._meta
     own = [field.name for field in meta.concrete_fields if field.editable and not field.is_relation]
     paths = _PATHS.get(rows.model) or ([*own, BILL] if rows.model is Vote else own)
@@ -39,7 +53,7 @@ def export(rows: QuerySet[Any], name: str = "") -> StreamingHttpResponse:
 
 
 def export_steps(matter: Matter) -> StreamingHttpResponse:
-    """Oldest first."""
+    """A bill's steps as CSV, oldest first."""
     return export(matter.steps.all(), f"tramitacao-{slugify(matter.designation.replace('/', ' '))}")
 
 

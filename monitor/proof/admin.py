@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 from django import forms
-from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
@@ -14,12 +13,12 @@ from django.views.decorators.http import require_GET
 
 from monitor.accounts.roles import VIEW
 from monitor.models import Connection
-from monitor.proof.documents import SECTIONS, report_html
 from monitor.proof.evidence import package_response
 from monitor.proof.service import Report, report_for
 from monitor.proof.spreadsheet import report_csv
+from monitor.proof.standalone_html import SECTIONS, report_html
 from monitor.ui.base import admin_page, page, paginate, user_of
-from monitor.ui.forms import show_errors
+from monitor.ui.forms import errors_shown_in
 
 ROWS_PER_PAGE = 10
 CHECKS_PER_PAGE = 25
@@ -37,11 +36,8 @@ def _with_report(respond: Callable[[HttpRequest, Report], HttpResponseBase]) -> 
         source = get_object_or_404(Connection.objects.select_related("monitoring", "context"), pk=pk)
         form = PeriodForm(request.GET)
         if form.is_valid():
-            try:
+            with errors_shown_in(form):
                 report = report_for(source, **form.cleaned_data)
-            except ValidationError as error:
-                show_errors(form, error)
-            else:
                 return respond(request, report)
         return _page(request, source, {"form": form}, status=400)
 

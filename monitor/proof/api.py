@@ -62,7 +62,7 @@ class CoverageSerializer(serializers.Serializer[Report]):
     times_missed = serializers.IntegerField(source="coverage.missed")
     summary = serializers.DictField(child=serializers.IntegerField())
     links = serializers.DictField(child=serializers.IntegerField(), help_text="Por situação, na emissão do relatório.")
-    schedules = SchedulePeriodSerializer(source="regimes", many=True)
+    schedules = SchedulePeriodSerializer(many=True)
     gaps = GapSerializer(many=True)
 
 

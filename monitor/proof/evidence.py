@@ -19,9 +19,9 @@ from audit import log
 from ingestion.models import Change, Original, Snapshot, Version
 from ingestion.versions.backfill import ORIGIN
 from monitor.common.spreadsheets import csv_response
-from monitor.proof.documents import redline_html, render, report_html
 from monitor.proof.service import Report, each
 from monitor.proof.spreadsheet import in_local_time, report_csv
+from monitor.proof.standalone_html import redline_html, render, report_html
 from monitor.proof.verification import is_sound
 from monitor.proof.warc import Warc
 
@@ -57,7 +57,7 @@ def write_package(report: Report, actor: User | None, target: IO[bytes]) -> Cont
 
 
 def package_response(report: Report, actor: User) -> FileResponse:
-    """Built on disk first, so that a failure is an error and never a short download."""
+    """The ZIP is built on disk first, so that a failure gives an error and never a truncated download."""
     file = tempfile.TemporaryFile()  # noqa: SIM115 - the response closes it
     write_package(report, actor, file)
     file.seek(0)
@@ -114,7 +114,7 @@ def _archived(report: Report, stream: _Member, contents: Contents) -> Iterator[l
     warc = Warc(stream, WARC_NAME)
     changes = cache(partial(_changes_by_snapshot, report))  # read after the snapshots, or a running sync could add one
     for snapshot in each(_snapshots(report)):
-        # Not through the snapshot, which would keep the bytes for as long as its batch lives.
+        # Loaded apart from the snapshot, which would keep the bytes in memory until its batch ends.
         original = Original.objects.filter(pk=snapshot.original_id).first()
         place: list[object] = [None, _("Danificado: não incluído")]
         if original and is_sound(original):
@@ -150,7 +150,7 @@ def _imported_dates(standing: object) -> list[str]:
 def _standings(
     snapshot: Snapshot, changes: Callable[[], dict[int | None, Change]]
 ) -> list[tuple[object, object, object]]:
-    """The versions that it stands for, which a backfill can make several; otherwise its unapplied change."""
+    """The versions made from a snapshot (a backfill can make several), or else its unapplied change."""
     if versions := snapshot.versions.all():
         return [(version, version.valid_from, version.valid_to) for version in versions]
     change = changes()[snapshot.pk]
@@ -159,7 +159,7 @@ def _standings(
 
 
 def _changes_by_snapshot(report: Report) -> dict[int | None, Change]:
-    """The latest change of each one."""
+    """The latest change of each snapshot."""
     changes = Change.objects.filter(document__source=report.connection.pk).order_by("pk")
     return {change.snapshot_id: change for change in changes.only("snapshot", "status", "detected_at", "shown_until")}
 

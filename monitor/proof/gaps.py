@@ -47,7 +47,7 @@ class Coverage:
 
     def __init__(
         self,
-        regimes: Sequence[SchedulePeriod],
+        schedules: Sequence[SchedulePeriod],
         endings: Sequence[Ending],
         start: datetime,
         end: datetime,
@@ -55,7 +55,7 @@ class Coverage:
     ) -> None:
         self.gaps: list[Gap] = []
         self.met = 0
-        self._regimes, self._start, self._end, self._now = regimes, start, end, now
+        self._schedules, self._start, self._end, self._now = schedules, start, end, now
         self._failures = [ending for ending in endings if ending[1] not in COMPLETE]
         self._foreseen: tuple[Schedule | None, datetime, datetime] = None, EVER, EVER
         completions = (at for at, status in endings if status in COMPLETE)
@@ -76,28 +76,28 @@ class Coverage:
 
     @property
     def percent(self) -> float:
-        """Of the period's time. Rounded down, so that only a period with no gap reads 100."""
+        """The share of the period that is covered. Rounded down, so that only a period with no gap reads 100."""
         period = self._end - self._start
         return (period - self.uncovered) * 1000 // period / 10
 
     def _examine(self, previous: datetime, following: datetime) -> None:
-        """The stretch between two complete syncs."""
+        """Find the gaps between two complete syncs."""
         lapsed = False
-        for index in range(bisect_right(self._regimes, previous, key=attrgetter("end")), len(self._regimes)):
-            regime = self._regimes[index]
-            since, until = max(previous, regime.start), min(following, regime.end)
+        for index in range(bisect_right(self._schedules, previous, key=attrgetter("end")), len(self._schedules)):
+            period = self._schedules[index]
+            since, until = max(previous, period.start), min(following, period.end)
             if since >= min(following, self._end):
                 return
-            if isinstance(regime.rule, Cause):
-                self._add_idle(since, until, regime.rule)
-                lapsed = regime.rule != Cause.UNREGISTERED
+            if isinstance(period.rule, Cause):
+                self._add_idle(since, until, period.rule)
+                lapsed = period.rule != Cause.UNREGISTERED
             elif lapsed:
-                self._add_lapse(since, until, regime.rule, following)
+                self._add_lapse(since, until, period.rule, following)
             else:
                 # A new source is due at once.
-                due = since if previous == EVER else self._next(regime.rule, since)
-                if lapsed := due <= until and self._is_missed(due, regime.rule, following):
-                    self._add_lapse(due, until, regime.rule, following)
+                due = since if previous == EVER else self._next(period.rule, since)
+                if lapsed := due <= until and self._is_missed(due, period.rule, following):
+                    self._add_lapse(due, until, period.rule, following)
 
     def _is_missed(self, due: datetime, schedule: Schedule, completed_at: datetime) -> bool:
         if due > self._end:
@@ -109,7 +109,7 @@ class Coverage:
         return deadline <= self._now or bool(self._failures_within(due, self._now))
 
     def _next(self, schedule: Schedule, after: datetime) -> datetime:
-        """Remembers one answer: the deadline of one scheduled time is usually the next one."""
+        """The next scheduled time. The last answer is cached, since it is usually asked for twice in a row."""
         known, asked, answer = self._foreseen
         if known is not schedule or not asked <= after < answer:
             answer = schedule.next_run(after) or NEVER
@@ -119,7 +119,7 @@ class Coverage:
     def _add_idle(self, since: datetime, until: datetime, cause: Cause) -> None:
         gap = Gap(max(since, self._start), min(until, self._end), cause)
         if self.gaps and (self.gaps[-1].end, self.gaps[-1].cause) == (gap.start, cause):
-            self.gaps[-1].end = gap.end  # a check by hand does not make it a monitored source
+            self.gaps[-1].end = gap.end  # a manual check does not end a gap with no schedule
         elif gap.start < gap.end:
             self.gaps.append(gap)
 

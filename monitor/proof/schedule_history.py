@@ -32,7 +32,7 @@ class Cause(models.TextChoices):
 
 @dataclass
 class SchedulePeriod:
-    """From `start` to `end` the source was checked by a schedule, or was left alone for a cause."""
+    """From `start` to `end`, the source's schedule, or the reason why it had none."""
 
     start: datetime
     end: datetime
@@ -50,8 +50,8 @@ class SchedulePeriod:
 
 def schedule_periods_of(connection: Connection) -> list[SchedulePeriod]:
     """Oldest first, from `EVER` to `NEVER` with no hole."""
-    regimes = [SchedulePeriod(EVER, NEVER, Cause.UNREGISTERED)]
-    _begin(regimes, connection.created_at, Cause.UNKNOWN, "")
+    schedules = [SchedulePeriod(EVER, NEVER, Cause.UNREGISTERED)]
+    _begin(schedules, connection.created_at, Cause.UNKNOWN, "")
     settings, archived = None, False
     for event in AuditEvent.objects.filter(source_id=connection.pk, action__in=ACTIONS).order_by("id"):
         since = event.occurred_at
@@ -61,15 +61,15 @@ def schedule_periods_of(connection: Connection) -> list[SchedulePeriod]:
             archived = event.action == "SOURCE.ARCHIVED"
         elif event.details.get("created"):
             settings, since = event.details.get("monitoring"), connection.created_at
-        _begin(regimes, since, Cause.ARCHIVED if archived else _rule(settings), event.actor)
-    return [regime for regime in regimes if regime.start < regime.end]
+        _begin(schedules, since, Cause.ARCHIVED if archived else _rule(settings), event.actor)
+    return [period for period in schedules if period.start < period.end]
 
 
-def _begin(regimes: list[SchedulePeriod], since: datetime, rule: Schedule | Cause, actor: str) -> None:
-    last = regimes[-1]
+def _begin(schedules: list[SchedulePeriod], since: datetime, rule: Schedule | Cause, actor: str) -> None:
+    last = schedules[-1]
     if rule != last.rule:
         last.end = max(since, last.start)  # the clocks of two machines may disagree
-        regimes.append(SchedulePeriod(last.end, NEVER, rule, actor))
+        schedules.append(SchedulePeriod(last.end, NEVER, rule, actor))
 
 
 def _rule(settings: Mapping[str, Any] | None) -> Schedule | Cause:

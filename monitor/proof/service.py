@@ -1,4 +1,4 @@
-"""The coverage report: what was checked, found, told and reviewed for one source in one period."""
+"""The coverage report: what was checked, found, alerted and reviewed for one source in one period."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -33,7 +33,7 @@ T = TypeVar("T")
 
 
 class Checks:
-    """The checks of some runs, newest first. The runs' own totals tell where a page starts, so none is skipped over."""
+    """The checks of some runs, newest first. A page is found from the runs' totals, which avoids a slow OFFSET."""
 
     def __init__(self, totals: Sequence[tuple[int, int]], rows: QuerySet[Check]) -> None:
         self._totals = [(run_id, total) for run_id, total in totals if total]
@@ -59,7 +59,7 @@ class Checks:
         return self._all(self._rows)
 
     def values(self, *fields: str) -> Iterator[Any]:
-        """A tuple for each: a year has too many to make objects of them."""
+        """Each check as a tuple: a year has too many to build model instances for."""
         return self._all(self._rows.values_list(*fields))
 
     def _all(self, rows: QuerySet[Check, T]) -> Iterator[T]:
@@ -83,11 +83,11 @@ class Report:
         return f"{kind}-fonte-{self.connection.pk}-{first}-a-{last}"
 
     @cached_property
-    def regimes(self) -> list[SchedulePeriod]:
+    def schedules(self) -> list[SchedulePeriod]:
         return [
-            replace(regime, start=max(regime.start, self.start), end=min(regime.end, self.end))
-            for regime in self._all_regimes
-            if regime.start < self.end and regime.end > self.start
+            replace(period, start=max(period.start, self.start), end=min(period.end, self.end))
+            for period in self._all_schedules
+            if period.start < self.end and period.end > self.start
         ]
 
     @cached_property
@@ -96,11 +96,11 @@ class Report:
         earlier = syncs.filter(status__in=COMPLETE, finished_at__lt=self.start).values_list("finished_at", flat=True)
         ended = syncs.filter(finished_at__range=(earlier.first() or EVER, self.end + TOLERANCE))
         endings: Any = ended.order_by("finished_at").values_list("finished_at", "status")
-        return Coverage(self._all_regimes, list(endings), self.start, self.end, self.made_at)
+        return Coverage(self._all_schedules, list(endings), self.start, self.end, self.made_at)
 
     @cached_property
     def links(self) -> dict[State, int]:
-        """As they stand when the report is made. A complete sync says nothing of those that are left out."""
+        """The links by state, as they are now. They are shown because a complete sync skips those left out."""
         return LinkReport(self.connection).counts
 
     @property
@@ -159,7 +159,7 @@ class Report:
         }
 
     @cached_property
-    def _all_regimes(self) -> list[SchedulePeriod]:
+    def _all_schedules(self) -> list[SchedulePeriod]:
         return schedule_periods_of(self.connection)
 
     @cached_property

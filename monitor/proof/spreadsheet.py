@@ -48,8 +48,8 @@ def _rows(report: Report) -> Iterator[Row]:
     yield Row(_("Período"), report.start, report.end, result, source.url, detail=source.name)
     for state, count in report.links.items():
         yield Row(_("Endereços"), report.made_at, result=state.label, detail=count)
-    for regime in report.regimes:
-        yield Row(_("Agenda"), regime.start, regime.end, period_in_words(regime), person=regime.actor)
+    for period in report.schedules:
+        yield Row(_("Agenda"), period.start, period.end, period_in_words(period), person=period.actor)
     for gap in coverage.gaps:
         yield Row(_("Lacuna"), gap.start, gap.end, gap.cause.label, detail=gap_in_words(gap))
     for change in each(report.changes):

@@ -18,7 +18,7 @@ BATCH_ROWS = 500
 
 
 def audit_faults(head: str = "") -> Iterator[str]:
-    """A chain cut at its end, or written anew, is whole in itself: only a head kept elsewhere shows it."""
+    """A log that was cut at its end or rewritten still verifies: only a head hash kept elsewhere reveals that."""
     for event in log.broken_links():
         if event.hash != event.computed_hash():
             text = _("O evento de auditoria %(id)d (%(action)s, %(time)s) foi alterado.")
@@ -46,7 +46,7 @@ def original_faults() -> Iterator[str]:
 
 
 def is_sound(original: Original) -> bool:
-    """The size is compared first: a damaged one could ask for any amount of memory."""
+    """The size is compared first, because unpacking a damaged original could take any amount of memory."""
     try:
         return frame_content_size(bytes(original.packed[:18])) == original.size and is_intact(original)
     except ZstdError:

@@ -41,7 +41,7 @@ class Warc:
         self._writer = writer
 
     def add(self, snapshot: Snapshot, body: bytes) -> None:
-        """What has no response of its own (a record out of an API's answer, an imported file) is a resource."""
+        """Content with no HTTP response of its own, such as an API's record or an imported file, is a `resource`."""
         fields = {"WARC-Date": f"{snapshot.captured_at.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%fZ}"}
         if file := snapshot.metadata.get(ORIGIN):
             fields[IMPORTED_FROM] = quote(file)

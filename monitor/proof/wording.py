@@ -10,8 +10,8 @@ from monitor.proof.schedule_history import Cause, SchedulePeriod
 from monitor.sources.monitoring import schedule_in_words
 
 
-def period_in_words(regime: SchedulePeriod) -> str:
-    rule = regime.rule
+def period_in_words(period: SchedulePeriod) -> str:
+    rule = period.rule
     if isinstance(rule, Cause):
         return str(rule.label)
     parts = [schedule_in_words(rule.cron), rule.timezone]

@@ -35,7 +35,7 @@ class LinkRow:
     url: str
     state: State
     rule: Rule | None = None
-    id: int | None = None  # its target's
+    id: int | None = None  # of its `Target`
     label: str = ""
     listed: bool = True
     listed_on: str = ""
@@ -58,7 +58,7 @@ class LinkRow:
 
 
 class LinkReport:
-    """As of the source's last sync. An API has no list of links, so there it is what that sync asked for."""
+    """The links as of the source's last sync. For a connector, they are the URLs that this sync requested."""
 
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
@@ -85,7 +85,7 @@ class LinkReport:
         return sorted(rows, key=lambda row: order[row.state])
 
     def why_unknown(self, words: str) -> str:
-        """For an address that has no row."""
+        """Why an address that someone searched for is not in the list."""
         root = self.connection.targets.filter(url=self.connection.url).values("document")
         version = Version.objects.filter(document__in=root, in_force=True).select_related("snapshot").first()
         beside = reading_of(version.snapshot, self.connection.rules).aside_links if version else []

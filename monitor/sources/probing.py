@@ -1,4 +1,4 @@
-"""Asking a source whether it still answers as expected, with a few requests and storing nothing."""
+"""Checking that a source still answers as expected, with a few requests and storing nothing."""
 
 from collections.abc import Iterator
 from functools import partial

@@ -33,7 +33,7 @@ def make_content(change: Change, region: str, actor: User) -> RegionRule:
 
 @transaction.atomic
 def ignore_region(change: Change, region: str, actor: User) -> RegionRule:
-    """No more minor changes from there. The reading is untouched, so no content can be hidden by it."""
+    """Record no more minor changes from the region. How pages are read stays the same, so no content is hidden."""
     sample = _sample(change, region)
     source = _locked(change.document.source_id)
     if region in _chosen_regions(source):
@@ -43,7 +43,7 @@ def ignore_region(change: Change, region: str, actor: User) -> RegionRule:
 
 @transaction.atomic
 def undo(rule: RegionRule, actor: User) -> None:
-    """What was learnt is not learnt again. Undoing twice does nothing."""
+    """Undo a rule. One that DATTA learnt is not learnt again. Undoing twice does nothing."""
     source = _locked(rule.source_id)
     if not RegionRule.objects.filter(pk=rule.pk, undone_at=None).update(undone_at=timezone.now()):
         return
@@ -57,7 +57,7 @@ def undo(rule: RegionRule, actor: User) -> None:
 
 
 def rules_in_effect(source: Source) -> list[RegionRule]:
-    """A region may also have been taken out of the source's own selector by hand."""
+    """Leaves out the rules whose region a curator has since removed from the source's selector."""
     chosen = _chosen_regions(source)
     rules = RegionRule.objects.filter(source=source.pk, undone_at=None).select_related("created_by")
     return [rule for rule in rules if (rule.region in chosen) == (rule.kind == RegionRule.Kind.CONTENT)]
@@ -71,7 +71,7 @@ def _sample(change: Change, region: str) -> str:
 
 
 def _check_is_readable(change: Change, region: str) -> None:
-    """A list's order and struck wording are set aside wherever they stand."""
+    """Refuse a list's order and struck wording, which are never content in any region."""
     assert change.snapshot is not None
     reading = read_again(change.snapshot, replace(change.document.source.rules, content_selector=region))
     still_aside = {block.text for block in reading.aside if block.region == region}

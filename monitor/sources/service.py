@@ -47,7 +47,7 @@ FIELDS = (
     *("allow_old_tls", "user_agent"),
     *Source.RULE_FIELDS,
 )
-# After a change to one of these, the same bytes may mean something else.
+# Changing one of these changes how the same bytes are read.
 READING_FIELDS = (*Source.RULE_FIELDS, "url", "strategy", "revision_pattern", "render_in_browser")
 COLLECTION_FIELDS = ("url", "strategy", "connector", "options")
 
@@ -62,7 +62,7 @@ def context_named(name: str, actor: User | None = None) -> Context:
     if found := Context.objects.named(name).first():
         return found
     with transaction.atomic():
-        # No constraint can keep two spellings apart, since older installations may hold both.
+        # A lock stands in for a unique constraint, since older installations may hold two spellings.
         advisory_lock("new context")
         if found := Context.objects.named(name).first():
             return found
@@ -82,7 +82,7 @@ def ensure_source(
 def checked_source(
     values: Mapping[str, Any], monitoring: Mapping[str, Any], guard: AddressGuard | None = None
 ) -> Connection:
-    """Unsaved, with its monitoring. Raises ValidationError, naming every field at fault."""
+    """A validated, unsaved source with its monitoring. Raises ValidationError, naming every field at fault."""
     connection = Connection(**values)
     connection.monitoring = Monitoring(**monitoring)
     errors: dict[str, Any] = {}
@@ -98,7 +98,7 @@ def checked_source(
 
 @transaction.atomic
 def ensure_sources(actor: User | None, wanted: Sequence[Connection]) -> list[tuple[Connection, bool]]:
-    """For each checked source, no two alike: the registered one, and whether it is new."""
+    """Register distinct sources from `checked_source`. Returns each stored one, and whether it is new."""
     known = _create_missing(wanted)
     # Every row is locked before the first event takes the audit log's lock.
     list(Monitoring.objects.filter(connection__in=known.values()).order_by("pk").select_for_update(no_key=True))
@@ -221,7 +221,7 @@ _CHECKS: dict[str, _Check] = {
 
 
 def address_identity(url: str) -> tuple[str, list[str]]:
-    """The same whatever the order of its parameters."""
+    """The URL in a form that does not depend on the order of its query parameters."""
     address, _mark, query = clean_address(url).partition("?")
     return address, sorted(query.split("&"))
 
@@ -272,7 +272,7 @@ def _set_to_work(new: Sequence[Connection]) -> None:
 
 
 def _leave_the_old_host(connection: Connection, *, keep_credentials: bool) -> None:
-    """Its documents stay, and are checked again only if the new root lists them."""
+    """The old host's documents stay, and are checked again only if the new root lists them."""
     if connection.strategy == Connection.Strategy.API_CURSOR:
         connection.targets.update(document=None, worked=False)
         connection.documents.update(listed=False)
@@ -281,7 +281,7 @@ def _leave_the_old_host(connection: Connection, *, keep_credentials: bool) -> No
 
 
 def _remember_roots(connection: Connection, roots: list[str], *, is_new_root: bool) -> None:
-    """A site's documents are looked for under its new root, and what is new there is news."""
+    """Keep earlier roots, so that documents are found under the new one and only new ones are alerted."""
     former = [url for url in dict.fromkeys(roots) if url != connection.url]
     if not former or connection.strategy == Connection.Strategy.API_CURSOR:
         return

@@ -15,10 +15,11 @@ from django.contrib import admin
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Page, Paginator
-from django.http import HttpRequest, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponseBase
 from django.template.response import TemplateResponse
 from django.utils.functional import Promise
 
+from monitor.accounts.role_checks import require
 from monitor.accounts.roles import MANAGE, VIEW
 from monitor.common.paging import KeysFirstPaginator
 from monitor.ui.alphabetical import AlphabeticalList
@@ -31,11 +32,6 @@ Crumb = tuple[object, str]  # a title and its address, which may be empty
 def user_of(request: HttpRequest) -> User:
     """The user of a request that has passed the login."""
     return cast(User, request.user)
-
-
-def require(request: HttpRequest, permission: str) -> None:
-    if not user_of(request).has_perm(permission):
-        raise PermissionDenied
 
 
 def admin_page(permission: str = VIEW) -> Callable[[View], View]:
@@ -84,6 +80,13 @@ class ReadOnlyAdmin(NeutralMessagesAdmin):
 
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> Any:
         return AlphabeticalList
+
+    def found(self, request: HttpRequest, object_id: int | str) -> Any:
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        if (instance := self.get_object(request, str(object_id))) is None:
+            raise Http404
+        return instance
 
     def has_module_permission(self, request: HttpRequest) -> bool:
         return self.has_view_permission(request)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllowed
+from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.urls import URLPattern, path, reverse
 
 from monitor.accounts.roles import VIEW
@@ -40,13 +40,6 @@ class DetailAdmin(ReadOnlyAdmin):
         # The audit log is the history; Django's own would always be empty.
         standard = [url for url in super().get_urls() if not (url.name or "").endswith("_history")]
         return self.routes() + standard
-
-    def found(self, request: HttpRequest, object_id: int | str) -> Any:
-        if not self.has_view_permission(request):
-            raise PermissionDenied
-        if (instance := self.get_object(request, str(object_id))) is None:
-            raise Http404
-        return instance
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         if request.method == "POST" and not self.has_change_permission(request):

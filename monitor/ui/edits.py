@@ -39,7 +39,7 @@ class SharedForm(forms.Form):
 
     @property
     def opened_with(self) -> str:
-        """A form that comes back with errors is already merged, so saving it again overrides knowingly."""
+        """The values that the page carries. After a conflict they are the stored ones, so saving again overrides."""
         return forms.HiddenInput().render(OPENED, orjson.dumps(self._stored).decode())
 
     def is_edited_in(self, posted: QueryDict) -> bool:
@@ -75,7 +75,7 @@ class SharedForm(forms.Form):
 
 
 class SharedFormAdmin(ModelAdmin):
-    """For a model form that is a `SharedForm`. Saves of one object take turns, each seeing what the last one stored."""
+    """For a model form that is a `SharedForm`. It locks the object, so each save sees the one before it."""
 
     change_form_before_template = "datta/opened_with.html"  # type: ignore[assignment]
 

@@ -25,7 +25,7 @@ from monitor.ui.middleware import Handler
 KEY = "unsent forms"
 MOST_KEPT = 5  # one for each open tab
 KEPT_SECONDS = 3600
-# It outlives the session, to say whose a form is once the session has ended. It grants nothing.
+# This cookie outlives the session, to tell whose form it is after a logout. It grants no access.
 USER_COOKIE = "datta_last_user"
 USER_COOKIE_AGE = 365 * 24 * 3600
 ERROR_PAGES = (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND)
@@ -124,7 +124,7 @@ def _after_form(request: HttpRequest, response: HttpResponse) -> HttpResponse:
 
 
 def _instead_of_blank_page(request: HttpRequest, refusal: HttpResponse) -> HttpResponse:
-    """A link on a page that answered a button leads to the button's address: send it to the button's page."""
+    """A GET of an address that takes only POST, such as a button's, is sent to the button's page."""
     if request.method not in ("GET", "HEAD"):
         refusal.content = render_to_string("405.html", request=request)
         return refusal
@@ -148,7 +148,7 @@ def _posted(request: HttpRequest, page: str) -> UnsentForm:
 
 
 def _keep(request: HttpRequest, form: UnsentForm) -> None:
-    if form.user:  # strangers cannot fill the table of sessions
+    if form.user:  # so that anonymous requests cannot fill the table of sessions
         _store(request, [*(other for other in _kept(request) if other.sent_to != form.sent_to), form])
 
 

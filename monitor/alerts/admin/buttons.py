@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from django.contrib import messages
-from django.core.exceptions import PermissionDenied, ValidationError
-from django.http import Http404, HttpRequest, HttpResponse
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, path
 from django.utils.translation import gettext as _
@@ -24,13 +24,6 @@ class WithButtons(ReadOnlyAdmin):
         own = [path(f"<int:pk>/{name}/", self._view_of(name), name=f"{prefix}_{name}") for name in self.buttons]
         return [*own, *super().get_urls()]
 
-    def visible(self, request: HttpRequest, pk: object) -> Any:
-        if not self.has_view_permission(request):
-            raise PermissionDenied
-        if (found := self.get_object(request, str(pk))) is None:
-            raise Http404
-        return found
-
     def state_of(self, instance: Any) -> str:
         """The state that the buttons depend on. The page sends it back as `seen`, so an outdated page is refused."""
         return ""
@@ -40,7 +33,7 @@ class WithButtons(ReadOnlyAdmin):
         @require_POST
         def view(request: HttpRequest, pk: int) -> HttpResponse:
             try:
-                instance = self.visible(request, pk)
+                instance = self.found(request, pk)
                 if request.POST.get("seen") not in (None, self.state_of(instance)):
                     raise ValidationError(_("Isto mudou desde que você abriu a página. Confira e tente de novo."))
                 getattr(self, name)(request, instance)

@@ -35,7 +35,7 @@ class DeliveryAdmin(WithButtons):
         return status_badge(delivery)
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
-        delivery, user = self.visible(request, object_id), user_of(request)
+        delivery, user = self.found(request, object_id), user_of(request)
         told = Change.with_minor.filter(deliveries=delivery)
         changes = told.select_related("document").defer("provisions", "links").order_by("pk")
         context = {

@@ -37,7 +37,7 @@ class IncidentAdmin(WithButtons):
         return badge(_("Resolvido"), "good") if incident.resolved_at else badge(_("Aberto"), "bad")
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
-        incident = self.visible(request, object_id)
+        incident = self.found(request, object_id)
         deliveries = paginate(request, deliveries_of(user_of(request)).filter(incident=incident))
         context = {
             "incident": incident,

@@ -18,12 +18,13 @@ from django.utils.translation import ngettext
 from ingestion.models import Change, Note
 from ingestion.versions import decisions
 from ingestion.versions.changed_provisions import ChangedProvisions
+from monitor.accounts.role_checks import require
 from monitor.accounts.roles import MANAGE, VIEW
 from monitor.documents.admin import minor
 from monitor.documents.admin.ignore_page import ignore_passage
 from monitor.documents.admin.originals import download, snapshot_facts
 from monitor.models import Detection
-from monitor.ui.base import page, require, user_of
+from monitor.ui.base import page, user_of
 from monitor.ui.change_lists import TO_REVIEW, listed_changes
 from monitor.ui.detail import DetailAdmin, admin_url
 from monitor.ui.filters import ChoiceFilter, source_filter

@@ -1,1 +1,1 @@
-"""Watching the monitor from outside Celery, and telling people without its help."""
+"""Watching DATTA from a process that needs no Celery, and sending the alert itself when a part stops."""

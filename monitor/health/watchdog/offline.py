@@ -1,4 +1,4 @@
-"""Raising the alarm when the database, which holds both the outbox and the recipients, is what stopped."""
+"""Sending the alert that the database is down, without reading the recipients or the deliveries from it."""
 
 import json
 import logging
@@ -23,12 +23,12 @@ from monitor.models.alerts import Delivery, Incident
 
 logger = logging.getLogger(__name__)
 
-SPEAKER_KEY = "datta:alerts:watchdog-speaker"
-SPEAKER_SECONDS = 90
+SENDER_KEY = "datta:alerts:watchdog-sender"
+SENDER_SECONDS = 90
 RETRY_SECONDS = 30
 
 
-class AddressBook:
+class KnownRecipients:
     """The last known recipients, also kept in an encrypted file for a watchdog that starts during the outage."""
 
     def __init__(self) -> None:
@@ -64,18 +64,18 @@ class Alarm:
 
     def __init__(self, since: datetime, destinations: list[Destination]) -> None:
         self.incident = outage(DATABASE, since)
-        self.has_spoken = False
+        self.has_sent = False
         self._waiting = {
             destination: message_of([Delivery(kind=Delivery.Kind.OPENED, incident=self.incident)], destination.kind)
             for destination in destinations
         }
         self._next_try = 0.0
 
-    def sound(self) -> None:
-        """Try whoever has not been reached yet, unless another watchdog is doing so."""
-        if not self._is_speaker() or time.monotonic() < self._next_try:
+    def send(self) -> None:
+        """Send it to whoever has not been reached yet, unless another watchdog is doing so."""
+        if not self._is_chosen_to_send() or time.monotonic() < self._next_try:
             return
-        self.has_spoken = True
+        self.has_sent = True
         with ThreadPoolExecutor(SENDS_PER_CHANNEL) as pool:
             errors = dict(zip(self._waiting, pool.map(attempt, self._waiting, self._waiting.values()), strict=True))
         for destination, error in errors.items():
@@ -85,12 +85,12 @@ class Alarm:
                 del self._waiting[destination]
         self._next_try = time.monotonic() + RETRY_SECONDS
 
-    def _is_speaker(self) -> bool:
-        """Without Redis either, each watchdog speaks: twice is better than never."""
+    def _is_chosen_to_send(self) -> bool:
+        """Redis picks one watchdog to send. If Redis is down too, all send: twice is better than never."""
         try:
-            if not self.has_spoken:
-                return bool(redis_client().set(SPEAKER_KEY, 1, nx=True, ex=SPEAKER_SECONDS))
-            redis_client().set(SPEAKER_KEY, 1, ex=SPEAKER_SECONDS)
+            if not self.has_sent:
+                return bool(redis_client().set(SENDER_KEY, 1, nx=True, ex=SENDER_SECONDS))
+            redis_client().set(SENDER_KEY, 1, ex=SENDER_SECONDS)
         except RedisError:
             pass
         return True

@@ -79,7 +79,7 @@ def outage(part: str, since: datetime) -> Incident:
 
 
 def _has_backlog() -> bool:
-    """Processes can have a pulse and still get nothing done."""
+    """Whether work has waited too long. A process can send heartbeats and still get nothing done."""
     long_ago = timezone.now() - BACKLOG_AFTER
     runs = Run.objects.filter(connection=OuterRef("pk")).exclude(finished_at__lt=long_ago)
     runs = runs.exclude(finished_at__gt=timezone.now())  # dated by a clock that ran ahead

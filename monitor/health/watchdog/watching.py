@@ -1,4 +1,4 @@
-"""The watchdog's rounds."""
+"""The watchdog's loop: look at each part, open or resolve its incident, and send the alerts."""
 
 import logging
 import threading
@@ -17,7 +17,7 @@ from monitor.alerts.routing.reach import is_cut_off
 from monitor.alerts.sending.sender import Sender
 from monitor.alerts.transports.protocol import TIMEOUT
 from monitor.common.clients import http_client, redis_client
-from monitor.health.watchdog.offline import SPEAKER_KEY, AddressBook, Alarm
+from monitor.health.watchdog.offline import SENDER_KEY, Alarm, KnownRecipients
 from monitor.health.watchdog.symptoms import DATABASE, observe, outage, topic_of
 from monitor.models.alerts import Incident
 from monitor.net.errors import FetchError
@@ -40,17 +40,17 @@ class Watchdog:
         self.interval = settings.DATTA_HEARTBEAT_TIMEOUT / ROUNDS_PER_TIMEOUT
         self.down_since: dict[str, datetime] = {}
         self._starting_until = timezone.now() + timedelta(seconds=START_UP_SECONDS)
-        self._address_book = AddressBook()
+        self._recipients = KnownRecipients()
         self._alarm: Alarm | None = None
         self._sender = Sender(Q(incident__kind=Incident.Kind.MONITOR_DOWN))
         self._next_ping = 0.0
-        self._unserved_since: datetime | None = None  # a frozen database never answers; a full one cannot write
+        self._unserved_since: datetime | None = None  # since when the database has hung, or refused writes
 
     def run(self, stop: threading.Event) -> None:
-        """A frozen database never answers, so the thread that asks it is not the one that raises that alarm."""
+        """The database is queried in another thread, so that this one can still send the alert if it hangs."""
         threading.Thread(target=self._keep_watch, args=[stop], daemon=True).start()
         while not stop.wait(self.interval):
-            self.mind_the_database()
+            self.alert_if_database_is_down()
 
     def round(self) -> None:
         now, alive = timezone.now(), observe()
@@ -60,20 +60,20 @@ class Watchdog:
         self._starting_until = min(self._starting_until, now + timedelta(seconds=START_UP_SECONDS))
         self.down_since = {part: min(self.down_since.get(part, now), now) for part in alive if not alive[part]}
         if alive[DATABASE]:
-            self._address_book.refresh()
+            self._recipients.refresh()
             self._record(alive, now)
             self._sender.dispatch()
-            self._stand_down()
+            self._clear_outage()
         if all(alive.values()):
             self._ping()
 
-    def mind_the_database(self) -> None:
+    def alert_if_database_is_down(self) -> None:
         now, since, unserved_since = timezone.now(), self.down_since.get(DATABASE), self._unserved_since
         if unserved_since and now - unserved_since > timedelta(seconds=STUCK_SECONDS):
             since = since or unserved_since
         if since and self._is_confirmed(since, now):
-            alarm = self._alarm = self._alarm or Alarm(since, self._address_book.destinations)
-            alarm.sound()
+            alarm = self._alarm = self._alarm or Alarm(since, self._recipients.destinations)
+            alarm.send()
 
     def run_once(self) -> None:
         self._unserved_since = self._unserved_since or timezone.now()
@@ -105,7 +105,7 @@ class Watchdog:
         alarm = self._alarm
         with incident_batch() as batch:
             batch.load(kind=Incident.Kind.MONITOR_DOWN)
-            if alarm and alarm.has_spoken:
+            if alarm and alarm.has_sent:
                 batch.report(outage(DATABASE, alarm.incident.opened_at), tell=False)
             for part, since in down.items():
                 batch.report(outage(part, since))
@@ -114,16 +114,16 @@ class Watchdog:
                 if alive[part] and incident and incident.seen_at < unconfirmed_since:
                     batch.resolve(incident.topic)
 
-    def _stand_down(self) -> None:
-        """The database has done all that was asked of it."""
+    def _clear_outage(self) -> None:
+        """The database answered every query of this round, so forget any outage of it."""
         self._unserved_since = None
         if self._alarm:
             self._alarm = None
             with suppress(RedisError):
-                redis_client().delete(SPEAKER_KEY)
+                redis_client().delete(SENDER_KEY)
 
     def _ping(self) -> None:
-        """The outside service raises its own alarm when these stop. So they stop when no one else can be told."""
+        """The service at DATTA_PING_URL raises its own alarm when pings stop, so stop if no one else can be told."""
         if not settings.DATTA_PING_URL or time.monotonic() < self._next_ping or is_cut_off():
             return
         self._next_ping = time.monotonic() + min(PING_SECONDS, self.patience.total_seconds())

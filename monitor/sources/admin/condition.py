@@ -17,7 +17,7 @@ LATE_AFTER = timedelta(minutes=10)
 
 
 class Health(models.IntegerChoices):
-    """Worst first."""
+    """A source's condition, the worst first."""
 
     FAILED = 1, _("Falhou")
     PARTIAL = 2, _("Parcial")

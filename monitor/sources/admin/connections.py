@@ -8,11 +8,12 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, path
 from django.utils.translation import gettext_lazy as _
 
+from monitor.accounts.role_checks import require
 from monitor.accounts.roles import MANAGE, RUN, VIEW
 from monitor.models import Connection
 from monitor.sources.admin import links, registering, source_page
 from monitor.sources.admin.condition import Health, schedule_badge, with_health
-from monitor.ui.base import ManagedAdmin, admin_page, require
+from monitor.ui.base import ManagedAdmin, admin_page
 from monitor.ui.detail import DetailAdmin
 from monitor.ui.filters import ChoiceFilter
 from monitor.ui.templatetags.screens import moment, titled

@@ -1,7 +1,6 @@
 """The import page, and the export."""
 
 from django import forms
-from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponseBase
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
@@ -13,9 +12,9 @@ from monitor.sources.sheets.exporting import export_sources
 from monitor.sources.sheets.grid import MAX_FILE_BYTES, MAX_ROWS_ONLINE
 from monitor.sources.sheets.importing import Outcome, Result, import_sources
 from monitor.ui.base import admin_page, page, user_of
-from monitor.ui.forms import show_errors
+from monitor.ui.forms import errors_shown_in
 
-QUIET_ROWS_SHOWN = 100  # rows with something to say are all shown
+QUIET_ROWS_SHOWN = 100  # rows with an error or a warning are always shown
 
 
 class ImportForm(forms.Form):
@@ -38,11 +37,8 @@ def import_page(request: HttpRequest) -> HttpResponseBase:
     if form.is_valid():
         data, context = form.cleaned_data["file"].read(MAX_FILE_BYTES + 1), form.cleaned_data["context"]
         dry_run = request.POST.get("mode") != "import"
-        try:
+        with errors_shown_in(form):
             result = import_sources(data, user_of(request), limit=MAX_ROWS_ONLINE, context=context, dry_run=dry_run)
-        except ValidationError as error:
-            show_errors(form, error)
-        else:
             shown = _shown(result)
     limits = {"rows": MAX_ROWS_ONLINE, "mebibytes": MAX_FILE_BYTES // 2**20}
     crumbs = [(_("Conexões"), reverse("admin:monitor_connection_changelist"))]

@@ -3,7 +3,6 @@
 from copy import copy
 
 from django.contrib import messages
-from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -20,7 +19,7 @@ from monitor.sources.preview import PreviewError, preview_source
 from monitor.sources.service import check_source, context_named, ensure_source, update_source
 from monitor.ui.base import page, user_of
 from monitor.ui.detail import admin_url
-from monitor.ui.forms import show_errors
+from monitor.ui.forms import errors_shown_in
 
 PROVISIONS_SHOWN = 40
 LINKS_SHOWN = 200
@@ -36,10 +35,8 @@ def add_or_edit(request: HttpRequest, connection: Connection | None = None) -> H
             connection = Connection.objects.select_for_update(no_key=True).get(pk=connection.pk)
         form = SourceForm(connection, request.POST if request.method == "POST" else None)
         if form.is_valid():
-            try:
+            with errors_shown_in(form):
                 return redirect(admin_url(_save(request, form)))
-            except ValidationError as error:
-                show_errors(form, error)
     form.ask_for_secrets_again()
     title = _("Editar fonte") if connection else _("Adicionar fonte")
     crumbs = [(connection, admin_url(connection))] if connection else []
@@ -52,13 +49,10 @@ def add_preset(request: HttpRequest, slug: str) -> HttpResponse:
         raise Http404
     form = PresetForm(request.POST if request.method == "POST" else None, initial={"context": preset.context})
     if form.is_valid():
-        try:
+        with errors_shown_in(form):
             with log.atomic():
                 context = context_named(form.cleaned_data["context"], user_of(request))
                 connection, created = ensure_source(user_of(request), **preset.values, context=context)
-        except ValidationError as error:
-            show_errors(form, error)
-        else:
             _announce(request, created=created)
             return redirect(admin_url(connection))
     return page(request, "sources/preset.html", preset.name, {"form": form, "preset": preset})
@@ -83,11 +77,9 @@ def _save(request: HttpRequest, form: SourceForm) -> Connection:
 
 
 def _preview(request: HttpRequest, form: SourceForm) -> dict[str, object]:
-    try:
+    candidate = None
+    with errors_shown_in(form):
         candidate = _candidate(form) if form.is_valid() else None
-    except ValidationError as error:
-        candidate = None
-        show_errors(form, error)
     if candidate is None:
         by_field = [f"{capfirst(field.label)}: {error}" for field in form for error in field.errors]
         return {"errors": [*form.non_field_errors(), *by_field]}

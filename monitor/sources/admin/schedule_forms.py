@@ -5,7 +5,6 @@ from datetime import datetime
 from typing import Any
 
 from django import forms
-from django.core.exceptions import ValidationError
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -13,7 +12,7 @@ from monitor.models import Monitoring
 from monitor.schedule import PRESETS, ScheduleError
 from monitor.sources.monitoring import NEVER, RECONCILIATION_PRESETS, check_monitoring, schedule_warnings
 from monitor.ui.edits import SharedForm
-from monitor.ui.forms import show_errors
+from monitor.ui.forms import errors_shown_in
 
 CUSTOM = "custom"
 RUNS_SHOWN = 5
@@ -73,10 +72,8 @@ class MonitoringForm(SharedForm):
         if (preset := self.cleaned_data.pop("preset")) != CUSTOM:
             self.cleaned_data["cron"] = preset
         vars(self.candidate).update(self.cleaned_data)
-        try:
+        with errors_shown_in(self):
             check_monitoring(self.candidate)
-        except ValidationError as error:
-            show_errors(self, error)
 
     @property
     def upcoming(self) -> list[datetime]:

@@ -1,4 +1,4 @@
-"""The form that adds or edits a source. It only gathers values: `monitor.sources.service` judges them."""
+"""The form that adds or edits a source. It only gathers values: `monitor.sources.service` validates them."""
 
 from typing import Any
 
@@ -38,7 +38,7 @@ class SecretTextarea(forms.Textarea):
 
 
 class ContextField(forms.CharField):
-    """A context by its name, so that the first source needs no detour. Pages list the known ones as "contexts"."""
+    """A context typed by name, so that a new one needs no page of its own. Pages pass the known as "contexts"."""
 
     def __init__(self) -> None:
         super().__init__(
@@ -88,7 +88,7 @@ class SourceForm(SharedForm):
         super().__init__()
         self.connection = connection
         self.fields.update(forms.fields_for_model(Connection, COLUMNS))
-        self.fields["url"].required = False  # a connector knows its own
+        self.fields["url"].required = False  # a connector has a default URL
         if connection:
             self.initial = forms.model_to_dict(connection, (*COLUMNS, "connector")) | {"context": connection.context}
         if not (connection and connection.encrypted_credentials):
@@ -149,7 +149,7 @@ class SourceForm(SharedForm):
         return values
 
     def ask_for_secrets_again(self) -> None:
-        """A form that comes back has lost them, and saving it so would register the source without them."""
+        """Secrets are not redrawn in a refused form, so warn before the source is saved without them."""
         for name in SECRETS:
             if self.data.get(name) and name not in self.errors:
                 self.add_error(name, _("Por segurança, este campo voltou vazio. Preencha-o de novo."))

@@ -10,6 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
 from ingestion.models import Change, RegionRule
+from monitor.accounts.role_checks import require
 from monitor.accounts.roles import MANAGE
 from monitor.collectors.connectors import CONNECTORS
 from monitor.common.errors import RunRefusedError
@@ -22,9 +23,9 @@ from monitor.sources.admin.runs import progress_of
 from monitor.sources.admin.schedule_forms import MonitoringForm, ReconciliationForm
 from monitor.sources.monitoring import schedule_in_words, schedule_warnings, update_monitoring
 from monitor.sources.service import set_archived
-from monitor.ui.base import page, paginate, require, user_of
+from monitor.ui.base import page, paginate, user_of
 from monitor.ui.detail import admin_url
-from monitor.ui.forms import show_errors
+from monitor.ui.forms import errors_shown_in
 
 DOCUMENTS_SHOWN = 8
 
@@ -102,10 +103,8 @@ def _save(request: HttpRequest, source: Connection, form_class: Any, name: str, 
         source.monitoring = Monitoring.objects.select_for_update(no_key=True).get(pk=source.pk)
         form = form_class(source.monitoring, request.POST)
         if form.is_valid():
-            try:
+            with errors_shown_in(form):
                 update_monitoring(source, user_of(request), **form.cleaned_data)
-            except ValidationError as error:
-                show_errors(form, error)
     if form.errors:
         messages.error(request, _("Nada foi salvo. Veja o motivo no formulário."))
         return show(request, source, **{name: form})

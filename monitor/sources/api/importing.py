@@ -62,7 +62,7 @@ class ImportView(ApiView):
     )
     def post(self, request: Request) -> Response:
         """Cadastra as fontes de um XLSX, CSV ou lista de URLs. Linhas com erro não impedem as outras."""
-        # A `?dry_run=true` that went unheeded would register every source.
+        # `dry_run` is read from the query too: ignoring it there would register every source.
         form: Any = request.data
         given = self.validated(ImportSerializer, request.query_params.dict() | form.dict())
         data = given.pop("file").read(MAX_FILE_BYTES + 1)

@@ -21,7 +21,7 @@ RUN_FIELDS = (
 
 
 def runs_of(model: type[Run]) -> QuerySet[Run]:
-    """With their progress: a run's own totals are written only when it ends."""
+    """The runs with their progress counted, since a run's own totals are written only when it ends."""
     checked = Case(
         When(status=Run.Status.RUNNING, then=_count(Check)), default="pages_checked", output_field=IntegerField()
     )
@@ -30,7 +30,7 @@ def runs_of(model: type[Run]) -> QuerySet[Run]:
 
 
 def with_urls(checks: QuerySet[Check]) -> QuerySet[Check]:
-    """With each one's address and document, and none of what the workers remember of it."""
+    """The checks with their address and document, without the large columns that only workers need."""
     own = (field.name for field in Check._meta.fields)
     return checks.select_related("target").only(*own, "target__url", "target__document")
 

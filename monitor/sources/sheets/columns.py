@@ -20,7 +20,7 @@ from monitor.models import Connection, Monitoring
 from monitor.schedule import PRESETS
 from monitor.sources import service
 
-CREDENTIAL = "has_credential"  # only says that a secret was left behind
+CREDENTIAL = "has_credential"  # exported as yes or no; the secret itself is never exported
 _FIRST = ("name", "url", "context", "strategy", "max_depth", "max_pages", *Monitoring.SETTINGS)
 COLUMNS = (*_FIRST, *(name for name in service.FIELDS if name not in _FIRST), CREDENTIAL)
 
@@ -116,7 +116,7 @@ def write_cell(column: str, source: Connection) -> object:
 
 
 def _needs_apostrophe(text: str) -> bool:
-    """Spreadsheets mark so the text that would pass for a formula; here, also for an empty cell or an error."""
+    """A leading apostrophe keeps text from being read as a formula, an empty cell or an error."""
     bare = text.lstrip("'")
     is_formula = bare.lstrip().startswith(FORMULA_STARTS) or bare.startswith(("\t", "\r"))
     return is_formula or is_blank(bare) or bool(_FORMULA_ERROR.fullmatch(bare))

@@ -12,7 +12,7 @@ MAX_CELLS = 2_000_000  # of a sheet, from A1 to its last filled row and column
 MAX_COLUMNS = 500
 MAX_LINES = 1_100_000  # blank ones included: a spreadsheet may save all of its million
 MAX_ROWS = 20_000
-MAX_ROWS_ONLINE = 2_000  # what one web request can register in good time
+MAX_ROWS_ONLINE = 2_000  # as many as one HTTP request can register without timing out
 
 _ADDRESS = re.compile(r"\W{0,3}(?:[a-z]{2,10}:/|www\.)|[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}(?:/|(?<=\.br)$)", re.I)
 

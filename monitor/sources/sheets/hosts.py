@@ -26,12 +26,12 @@ class _SharedGuard(AddressGuard):
 
 @contextmanager
 def guard_for(urls: Iterable[str]) -> Iterator[AddressGuard]:
-    """A guard that judges each host once, and starts on those of `urls` before it is asked."""
+    """An address guard that checks each host once, and starts the look-ups for `urls` at once."""
     pool = ThreadPoolExecutor(LOOK_UPS_AT_ONCE)
     try:
         guard = _SharedGuard(pool)
         for url in urls:
-            with suppress(FetchError, ValueError):  # its row will say so
+            with suppress(FetchError, ValueError):  # the error is reported when its row is checked
                 origin, _target = split_url(normalise_url(url.strip()))
                 guard.verdict(origin.host, origin.port)
         yield guard

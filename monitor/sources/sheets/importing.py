@@ -1,4 +1,4 @@
-"""Registering the sources of a file. Each row stands alone: a bad one holds no other back."""
+"""Registering the sources of a file. A bad row does not stop the others."""
 
 import json
 from collections import Counter, defaultdict

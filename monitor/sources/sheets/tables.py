@@ -40,7 +40,7 @@ class Entry:
 @dataclass
 class Table:
     entries: list[Entry] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)  # whatever was left out, so that nothing is in silence
+    notes: list[str] = field(default_factory=list)  # what was skipped, to tell the user
 
 
 def read_table(data: bytes, limit: int) -> Table:
@@ -135,7 +135,7 @@ def _read_grid(grid: Grid, table: Table) -> None:
     header, body = grid.lines[index], [line for line in grid.lines[index + 1 :] if not _is_comment(line)]
     if "url" not in columns.values():
         at = _address_column(body)
-        if columns.get(at) != "name":  # names that are hyperlinks are both
+        if columns.get(at) != "name":  # a name that is a hyperlink also gives the address
             columns[at] = "url"
     else:
         at = next(at for at, column in columns.items() if column == "url")

@@ -52,7 +52,7 @@ def _sheets(data: bytes) -> Iterator[Grid]:
 
 
 def _survey(sheet: Element) -> dict[Place, str]:
-    """The targets of HYPERLINK formulas, which calamine leaves out. Refuses a sheet that it would swell on."""
+    """The targets of HYPERLINK formulas, which calamine leaves out. Refuses a sheet too large for it to load."""
     targets, height, width = {}, 0, 0
     for row_index, row in enumerate(sheet.iter("{*}row")):
         for column_index, cell in enumerate(row):

@@ -232,7 +232,7 @@ def test_a_doubted_page_is_news_once_a_curator_approves_it(source, hook, origin)
     assert [change["status"] for change in event["changes"]] == ["APPLIED"]
 
 
-def test_a_change_that_breaks_filters_and_letters_is_still_told_and_blocks_no_other(source, origin, mailbox):
+def test_a_change_that_breaks_filters_and_wording_is_still_told_and_blocks_no_other(source, origin, mailbox):
     follow("fiscal", keywords=["15 dias"])
     origin.serve("/lei", law(15))
     engine.sync(source)

@@ -103,7 +103,7 @@ def test_a_long_change_is_summarised_for_chat_and_whole_in_a_webhook(source, hoo
         f"twilio://AC{'a' * 32}:{'b' * 32}@15550001111/15550002222",
     ],
 )
-def test_a_letter_is_one_message_within_each_services_limit(url):
+def test_a_notice_is_one_message_within_each_services_limit(url):
     """Nothing is sent: Apprise is asked how many messages it would need."""
     excerpts = [notices.Excerpt(f"Art. {number}", MARKUP * 20, MARKUP * 21) for number in range(30)]
     link = "http://datta.test/m/1"

@@ -37,7 +37,7 @@ def watch(*watchdogs, until):
     def one_round():
         for watchdog in watchdogs:
             watchdog.round()
-            watchdog.mind_the_database()
+            watchdog.alert_if_database_is_down()
             watchdog._sender.collect(5)
         return until()
 
@@ -146,7 +146,7 @@ def test_it_alerts_when_the_database_freezes(hook, monkeypatch):
         thread.join()
 
 
-def test_the_outside_ping_is_sent_only_while_all_is_well(transactional_db, origin, settings):
+def test_the_external_ping_is_sent_only_while_all_is_well(transactional_db, origin, settings):
     settings.DATTA_PING_URL = origin.serve("/ping", "ok")
     beating(heartbeat.SCHEDULER)
     Watchdog().round()
@@ -162,7 +162,7 @@ def test_it_alerts_once_when_the_database_answers_but_cannot_be_written(hook, mo
 
     def heard(count):
         watchdog.run_once()
-        watchdog.mind_the_database()
+        watchdog.alert_if_database_is_down()
         return len(hook.events()) >= count
 
     with connection.cursor() as cursor:
@@ -196,7 +196,7 @@ def test_under_a_changed_secret_key_nothing_says_that_all_is_well(hook, origin, 
     assert (client.get("/healthz").status_code, len(origin.requests("/ping"))) == (200, 1)
 
 
-def test_the_outside_ping_stops_when_no_one_could_be_told_of_an_incident(hook, source, origin, settings):
+def test_the_external_ping_stops_when_no_one_could_be_told_of_an_incident(hook, source, origin, settings):
     settings.DATTA_PING_URL, hook.status = origin.serve("/ping", "ok"), 503
     queue(hook.channel, source.documents.get().changes.get())
     for _ in range(5):

@@ -23,8 +23,8 @@ def ended(*days, status=OK):
 
 def coverage(endings, rules=None, start=None, end=None, now=None):
     rules = {EVER: Cause.UNREGISTERED, at(1): DAILY} | (rules or {})
-    regimes = [SchedulePeriod(since, until, rules[since]) for since, until in pairwise([*sorted(rules), NEVER])]
-    return Coverage(regimes, sorted(endings), start or at(1), end or at(5, 12), now or at(30))
+    schedules = [SchedulePeriod(since, until, rules[since]) for since, until in pairwise([*sorted(rules), NEVER])]
+    return Coverage(schedules, sorted(endings), start or at(1), end or at(5, 12), now or at(30))
 
 
 def gaps(found):

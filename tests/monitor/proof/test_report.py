@@ -10,7 +10,7 @@ from django.urls import reverse
 
 from ingestion.versions.decisions import approve, mark_reviewed
 from monitor.models import Check, Connection, Run
-from monitor.proof import documents
+from monitor.proof import standalone_html
 from monitor.proof.schedule_history import Cause
 from monitor.proof.service import report_for
 from monitor.sources.monitoring import update_monitoring
@@ -89,10 +89,10 @@ def test_the_schedules_of_the_past_come_from_the_audit_log(db):
     set_archived(source, curator, archived=True)
     update_monitoring(source, curator, enabled=False)
     ensure_source(None, url=source.url, context=source.context)
-    regimes = report_for(fresh(source)).regimes
-    rules = [regime.idle or regime.schedule.cron for regime in regimes]
+    schedules = report_for(fresh(source)).schedules
+    rules = [period.idle or period.schedule.cron for period in schedules]
     assert rules == ["0 0 8 * * *", "0 0 9 * * *", Cause.ARCHIVED, Cause.DISABLED]
-    assert (regimes[1].actor, regimes[1].schedule.window_start.hour) == ("curator", 22)
+    assert (schedules[1].actor, schedules[1].schedule.window_start.hour) == ("curator", 22)
     answer = api_as("viewer").get(f"{API}connections/{source.pk}/coverage/").json()
     assert [gap["cause"] for gap in answer["gaps"]] == ["DISABLED", "ARCHIVED"]
     assert answer["covered_percent"] < 100
@@ -149,8 +149,8 @@ def test_queries_do_not_grow_with_the_rows_shown(db):
 def test_a_long_printout_says_that_it_lists_only_the_failures(db, monkeypatch):
     source = registered()
     add_runs(source, [8])
-    monkeypatch.setattr(documents, "MOST_CHECKS_PRINTED", 7)
-    monkeypatch.setattr(documents, "ROWS_PER_TABLE", 3)
-    html = "".join(documents.report_html(report_for(fresh(source), "2026-03-01", "2026-03-02"), packaged=True))
+    monkeypatch.setattr(standalone_html, "MOST_CHECKS_PRINTED", 7)
+    monkeypatch.setattr(standalone_html, "ROWS_PER_TABLE", 3)
+    html = "".join(standalone_html.report_html(report_for(fresh(source), "2026-03-01", "2026-03-02"), packaged=True))
     listed = html.partition("São 8 no período")[2]
     assert (listed.count("Falhou"), listed.count("Sem mudança")) == (4, 0)

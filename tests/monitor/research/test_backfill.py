@@ -10,10 +10,10 @@ from django.core.management import CommandError, call_command
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
+import ingestion.versions.backfill
 from audit.models import AuditEvent
 from ingestion.models import Change, Document, Snapshot
 from ingestion.search.models import Passage
-from ingestion.versions import backfill as backfilling
 from ingestion.versions.backfill import Capture, backfill
 from ingestion.versions.history import text_at
 from ingestion.versions.snapshots import reading_of
@@ -72,8 +72,8 @@ def test_captures_become_versions_once_and_alert_no_one(source):
 
 
 def test_bytes_that_come_back_are_read_once_and_keep_their_own_date_and_name(source, monkeypatch):
-    read, read_again = [], backfilling.read_again
-    monkeypatch.setattr(backfilling, "read_again", lambda *args: read.append(1) or read_again(*args))
+    read, read_again = [], ingestion.versions.backfill.read_again
+    monkeypatch.setattr(ingestion.versions.backfill, "read_again", lambda *args: read.append(1) or read_again(*args))
     load((1, 10), (3, 20), (5, 10), (7, 20))
     assert len(read) == 2
     assert history() == [(10, 1, 1, 3), (20, 3, 3, 5), (10, 5, 5, 7), (20, 7, 7, 20), (30, 20, 20, None)]
@@ -122,8 +122,10 @@ def test_a_capture_newer_than_the_last_check_cannot_hide_a_change(source):
 
 
 def test_a_sync_in_the_middle_of_a_backfill_is_not_overwritten(source, monkeypatch):
-    store = backfilling._store
-    monkeypatch.setattr(backfilling, "_store", lambda *args: (show(source, law(40), march(25)), store(*args))[1])
+    store = ingestion.versions.backfill._store
+    monkeypatch.setattr(
+        ingestion.versions.backfill, "_store", lambda *args: (show(source, law(40), march(25)), store(*args))[1]
+    )
     load((1, 10))
     assert history() == [(10, 1, 1, 20), (30, 20, 20, 25), (40, 25, 25, None)]
 

@@ -10,12 +10,11 @@ from ingestion.models import Change
 from monitor.alerts.routing.reach import nobody_is_told
 from monitor.common.commands import UseCaseCommand
 from monitor.common.faults import SECRET_KEY, Fault, root_causes
-from monitor.health import workload
-from monitor.health.service import parts_alive
+from monitor.health import service
 from monitor.models import Connection
 
 LATE_SECONDS = 300
-STUCK_SECONDS = 3600  # a polite pace keeps a big source's pages waiting for minutes
+STUCK_SECONDS = 3600  # long, because a host's rate limit keeps a big source's pages waiting for minutes
 INCIDENTS_SHOWN = 10
 
 
@@ -23,7 +22,7 @@ class Command(UseCaseCommand):
     help = _("Diz o que está errado e o que fazer. Sai com 1 quando há algum problema.")
 
     def handle(self, **options: Any) -> None:
-        alive = parts_alive()
+        alive = service.parts_alive()
         for part, is_alive in alive.items():
             failed = _("não abre os canais") if part == SECRET_KEY else _("sem sinal")
             self.say(f"{part:16}{_('ok') if is_alive else failed}")
@@ -42,9 +41,9 @@ class Command(UseCaseCommand):
     def _show_workload(self) -> None:
         counts = {
             _("Fontes ativas"): Connection.objects.filter(archived_at=None).count(),
-            _("Verificações em andamento"): workload.running().count(),
+            _("Verificações em andamento"): service.running().count(),
             _("Mudanças à espera de um curador"): Change.objects.filter(status=Change.Status.PENDING).count(),
-            **{_("Fila %(queue)s") % {"queue": name}: backlog.size for name, backlog in workload.queues().items()},
+            **{_("Fila %(queue)s") % {"queue": name}: backlog.size for name, backlog in service.queues().items()},
         }
         self.say("".join(f"\n{label}: {count}" for label, count in counts.items()))
         if reason := nobody_is_told():
@@ -57,12 +56,12 @@ def _needs_migrating() -> bool:
 
 
 def _delays() -> Iterator[Fault]:
-    overdue = workload.overdue_sources()
+    overdue = service.overdue_sources()
     if overdue.age > LATE_SECONDS:
         problem = _("Fontes com a verificação atrasada: %(count)d, há até %(minutes)d min.")
         remedy = _("Confira o beat e o worker da fila control; as verificações atrasadas começam sozinhas.")
         yield Fault("schedule", problem % {"count": overdue.size, "minutes": overdue.age // 60}, remedy)
-    for queue, backlog in workload.queues().items():
+    for queue, backlog in service.queues().items():
         if backlog.age > STUCK_SECONDS:
             values = {"queue": queue, "minutes": backlog.age // 60}
             problem = _("A fila %(queue)s tem itens esperando há %(minutes)d min.")
@@ -71,7 +70,7 @@ def _delays() -> Iterator[Fault]:
 
 
 def _incidents() -> Iterator[Fault]:
-    incidents = workload.open_incidents()
+    incidents = service.open_incidents()
     for incident in incidents[:INCIDENTS_SHOWN]:
         yield Fault("incident", f"{incident.title}\n{incident.detail}".strip(), incident.advice)
     if (others := incidents.count() - INCIDENTS_SHOWN) > 0:

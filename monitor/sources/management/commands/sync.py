@@ -14,7 +14,7 @@ from monitor.engine.runs.starting import AlreadyRunningError, request_run
 from monitor.models import Connection, Run
 
 POLL_SECONDS = 0.3
-PATIENCE_SECONDS = 30  # with no progress and a part down
+PATIENCE_SECONDS = 30  # how long to wait while nothing progresses and a part of DATTA is down
 PARTIAL, STALLED = 3, 4  # exit statuses; 2 is a wrong command line
 
 

@@ -1,6 +1,7 @@
 """HTML that stands alone, to print or to keep: the report, and a change's redline."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from django.template.loader import render_to_string
@@ -10,9 +11,9 @@ from django.utils.translation import gettext_lazy as _
 from ingestion.models import Change
 from monitor.proof.service import Report, batches, each
 
-# Each is a list of `Report`'s, drawn by the template of the same name in proof/sections.
+# Each key names both a list of `Report` and the template in proof/sections that draws it.
 SECTIONS = {
-    "regimes": _("Agenda em vigor"),
+    "schedules": _("Agenda em vigor"),
     "gaps": _("Lacunas"),
     "changes": _("Mudanças, avisos e revisões"),
     "incidents": _("Incidentes"),
@@ -30,11 +31,8 @@ def report_html(report: Report, *, packaged: bool) -> Iterator[str]:
         abridged = name == "checks" and len(report.checks) > MOST_CHECKS_PRINTED
         yield render(report, "proof/heading.html", title=title, abridged=abridged)
         tables = batches(each(report.unverified if abridged else getattr(report, name)), ROWS_PER_TABLE)
-        rows = next(tables, [])
-        while True:
+        for rows in chain([next(tables, [])], tables):  # an empty section is drawn too
             yield render(report, f"proof/sections/{name}.html", rows=rows, packaged=packaged)
-            if not (rows := next(tables, [])):
-                break
     yield "</body></html>"
 
 
