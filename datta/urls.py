@@ -11,6 +11,7 @@ urlpatterns = [
     path("", include("monitor.proof.urls")),
     path("", include("monitor.research.urls")),
     path("", include("monitor.legislative.urls")),
+    path("", include("monitor.norms.urls")),
     path("", include("monitor.documents.urls")),
     path("", include("monitor.sources.urls")),
     path("", include("monitor.accounts.urls")),

@@ -70,7 +70,7 @@ def _wording(rows: Sequence[Provision]) -> str:
 def _agrees(amendment: Amendment, law: Sequence[Provision], rows: list[Provision], is_credited: bool) -> bool:
     match amendment.kind:
         case AmendmentKind.WORDED:
-            expected = _letters(without_notes(amendment.text))
+            expected = wording_key(amendment.text)
             # Publishers sometimes leave the old wording unstruck beside the new.
             return any(_letters(text) == expected for text in [_wording(rows), _wording(rows[-1:])] if text)
         case AmendmentKind.REVOKED if amendment.target is None:
@@ -83,6 +83,11 @@ def _agrees(amendment: Amendment, law: Sequence[Provision], rows: list[Provision
             is_vacated = not _wording([law[at] for at in positions_of(law, amendment.target)])
             return bool(_wording(rows)) and (is_vacated or is_credited)
     return is_credited
+
+
+def wording_key(text: str) -> str:
+    """Equal for two wordings that differ only in editorial notes and typography."""
+    return _letters(without_notes(text))
 
 
 def _letters(wording: str) -> str:

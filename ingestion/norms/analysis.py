@@ -10,7 +10,6 @@ from operator import itemgetter
 
 from ingestion.norms import instructions
 from ingestion.norms.amendment import Amendment, AmendmentKind
-from ingestion.norms.authorities import site_of
 from ingestion.norms.citations import NOWHERE, Citation, Citations, Reference, Scope
 from ingestion.norms.effect import CLAUSE, Effect, Sentence, read_effect, when
 from ingestion.norms.identity import Hints, Identity, identify
@@ -113,7 +112,7 @@ class _Reader:
     def __init__(self, provisions: Sequence[Provision], identity: Identity | None, hints: Hints) -> None:
         self.provisions = provisions
         self.host = identity.norm if identity else None
-        self.mentions = Mentions(self.host, is_local_site=site_of(hints.url)[1] is not None, names=hints.names)
+        self.mentions = Mentions(self.host, is_local_site=hints.site[1] is not None, names=hints.names)
         self.citations = Citations(self.mentions, list(hints.names))
         self.cited: list[Citation] = []
         self.amendments: list[tuple[Amendment, str]] = []  # each with the words that give it a date of its own

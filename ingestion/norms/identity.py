@@ -57,7 +57,15 @@ class Hints:
     issuer: str = ""  # a gazette's name for the body, such as "Ministério de Minas e Energia/Gabinete do Ministro"
     published_on: date | None = None  # the gazette's date
     norm: Norm | None = None  # a curator's word, which overrules the text
+    is_no_norm: bool = False  # a curator's word too
+    is_local: bool = False  # it comes from a state's or a town's gazette, whatever its address
     names: Mapping[str, Norm] = field(default_factory=dict)  # further popular names
+
+    @property
+    def site(self) -> tuple[str, str | None]:
+        """As `authorities.site_of` gives it."""
+        body, state = authorities.site_of(self.url)
+        return ("", state or "") if self.is_local else (body, state)
 
 
 @dataclass(frozen=True)
@@ -76,7 +84,7 @@ def identify(provisions: Sequence[Provision], hints: Hints) -> Identity | None:
     front = list(takewhile(lambda each: each.article is None, provisions[:HEADING_PROVISIONS]))
     lines = [line.strip() for each in front for line in each.text.split("\n")]
     at, norm = _heading(lines, provisions, hints)
-    if not (norm := hints.norm or norm):
+    if hints.is_no_norm or not (norm := hints.norm or norm):
         return None
     after = lines[at + 1 :]
     enacts = next((n for n, line in enumerate(after) if _ENACTS.match(line)), len(after))
@@ -141,7 +149,7 @@ def _series_headed(line: str, lines: list[str], hints: Hints) -> Norm | None:
 
 
 def _with_authority(norm: Norm, formula: str, letterhead: list[str], hints: Hints) -> Norm:
-    site, site_state = authorities.site_of(hints.url)
+    site, site_state = hints.site
     # Who enacts it outweighs the letterhead, which a site may put above any law that it copies.
     for words in ([formula], [hints.issuer], letterhead):
         if any(map(_MUNICIPAL.search, words)) or norm.authority == MUNICIPAL:

@@ -77,6 +77,10 @@ ACTIONS = {
     "SUBSCRIPTION.FEED_REVOKED": _("Endereço de feed revogado"),
     "DELIVERY.RETRIED": _("Entrega repetida"),
     "DELIVERY.CANCELLED": _("Entrega cancelada"),
+    "NORM.IDENTITY_CORRECTED": _("Norma de um documento corrigida"),
+    "NORM.CORRECTION_UNDONE": _("Correção de norma desfeita"),
+    "NORM.NAME_ADDED": _("Nome popular acrescentado"),
+    "NORM.NAME_REMOVED": _("Nome popular removido"),
     "SYSTEM.BACKUP_TAKEN": _("Cópia de segurança feita"),
     "SYSTEM.BACKUP_RESTORED": _("Cópia de segurança restaurada"),
 }
@@ -85,6 +89,7 @@ LABELS = {
     "url": _("endereço"),
     "note": _("nota"),
     "undoes_rejection": _("desfaz uma rejeição"),
+    "norm": _("norma"),
     "region": _("região"),
     "treatment": _("tratamento"),
     "user": _("usuário"),

@@ -11,3 +11,13 @@ class NormsConfig(AppConfig):
     def import_models(self) -> None:
         super().import_models()
         self.models_module = import_module("monitor.models.norms")
+
+    def ready(self) -> None:
+        from ingestion.versions.recording import changes_applied
+        from monitor.engine.queue.waking import ticked
+        from monitor.engine.runs.closing import runs_closed
+        from monitor.norms import queue, worker
+
+        changes_applied.connect(queue.add_recorded)
+        runs_closed.connect(worker.on_runs_closed)
+        ticked.connect(worker.on_tick)

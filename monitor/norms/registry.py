@@ -1,5 +1,6 @@
 """The rows of norms, and the popular names that lead to them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -8,6 +9,8 @@ from ingestion.norms.norm import BRAZIL, norm_of_urn, slug
 from monitor.models.norms import Norm, PopularName
 
 _SHIPPED = frozenset(map(slug, norms.POPULAR_NAMES))
+# Every year, town or company has its own of these.
+_COMMON = re.compile(r"orcament|\.(?:organica|social|conduta|etica|interno|federal|complementar|ordinaria)$")
 
 
 def rows_of(values: Iterable[norms.Norm | None]) -> dict[str, Norm]:
@@ -34,8 +37,10 @@ def given_names() -> dict[str, norms.Norm]:
 def known_names() -> dict[str, norms.Norm]:
     """The curators' names, and those that texts give to one national norm and to no other norm."""
     learnt: defaultdict[str, dict[str, str]] = defaultdict(dict)
-    for key, name, urn in PopularName.objects.exclude(document=None).values_list("slug", "name", "norm__urn"):
-        learnt[key].setdefault(urn, name)
+    stated = PopularName.objects.exclude(document=None).values_list("slug", "name", "norm__urn")
+    for key, name, urn in stated.order_by("name").distinct():
+        if not _COMMON.search(key):
+            learnt[key].setdefault(urn, name)
     given = given_names()
     taken = _SHIPPED | set(map(slug, given))
     sure = [next(iter(names.items())) for key, names in learnt.items() if len(names) == 1 and key not in taken]

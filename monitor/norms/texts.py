@@ -8,7 +8,7 @@ from ingestion import norms
 from ingestion.models import Document
 from ingestion.reading.model import Provision
 from ingestion.versions.snapshots import reading_of
-from monitor.models.norms import Amendment, AmendmentState, DocumentNorm
+from monitor.models.norms import Amendment, AmendmentState, DocumentNorm, Norm
 
 
 def provisions_of(document: Document) -> Sequence[Provision]:
@@ -32,6 +32,7 @@ def unconsolidated(document: Document) -> list[Amendment]:
     lacking = Amendment.objects.filter(
         comparisons__document=document, comparisons__state=AmendmentState.ANNOUNCED, in_force=True
     )
+    lacking = lacking.exclude(act_norm__stated_status=Norm.Status.LAPSED)
     return in_order(lacking.select_related("norm", "act_norm"))
 
 

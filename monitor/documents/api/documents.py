@@ -19,6 +19,7 @@ from monitor.api.downloads import as_download, original_response
 from monitor.common.typed_values import about
 from monitor.documents.api.changes import ChangeRenderer, ChangeSerializer, for_display
 from monitor.documents.api.imported_dates import ImportedDatesField
+from monitor.models.norms import DocumentNorm
 from monitor.sources.monitoring import zone_of
 from monitor.ui.change_lists import CURRENT_VERSION
 
@@ -30,6 +31,7 @@ VERSIONS = Version.objects.select_related("document", "snapshot__original").defe
 class DocumentSerializer(serializers.ModelSerializer[Document]):
     connection = serializers.IntegerField(source="source_id")
     context = serializers.IntegerField(source="source.context_id")  # type: ignore[assignment]
+    norm = serializers.CharField(allow_null=True, help_text="A URN da norma que o documento é.")
     current_version = serializers.IntegerField(allow_null=True)
     revocation = serializers.CharField(allow_null=True, help_text="O que a fonte diz, se revogou a norma toda.")
 
@@ -41,6 +43,7 @@ class DocumentSerializer(serializers.ModelSerializer[Document]):
             "context",
             "url",
             "title",
+            "norm",
             "listed",
             "verified_at",
             "current_version",
@@ -108,6 +111,7 @@ class DocumentFilter(filters.FilterSet):
 
 class DocumentViewSet(ReadOnlyViewSet):
     queryset = Document.objects.select_related("source").annotate(
+        norm=DocumentNorm.objects.filter(document=OuterRef("pk")).values("norm__urn"),
         current_version=CURRENT_VERSION.values("pk"),
         revocation=CURRENT_VERSION.values("snapshot__revocation"),
     )

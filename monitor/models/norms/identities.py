@@ -1,3 +1,5 @@
+from datetime import date, timedelta
+
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
@@ -6,7 +8,9 @@ from django.utils.translation import gettext_lazy as _
 
 from ingestion import norms
 from ingestion.models import Document, Snapshot
-from ingestion.norms.norm import norm_of_urn
+from ingestion.norms.norm import PROVISIONAL_MEASURE, norm_of_urn
+
+PROVISIONAL_TERM = timedelta(days=120)
 
 
 class Norm(models.Model):
@@ -63,7 +67,14 @@ class Norm(models.Model):
             return self.Status.REVOKED
         if self.effective_on and self.effective_on > today:
             return self.Status.NOT_YET_IN_FORCE
+        if self._may_have_lapsed(today):
+            return self.Status.UNKNOWN
         return self.Status(self.stated_status)
+
+    def _may_have_lapsed(self, today: date) -> bool:
+        """A medida provisória lapses or becomes a law, and the gazette's page of it never says which."""
+        since = self.published_on or self.value.signed_on
+        return self.value.kind == PROVISIONAL_MEASURE and (since is None or today - since > PROVISIONAL_TERM)
 
     @property
     def popular_names(self) -> list[str]:

@@ -1,0 +1,77 @@
+"""What a norm's documents, and the acts that revoke it, say of it."""
+
+from datetime import date
+from typing import Any
+
+from django.db.models import F
+from django.utils import timezone
+
+from ingestion.norms.effect import when
+from monitor.models.norms import Amendment, Norm
+from monitor.norms.steps import Step
+
+LONGEST_VACANCY_YEARS = 2
+
+
+def stated_by(step: Step) -> dict[str, Any]:
+    identity, effect = step.analysis.identity, step.analysis.effect
+    if not (identity and step.snapshot):
+        return {}
+    stages = [
+        {
+            "on": _iso(each.on),
+            "clause": each.clause,
+            "provisions": [one.target for one in each.provisions if one.target],
+        }
+        for each in effect.stages
+    ]
+    return {
+        "urn": identity.norm.urn,
+        "ementa": identity.ementa,
+        "published_on": _iso(identity.published_on),
+        "effective_on": _iso(effect.on),
+        "clause": effect.clause,
+        "stages": stages,
+        "revocation": step.snapshot.revocation_cause,
+        "is_from_gazette": step.is_from_gazette,
+    }
+
+
+def sum_up(norm: Norm) -> None:
+    """The gazette's word comes first, except that a consolidated text may have put off the date of effect."""
+    stated = sorted(norm.identities.values_list("facts", flat=True), key=_precedence, reverse=True)
+
+    def first(name: str) -> Any:
+        return next((each[name] for each in stated if each.get(name)), None)
+
+    effect = max(stated, key=lambda each: (each.get("effective_on") or "", bool(each.get("clause"))), default={})
+    norm.urn = next((each["urn"] for each in stated if each.get("urn") not in (None, norm.key)), norm.urn)
+    norm.ementa, norm.published_on = first("ementa") or "", _day(first("published_on"))
+    norm.effective_on, norm.effect_clause = _day(effect.get("effective_on")), effect.get("clause", "")
+    norm.stages = effect.get("stages", [])
+    has_begun = bool(stated) and (bool(norm.effective_on) or _has_surely_begun(norm))
+    norm.stated_status = first("revocation") or (Norm.Status.IN_FORCE if has_begun else Norm.Status.UNKNOWN)
+    revoking = norm.amendments.filter(kind=Amendment.Kind.REVOKED, target="", in_force=True)
+    revoking = revoking.exclude(act_norm__stated_status=Norm.Status.LAPSED)
+    earliest = revoking.order_by(F("effective_on").asc(nulls_last=True), "act_norm__key").first()
+    norm.revoked_by_id, norm.revoked_on = (earliest.act_norm_id, earliest.effective_on) if earliest else (None, None)
+    norm.save()
+
+
+def _has_surely_begun(norm: Norm) -> bool:
+    """With no date: it is in force from its publication, whenever that was, or it is years old."""
+    today = timezone.localdate()
+    return when(norm.effect_clause, today) == today or today.year - (norm.value.year or 0) > LONGEST_VACANCY_YEARS
+
+
+def _precedence(stated: dict[str, Any]) -> tuple[bool, str]:
+    """Ties go by the values themselves, so that the order of arrival decides nothing."""
+    return bool(stated.get("is_from_gazette")), repr(sorted(stated.items()))
+
+
+def _iso(day: date | None) -> str | None:
+    return day.isoformat() if day else None
+
+
+def _day(iso: str | None) -> date | None:
+    return date.fromisoformat(iso) if iso else None
