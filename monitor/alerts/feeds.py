@@ -35,7 +35,7 @@ def feed(request: HttpRequest, pk: int, token: str) -> HttpResponse:
         raise Http404
     if not (subscription.feed_issued_by or subscription.owner).has_perm(VIEW):
         raise Http404
-    page = notices.address_of("admin:alerts_subscription_change", pk)
+    page = notices.absolute_url("admin:alerts_subscription_change", pk)
     atom = Atom1Feed(_xml(f"DATTA · {subscription}"), page, "", author_name="DATTA", feed_url=subscription.feed_url)
     entries = sorted([*_changes(subscription), *_incidents(subscription)], key=lambda entry: entry[0], reverse=True)
     for moment, suffix, section in entries:
