@@ -27,9 +27,9 @@ app.conf.update(
     # A busy process must leave the next message to an idle one. Late acknowledgement would do that too, but a
     # worker that loses Redis in mid-task can then come back with a message that it never acknowledges, and stall.
     worker_disable_prefetch=True,
-    worker_cancel_long_running_tasks_on_connection_loss=False,  # their leases need no Redis
+    worker_cancel_long_running_tasks_on_connection_loss=False,  # running tasks go on without Redis
     worker_enable_remote_control=False,
-    worker_max_memory_per_child=600_000,  # KiB: give back what one huge file took
+    worker_max_memory_per_child=600_000,  # KiB: a restart frees the memory that a huge file took
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
     broker_transport_options={"socket_timeout": 10, "socket_connect_timeout": 3, "max_retries": 0},
@@ -45,12 +45,12 @@ app.autodiscover_tasks()
 
 @signals.setup_logging.connect
 def keep_djangos_logging(**_: Any) -> None:
-    """Having a receiver stops Celery from replacing it."""
+    """Celery replaces Django's logging unless this signal has a receiver."""
 
 
 @signals.celeryd_after_setup.connect
 def quiet_advice_on_cancelling(**_: Any) -> None:
-    """Celery repeats it at each lost connection, although the choice is made. Its set-up undoes earlier filters."""
+    """Celery repeats this warning at each lost connection. Its set-up resets warning filters, so ours is added late."""
     warnings.filterwarnings("ignore", r"(?s).*worker_cancel_long_running_tasks_on_connection_loss")
 
 

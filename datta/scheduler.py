@@ -9,7 +9,7 @@ from django_celery_beat.schedulers import DatabaseScheduler, ModelEntry
 
 class Entry(ModelEntry):
     def is_due(self) -> Any:
-        """A last run in the future would hold the task until then."""
+        """After the clock goes back, the last run lies in the future, and the task would wait until then."""
         now = timezone.now()
         if self.last_run_at and self.last_run_at > now:
             self.last_run_at = now

@@ -23,7 +23,7 @@ class BackupCommand(UseCaseCommand):
         parser.add_argument("file", type=lambda text: Path(text).resolve(), metavar=_("ARQUIVO"))
 
     def execute(self, *args: Any, **options: Any) -> Any:
-        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that no draft is left behind
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the unfinished file is removed
         try:
             return super().execute(*args, **options)
         except OSError as error:

@@ -21,7 +21,7 @@ _UNKNOWN_BEFORE_17 = b"\nSET transaction_timeout = 0;"
 
 
 def dump(output: IO[bytes]) -> None:
-    """One snapshot, taken without holding up any writer."""
+    """Write the dump from one snapshot, which holds up no writer."""
     with _running("pg_dump", _database(), "--no-password", "--format=custom", "--compress=1") as (_input, dumped):
         shutil.copyfileobj(dumped, output, _CHUNK_BYTES)
 
@@ -57,7 +57,7 @@ def _running(name: str, *arguments: str, feed: IO[bytes] | None = None) -> Itera
         try:
             yield process.stdin, process.stdout
         except BrokenPipeError:
-            if feed:  # the pipe is another program's, and that one has the cause
+            if feed:  # the other program failed first, and its error is the cause
                 process.kill()
                 raise
         except BaseException:

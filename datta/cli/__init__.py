@@ -33,6 +33,8 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def _dispatch(argv: list[str]) -> int:
+    if argv[:1] != ["web"]:
+        gc.set_threshold(50_000)  # reading a law makes thousands of objects and few cycles, so collect less often
     match argv:
         case [] | ["-h" | "--help" | "help"]:
             from datta.cli.overview import overview
@@ -57,7 +59,7 @@ def _dispatch(argv: list[str]) -> int:
 
 @contextmanager
 def loading() -> Iterator[None]:
-    """What is imported stays for good, so the garbage collector need never go through it, nor copy it into a fork."""
+    """Hide what is imported here from the garbage collector: starting is faster, and forks share the memory."""
     gc.disable()
     try:
         yield

@@ -1,6 +1,5 @@
 """Starts a Celery worker or beat in this process."""
 
-import gc
 import os
 import warnings
 from argparse import ArgumentParser
@@ -12,6 +11,7 @@ from celery.exceptions import SecurityWarning
 from django.utils.translation import gettext as _
 
 from datta.celery import app
+from datta.cli import loading
 
 _TOUCH_SECONDS = 10.0
 
@@ -24,12 +24,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: list[str], alive_file: Path | None) -> None:
     os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would load every view into every worker
-    warnings.filterwarnings("ignore", category=SecurityWarning)  # its advice for root is an option that we lack
+    warnings.filterwarnings("ignore", category=SecurityWarning)  # it advises an option that `datta worker` lacks
     if alive_file:
         _touch_while_connected(alive_file)
-    # Imported and frozen before the fork, the tasks stay in memory that the pool shares.
-    app.loader.import_default_modules()
-    gc.freeze()
+    with loading():
+        app.loader.import_default_modules()
     app.start(["--quiet", *arguments])
 
 

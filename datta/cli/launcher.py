@@ -62,7 +62,7 @@ class Command(children.Program):
 
 
 def _close_lent_descriptors(keep: set[int]) -> None:
-    """The launcher's pid file and the site's socket: what Python itself opened is not inheritable."""
+    """Close the launcher's pid file and the site's socket. Unlike Python's own files, they are inheritable."""
     for descriptor in {int(path.name) for path in Path("/dev/fd").iterdir()} - keep:
         with suppress(OSError):  # the listing's own descriptor is already closed
             if os.get_inheritable(descriptor):

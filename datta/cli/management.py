@@ -39,7 +39,7 @@ def _require_known(name: str) -> None:
 
 
 def _explain(error: Exception) -> str | None:
-    """None for errors that are not the operator's to mend: those keep their traceback."""
+    """The message for an error that the operator can fix. None for any other, which keeps its traceback."""
     settings, cause = config.load(), error.__cause__
     if isinstance(cause, psycopg.errors.UndefinedTable | psycopg.errors.UndefinedColumn):
         return "O banco de dados não tem as tabelas desta versão. Rode `datta prepare`."

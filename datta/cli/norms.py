@@ -6,22 +6,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from datta.cli.documents import (
-    BOLD,
-    CHANGED,
-    CYAN,
-    DIM,
-    SAME,
-    TroubleError,
-    _difference_lines,
-    _indent,
-    _json,
-    _paint,
-    _parser,
-    _print,
-    _read,
-    _run,
-)
+from datta.cli import file_commands as cli
 from ingestion import norms
 from ingestion.norms import Amendment, AmendmentKind, Analysis, Citation, Hints
 from ingestion.reading import Provision
@@ -36,31 +21,31 @@ UNSETTLED = "o texto não permite saber"
 
 
 def norm(argv: list[str]) -> int:
-    """Show which norm a file is, when it takes effect, and what it cites and amends."""
-    parser = _parser("norm", "Mostra que norma é um arquivo, quando entra em vigor, e o que cita e altera.")
+    parser = cli.new_parser("norm", "Mostra que norma é um arquivo, quando entra em vigor, e o que cita e altera.")
     parser.add_argument("file", metavar="ARQUIVO", type=Path, help="página ou documento a ler")
-    return _run(_norm, parser, argv)
+    return cli.run_command(_norm, parser, argv)
 
 
 def consolidate(argv: list[str]) -> int:
-    """Show what an act would do to a law."""
-    parser = _parser("consolidate", "Mostra o que um ato faria a uma lei. Termina com 0 (nada), 1 (muda) ou 2 (erro).")
+    parser = cli.new_parser(
+        "consolidate", "Mostra o que um ato faria a uma lei. Termina com 0 (nada), 1 (muda) ou 2 (erro)."
+    )
     parser.add_argument("law", metavar="LEI", type=Path, help="texto da norma alterada")
     parser.add_argument("act", metavar="ATO", type=Path, help="ato que a altera")
-    return _run(_consolidate, parser, argv)
+    return cli.run_command(_consolidate, parser, argv)
 
 
 def _provisions(file: Path, url: str) -> list[Provision]:
-    reading = _read(file, url)
+    reading = cli.read_or_fail(file, url)
     if reading.unreadable:
-        raise TroubleError(f"{file}: {reading.unreadable}")
+        raise cli.TroubleError(f"{file}: {reading.unreadable}")
     return reading.provisions
 
 
 def _norm(arguments: argparse.Namespace) -> int:
     analysis = norms.analyse(_provisions(arguments.file, arguments.url), Hints(url=arguments.url))
-    _print([_json(_analysis_json(analysis))] if arguments.json else _analysis_lines(analysis))
-    return SAME
+    cli.print_lines([cli.to_json(_analysis_json(analysis))] if arguments.json else _analysis_lines(analysis))
+    return cli.SAME
 
 
 def _consolidate(arguments: argparse.Namespace) -> int:
@@ -71,19 +56,27 @@ def _consolidate(arguments: argparse.Namespace) -> int:
     if identity:
         amendments = tuple(each for each in amendments if each.norm.may_be(identity.norm))
     elif len({each.norm[:2] for each in amendments}) > 1:
-        raise TroubleError(f"{arguments.law}: o cabeçalho não diz que norma é, e o ato altera mais de uma")
+        raise cli.TroubleError(f"{arguments.law}: o cabeçalho não diz que norma é, e o ato altera mais de uma")
     projection = norms.consolidate(law, [amendments])
     if arguments.json:
-        _print(
-            [_json(projection.difference.as_json() | {"unapplied": list(map(_amendment_json, projection.unapplied))})]
+        cli.print_lines(
+            [
+                cli.to_json(
+                    projection.difference.as_json() | {"unapplied": list(map(_amendment_json, projection.unapplied))}
+                )
+            ]
         )
     elif not amendments:
-        _print(["O ato não altera esta norma."])
+        cli.print_lines(["O ato não altera esta norma."])
     else:
-        _print([_paint("Projeção do DATTA, sem valor oficial.", DIM), *_difference_lines(projection.difference)])
+        cli.print_lines(
+            [cli.paint("Projeção do DATTA, sem valor oficial.", cli.DIM), *cli.difference_lines(projection.difference)]
+        )
         if projection.unapplied:
-            _print(["\n" + _paint("Não aplicado; confira no ato", BOLD), *_amendment_lines(projection.unapplied)])
-    return CHANGED if projection.difference.changed or projection.unapplied else SAME
+            cli.print_lines(
+                ["\n" + cli.paint("Não aplicado; confira no ato", cli.BOLD), *_amendment_lines(projection.unapplied)]
+            )
+    return cli.CHANGED if projection.difference.changed or projection.unapplied else cli.SAME
 
 
 def _iso(day: date | None) -> str | None:
@@ -127,25 +120,26 @@ def _day(day: date | None) -> str:
 
 def _analysis_lines(analysis: Analysis) -> Iterator[str]:
     if identity := analysis.identity:
-        yield _paint(identity.norm.name, BOLD)
-        yield _paint(identity.norm.urn or f"Sem URN: {UNSETTLED} a autoridade ou o ano.", DIM)
-        yield from filter(None, [_paint(identity.ementa)])
+        yield cli.paint(identity.norm.name, cli.BOLD)
+        yield cli.paint(identity.norm.urn or f"Sem URN: {UNSETTLED} a autoridade ou o ano.", cli.DIM)
+        yield from filter(None, [cli.paint(identity.ementa)])
         yield f"\nPublicação: {_day(identity.published_on)}\nEntrada em vigor: {_day(analysis.effect.on)}"
         if analysis.effect.clause:
-            yield _indent(_paint(analysis.effect.clause, DIM))
+            yield cli.indent(cli.paint(analysis.effect.clause, cli.DIM))
     else:
         yield "O cabeçalho não é o de uma norma."
     if analysis.amendments:
-        yield "\n" + _paint(norms.summarise(analysis.amendments), BOLD)
+        yield "\n" + cli.paint(norms.summarise(analysis.amendments), cli.BOLD)
         yield from _amendment_lines(analysis.amendments)
     cited: dict[str, dict[str, None]] = {}
     for each in analysis.citations:
         if each.norm and not each.is_internal:
             cited.setdefault(each.norm.name, {}).update({each.target: None} if each.target else {})
     if cited:
-        yield "\n" + _paint("Cita", BOLD)
+        yield "\n" + cli.paint("Cita", cli.BOLD)
         yield from (
-            _indent(_paint(name + (": " + "; ".join(targets) if targets else ""))) for name, targets in cited.items()
+            cli.indent(cli.paint(name + (": " + "; ".join(targets) if targets else "")))
+            for name, targets in cited.items()
         )
 
 
@@ -153,6 +147,7 @@ def _amendment_lines(amendments: tuple[Amendment, ...]) -> Iterator[str]:
     for each in amendments:
         what = KINDS[each.kind] + (f" para {each.new_target}" if each.new_target else "")
         since = f" · a partir de {_day(each.effective_on)}" if each.effective_on else ""
-        yield f"\n{_paint(each.norm.name)} · {_paint(each.target or 'toda a norma', CYAN)} · {_paint(what)}{since}"
+        target = cli.paint(each.target or "toda a norma", cli.CYAN)
+        yield f"\n{cli.paint(each.norm.name)} · {target} · {cli.paint(what)}{since}"
         if each.text:
-            yield _indent(_paint(each.text))
+            yield cli.indent(cli.paint(each.text))

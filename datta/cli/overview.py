@@ -1,4 +1,4 @@
-"""The list of DATTA's own commands, read from their source so that help needs no settings, home or database."""
+"""The list of DATTA's own commands, read from their source because loading them takes a second and needs a home."""
 
 import ast
 import shutil

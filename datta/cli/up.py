@@ -19,7 +19,7 @@ def up(argv: list[str]) -> int:
     options = _parser().parse_args(argv)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
-    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as nohup leaves it
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # `nohup` asks that it stay ignored
         signal.signal(signal.SIGHUP, signal.default_int_handler)
     try:
         _serve(options)

@@ -10,7 +10,7 @@ from datta.embedded.supervisor import Supervisor
 from datta.errors import SetupError
 from datta.packages import python
 
-# With these, the demo would write to real data or speak for a real installation.
+# These variables would make the demo write to real data, or send messages as a real installation.
 _NOT_INHERITED = {"DATABASE_URL", "REDIS_URL", "DATTA_BASE_URL", "DATTA_PING_URL"}
 
 

@@ -13,7 +13,7 @@ def register(url: str) -> None:
     from monitor.models import Connection
     from monitor.sources.service import context_named, ensure_source, set_archived
 
-    for former in Connection.objects.filter(name=NAME).exclude(url=url):  # its port was taken this time
+    for former in Connection.objects.filter(name=NAME).exclude(url=url):  # the portal had another port then
         set_archived(former, None, archived=True)
     context = context_named("Demonstração")
     ensure_source(None, url=url, context=context, name=NAME, monitoring={"cron": EVERY_TEN_SECONDS})

@@ -91,7 +91,7 @@ class Child:
             os.kill(self.process.pid, number)
 
     def revive(self) -> None:
-        """Restart the process if it died, waiting longer each time that it dies young."""
+        """Restart the process if it died, waiting longer each time that it dies soon after starting."""
         if self.process.poll() is None:
             return
         now = time.monotonic()
@@ -110,7 +110,7 @@ class Child:
                 _warn(str(error))
 
     def wait_ready(self, ready: Callable[[], bool]) -> None:
-        """No deadline: replaying a long log after a crash takes as long as it takes."""
+        """There is no deadline, because Postgres may need a long time to recover from a crash."""
         while not ready():
             if self.process.poll() is not None:
                 raise SetupError(self.failure())

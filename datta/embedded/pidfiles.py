@@ -35,7 +35,7 @@ def try_lock(path: Path) -> int | None:
 
 
 def record_own_pid(descriptor: int) -> None:
-    """Written over the former pid: on a full disk, a block that was given up may not be had again."""
+    """Overwrite the former pid without truncating: on a full disk, a freed block may not be had again."""
     os.ftruncate(descriptor, os.pwrite(descriptor, b"%d\n" % os.getpid(), 0))
 
 

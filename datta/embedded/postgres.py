@@ -83,7 +83,7 @@ class Postgres:
         )
 
     def _hand_over(self, folder: Path) -> str:
-        """Make a folder the server's own, and return a path by which the server can reach it."""
+        """Give a folder to the server's user, and return a path by which that user can reach it."""
         folder.chmod(0o700)
         if not self._user:
             return str(folder)
@@ -139,7 +139,7 @@ class Postgres:
             )
 
     def _forget_dead_server(self) -> None:
-        """Postgres trusts the pid in its lock files, which after a crash may be a zombie or another program."""
+        """Remove stale lock files. Postgres trusts their pid, which after a crash may belong to another program."""
         for path in (self._data / "postmaster.pid", *self._sockets.glob(".s.PGSQL.*")):
             path.unlink(missing_ok=True)
 

@@ -35,7 +35,7 @@ def find(servers_dir: Path, name: str) -> Path:
 
 
 def _make_folder(folder: Path) -> None:
-    """Folders that DATTA creates are readable whatever the umask, since Postgres may run as another user."""
+    """Create a folder that anyone can read whatever the umask, since Postgres may run as another user."""
     previous = os.umask(0o022)
     try:
         folder.mkdir(parents=True, exist_ok=True)

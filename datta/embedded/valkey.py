@@ -10,7 +10,6 @@ from datta.embedded.supervisor import Supervisor
 
 
 def start(supervisor: Supervisor, servers_dir: Path) -> Child:
-    """Start the server and return once it accepts connections."""
     path = homes.redis_socket(supervisor.home)
     settings = {
         "port": "0",

@@ -62,7 +62,7 @@ INSTALLED_APPS = [
 DATABASES = {"default": dj_database_url.parse(_config.database_url, conn_max_age=600, conn_health_checks=True)}
 DATABASES["default"]["OPTIONS"] = {
     "connect_timeout": 5,
-    # A cut cable must end in an error, not in a wait for the kernel's quarter of an hour.
+    # Without these, a dropped network would hang a query for the kernel's default of fifteen minutes.
     "keepalives_idle": 10,
     "keepalives_interval": 5,
     "tcp_user_timeout": 20_000,

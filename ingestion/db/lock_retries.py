@@ -13,8 +13,8 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 
-def yielding(work: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Like `transaction.atomic`, but when kept waiting it lets go of its locks and starts over, with more patience."""
+def atomic_with_retries(work: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Like `transaction.atomic`, but a long wait for a lock rolls back and retries, allowing twice the wait."""
 
     @wraps(work)
     def until_done(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:

@@ -49,7 +49,7 @@ def _gaps(a: list[int], b: list[int], i: int, m: int, j: int, n: int, widths: tu
             x, y = i + anchor_x + 1, j + anchor_y + 1
         yield from _gaps(a, b, x, m, y, n, widths[1:])
     else:
-        # Nothing unique to hold on to: halving both sides is coarser, but ends.
+        # No run is unique, so both sides are halved. That is less exact, but always ends.
         x, y = (i + m) // 2, (j + n) // 2
         yield from _gaps(a, b, i, x, j, y, ())
         yield from _gaps(a, b, x, m, y, n, ())

@@ -50,7 +50,7 @@ def _edits(old: list[Aside], new: list[Aside]) -> list[AsideChange]:
 
 
 def _restylings(old: list[Aside], new: list[Aside]) -> list[AsideChange]:
-    """When the content changed too, its own change keeps the bytes, and its looks are no news."""
+    """Return the changes of appearance. There are none when the content changed too, since that change is reported."""
     was, now = ([block.text for block in side if block.region == APPEARANCE_REGION] for side in (old, new))
     if was and now and was[0] != now[0]:
         return []

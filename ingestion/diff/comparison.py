@@ -6,7 +6,6 @@ from ingestion.diff.model import Difference, Kind, ProvisionChange
 from ingestion.diff.provisions import provision_changes, whole_document
 from ingestion.diff.summary import count, shorten, summarise, with_revocation
 from ingestion.diff.words import differs_in_word_breaks
-from ingestion.reading.garbage import gc_paused
 from ingestion.reading.model import Reading
 
 UNCHANGED = Difference(changed=False, summary="Sem mudanças")
@@ -14,7 +13,6 @@ ONLY_MINOR = "Sem mudanças no conteúdo; há mudanças menores"
 _WITH_OPTIONAL_LINKS = ("pdf", "docx", "odt")
 
 
-@gc_paused()
 def compare(old: Reading | None, new: Reading | None) -> Difference:
     """Say what changed; None stands for a document that did not exist, or no longer does."""
     if old is None:

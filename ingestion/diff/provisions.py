@@ -113,7 +113,7 @@ def _act(notes: list[str]) -> str | None:
 
 
 def _inherit(changes: list[ProvisionChange]) -> list[ProvisionChange]:
-    """What is added or revoked takes its parts with it, and the publisher may write the note on any one of them."""
+    """Share the amending act among a provision and its parts, since the publisher may write the note on only one."""
     heads: dict[str, int] = {}
     families = defaultdict(list)
     for at, change in enumerate(changes):

@@ -1,4 +1,4 @@
-"""Recognise the same words in other paragraphs, even where a repeated line lined up with the wrong twin."""
+"""Recognise text that was only split into other paragraphs, even where a repeated line was aligned wrongly."""
 
 from itertools import accumulate
 
@@ -16,7 +16,7 @@ def without_reflow(before: list[Provision], after: list[Provision], gaps: list[G
     def is_reflow(first: Gap, last: Gap) -> bool:
         return _words(before[first.old.start : last.old.stop]) == _words(after[first.new.start : last.new.stop])
 
-    # Two equal balances enclose gaps that give back every word that they take.
+    # Between two equal totals, the gaps add exactly the words that they remove.
     weights = (sum(map(hash, _words(after[gap.new]))) - sum(map(hash, _words(before[gap.old]))) for gap in gaps)
     balances = list(accumulate(weights, initial=0))
     if not gaps or (balances[-1] == 0 and is_reflow(gaps[0], gaps[-1])):

@@ -23,7 +23,7 @@ _JOINED_CHARS = 20_000
 
 @dataclass(eq=False)
 class Unit:
-    """A provision that has no twin in the same place on the other side."""
+    """A provision that has no identical one in the same place on the other side."""
 
     path: str
     article: str | None

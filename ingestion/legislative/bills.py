@@ -17,7 +17,7 @@ def designation_in(typed: str) -> tuple[Designation | None, str]:
 
 
 def with_bill(rows: QuerySet[Any]) -> QuerySet[Any]:
-    """Votes or ballots, each with `matter_designation`. The Câmara's votes give only their matter's id."""
+    """Annotate votes or ballots with `matter_designation`, since the Câmara's votes give only their matter's id."""
     vote = "vote__" if rows.model is Ballot else ""
     matter = Matter.objects.filter(source=OuterRef(f"{vote}source"), source_id=OuterRef(f"{vote}matter_source_id"))
     stated = Case(
@@ -39,18 +39,18 @@ def bill_voted_in(document: Document) -> str:
 
 
 def designated(model: type[Matter | Vote], bill: Designation) -> Q:
-    """The bill itself, or the votes on it. The searched text starts with the designation or the subject."""
+    """Match the bill itself, or the votes on it. The searched text starts with the designation or the subject."""
     own = _written(bill, "^")
     if model is Matter:
         return own
     matters = list(Matter.objects.filter(own).values_list("source", "source_id"))
     for house in House.values:
-        own |= Q(source=house, matter_source_id__in=[source_id for source, source_id in matters if source == house])
+        own |= Q(source=house, matter_source_id__in=[record_id for source, record_id in matters if source == house])
     return own
 
 
 def concerning(rows: QuerySet[Any], bill: Designation) -> QuerySet[Any]:
-    """The bill or its votes, and whatever cites it."""
+    """Match the bill, its votes, and whatever cites it."""
     if rows.model is Ballot:
         return rows.filter(vote__in=concerning(Vote.objects.all(), bill).values("pk"))
     written = _written(bill, r"(^|[^\w/.])")
@@ -58,7 +58,7 @@ def concerning(rows: QuerySet[Any], bill: Designation) -> QuerySet[Any]:
 
 
 def exact_first(rows: QuerySet[Any], bill: Designation) -> QuerySet[Any]:
-    """What only cites the bill goes last. Ballots keep their order."""
+    """Order the rows so that those which only cite the bill go last. Ballots keep their order."""
     if rows.model is Ballot:
         return rows
     rank = Case(When(designated(rows.model, bill), 0), default=1)

@@ -50,7 +50,7 @@ class Designation(NamedTuple):
 def find_designation(typed: str, is_kind: Callable[[str], bool]) -> tuple[Designation | None, str]:
     """The first designation in a query, and the rest of the query. `is_kind` knows the rarer acronyms."""
     typed = " ".join(unicodedata.normalize("NFC", typed).split())
-    plain = "".join(unicodedata.normalize("NFD", letter)[0].upper()[0] for letter in typed)  # of the same length
+    plain = "".join(unicodedata.normalize("NFD", letter)[0].upper()[0] for letter in typed)  # same length as `typed`
     start = 0
     while found := _WRITTEN.search(plain, start):
         written = (found["kind"] or "").replace(".", "")

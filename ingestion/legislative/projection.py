@@ -39,7 +39,7 @@ ON CONFLICT (vote_id, legislator_source_id) DO UPDATE SET name = excluded.name, 
 """
 
 
-class InForce(NamedTuple):
+class CurrentRecord(NamedTuple):
     key: Key
     record: Record
     digest: str
@@ -47,7 +47,7 @@ class InForce(NamedTuple):
     seen_at: datetime
 
 
-def take_turn(house: str) -> None:
+def lock_house(house: str) -> None:
     """One writer to a house until the transaction ends: two would lock its rows in opposite orders."""
     advisory_lock(f"legislative:{house}")
 
@@ -60,11 +60,11 @@ def on_changes_applied(changes: Sequence[Change], **_signal: object) -> None:
         key = Key.parse(change.document.key)
         if snapshot := change.snapshot:
             record = records.from_bytes(key.kind, snapshot.original.data)
-            applied.append(InForce(key, record, snapshot.original.pk, change.document_id, change.detected_at))
-            if not snapshot.title:  # it was read again while it waited, and JSON has no title
+            applied.append(CurrentRecord(key, record, snapshot.original.pk, change.document_id, change.detected_at))
+            if not snapshot.title:  # reading it again while it was pending lost the title
                 Document.objects.filter(pk=change.document_id).update(title=title_of(record))
         else:
-            take_turn(key.house)
+            lock_house(key.house)
             row = rows_of(key.house, key.kind, [key.source_id]).exclude(
                 updated_at__gt=change.detected_at, updated_at__lte=Now()
             )
@@ -72,24 +72,24 @@ def on_changes_applied(changes: Sequence[Change], **_signal: object) -> None:
     project(applied)
 
 
-def rows_of(house: str, kind: str, source_ids: Iterable[str]) -> Any:
-    return TABLES[kind].objects.filter(source=house, source_id__in=list(source_ids))
+def rows_of(house: str, kind: str, record_ids: Iterable[str]) -> Any:
+    return TABLES[kind].objects.filter(source=house, source_id__in=list(record_ids))
 
 
-def project(entries: Iterable[InForce]) -> None:
-    groups: defaultdict[tuple[str, str], dict[str, InForce]] = defaultdict(dict)
+def project(entries: Iterable[CurrentRecord]) -> None:
+    groups: defaultdict[tuple[str, str], dict[str, CurrentRecord]] = defaultdict(dict)
     for entry in entries:
         groups[entry.key.house, entry.key.kind][entry.key.source_id] = entry
     for (house, kind), group in sorted(groups.items()):
-        take_turn(house)
-        for source_id, digest, at in rows_of(house, kind, group).values_list("source_id", "digest", "updated_at"):
-            if digest == group[source_id].digest or group[source_id].seen_at < at <= database_time():
-                del group[source_id]
+        lock_house(house)
+        for record_id, digest, at in rows_of(house, kind, group).values_list("source_id", "digest", "updated_at"):
+            if digest == group[record_id].digest or group[record_id].seen_at < at <= database_time():
+                del group[record_id]
         if group:
             _upsert(TABLES[kind], list(group.values()))
 
 
-def _upsert(table: Any, entries: list[InForce]) -> None:
+def _upsert(table: Any, entries: list[CurrentRecord]) -> None:
     rows = [table(**_columns(entry)) for entry in entries]
     updated = [field.name for field in table._meta.concrete_fields if not (field.primary_key or field.generated)]
     table.objects.bulk_create(rows, update_conflicts=True, unique_fields=["source_id", "source"], update_fields=updated)
@@ -100,7 +100,7 @@ def _upsert(table: Any, entries: list[InForce]) -> None:
         _save_ballots(parts)
 
 
-def _columns(entry: InForce) -> dict[str, Any]:
+def _columns(entry: CurrentRecord) -> dict[str, Any]:
     record = entry.record
     columns: dict[str, Any] = {
         name: (value or None) if name.endswith("_on") else value for name, value in records.fields_of(record).items()

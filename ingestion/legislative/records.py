@@ -137,7 +137,7 @@ def parts_of(record: Record) -> tuple[Part, ...]:
 
 
 def day_of(record: Record) -> str:
-    """When it last moved; empty for what has no date."""
+    """The date of the record's latest event; empty for a record with no dates."""
     if isinstance(record, Matter):
         return max([record.presented_on, *(step.occurred_at[:10] for step in record.steps)])
     return record.held_on if isinstance(record, Vote) else ""
@@ -154,7 +154,7 @@ def totals_of(vote: Vote) -> tuple[int, int, int] | None:
 
 
 def tidied(record: Record) -> Record:
-    """The same whatever order, and however many times, the house listed the parts."""
+    """The record with its parts sorted and free of repeats, so that the house's order is never a change."""
     if isinstance(record, Matter):
         steps = sorted(set(record.steps), key=lambda step: (step.occurred_at, len(step.source_id), step))
         return record._replace(steps=tuple(steps))

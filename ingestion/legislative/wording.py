@@ -37,7 +37,7 @@ def name_of(record: Record) -> str:
 
 
 def title_of(record: Record) -> str:
-    """It holds the subject, since subscriptions match a record by its title."""
+    """The title includes the subject, since subscriptions match a record by its title."""
     if isinstance(record, Legislator):
         return _person(record)
     about = record.summary if isinstance(record, Matter) else record.description if isinstance(record, Vote) else ""
@@ -45,7 +45,7 @@ def title_of(record: Record) -> str:
 
 
 def difference(old: Record | None, new: Record | None) -> Difference:
-    """One side may be absent."""
+    """Describe what changed between two states of a record, either of which may be absent."""
     record = new or old
     assert record is not None
     found = [*_field_changes(old, new), *_part_changes(old, new)]
@@ -85,7 +85,7 @@ def shown_fields(record: Record | None) -> dict[str, str]:
 
 def _part_changes(old: Record | None, new: Record | None) -> Iterator[tuple[ProvisionChange, str]]:
     if new is None or (old is None and isinstance(new, Vote)):
-        return  # the score says it better than five hundred ballots
+        return  # the totals are reported instead of each ballot
     before, after = parts_of(old) if old else (), parts_of(new)
     same = set(before) & set(after)
     left = [part for part in before if part not in same]

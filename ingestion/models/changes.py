@@ -10,7 +10,7 @@ from ingestion.models.documents import Document, Snapshot, Version, never_delete
 
 
 class ContentChanges(models.Manager["Change"]):
-    """The default, so that no list, count or feed shows a minor change unless it asks for them."""
+    """The default manager. It leaves out minor changes, so that no list, count or feed shows them by accident."""
 
     def get_queryset(self) -> models.QuerySet["Change"]:
         return super().get_queryset().filter(minor=False)
@@ -34,7 +34,7 @@ class Change(models.Model):
     document = models.ForeignKey(Document, models.PROTECT, related_name="changes", verbose_name=_("documento"))
     kind = models.CharField(_("tipo"), max_length=10, choices=Kind)
     status = models.CharField(_("situação"), max_length=10, choices=Status)
-    # A first capture: it is in the history and the feed, and is news to no one.
+    # A first capture: it is in the history and the feed, and alerts no one.
     baseline = models.BooleanField(_("captura inicial"), default=False)
     # Only text set aside from the content changed: it makes no version, and waits for no one.
     minor = models.BooleanField(_("mudança menor"), default=False, db_default=False)
@@ -153,7 +153,7 @@ class Note(models.Model):
 
 
 class ToldDifference(models.Model):
-    """What a change alters in the unapplied text that it supersedes. Alerts tell this; approval applies the change."""
+    """How a change differs from the unapplied one that it supersedes. Alerts quote this, since people saw that one."""
 
     change = models.OneToOneField(Change, models.PROTECT, primary_key=True, related_name="told")
     kind = models.CharField(_("tipo"), max_length=10, choices=Change.Kind)

@@ -20,7 +20,7 @@ class AsideState(models.Model):
     content_fingerprint = models.CharField(max_length=128)
     fingerprint = models.CharField(max_length=128)
     packed = models.BinaryField()  # all the blocks, written once
-    # The two that a noisy page rewrites at each check, kept small so that the row is rewritten in place.
+    # A noisy page rewrites these two at each check. They are kept small so that Postgres updates the row in place.
     packed_edits = models.BinaryField()  # from `packed` to the blocks last seen
     evidence = models.JSONField()  # for each place, the recent syncs in which it changed
 

@@ -18,7 +18,7 @@ def tidy_name(name: str) -> str:
 
 class ContextQuerySet(models.QuerySet["Context"]):
     def named(self, name: str) -> "ContextQuerySet":
-        """Whatever the case and accents. Older installations may hold two spellings: the one typed comes first."""
+        """Find a context whatever the case and accents. If two spellings exist, the one typed comes first."""
         name = tidy_name(name)
         alike = self.alias(plain=folded("name")).filter(plain=folded(models.Value(name)))
         return alike.order_by(models.Case(models.When(name__iexact=name, then=0), default=1), "pk")

@@ -17,7 +17,6 @@ from ingestion.norms.mentions import Mentions
 from ingestion.norms.norm import PROVISIONAL_MEASURE, Norm
 from ingestion.norms.places import path_of
 from ingestion.norms.quotations import Quoted, split_quotation
-from ingestion.reading.garbage import gc_paused
 from ingestion.reading.model import Provision
 from ingestion.reading.structure.address import Address, address_of
 from ingestion.reading.structure.labels import without_label
@@ -61,7 +60,6 @@ class _Lead:
 _NO_LEAD = _Lead()
 
 
-@gc_paused()
 def analyse(provisions: Sequence[Provision], hints: Hints = NO_HINTS) -> Analysis:
     identity = identify(provisions, hints)
     reader = _Reader(provisions, identity, hints)

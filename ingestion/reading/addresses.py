@@ -48,7 +48,7 @@ def lasting_address(address: str) -> str:
 
 
 def carries_a_pass(address: str) -> bool:
-    """Whether it has a signature or token that may run out. A mere time does not."""
+    """Whether the address has a signature or token that may expire. A timestamp alone does not count."""
     return "?" in address and lasting_address(address) != _without(address, _MOMENT)
 
 

@@ -54,7 +54,7 @@ def _why_incomplete(data: bytes, reading: Reading) -> str:
         data = data.decode(encoding, "ignore").encode()
     is_page = reading.format == "html"
     holds_plain_text = is_page or reading.unreadable or reading.format in ("txt", "csv")
-    if holds_plain_text and (error := closing_error(data, is_left_open=is_page and _is_left_open(data))):
+    if holds_plain_text and (error := closing_error(data, is_left_open=lambda: is_page and _is_left_open(data))):
         return f"O conteúdo termina em um erro do programa que o gera: “{error}”"
     if is_page:
         return CUT_PAGE if CLOSED not in reading.traits and _is_cut_page(data) else ""
@@ -67,7 +67,7 @@ def _is_closed(page: bytes) -> bool:
 
 
 def _is_left_open(page: bytes) -> bool:
-    """An error report may be a page of its own, closed, inside one that is not."""
+    """Whether the page lacks its end tag. An error report inside it may bring an <html> and </html> of its own."""
     if _is_closed(page):
         return page.count(b"<html") > max(page.count(b"</html"), 1)
     return b"<html" in page[:_PAGE_END_BYTES].lower()

@@ -74,7 +74,7 @@ def parse_around(
 
 
 def _size(text: str) -> int:
-    """The same whether or not paragraphs are joined."""
+    """The length without spaces and line breaks, which is the same whether or not paragraphs are joined."""
     return len(text) - text.count("\n") - text.count(" ")
 
 
@@ -210,6 +210,6 @@ class _Finder:
         text = self.blocks[at].text
         keys = {_annex(text), _key(text), _key(text + "".join(block.text for block in self.blocks[at + 1 : at + 2]))}
         if any(self._places.get(key, [at])[0] < next(iter(entries)) - 1 for key in keys & listed):
-            return False  # a closing index may list two headings of one name, both behind it
+            return False  # a closing index may list two earlier headings of one name
         is_last_of_its_kind = any(key in listed and self._places.get(key, [at])[-1] == at for key in keys)
         return is_last_of_its_kind or _key(next(iter(entries.values()))) in keys

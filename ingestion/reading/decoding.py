@@ -1,6 +1,8 @@
 """Bytes into text."""
 
+import codecs
 import re
+from typing import Any
 
 _DECLARED = re.compile(r"""(?:charset|encoding)\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
 # Labels worth obeying. Western ones are too often wrong, and UTF-8 then windows-1252 reads them all.
@@ -9,7 +11,6 @@ _OTHER_SCRIPTS = re.compile(
     re.IGNORECASE,
 )
 _UTF8_ACCENT = re.compile(rb"\xc3[\x80-\xbf]")
-_STRAY_BYTE = re.compile("[\udc80-\udcff]")
 
 
 def decode(data: bytes, override: str = "", content_type: str = "") -> tuple[str, str]:
@@ -28,9 +29,14 @@ def decode(data: bytes, override: str = "", content_type: str = "") -> tuple[str
 
 
 def _without_stray_bytes(data: bytes) -> bytes:
-    """No decoder forgives a Latin-1 byte pasted into UTF-8 text, so where such bytes are the fewer they are respelt."""
+    """Repair UTF-8 text with a few windows-1252 bytes pasted in, or all of it would be read as windows-1252."""
     strays = data.decode(errors="replace").count("\ufffd") if _UTF8_ACCENT.search(data) else 0
-    if not strays or strays > len(_UTF8_ACCENT.findall(data)):
-        return data
-    text = data.decode(errors="surrogateescape")
-    return _STRAY_BYTE.sub(lambda byte: bytes([ord(byte[0]) & 0xFF]).decode("cp1252", "replace"), text).encode()
+    is_mostly_utf8 = 0 < strays <= len(_UTF8_ACCENT.findall(data))
+    return data.decode(errors="as-cp1252").encode() if is_mostly_utf8 else data
+
+
+def _as_cp1252(error: Any) -> tuple[str, int]:
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error("as-cp1252", _as_cp1252)

@@ -32,7 +32,7 @@ class Erasure:
 
 
 def without_ignored(content: Content, patterns: Sequence[str]) -> Content:
-    """A pattern that runs out of time erases nothing."""
+    """Apply the ignore patterns. One that runs out of time erases nothing."""
     for pattern in patterns:
         try:
             content = erase(content, pattern).content
@@ -42,7 +42,7 @@ def without_ignored(content: Content, patterns: Sequence[str]) -> Content:
 
 
 def erase(content: Content, pattern: str) -> Erasure:
-    """Raises TimeoutError."""
+    """Apply one pattern. Raises TimeoutError."""
     return _Eraser(content, pattern).run()
 
 
@@ -54,7 +54,7 @@ def compile_pattern(pattern: str) -> "regex.Pattern[str]":
 
 
 def links_left(links: Iterable[Link], gone: Sequence[str], kept: Sequence[str]) -> list[Link]:
-    """Without those whose label went with the text that is gone. A link to a file or to an act always stays."""
+    """The links whose label was not erased with the text. A link to a file or to an act always stays."""
     gone_text, kept_text = "\n".join(gone), "\n".join(kept)
     return [
         link
@@ -142,7 +142,7 @@ class _Eraser:
         return link._replace(text=self._rest(link.text, is_protected=is_normative(link.text)))
 
     def _without_labels(self, texts: list[str], links: set[Link]) -> list[str]:
-        """A rotating link takes with it the paragraph that is nothing but its label."""
+        """Drop the paragraphs that are only the label of an erased link."""
         labels = {link.text for link in links}
         return ["" if text in labels and not self._is_placed_in_a_norm(at) else text for at, text in enumerate(texts)]
 

@@ -1,4 +1,4 @@
-"""What a server says when it cannot show a page. Shape finds most such pages; these words settle the short ones."""
+"""What a server says when it cannot show a page. These words decide the short pages that size and shape do not."""
 
 import re
 
@@ -23,7 +23,7 @@ _OUT = (
     r"|n[ãa]o (?:existe|(?:foi |p[ôo]de ser )?(?:encontrad|localizad)[oa]|est[áa] (?:mais )?dispon[íi]vel)"
     r"|(?:was )?not found"
 )
-_EXCUSE = re.compile(
+_CANNOT_SHOW = re.compile(
     rf"\b{_ITSELF}{_FOR_NOW} ?(?:{_OUT})|^\W*(?:estamos )?em manuten[çc][ãa]o\W*$|\bestamos em manuten[çc][ãa]o"
     r"|\b(?:volta(?:re)?mos|retorna(?:re)?mos) (?:em (?:breve|instantes)|logo)"
     r"|\btente (?:novamente )?mais tarde"
@@ -33,7 +33,7 @@ _EXCUSE = re.compile(
     r"|\bocorreu um erro|\berro (?:interno|inesperado|ao (?:processar|carregar|conectar|estabelecer)|de conex[ãa]o)"
     r"|\b(?:fatal|runtime|server|database) error|error (?:occurred|establishing)|\bsqlstate\b|\bORA-\d{5}"
     r"|\w(?-i:Exception)\b|^welcome to nginx|^it works!|\bdefault page\b"
-    # A gate.
+    # A request to log in or to prove that one is human.
     r"|^\W*(?:conte[úu]do|acesso|[áa]rea) restrit[oa]\W*$|\bsess[ãa]o (?:expirou|expirada)|^entrar com (?:o )?gov\.br"
     r"|\b(?:necess[áa]rio|preciso|precisa) (?:se |estar |fazer |efetuar )?(?:o )?(?:autentic|log[ai])"
     r"|n[ãa]o (?:é|sou) (?:um )?rob[ôo]|you are (?:a )?human|checking your browser|verificando (?:o )?seu navegador"
@@ -56,4 +56,4 @@ NOTHING_LISTED = re.compile(
 
 def explains_an_error(lines: list[str]) -> bool:
     """Whether the lines say that this very page cannot be shown now. One that gives a date is an announcement."""
-    return any(_EXCUSE.search(line) and not _DATE.search(line) for line in lines)
+    return any(_CANNOT_SHOW.search(line) and not _DATE.search(line) for line in lines)

@@ -19,9 +19,9 @@ from ingestion.reading.wording import names_document, names_file
 
 # Sizes, in characters.
 NOTICE_CHARACTERS = 1500  # error pages are short
-EXCUSE_CHARACTERS = 600  # a longer page may only be explaining what to do about an error
+ERROR_NOTICE_CHARACTERS = 600  # a longer page may be an article about an error
 LOGIN_CHARACTERS = 750  # a longer page may only have a login box beside its text
-GATE_CHARACTERS = 3000  # with its terms of use, a gate that took a known page's place
+ACCESS_CHECK_CHARACTERS = 3000  # a login page that replaces a known one may add terms of use
 COLLAPSE_CHARACTERS = 400  # a page that loses less than this may simply have been rewritten
 COLLAPSE_UNDER_HEADING_CHARACTERS = 800
 VOCABULARY_CHARACTERS = 200_000
@@ -39,7 +39,7 @@ SITE_NAME_WORDS = 4
 
 # Shares of the earlier page, or of what it lost.
 MOST = 0.5
-EXCUSED_LOSS = 1 / 3
+ERROR_NOTICE_LOSS = 1 / 3
 COLLAPSE_LOSS = 0.6
 SILENT_COLLAPSE_LOSS = 0.9  # when nothing came in its place
 COLLAPSE_GAIN = 0.25
@@ -48,15 +48,15 @@ LIST_LINKS = 0.25  # of a list's links, those that lead to documents
 
 # Servers word their errors in these formats; a whole PDF or spreadsheet is always a document.
 _ERROR_FORMATS = ("html", "txt", "json", "xml", "feed")
-_GATES = frozenset({ASKS_PASSWORD, CHALLENGES})
+_ACCESS_CHECKS = frozenset({ASKS_PASSWORD, CHALLENGES})
 _WORD = re.compile(r"\w{4,}")
 
 _HINT = "Pode ser uma página de bloqueio, de manutenção ou de erro."
-_EXCUSED = f"A página diz que o conteúdo não pode ser exibido. {_HINT}"
+_CANNOT_BE_SHOWN = f"A página diz que o conteúdo não pode ser exibido. {_HINT}"
 
 
 class _Outline:
-    """What the rules need to know of one reading."""
+    """One reading as the rules see it. Each property is a rule that needs no earlier version."""
 
     def __init__(self, reading: Reading) -> None:
         self.reading = reading
@@ -68,8 +68,23 @@ class _Outline:
         self.documents = sum(names_file(link.url) or names_document(link.text) for link in links)
         self.is_list = self.documents >= LIST_DOCUMENTS
 
+    @property
+    def is_headed_by_http_status(self) -> bool:
+        headlines = [*re.split(" [|—–] ", self.reading.title), *self.lines[:1]]
+        patterns = [STATUS_LINE] if self.is_list else [STATUS_LINE, NUMBERED_STATUS_LINE]
+        return any(pattern.fullmatch(line) for pattern in patterns for line in headlines)
 
-class _Passage:
+    @property
+    def is_login_form(self) -> bool:
+        return ASKS_PASSWORD in self.reading.traits and self.size < LOGIN_CHARACTERS and not self.documents
+
+    @property
+    def is_error_notice(self) -> bool:
+        explains = self.size < ERROR_NOTICE_CHARACTERS and explains_an_error(self.remarks)
+        return explains and not states_status(self.remarks[1:], under_its_title=False)
+
+
+class _OwnLines:
     """The lines that one page has and the other lacks."""
 
     def __init__(self, page: _Outline, other: _Outline) -> None:
@@ -87,12 +102,12 @@ class _Replacement:
     before: _Outline
 
     @cached_property
-    def lost(self) -> _Passage:
-        return _Passage(self.before, self.page)
+    def lost(self) -> _OwnLines:
+        return _OwnLines(self.before, self.page)
 
     @cached_property
-    def gained(self) -> _Passage:
-        return _Passage(self.page, self.before)
+    def gained(self) -> _OwnLines:
+        return _OwnLines(self.page, self.before)
 
     @property
     def new_traits(self) -> frozenset[str]:
@@ -132,12 +147,12 @@ class _Replacement:
         return self.page.size < COLLAPSE_CHARACTERS and not is_single_column
 
     @property
-    def is_excuse(self) -> bool:
+    def is_error_notice(self) -> bool:
         return (
-            self.gained.size < EXCUSE_CHARACTERS
+            self.gained.size < ERROR_NOTICE_CHARACTERS
             and explains_an_error(self.gained.lines[:OPENING_LINES])
             and not explains_an_error(self.lost.lines[:SEARCHED_LINES])
-            and self.lost.size > EXCUSED_LOSS * self.before.size
+            and self.lost.size > ERROR_NOTICE_LOSS * self.before.size
             and len(self.lost.lines) >= len(self.gained.lines)
             and self.page.documents <= MOST * self.before.documents
         )
@@ -147,9 +162,9 @@ class _Replacement:
         return self.lost.size < MOST * self.before.size
 
     @property
-    def is_gate(self) -> bool:
-        is_bare = self.page.size < GATE_CHARACTERS and not self.page.is_list
-        return bool(self.new_traits & _GATES) and is_bare and not self.mostly_stands
+    def is_access_check(self) -> bool:
+        is_bare = self.page.size < ACCESS_CHECK_CHARACTERS and not self.page.is_list
+        return bool(self.new_traits & _ACCESS_CHECKS) and is_bare and not self.mostly_stands
 
     @property
     def is_still_a_list(self) -> bool:
@@ -231,12 +246,12 @@ def impostor_reason(new: Reading, baseline: Reading | None, url: str) -> str | N
         return new.unreadable if was_whole else None
     page = _Outline(new)
     if baseline is None:
-        return _by_nature(page) or _instead_of_named_file(page, url)
+        return _by_itself(page) or _instead_of_named_file(page, url)
     replacement = _Replacement(page, _Outline(baseline))
     if replacement.is_status_notice:
         return None
-    if reason := _by_nature(page):
-        return None if reason == _by_nature(replacement.before) else reason
+    if reason := _by_itself(page):
+        return None if reason == _by_itself(replacement.before) else reason
     return _by_comparison(replacement)
 
 
@@ -253,7 +268,7 @@ def _is_act(reading: Reading) -> bool:
 
 
 def _why_stopped_early(new: Reading, baseline: Reading) -> str | None:
-    """For a page that lost its last lines, and with them its end tags or to an error above the site's footer."""
+    """Why a page seems cut short: it lost its last lines and its end tags, or a script's error replaced its text."""
     if new.format != "html" or baseline.format != "html" or len(new.provisions) > len(baseline.provisions):
         return None
     lines, earlier = ({provision.text for provision in reading.provisions} for reading in (new, baseline))
@@ -264,8 +279,8 @@ def _why_stopped_early(new: Reading, baseline: Reading) -> str | None:
     return None
 
 
-def _by_nature(page: _Outline) -> str | None:
-    """What gives a page away with nothing to compare it to."""
+def _by_itself(page: _Outline) -> str | None:
+    """Why the page is no document, judged without an earlier version."""
     reading = page.reading
     if is_empty_shell(reading):
         if SCRIPTED in reading.traits:
@@ -273,20 +288,15 @@ def _by_nature(page: _Outline) -> str | None:
         return "A página veio vazia."
     if page.size > NOTICE_CHARACTERS or reading.format not in ("html", "txt"):
         return None
-    headlines = [*re.split(" [|—–] ", reading.title), *page.lines[:1]]
-    if any(
-        STATUS_LINE.fullmatch(line) or (not page.is_list and NUMBERED_STATUS_LINE.fullmatch(line)) for line in headlines
-    ):
+    if page.is_headed_by_http_status:
         return "O servidor respondeu com uma página de erro."
     if page.is_list:
         return None
-    if ASKS_PASSWORD in reading.traits and page.size < LOGIN_CHARACTERS and not page.documents:
+    if page.is_login_form:
         return "A página pede login e senha em vez de mostrar o conteúdo."
     if TRACES_REQUEST in reading.traits:
         return "A página traz apenas um aviso e o código da requisição, como fazem os firewalls."
-    if page.size < EXCUSE_CHARACTERS and explains_an_error(page.remarks):
-        return None if states_status(page.remarks[1:], under_its_title=False) else _EXCUSED
-    return None
+    return _CANNOT_BE_SHOWN if page.is_error_notice else None
 
 
 def _instead_of_named_file(page: _Outline, url: str) -> str | None:
@@ -298,7 +308,7 @@ def _instead_of_named_file(page: _Outline, url: str) -> str | None:
 
 
 def _by_comparison(replacement: _Replacement) -> str | None:
-    """The first rule that applies decides."""
+    """Why the page cannot be the next version of the earlier one. The first rule that applies decides."""
     new, baseline = replacement.page.reading, replacement.before.reading
     if replacement.is_reworded:
         return None
@@ -307,9 +317,9 @@ def _by_comparison(replacement: _Replacement) -> str | None:
         return f"Veio {kind} no lugar do conteúdo anterior ({baseline.format.upper()}). {_HINT}"
     if _is_act(baseline):
         return f"Todos os artigos sumiram de uma vez. {_HINT}"
-    if replacement.is_excuse:
-        return _EXCUSED
-    if replacement.is_gate:
+    if replacement.is_error_notice:
+        return _CANNOT_BE_SHOWN
+    if replacement.is_access_check:
         return "O conteúdo deu lugar a um pedido de login ou de verificação."
     if replacement.mostly_stands or replacement.is_still_a_list or replacement.is_emptied_list:
         return None

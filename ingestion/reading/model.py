@@ -89,7 +89,7 @@ class Content:
 
 
 class _OnFirstUse:
-    """A field that may be given the work that makes its value. A page found unchanged is never cut into provisions."""
+    """A field that is computed when first read, so that an unchanged page is never cut into provisions."""
 
     def __get__(self, reading: "Reading | None", owner: type) -> list[Provision]:
         if reading is None:

@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-from contextlib import nullcontext
 from dataclasses import astuple
 from functools import lru_cache, partial
 
@@ -14,7 +13,6 @@ from ingestion.reading.contents import Contents, find_contents, parse_around
 from ingestion.reading.erasing import without_ignored
 from ingestion.reading.feeds import gunzip_feed, read_feed, without_warnings
 from ingestion.reading.files import ReaderCrashedError, read_file, sniff
-from ingestion.reading.garbage import gc_paused
 from ingestion.reading.html import read_html
 from ingestion.reading.html.stamps import erase_stamps
 from ingestion.reading.model import (
@@ -50,9 +48,8 @@ def _read(data: bytes, url: str, content_type: str, rules: Rules) -> Reading:
     try:
         expanded = gunzip_feed(data) or without_warnings(data)
         file_format = sniff(expanded)
-        with gc_paused() if file_format == "html" else nullcontext():  # files wait for a child process
-            content = _content(expanded, file_format, url, content_type, rules)
-            return _reading(without_ignored(content, rules.ignore_patterns), file_format, url)
+        content = _content(expanded, file_format, url, content_type, rules)
+        return _reading(without_ignored(content, rules.ignore_patterns), file_format, url)
     except (SelectorMissedError, MemoryError):
         raise
     except UnreadableError as error:
@@ -108,12 +105,11 @@ def _digest(lines: list[str]) -> str:
     return hashlib.sha256("\n".join(lines).encode()).hexdigest()
 
 
-@gc_paused()
 def _provisions(blocks: list[Block], contents: list[Contents]) -> list[Provision]:
     try:
         return label_revoked(parse_around(blocks, contents, parse_structure))
     except MemoryError:
         raise
-    except Exception:  # a change is still found without its address
+    except Exception:  # without addresses, changes are still detected
         logger.exception("Parsing a document's structure failed")
         return [Provision(TEXT, None, block.text, block.in_force) for block in blocks]

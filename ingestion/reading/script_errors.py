@@ -1,6 +1,7 @@
 """Finds the fatal error that a server's script prints where it stops writing a page."""
 
 import re
+from collections.abc import Callable
 from html import unescape
 
 from ingestion.reading.decoding import decode
@@ -12,11 +13,13 @@ LONGEST_AFTERWORD = 2000  # characters after the last of them
 PROSE_WORDS = 3  # this many Portuguese words after an error mean that the page went on
 LONGEST_QUOTE = 160
 
-# Looked for in the bytes first, so that an ordinary page costs next to nothing.
-_HINTS = tuple(
-    b"atal error|arse error|rro fatal|rror '|rro '|Exception|Error|Traceback|ORA-|SQL|no Aplicativo|ritical error"
-    b"|rro cr\xc3\xadtico|oftware error|emplate error|.rb:|.asp, li|.asp</".split(b"|")
-)
+# Looked for in the bytes first, so that an ordinary page costs little. One scan for a key rules out all its hints.
+_HINTS = {
+    b"rror": (b"atal error", b"arse error", b"rror '", b"Error", b"ritical error", b"oftware error", b"emplate error"),
+    b"rro ": (b"rro fatal", b"rro '", b"rro cr\xc3\xadtico"),
+    b".asp": (b".asp, li", b".asp</"),
+    **{hint: (hint,) for hint in (b"Exception", b"Traceback", b"ORA-", b"SQL", b"no Aplicativo", b".rb:")},
+}
 _REPORT = re.compile(
     "|".join(
         (
@@ -55,7 +58,7 @@ _INTRODUCES = re.compile(r"(?:[:“«‘]|(?<!\S)[\"'])\s*\Z")
 _ENDS_QUOTATION = re.compile(r"[”»]")
 
 
-def closing_error(data: bytes, *, is_left_open: bool) -> str:
+def closing_error(data: bytes, *, is_left_open: Callable[[], bool]) -> str:
     """The first words of the error in which a page or text ends; nothing when it goes on, or only quotes one."""
     tail = data[-TAIL_BYTES:]
     if not _has_hint(tail) or not _has_hint(tail := _UNSEEN.sub(b"", tail)):
@@ -71,7 +74,7 @@ def closing_error(data: bytes, *, is_left_open: bool) -> str:
         first = reports.pop()
     before = text[: first.start()]
     starts_line = not before.rpartition("\n")[2].strip()
-    if not is_left_open and (not starts_line or _INTRODUCES.search(before[-20:])):
+    if (not starts_line or _INTRODUCES.search(before[-20:])) and not is_left_open():
         return ""
     return " ".join(text[first.start() : first.start() + LONGEST_QUOTE].split())
 
@@ -82,7 +85,7 @@ def reports_error(line: str) -> bool:
 
 
 def _has_hint(data: bytes) -> bool:
-    return any(hint in data for hint in _HINTS)
+    return any(hint in data for key, hints in _HINTS.items() if key in data for hint in hints)
 
 
 def _visible_text(markup: str) -> str:

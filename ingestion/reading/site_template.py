@@ -80,7 +80,7 @@ def shared_regions(page: Markup, siblings: Sequence[Markup]) -> list[str]:
 
 
 def may_be_template(text: str) -> bool:
-    """Records share a status or an author by chance, and acts share their last article."""
+    """Whether a shared region may be template. Records share a status by chance, and acts share their last article."""
     return not is_normative(text) and not _RECORD_FIELD.fullmatch(text)
 
 

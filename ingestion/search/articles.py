@@ -35,7 +35,7 @@ class Wording:
 
 
 def address_named(typed: str) -> Address:
-    """Raises ValidationError."""
+    """Parse a provision's address. Raises ValidationError."""
     try:
         return parse_address(typed)
     except AddressError as error:
@@ -43,7 +43,7 @@ def address_named(typed: str) -> Address:
 
 
 def missing_addresses(document: Document, addresses: list[Address]) -> list[Address]:
-    """Those that the current version lacks, even as revoked text. A text that cannot be read may have them all."""
+    """The addresses that the current version lacks, even as revoked text. An unreadable version lacks none."""
     reading = text_at(document).reading
     if not reading or reading.unreadable:
         return []
@@ -51,7 +51,7 @@ def missing_addresses(document: Document, addresses: list[Address]) -> list[Addr
 
 
 def article_history(document: Document, address: Address) -> list[Wording]:
-    """Newest first; empty if no version ever had the provision in its text."""
+    """The wordings of a provision, newest first; empty if no version ever had it."""
     steps, rules = steps_of([document.pk])[document.pk], document.source.rules
     turns = _turning_points(document, address, steps)
     history: list[Wording] = []

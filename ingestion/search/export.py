@@ -51,7 +51,7 @@ def _document_lines(document: Document, steps: list[Step], in_force: bool | None
 
 
 def _identifier(document: Document, span: Span) -> str:
-    """The same in every export, for as long as the wording and its start stay the same."""
+    """An id that is the same in every export, for as long as the wording and its start stay the same."""
     return f"{document.pk}-{span.digest % 2**64:016x}-{span.valid_from.astimezone(UTC):%Y%m%dT%H%M%S%f}"
 
 

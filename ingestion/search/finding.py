@@ -82,8 +82,8 @@ class Hit(NamedTuple):
 
 
 def search(query: Query, scope: Scope) -> Results:
-    """Raises ValidationError if the database gives up."""
-    # Counted on both sides, since a document may be flagged, or may catch up, in between.
+    """Rank the passages that match. Raises ValidationError if the database times out."""
+    # Counted before and after the search, since a document may be flagged or indexed in between.
     behind = _count_unindexed(scope)
     try:
         with transaction.atomic(), connection.cursor() as cursor:
@@ -168,7 +168,7 @@ def _select(cursor: Any, column: str, lexemes: list[str], tests: list[Condition]
     """One column of the passages in scope that have all the lexemes and pass the tests."""
     if scope.sources and len(scope.sources) <= MOST_SOURCE_TERMS:
         lexemes = [*lexemes, _any_of(frozenset(map(source_term, scope.sources)), str)]
-    conditions = [_in_force(scope)]
+    conditions = [_valid_at_moment(scope)]
     if scope.sources is not None:
         conditions.append(("source_id = ANY (%s::bigint[])", [list(scope.sources)]))
     conditions += tests
@@ -194,7 +194,7 @@ def _has_any(spellings: Iterable[str], term: Callable[[str], str]) -> Condition:
     return " OR ".join(tests), runs
 
 
-def _in_force(scope: Scope) -> Condition:
+def _valid_at_moment(scope: Scope) -> Condition:
     if scope.at is None:
         return "valid_to IS NULL", []
     sources_by_moment: dict[datetime, list[int]] = {}

@@ -73,7 +73,7 @@ def _revise_some(claims: list[Progress]) -> list[Revision]:
     ids = [claim.pk for claim in claims]
     sources, histories = _sources_of(ids), steps_of(ids)
     load_latest_readings(histories.values())
-    in_force = _spans_in_force([claim.pk for claim in claims if claim.steps])
+    open_spans = _spans_in_force([claim.pk for claim in claims if claim.steps])
     ends_at = time.monotonic() + BATCH_SECONDS
     revisions = []
     for done, claim in enumerate(claims):
@@ -81,9 +81,9 @@ def _revise_some(claims: list[Progress]) -> list[Revision]:
             _CLAIMS.give_back(claims[done:])
             break
         try:
-            revisions.append(_revise(claim, sources[claim.pk], histories.pop(claim.pk, []), in_force[claim.pk]))
+            revisions.append(_revise(claim, sources[claim.pk], histories.pop(claim.pk, []), open_spans[claim.pk]))
         except Exception:
-            _blame(claim)
+            _record_failure(claim)
     return revisions
 
 
@@ -95,13 +95,13 @@ def _spans_in_force(document_ids: list[int]) -> defaultdict[int, list[Span]]:
     return found
 
 
-def _revise(claim: Progress, source: Source, steps: list[Step], in_force: list[Span]) -> Revision:
+def _revise(claim: Progress, source: Source, steps: list[Step], open_spans: list[Span]) -> Revision:
     rules, mark = source.rules, source_term(source.pk)
     done = claim.steps if claim.basis == _basis(steps[: claim.steps], rules) else 0
     after = Progress(pk=claim.pk, edition=EDITION, steps=len(steps), basis=_basis(steps, rules), attempts=0)
     revision = Revision(claim, after, starts_over=claim.steps > 0 and not done)
     owners = claim.pk, source.pk
-    for span in spans(steps[done:], rules, in_force if done else ()):
+    for span in spans(steps[done:], rules, open_spans if done else ()):
         if passage := span.passage:
             marks = " ".join([mark, *map(title_term, fold(span.title).split())]) if span.title else mark
             terms = filter(None, [marks, address_term(address_of(without_repeat(passage.path))), fold(passage.text)])
@@ -122,7 +122,7 @@ def _store_each(revisions: list[Revision]) -> None:
         _store(revisions)
     except Exception:
         if len(revisions) == 1:
-            return _blame(revisions[0].before)
+            return _record_failure(revisions[0].before)
         for revision in revisions:
             _store_each([revision])
 
@@ -148,7 +148,7 @@ def _store(revisions: list[Revision]) -> None:
 
 
 def _clear_flags(bases: dict[int, str]) -> None:
-    """Whoever flags a document holds its row, so under that lock its history and rules can be trusted."""
+    """Mark documents as indexed. Flagging one locks its row, so its history and rules are stable under that lock."""
     documents = Document.objects.filter(pk__in=bases)
     ids = list(documents.select_for_update(no_key=True, skip_locked=True).values_list("pk", flat=True))
     sources, histories = _sources_of(ids), steps_of(ids)
@@ -163,6 +163,6 @@ def _sources_of(document_ids: list[int]) -> dict[int, Source]:
     return {pk: sources[source_id] for pk, source_id in owners.items()}
 
 
-def _blame(claim: Progress) -> None:
-    """The claim stays, and is the wait before the next attempt."""
+def _record_failure(claim: Progress) -> None:
+    """Record a failure. The claim is kept, and its expiry is the wait before the next attempt."""
     log_fault("Indexing document %d failed (attempt %d)", claim.pk, claim.attempts)

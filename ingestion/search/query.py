@@ -63,7 +63,7 @@ def parse_query(text: str) -> Query:
 
 
 def _address(text: str) -> Address | None:
-    """A bare number is more often a law's or a year than an article's, and a phrase in quotes is only words."""
+    """The address that was typed, if any. A bare number is more often a law or a year, and quoted text is words."""
     address = None if text.isalpha() or text.startswith('"') else address_or_none(text)
     return None if address and address.article and text.replace(".", "").isdigit() else address
 

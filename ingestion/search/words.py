@@ -14,7 +14,7 @@ _WORD = re.compile(r"(?<!\d\.)\d{1,3}(?:\.\d{3})+(?!\.?\d)|\d+|[^\W\d_]+|§")
 
 
 class _Folded(dict[str, str]):
-    """Tokens repeat, and a dictionary answers sooner than `lru_cache`."""
+    """A cache of folded tokens. Tokens repeat, and a dictionary is faster than `lru_cache`."""
 
     def __missing__(self, token: str) -> str:
         if len(self) >= TOKENS_REMEMBERED:
@@ -30,7 +30,7 @@ fold_token = _Folded().__getitem__
 
 
 def fold(text: str) -> str:
-    """ "Resolução nº 1.000/2021" gives "resolucao n 1000 2021"."""
+    """Return the words of a text: "Resolução nº 1.000/2021" gives "resolucao n 1000 2021"."""
     return "".join(map(fold_token, text.split()))[1:]
 
 

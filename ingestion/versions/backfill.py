@@ -20,7 +20,6 @@ from ingestion.diff import compare
 from ingestion.models import Change, Document, Snapshot, Source, Version
 from ingestion.models.documents import moment_key
 from ingestion.reading import Reading, Rules, impostor_reason
-from ingestion.reading.garbage import gc_paused
 from ingestion.versions.snapshots import digest, new_original, new_snapshot, read_again, reading_of, save_snapshots
 
 ATTEMPTS = 3
@@ -96,7 +95,6 @@ class _Text:
     reading: Reading
 
     @cached_property
-    @gc_paused()
     def runs(self) -> set[int]:
         """The hash of each run of three words."""
         words = self.reading.text.casefold().split()
@@ -257,7 +255,7 @@ def _read(capture: Capture, url: str, rules: Rules, *, is_sound: bool) -> Snapsh
 
 
 def _state(document_id: int) -> object:
-    """All that a plan relies on. A check that finds nothing new leaves it the same."""
+    """What the plan was based on, to detect a concurrent change. A check that finds nothing new leaves it the same."""
     versions = Version.objects.filter(document=document_id).order_by("pk")
     changes = Change.objects.filter(document=document_id).order_by("pk")
     return (
@@ -269,7 +267,7 @@ def _state(document_id: int) -> object:
 
 @transaction.atomic
 def _store(timeline: _Timeline, accepted: list[Result], actor: User | None) -> bool:
-    """False if the history moved since it was read."""
+    """Save the plan. Returns False if the history changed since it was read."""
     document = Document.objects.select_for_update(no_key=True).get(pk=timeline.document.pk)
     if _state(document.pk) != timeline.state:
         return False

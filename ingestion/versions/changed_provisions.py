@@ -45,7 +45,7 @@ class ChangedProvisions:
 
     @property
     def amending_acts(self) -> list[str]:
-        """Each once, in order."""
+        """The acts that the change's provisions name as their authors, each once, in order."""
         return list(dict.fromkeys(self._ask(_selected('$[*].amended_by ? (@ > "")'))))
 
     @cached_property

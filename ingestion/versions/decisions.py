@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from audit import log
-from ingestion.db.lock_retries import yielding
+from ingestion.db.lock_retries import atomic_with_retries
 from ingestion.db.rows import update_rows
 from ingestion.models import Change, Note
 from ingestion.versions.recording import History, Writes, histories
@@ -24,11 +24,11 @@ _REVIEWED = ("reviewed_by", "reviewed_at")
 
 
 class NotPendingError(Exception):
-    """The change was already decided, or the source moved on."""
+    """The change was already decided, or the source no longer shows it."""
 
 
 def approve(change: Change, actor: User, *, even_if_rejected: bool = True) -> None:
-    """Someone who saw it as pending must not undo, unawares, a rejection made meanwhile."""
+    """Apply a change. A curator who saw it as pending cannot thereby undo a rejection made meanwhile."""
     _decide_one(partial(approve_all, even_if_rejected=even_if_rejected), change, actor)
 
 
@@ -43,7 +43,7 @@ def mark_reviewed(change: Change, actor: User, note: str = "") -> None:
 
 @transaction.atomic
 def add_note(change: Change, actor: User, text: str) -> Note:
-    """Sending the same note twice running adds it once. Raises ValidationError."""
+    """Add a note, unless it repeats the latest one. Raises ValidationError."""
     if not (text := text.strip()):
         raise ValidationError({"text": _("Escreva a nota.")})
     stored = _locked([change]).select_related("document").get()
@@ -54,9 +54,9 @@ def add_note(change: Change, actor: User, text: str) -> Note:
     return note
 
 
-@yielding
+@atomic_with_retries
 def approve_all(changes: Collection[Change], actor: User, *, even_if_rejected: bool = False) -> int:
-    """Those that are no longer pending are left as they are."""
+    """Approve the changes that are still pending."""
     statuses = [Change.Status.PENDING, *([Change.Status.REJECTED] if even_if_rejected else [])]
     shown, writes = _lock_shown(changes, statuses), Writes()
     details = {"undoes_rejection": True} if any(each.status == Change.Status.REJECTED for each in shown) else {}
@@ -67,18 +67,18 @@ def approve_all(changes: Collection[Change], actor: User, *, even_if_rejected: b
     return _save_decided(list(shown), actor, "CHANGE.APPROVED", **details)
 
 
-@yielding
+@atomic_with_retries
 def reject_all(changes: Collection[Change], actor: User) -> int:
-    """Those that are no longer pending are left as they are."""
+    """Reject the changes that are still pending."""
     pending = list(_lock_shown(changes, [Change.Status.PENDING]))
     for change in pending:
         change.status = Change.Status.REJECTED
     return _save_decided(pending, actor, "CHANGE.REJECTED")
 
 
-@yielding
+@atomic_with_retries
 def review_all(changes: Collection[Change], actor: User, note: str = "") -> int:
-    """Whoever reviewed a change first stays its reviewer, unless they only decided on it."""
+    """Mark changes as reviewed. The first reviewer is kept, but one who only approved or rejected is replaced."""
     reviewed, note = list(_locked(changes).select_related("document")), note.strip()
     now = timezone.now()
     for change in reviewed:
@@ -113,7 +113,7 @@ def _decide_one(decide: Decision, change: Change, actor: User) -> None:
 
 
 def _lock_shown(changes: Collection[Change], statuses: Collection[str]) -> dict[Change, History]:
-    """Those that the source still shows, as they are now, each with its document's history."""
+    """Lock and reload the changes that the source still shows, each with its document's history."""
     known = histories({change.document_id for change in changes}, lock=True)
     shown = _locked(changes).filter(status__in=statuses, shown_until=None)
     found = {}

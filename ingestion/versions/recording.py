@@ -32,13 +32,12 @@ class Sighting:
     baseline: bool = False  # part of the source's first capture
     quiet: bool = False  # a first capture too, although the document has a stored text
     hold: bool = False  # a change waits for a curator
-    doubt: str = ""  # why, when it is not the source's policy that says so
-    comparer: "Comparer | None" = None  # of the reading, with what it found before the transaction
+    doubt: str = ""  # why it waits, when the reason is not the source's policy
+    comparer: "Comparer | None" = None  # may hold differences worked out before the transaction
 
     # Set by `record`:
     change: Change | None = None
     outdated: bool = False  # a later sighting had already been recorded
-    described: list[tuple[Change | ToldDifference, Snapshot | None]] = field(default_factory=list)  # with the old side
 
 
 @dataclass
@@ -114,6 +113,12 @@ class Comparer:
             self._differences[known] = compare(self.stored_reading(known) if known else None, self.reading)
         return self._differences[known]
 
+    def describe(self, known: Snapshot | None, *, is_restored: bool) -> Difference:
+        """The difference as it is stored and shown."""
+        difference = self.difference_from(known)
+        is_same = is_restored and not difference.changed
+        return difference._replace(summary=_("Documento de volta, com o mesmo texto")) if is_same else difference
+
     def is_same_as(self, known: Snapshot | None) -> bool:
         if known is None or self.reading is None:
             return known is None and self.reading is None
@@ -140,7 +145,7 @@ def record_across(rules_by_source: Mapping[int, Rules], sightings: Sequence[Sigh
 
 
 def _locked_histories(sightings: Sequence[Sighting]) -> dict[int, History]:
-    """With no time in the future, where a clock that ran ahead would make every sighting seem outdated."""
+    """Lock the histories. Times left in the future by a fast clock are reset, or every sighting would seem outdated."""
     known = histories([sighting.document_id for sighting in sightings], lock=True)
     for sighting in sightings:
         document = known[sighting.document_id].document
@@ -232,7 +237,7 @@ def _end_showing(change: Change, at: datetime, writes: Writes) -> None:
 
 
 def _resume_showing(change: Change, writes: Writes) -> None:
-    """Only a doubtful page came in between, so this is no news."""
+    """Reopen a change that the source shows again after a suspected block page. No one is alerted again."""
     change.shown_until = None
     if change.status == Change.Status.SUPERSEDED:
         change.status = Change.Status.PENDING
@@ -257,7 +262,7 @@ def _add_change(
     if change.baseline:
         change.summary = _("Captura inicial")
         return change
-    _describe(change, history.latest.snapshot if history.latest else None, sighting, comparer)
+    _describe(change, history.latest.snapshot if history.latest else None, comparer)
     if told := change.supersedes:
         writes.told.append(ToldDifference(change=change))
         _describe_since(told, writes.told[-1], sighting, history, previously_seen_at, comparer)
@@ -265,7 +270,7 @@ def _add_change(
         writes.told.append(
             ToldDifference(change=change, kind=change.kind, previously_seen_at=change.previously_seen_at)
         )
-        _describe(writes.told[-1], unapplied.snapshot, sighting, comparer)
+        _describe(writes.told[-1], unapplied.snapshot, comparer)
     return change
 
 
@@ -280,11 +285,7 @@ def _add_withdrawal(
     change = _add(sighting, history, writes)
     change.status, change.withdrawal, change.shown_until = Change.Status.SUPERSEDED, True, sighting.at
     _describe_since(told, change, sighting, history, previously_seen_at, comparer)
-    change.summary = withdrawal_summary(change.summary)
-
-
-def withdrawal_summary(summary: str) -> str:
-    return _("A fonte voltou atrás: %(summary)s") % {"summary": summary}
+    change.summary = _("A fonte voltou atrás: %(summary)s") % {"summary": change.summary}
 
 
 def _add(sighting: Sighting, history: History, writes: Writes) -> Change:
@@ -316,7 +317,7 @@ def _describe_since(
     # The last check saw a doubtful page if there was one. The told text is then only sure at its own detection.
     row.previously_seen_at = previously_seen_at if told == history.unapplied else told.detected_at
     before = told if told.snapshot else _unapplied_before_removal(history) or history.latest
-    _describe(row, before.snapshot if before else None, sighting, comparer)
+    _describe(row, before.snapshot if before else None, comparer)
 
 
 def _unapplied_before_removal(history: History) -> Change | None:
@@ -326,15 +327,9 @@ def _unapplied_before_removal(history: History) -> Change | None:
     return last if last and last.status != Change.Status.APPLIED and not last.withdrawal else None
 
 
-def _describe(row: Change | ToldDifference, before: Snapshot | None, sighting: Sighting, comparer: Comparer) -> None:
-    difference = comparer.difference_from(before)
-    described = difference.as_json()
-    row.provisions, row.links = described["provisions"], described["links"]
-    if row.kind == Change.Kind.RESTORED and not difference.changed:
-        row.summary = _("Documento de volta, com o mesmo texto")
-    else:
-        row.summary = difference.summary
-    sighting.described.append((row, before))
+def _describe(row: Change | ToldDifference, before: Snapshot | None, comparer: Comparer) -> None:
+    described = comparer.describe(before, is_restored=row.kind == Change.Kind.RESTORED).as_json()
+    row.summary, row.provisions, row.links = described["summary"], described["provisions"], described["links"]
 
 
 def _kind(sighting: Sighting, *, was_shown: bool, was_known: bool) -> Change.Kind:

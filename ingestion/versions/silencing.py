@@ -11,7 +11,7 @@ from ingestion.versions.snapshots import reading_of
 
 
 def dismiss_silenced(source: Source, actor: User | None) -> int:
-    """Returns how many they were. Originals are read outside any transaction."""
+    """End the pending changes that the new rules make empty, and count them. Reading happens outside transactions."""
     pending = Change.objects.filter(
         document__source=source.pk, status=Change.Status.PENDING, kind=Change.Kind.MODIFIED, doubt=""
     )
@@ -33,7 +33,7 @@ def _dismiss(change: Change, source: Source, actor: User | None) -> bool:
     still_pending = Change.objects.filter(pk=change.pk, status=Change.Status.PENDING)
     if not still_pending.update(status=Change.Status.SUPERSEDED, shown_until=now, decided_by=actor, decided_at=now):
         return False
-    # As it is read now, the source never stopped showing the version in force.
+    # Under the new rules, the source never stopped showing the version in force.
     history.document.versions.filter(in_force=True).update(left_after=None)
     log.record("CHANGE.SILENCED", actor, source.pk, change=change.pk, url=change.url)
     return True

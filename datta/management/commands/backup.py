@@ -4,7 +4,7 @@ from django.template.defaultfilters import filesizeformat
 from django.utils.translation import gettext as _
 
 from datta.backup.command import BackupCommand, secret_place
-from datta.backup.keeping import back_up
+from datta.backup.service import back_up
 
 
 class Command(BackupCommand):

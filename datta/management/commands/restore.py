@@ -6,7 +6,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from datta.backup.command import BackupCommand, secret_place
-from datta.backup.keeping import restore, secret_mark
+from datta.backup.service import restore, secret_mark
 
 
 class Command(BackupCommand):

@@ -1,4 +1,3 @@
-import gc
 from typing import Any
 
 from django.core.management import BaseCommand, CommandParser
@@ -6,6 +5,7 @@ from django.urls import get_resolver
 from django.utils.translation import gettext as _
 from gunicorn.app.base import BaseApplication  # type: ignore[import-untyped]
 
+from datta.cli import loading
 from datta.cli.arguments import process_count
 from datta.config import DEFAULT_PORT
 from monitor.common import heartbeat
@@ -23,9 +23,8 @@ class Server(BaseApplication):  # type: ignore[misc]
     def load(self) -> object:
         from datta.wsgi import application
 
-        # Imported and frozen before the fork, the views stay in memory that the processes share.
-        get_resolver().check()
-        gc.freeze()
+        with loading():
+            get_resolver().check()  # imports every view before the fork
         return application
 
 

@@ -13,7 +13,7 @@ from datta.cli.arguments import default_process_count, process_count
 QUEUES = {"fetch": "fetch", "ingest": "ingest", "control": "control,deliver"}
 # Two, so that a slow delivery leaves one process to the scheduler's ticks.
 CONTROL_PROCESSES = 2
-# Reading can wait a moment; a paced request or a page that someone is waiting for cannot.
+# Ingest runs at a lower priority, so that it never delays a rate-limited request or a page that a user awaits.
 INGEST_NICENESS = 5
 
 

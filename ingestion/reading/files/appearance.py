@@ -26,14 +26,14 @@ def object_lines(objects: Iterable[bytes]) -> list[str]:
 
 
 def archived_objects(archive: Archive) -> list[str]:
-    """By checksum and not by name, since programs number them anew at each save."""
+    """List the pictures and objects by checksum, since programs number them anew at each save."""
     checksums = {f"{member.CRC:08x}" for member in archive.members if _OBJECT.search(member.filename)}
     charts = (b"\0".join(_CHART_VALUE.findall(archive.read(name))) for name in archive.names if _CHART.search(name))
     return [f"Imagem ou objeto {checksum}" for checksum in sorted(checksums)] + object_lines(charts)
 
 
 def whole_file(data: bytes) -> list[str]:
-    """For a format whose pictures and marks cannot be told from the rest of its bytes."""
+    """Stand for the appearance by the whole file's hash, when its pictures cannot be told from its other bytes."""
     return [f"Formatação ou imagens do arquivo {_digest(data)}"]
 
 

@@ -39,7 +39,7 @@ def read_members(members: Iterable[tuple[str, bytes]], job: limits.Job) -> Conte
 
 
 def _members(data: bytes, job: limits.Job) -> Iterator[tuple[str, bytes]]:
-    """In order of name, so that packing the same files again is no change."""
+    """The members in order of name, so that packing the same files again is no change."""
     if data.startswith(GZIP):
         expanded = bytearray()
         with gzip.open(io.BytesIO(data)) as stream:

@@ -1,4 +1,4 @@
-"""Recognise comma-separated values and their kin among plain text."""
+"""Recognise comma-separated values, with any delimiter, among plain text."""
 
 import csv
 import io

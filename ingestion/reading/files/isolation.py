@@ -5,7 +5,6 @@ A fresh interpreter rather than a fork: workers have threads, and multiprocessin
 
 import contextlib
 import ctypes
-import gc
 import logging
 import os
 import resource
@@ -65,7 +64,7 @@ def _cause_of_death(child: subprocess.CompletedProcess[bytes]) -> UnreadableErro
 
 
 def serve() -> None:
-    """The child's whole life: the file on standard input, the answer on standard output."""
+    """The child process: it reads the file on standard input and writes the answer on standard output."""
     format, charset, parent, limits.MEMORY_BYTES, stall_seconds = orjson.loads(sys.argv[1])
     _die_with(parent)
     for cap, size in ((resource.RLIMIT_AS, limits.MEMORY_BYTES), (resource.RLIMIT_CORE, 0)):
@@ -74,7 +73,6 @@ def serve() -> None:
     # With no handler the alarm kills even a process that is stuck in native code.
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGALRM])
-    gc.set_threshold(100_000)  # readers build many objects and few cycles
     job = limits.Job(charset, progress=partial(signal.alarm, stall_seconds))
     job.progress()
     sys.stdout.buffer.write(_answer(sys.stdin.buffer.read(), format, job))

@@ -66,7 +66,7 @@ def _words(runs: list[Run]) -> str:
 
 
 def _is_ornament(text: str, before: str) -> bool:
-    """Typists let a strike run over the next "§"."""
+    """Whether the struck text is only a sign, as when a typist's strike runs over the next "§"."""
     return text in ("", "§") or is_ordinal_sign(before, text)
 
 

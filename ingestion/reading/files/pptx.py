@@ -9,7 +9,7 @@ from ingestion.reading.files.pictures import office_pictures, picture_links
 from ingestion.reading.model import Block, Content
 
 _TITLES = ("title", "ctrTitle")
-_FURNITURE = ("sldNum", "dt", "ftr", "hdr")
+_HEADERS_AND_FOOTERS = ("sldNum", "dt", "ftr", "hdr")
 
 
 def read_pptx(data: bytes, job: Job) -> Content:
@@ -41,7 +41,7 @@ def _blocks(parent: Element, heading: int = 0) -> list[Block]:
             blocks += row(value.text or "" for value in child.iter("{*}v"))
         elif name == "sp":
             role = attribute(child.find("{*}nvSpPr/{*}nvPr/{*}ph"), "type")
-            blocks += [] if role in _FURNITURE else _blocks(child, int(role in _TITLES))
+            blocks += [] if role in _HEADERS_AND_FOOTERS else _blocks(child, int(role in _TITLES))
         elif name != "Fallback":
             blocks += _blocks(child, heading)
     return blocks

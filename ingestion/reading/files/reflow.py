@@ -13,7 +13,7 @@ from ingestion.reading.files.openings import is_finished, is_labelled, is_unfini
 from ingestion.reading.files.paragraphs import Run, paragraph
 from ingestion.reading.model import Block
 
-_TELLING_LINES = 1000  # a layout that hyphenates cuts some familiar word within this many
+_TELLING_LINES = 1000  # a document that hyphenates shows it within this many lines
 _HYPHENS = ("-", "\xad", "‐")
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 _LAST_WORD = re.compile(r"[^\W\d_]+$")

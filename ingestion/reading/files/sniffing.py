@@ -1,4 +1,4 @@
-"""Tell a file's format from its bytes alone: addresses and Content-Type headers lie."""
+"""Tell a file's format from its bytes alone, since addresses and Content-Type headers are often wrong."""
 
 import io
 import re

@@ -9,14 +9,14 @@ from ingestion.reading.decoding import decode
 from ingestion.reading.html.appearance import appearance_of
 from ingestion.reading.html.aside import aside_of
 from ingestion.reading.html.blocks import blocks_of, mark_struck
-from ingestion.reading.html.chrome import set_named_chrome_aside
 from ingestion.reading.html.flattening import flatten
 from ingestion.reading.html.forms import set_forms_aside
-from ingestion.reading.html.layout import set_unnamed_chrome_aside
+from ingestion.reading.html.layout import set_unnamed_regions_aside
 from ingestion.reading.html.links import Addresses
 from ingestion.reading.html.lists import find_lists, order_of
 from ingestion.reading.html.mail import reveal_addresses
 from ingestion.reading.html.marks import BREAK
+from ingestion.reading.html.named_regions import set_named_regions_aside
 from ingestion.reading.html.page import ASIDE, Page
 from ingestion.reading.html.pagers import find_pagers
 from ingestion.reading.html.selectors import Paths, Selectors
@@ -49,9 +49,9 @@ def read_html(data: bytes, url: str, content_type: str, rules: Rules) -> Content
     pagers = find_pagers(page, tags)
     page.set_aside(pagers.regions)
     is_chosen = bool(rules.include_selector.strip())
-    set_named_chrome_aside(page, keep_layout=is_chosen)
+    set_named_regions_aside(page, keep_layout=is_chosen)
     if not is_chosen:
-        set_unnamed_chrome_aside(page)
+        set_unnamed_regions_aside(page)
     content.traits = traits_of(page, tags, whole_text)  # a login form is set aside next
     set_forms_aside(page)
     page.embedded.write_into(page, with_symbols=not tags["script"] or page.size(page.root).characters > _SHELL)
@@ -99,7 +99,7 @@ def _selected(root: etree._Element, rules: Rules, paths: Paths) -> etree._Elemen
     covering = {*included, *excluded}
     outermost = [element for element in included if covering.isdisjoint(element.iterancestors())]
     for element in (*outermost, *excluded):
-        paths.of(element)  # while it and its siblings are still as the page has them
+        paths.of(element)  # now, before the tree is cut
     for element in excluded:
         element.clear(keep_tail=True)  # type: ignore[call-arg]
     selection = root

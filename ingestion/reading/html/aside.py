@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_left
 from functools import lru_cache
-from itertools import repeat
 
 from ingestion.reading.addresses import lasting_address
 from ingestion.reading.html.marks import BREAK, STRUCK
@@ -29,7 +28,7 @@ def aside_of(page: Page, links: list[tuple[int, Link]]) -> list[Aside]:
         text = BREAK.join(texts)
         lines = _lines(text) if len(text) > _LONGEST_REMEMBERED else _remembered_lines(text)
         addresses = dict.fromkeys([f"{link.text} <{lasting_address(link.url)}>".lstrip() for _, link in linked])
-        blocks += map(tuple.__new__, repeat(Aside), zip(repeat(selector), (*lines, *addresses)))
+        blocks += [Aside(selector, line) for line in (*lines, *addresses)]
     return blocks
 
 

@@ -44,11 +44,11 @@ def blocks_of(page: Page) -> tuple[list[Block], Callable[[int], int]]:
     )
     counts: list[int] = list(map(bool, lines))
     for at in sorted({*marked, *levels}):
-        blocks += _plain(lines[done:at])
+        blocks += map(Block, filter(None, lines[done:at]))
         before = len(blocks)
         blocks += _marked(lines[at], levels.get(at, 0))
         counts[at], done = len(blocks) - before, at + 1
-    blocks += _plain(lines[done:])
+    blocks += map(Block, filter(None, lines[done:]))
 
     totals: list[list[int]] = []  # only a page with lists asks for them
 
@@ -60,11 +60,6 @@ def blocks_of(page: Page) -> tuple[list[Block], Callable[[int], int]]:
         return blocks_before[lines_before[breaks[piece]]]
 
     return blocks, block_at
-
-
-def _plain(lines: list[str]) -> Iterator[Block]:
-    # Block's own constructor is written in Python, and would be a fifth of the cost of reading a law.
-    return map(tuple.__new__, repeat(Block), zip(filter(None, lines), repeat(True), repeat(0)))
 
 
 def _marked(line: str, level: int) -> Iterator[Block]:

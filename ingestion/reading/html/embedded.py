@@ -44,7 +44,7 @@ class _Symbol(NamedTuple):
 
 @dataclass
 class Embedded:
-    """Its words join the page's only after the ranking, so that they sway no measure."""
+    """The page's pictures, icons, frames and fields. Their words are added after the ranking, so as not to sway it."""
 
     targets: list[Target] = field(default_factory=list)
     options: list[Target] = field(default_factory=list)  # of jump menus

@@ -1,4 +1,17 @@
-"""The tree as one string, made in C. Only elements that can matter are described; plain paragraphs cost no Python."""
+"""Turns the tree into one list of text and tokens with XSLT, which runs in C, so plain paragraphs cost no Python.
+
+With ¶ for BREAK and | for FIELD, `<div id="lei"><p>Veja a <a href="/l1">Lei 1</a>.</p></div>` becomes:
+
+    text      token           meaning
+    ¶         {div|lei|||     OPEN a block: its tag, id, class, role and aria-label
+    ¶Veja a   a/l1||          LINK: its href, class and rel. The plain <p> has no token, only a ¶ on each side
+    Lei 1     }               CLOSE the link
+    .¶        }               CLOSE the block
+    ¶
+
+A token's first character is its kind, and `_TEMPLATES` lists its fields. `Page` calls each text a piece, and makes a
+Region of the pieces between a token and its CLOSE.
+"""
 
 import threading
 

@@ -1,4 +1,4 @@
-"""Sets aside chrome that has no telling name, by its shape and by where it stands in relation to the content."""
+"""Sets aside menus and boxes that have no telling name, by their shape and their position around the content."""
 
 import re
 from bisect import bisect_left
@@ -56,7 +56,7 @@ _COLUMN_LINKS = 4
 _DIGIT = re.compile(r"\d")
 
 
-def set_unnamed_chrome_aside(page: Page) -> None:
+def set_unnamed_regions_aside(page: Page) -> None:
     main = _declared_main(page)
     if main:
         page.set_aside(part for part, _ in _surroundings(page, main) if not _may_be_content(page, part, main))
@@ -65,7 +65,7 @@ def set_unnamed_chrome_aside(page: Page) -> None:
     page.set_aside(menus)
     page.set_aside([*_opening_dates(page, main), *_side_columns(page, main or page.root)])
     if not main:
-        page.set_aside(_outskirts(page, menus))
+        page.set_aside(_parts_around_content(page, menus))
 
 
 def _opening_dates(page: Page, main: Region | None) -> Iterator[Region]:
@@ -266,8 +266,8 @@ def _is_data(region: Region) -> bool:
     return region.heading_level > 0 or (region.tag == "table" and len(region.children) > 4)
 
 
-def _outskirts(page: Page, menus: list[Region]) -> Iterator[Region]:
-    """Short parts around the content that carry a sign of chrome, or stand before the document's own title."""
+def _parts_around_content(page: Page, menus: list[Region]) -> Iterator[Region]:
+    """Short parts around the content that look like the site's own, or stand before the document's title."""
     core = _core(page, page.root)
     is_law = page.size(core).provisions > 0
     opening = _opening(page, core)
@@ -303,7 +303,7 @@ def _outskirts(page: Page, menus: list[Region]) -> Iterator[Region]:
 
 
 def _margins(page: Page, core: Region) -> Iterator[tuple[Region, Size]]:
-    """Boxes before the first provision and after the last, on pages that put a law and its chrome side by side."""
+    """Boxes before the first provision and after the last, on pages that put them beside a law."""
     if page.size(core).provisions:
         parts = [(part, page.size(part)) for part in page.parts(core)]
         legal = [at for at, (_, size) in enumerate(parts) if size.provisions]
@@ -322,7 +322,7 @@ def _opening(page: Page, core: Region) -> int:
     titled = inner if is_law_title else _titled(page, core, headings)
     if not titled:
         return 0
-    # A heading between the site's last piece of chrome and the core is the title, and the core only a section.
+    # A heading between the site's last menu or banner and the core is the title, and the core only a section.
     after = page.ranks.rfind(ASIDE, 0, titled.start)
     return min([titled.start, *(heading.start for heading in headings if heading.start > after)])
 

@@ -75,7 +75,7 @@ class Addresses:
             return None
         if target.is_frame and is_part(address):
             return Link(target.text, _viewed(address), role=PART)
-        return tuple.__new__(Link, (target.text, address, target.is_image, ""))
+        return Link(target.text, address, target.is_image)
 
     def pages(self, targets: Iterable[Target]) -> list[Link]:
         links = (link._replace(role=PAGE) for link in map(self.link, targets) if link)

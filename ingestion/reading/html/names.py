@@ -1,4 +1,4 @@
-"""What an element's tag, role, id and classes say that it is. A name is only a hint: `chrome` weighs the evidence."""
+"""What an element's tag, role, id and classes say that it is. `named_regions` checks this against what it holds."""
 
 import re
 from enum import IntEnum, auto

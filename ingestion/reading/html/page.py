@@ -91,7 +91,7 @@ _ONE = Size._make(1 << 32 * field for field in range(len(Size._fields)))
 
 class _Unpacked(dict[int, Size]):
     def __missing__(self, packed: int) -> Size:
-        size = self[packed] = tuple.__new__(Size, _PACKED.unpack(packed.to_bytes(_PACKED.size, "little")))
+        size = self[packed] = Size._make(_PACKED.unpack(packed.to_bytes(_PACKED.size, "little")))
         return size
 
 
@@ -100,7 +100,7 @@ class Page:
 
     def __init__(self, stream: list[str]) -> None:
         self.pieces = stream[::2]
-        self.shown = stream[::2]  # as they came, whatever their rank
+        self.shown = stream[::2]  # the original text, including what is set aside
         self.root = Region(0, len(self.pieces), "html")
         self.regions: list[Region] = []  # in document order, so each comes before those inside it
         self.fields: list[Region] = []  # inputs, selects and players: their text is in `embedded`
@@ -128,7 +128,7 @@ class Page:
         return self._sizes[self._totals[end] - self._totals[start]]
 
     def release(self) -> None:
-        """Undo the cycles between objects, which the garbage collector would otherwise have to find."""
+        """Break the reference cycles, so that the regions are freed at once."""
         for region in self.all_regions:
             region.parent = None
         del self.selector_of
@@ -156,7 +156,7 @@ class Page:
         return [target for target in targets if not target.is_image and self.ranks[target.at] != ASIDE]
 
     def set_aside(self, regions: Iterable[Region]) -> None:
-        """A region that no selector can name stays content, since a curator could do nothing about it."""
+        """Set regions aside. One that no selector can name stays content, since a curator could not restore it."""
         before = len(self.aside)
         for region in sorted(regions, key=lambda region: (region.start, -region.end)):
             runs = [run.span() for run in _UNSETTLED.finditer(self.ranks, region.start, region.end)]
@@ -240,10 +240,9 @@ class Page:
             self._in_link[link.start : end] = b"\1" * (end - link.start)
         if not label and self.targets and self.targets[-1].at >= link.start:
             label = self.targets[-1].text
-        # The constructors of named tuples are written in Python, and a law has thousands of links.
-        target = tuple.__new__(Target, (link.start, href.strip(), label[: 5 * _LONGEST_LABEL], False, False))
+        target = Target(link.start, href.strip(), label[: 5 * _LONGEST_LABEL])
         self.targets.append(target)
-        self.anchors.append(tuple.__new__(Anchor, (link, target, rel)))
+        self.anchors.append(Anchor(link, target, rel))
 
     def _measure(self) -> list[int]:
         """The packed Size of each piece."""

@@ -120,6 +120,6 @@ def speaks_of_the_act(page: Page, region: Region, *, title_counts: bool = False)
     return any(_is_about_the_act(line, title_counts) for line in own_lines(page, region))
 
 
-@lru_cache(maxsize=1024)  # a site's chrome is the same on all its pages
+@lru_cache(maxsize=1024)  # a site's menus are the same on all its pages
 def _is_about_the_act(line: str, title_counts: bool) -> bool:
     return bool(ACT_STATUS.search(line) or (title_counts and (ACT_TITLE.match(line) or _ACT_DETAIL.match(line))))

@@ -84,7 +84,7 @@ def _words(*kinds: str) -> str:
 
 
 def _stretch(before: str, key: str, after: str, tail: str = "") -> str:
-    """The key word among its usual company, as a whole line or between separators."""
+    """A pattern for the key word with the words that usually surround it, as a whole line or between separators."""
     return (
         rf"(?:^|(?<=[|·•/(;])|(?<=[\d.,–—-] ))\s*(?:{before}{_GAP}){{0,8}}{key}(?:{_GAP}{after}){{0,24}}{tail}"
         r"[.!)]*\s*(?=$|[|·•/;]|[–—-] |(?-i:[A-ZÚ][a-zú]+:| ?Publicad))"
@@ -213,7 +213,7 @@ def erase_stamps(lines: list[str], *, is_aside: bool = False) -> None:
 @lru_cache(maxsize=8192)  # labels and table values recur, within a page and across a site
 def _has_key_word(line: str) -> bool:
     # A pattern that minds case turns most words away by their first letter, several times sooner.
-    # The second search has the last word: "Servidor: web01" is a machine, "Servidor: DAS4" a civil servant's post.
+    # The second search decides: "Servidor: web01" is a machine, "Servidor: DAS4" a civil servant's post.
     return bool(_KEY_WORD_IN_LOWER_CASE.search(f" {line.lower()}") and re.search(_KEY_WORD, f" {line}", re.I))
 
 
@@ -238,7 +238,7 @@ def _join_value(lines: list[str], at: int) -> None:
 
 
 def _open_row(lines: list[str], at: int) -> None:
-    """Tables hold data. The exception is a row on its own."""
+    """Turn a table row that stands alone into a plain line, which may be a stamp. Other rows hold data."""
     if CELL not in lines[at]:
         return
     label, *values = lines[at].split(CELL)

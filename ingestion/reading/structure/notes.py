@@ -63,7 +63,7 @@ def is_note(text: str) -> bool:
 
 
 def revokes(note: str) -> bool:
-    """Tell whether a note, or a provision's whole wording, says that the provision has fallen."""
+    """Tell whether a note, or a provision's whole wording, says that the provision is no longer in force."""
     return bool(_BARE_REVOCATION.fullmatch(note) or (is_note(note) and _REVOCATION.match(note)))
 
 

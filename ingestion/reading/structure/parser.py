@@ -22,9 +22,9 @@ from ingestion.reading.structure.labels import (
 )
 from ingestion.reading.structure.notes import is_note
 from ingestion.reading.structure.outline import Outline
+from ingestion.reading.structure.provision_rows import ProvisionRows
 from ingestion.reading.structure.quotations import is_announced, is_quoted, opens_quotation
 from ingestion.reading.structure.series import Series
-from ingestion.reading.structure.transcript import Transcript
 
 # The last article may run this many paragraphs up to the place and date.
 CLOSING_REACH = 40
@@ -41,9 +41,9 @@ def parse_structure(blocks: Sequence[Block]) -> list[Provision]:
 class _Parser:
     def __init__(self, labelled_text: LabelledText) -> None:
         self.labelled_text = labelled_text
-        self.transcript = Transcript()
+        self.collected = ProvisionRows()
         self.outline = Outline(labelled_text)
-        self.series = Series(self.transcript)
+        self.series = Series(self.collected)
         self.host = article_label(0)  # the latest article
         self.article: str | None = None  # None while outside any article
         self.trail: list[str] = []  # by depth, the path that a provision one level deeper extends
@@ -53,7 +53,7 @@ class _Parser:
         self.penalised = ""  # the latest path whose list entries carry penalties of their own
 
     def parse(self) -> list[Provision]:
-        add = self.transcript.add
+        add = self.collected.add
         for at, block, label in zip(count(), self.labelled_text.blocks, self.labelled_text.labels):
             if label is not None and label.level == ARTICLE:
                 label = self._own_article(at, label)
@@ -69,7 +69,7 @@ class _Parser:
                 add((self._descend(label), self.article, block.text, block.in_force))
             else:
                 self._inside(at, label)
-        return self.transcript.finish()
+        return self.collected.finish()
 
     def _own_article(self, at: int, label: Label) -> Label | None:
         """Return the article that opens here, or None if its label is only quoted or cited."""
@@ -121,15 +121,15 @@ class _Parser:
             self.in_quotation = self.is_amending = True
         if self.in_quotation and not self._ends_unclosed_quotation(at, label):
             self.in_quotation = not prose.closes_quotation(text)
-            self.transcript.extend(text, in_force)
+            self.collected.extend(text, in_force)
         elif label and label.level == PENALTY:
-            self.transcript.add((self._penalty_path(at, label), self.article, text, in_force))
+            self.collected.add((self._penalty_path(at, label), self.article, text, in_force))
         elif label and label.level <= ITEM and self.labelled_text.starts_entry(at, label):
-            self.transcript.add((self._descend(self._placed(label)), self.article, text, in_force))
+            self.collected.add((self._descend(self._placed(label)), self.article, text, in_force))
         elif self._is_heading(at, label):
             self._leave(at, label)
         elif is_note(text) or self._follows_bare_article(at):
-            self.transcript.extend(text, in_force)
+            self.collected.extend(text, in_force)
         else:
             self._unlabelled(at)
 
@@ -182,9 +182,9 @@ class _Parser:
             self._close(at)
         elif titled in (PARAGRAPH, INCISO, ALINEA, PENALTY):
             self.titles += 1
-            self.transcript.add((f"{self.trail[0]}, {prose.name_of(text)}", self.article, text, in_force))
+            self.collected.add((f"{self.trail[0]}, {prose.name_of(text)}", self.article, text, in_force))
         elif self._is_announced(at):
-            self.transcript.extend(text, in_force)
+            self.collected.extend(text, in_force)
         elif titled in (ARTICLE, DIVISION) and not heading and self._next_number(at) == 1:
             self._close(at)
         elif titled in (ARTICLE, DIVISION) or (heading and text and is_last):
@@ -194,7 +194,7 @@ class _Parser:
         elif is_last and self._is_past_the_act(at):
             self._close(at)
         else:
-            self.transcript.extend(text, in_force)
+            self.collected.extend(text, in_force)
 
     def _is_announced(self, at: int) -> bool:
         """Tell whether a paragraph is the table or list that the provision above leads to."""
@@ -258,13 +258,13 @@ class _Parser:
     def _outside(self, at: int, label: Label | None) -> None:
         text, in_force, _ = self.labelled_text.blocks[at]
         if label is None and self._completes_previous(at):
-            self.transcript.extend(text, in_force)
+            self.collected.extend(text, in_force)
         else:
-            self.transcript.add((self.outline.enter(at, label), None, text, in_force))
+            self.collected.add((self.outline.enter(at, label), None, text, in_force))
 
     def _completes_previous(self, at: int) -> bool:
         """Tell whether a paragraph is the name of the division above it, or a note to the heading or item above it."""
-        if at == 0 or self.transcript.last_article() is not None:
+        if at == 0 or self.collected.last_article() is not None:
             return False
         text = self.labelled_text.blocks[at].text
         return (text[:1] == "(" and is_note(text)) or self.labelled_text.names_division(at)

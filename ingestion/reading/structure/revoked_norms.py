@@ -49,7 +49,7 @@ class Revocation(NamedTuple):
 
     @property
     def sentence(self) -> str:
-        """In Portuguese, as summaries are."""
+        """The revocation as a sentence in Portuguese, for a change's summary."""
         if self.cause is Cause.LAPSED:
             return f"Norma sem vigência ({self.note or 'todos os artigos estão riscados'})"
         said = re.search(r"(?i)revogad[oa](?:\(a\))?(.*)", self.note)
@@ -57,7 +57,7 @@ class Revocation(NamedTuple):
 
 
 def revocation_of(provisions: Sequence[Provision]) -> Revocation | None:
-    """Read it from a note at the head or foot of the norm, or else from every article having fallen."""
+    """Find a revocation in a note at the head or foot of the norm, or in every article being revoked."""
     head = _head(provisions)
     return _from_remarks([*head, *_foot(provisions)] if head else []) or _from_articles(provisions)
 
@@ -98,7 +98,7 @@ def _from_remarks(margins: Sequence[Provision]) -> Revocation | None:
 
 
 def _is_struck_recital(provision: Provision) -> bool:
-    """The note after it is then about that paragraph alone."""
+    """Tell whether this is a struck "considerando". A note after it is about that paragraph, not the norm."""
     return not provision.in_force and bool(re.match(r"(?i)considerando|[a-zà-ú]+ ?\)", provision.text))
 
 

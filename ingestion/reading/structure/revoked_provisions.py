@@ -44,7 +44,7 @@ def has_wording(provision: Provision) -> bool:
 
 
 def is_revoked(provisions: Sequence[Provision]) -> bool:
-    """Tell whether nothing is left of these provisions, and the source says that they fell."""
+    """Tell whether nothing is left of these provisions, and the source says that they were revoked."""
     if any(map(has_wording, provisions)):
         return False
     return any(revokes(part) for each in provisions for part in (*notes_in(each.text), without_label(each.text)))
@@ -150,7 +150,7 @@ def _label_text(row: Provision) -> str:
 
 
 def _labelled(wording: Provision, notes: list[str]) -> str:
-    """A note with no brackets is known for one only at the start of a line."""
+    """Join a label and its notes. A note without brackets is recognised only at the start of a line."""
     bracketed = [note if note[0] in "([" else f"({note.strip()})" for note in notes]
     parts = [f" {closed}" if is_note(closed) else f"\n{note}" for note, closed in zip(notes, bracketed, strict=True)]
     return _label_text(wording) + "".join(parts)

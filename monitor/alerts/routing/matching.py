@@ -1,7 +1,6 @@
 """Whether a change passes a subscription's filters, and which of its provisions do."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from functools import cached_property, lru_cache
 from typing import Any
@@ -11,6 +10,7 @@ from django.db.models import Q
 from ingestion.diff import Kind, redline
 from ingestion.legislative.bills import bill_voted_in
 from ingestion.models import Change
+from ingestion.reading.folding import fold_letters
 from ingestion.reading.model import Provision
 from ingestion.reading.structure import Address, address_of, address_or_none
 from ingestion.versions.snapshots import reading_of
@@ -23,7 +23,6 @@ Matches = set[int] | None
 # A change that may be a block page raises an incident instead of an alert, until a curator approves it.
 NEWS = Q(doubt="") | Q(status=Change.Status.APPLIED)
 
-_UNSEEN = re.compile(r"[\u0300-\u036f\u00ad\u200b-\u200d\u2060\ufeff]")
 _DASH = re.compile(r"[\u2010-\u2015\u2212]")
 # "1.000" is not "1", and "3º-A" is not "3º".
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)*o?-[a-z]\b|\w+(?:(?<=\d)[.,]\d\w*)*|\S")
@@ -31,7 +30,7 @@ _TOKEN = re.compile(r"\d+(?:[.,]\d+)*o?-[a-z]\b|\w+(?:(?<=\d)[.,]\d\w*)*|\S")
 
 def fold(text: str) -> str:
     """Words and punctuation marks, each between spaces, without case or accents: a phrase matches as a substring."""
-    plain = _UNSEEN.sub("", unicodedata.normalize("NFKD", text.replace("°", "º")).casefold())
+    plain = fold_letters(text.replace("°", "º"))
     return f" {' '.join(_TOKEN.findall(_DASH.sub('-', plain)))} "
 
 

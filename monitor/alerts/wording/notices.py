@@ -8,9 +8,10 @@ from os.path import commonprefix
 from django.conf import settings
 from django.urls import reverse
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy, ngettext
+from django.utils.translation import ngettext
 
 from ingestion.diff import Kind, Segment, redline
+from ingestion.diff.model import KIND_LABELS
 from ingestion.diff.summary import shorten
 from ingestion.models import Change
 from ingestion.versions.changed_provisions import TOTAL, between
@@ -26,15 +27,6 @@ EXCERPT_CHARS = 1500
 LONGEST_REDLINE = 100_000  # characters compared word by word, within the time allowed for sending
 MOST_NAMES = 40
 SUBJECT_CHARS = 180
-
-_KINDS = {
-    Kind.ADDED: gettext_lazy("incluído"),
-    Kind.MODIFIED: gettext_lazy("alterado"),
-    Kind.REVOKED: gettext_lazy("revogado"),
-    Kind.REMOVED: gettext_lazy("suprimido"),
-    Kind.RENUMBERED: gettext_lazy("renumerado"),
-    Kind.ANNOTATED: gettext_lazy("anotado"),
-}
 
 Link = tuple[str, str]  # a label and an address
 
@@ -178,7 +170,7 @@ def _add_wording(section: Section, change: Change, matches: Sequence[int] | None
 
 
 def _excerpt(provision: dict[str, str]) -> Excerpt:
-    heading = f"{shorten(provision['path'])} ({_KINDS[Kind(provision['kind'])]})"
+    heading = f"{shorten(provision['path'])} ({_(KIND_LABELS[provision['kind']])})"
     return Excerpt(heading, provision["old"] or "", provision["new"] or "")
 
 

@@ -13,7 +13,6 @@ from hypothesis import strategies as st
 from ingestion.diff import compare
 from ingestion.reading import Link, Reading, Rules, read
 from ingestion.reading.decoding import decode
-from ingestion.reading.garbage import gc_paused
 from ingestion.reading.html import read_html
 from ingestion.reading.html.page import Region
 from ingestion.reading.spacing import joined, single_spaced
@@ -274,10 +273,13 @@ def test_a_style_reaches_only_the_elements_that_have_it():
 
 
 def test_reading_a_page_leaves_its_regions_to_no_garbage_collector():
-    with gc_paused():
+    gc.disable()
+    try:
         before = sum(type(each) is Region for each in gc.get_objects())
         read(b"<div><nav><a href='/'><span id='a'>Menu</span></a></nav><table><tr><td>1<td>2</table></div>")
         assert sum(type(each) is Region for each in gc.get_objects()) == before
+    finally:
+        gc.enable()
 
 
 @pytest.mark.parametrize(

@@ -13,10 +13,10 @@ from ingestion.reading.files.paragraphs import hyperlinks, plain
 from ingestion.reading.files.pdf import ocr
 from ingestion.reading.files.pdf.annotations import link_targets, read_annotations
 from ingestion.reading.files.pdf.cover import cover_title
-from ingestion.reading.files.pdf.furniture import Page, strip_furniture
 from ingestion.reading.files.pdf.geometry import drawing_of, placed
 from ingestion.reading.files.pdf.layout import blocks_of
 from ingestion.reading.files.pdf.lines import characters_of
+from ingestion.reading.files.pdf.margins import Page, strip_margins
 from ingestion.reading.files.pdf.tables import arrange
 from ingestion.reading.model import Content, UnreadableError
 
@@ -41,7 +41,7 @@ def read_pdf(data: bytes, job: limits.Job) -> Content:
         page.close()
     job.progress()
     title = cover_title(pages, _title_field(document))
-    headers = header_lines(strip_furniture(pages))
+    headers = header_lines(strip_margins(pages))
     blocks = blocks_of(pages)
     if not any(page.items for page in pages):
         raise UnreadableError(
@@ -103,5 +103,5 @@ def _read_page(page: pypdfium2.PdfPage, job: limits.Job, pictures: set[bytes]) -
         scanned, digest = ocr.scan(page, box, share, job, keep_text=is_garbled)
         place = sum(item.bottom <= scanned[0].top for item in items) if scanned else 0
         items[place:place] = scanned
-        result.seal = plain(f"[Página com imagem não lida como texto: {digest}]") if digest else []
+        result.unread_scan = plain(f"[Página com imagem não lida como texto: {digest}]") if digest else []
     return result

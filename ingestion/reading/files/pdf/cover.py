@@ -4,12 +4,12 @@ import re
 from itertools import dropwhile, takewhile
 from statistics import median
 
-from ingestion.reading.files.pdf.furniture import Page
+from ingestion.reading.files.pdf.margins import Page
 from ingestion.reading.files.reflow import Line
 from ingestion.reading.spacing import tidy
 from ingestion.reading.title_words import LONGEST_NAME, is_title
 
-_LARGER = 1.15  # than the running text
+_LARGER = 1.15  # times the size of the running text
 _SAME_SIZE = 0.93
 _SAMPLED_PAGES = 3
 _SENTENCE = re.compile(r"[a-zà-ú]{3}[.!]$")

@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import groupby, pairwise
 
 from ingestion.reading.files.paragraphs import plain, row_of_blocks, with_notes
-from ingestion.reading.files.pdf.furniture import Page, strip_leaders, take_footnotes
+from ingestion.reading.files.pdf.margins import Page, strip_leaders, take_footnotes
 from ingestion.reading.files.pdf.tables import Item, Row, continue_table
 from ingestion.reading.files.pdf.unruled import gather_rows
 from ingestion.reading.files.reflow import Line, Reflow
@@ -33,7 +33,9 @@ def blocks_of(pages: list[Page]) -> list[Block]:
         for row in (item for item in stretch if isinstance(item, Row)):
             body += row_of_blocks([reflow.joined(cell) for cell in row.columns()])
     extras = reflow.blocks([line for page_notes in notes for line in page_notes])
-    extras += [block for page in pages for block in plain(" ".join(line.text for line in page.askew)) + page.seal]
+    extras += [
+        block for page in pages for block in plain(" ".join(line.text for line in page.askew)) + page.unread_scan
+    ]
     return with_notes(body, extras)
 
 

@@ -41,7 +41,7 @@ _TURNS = (PdfMatrix(1, 0, 0, -1), PdfMatrix(0, -1, -1, 0), PdfMatrix(-1, 0, 0, 1
 
 
 def _unchecked(function: Any) -> Callable[..., int]:
-    """The same function with no conversion of its arguments, which would be most of a call for each character."""
+    """The PDFium function without ctypes' conversion of arguments, which costs more than the call itself."""
     bare = ctypes.cast(function, ctypes.PYFUNCTYPE(ctypes.c_uint))
     bare.argtypes = None  # type: ignore[assignment]
     return bare

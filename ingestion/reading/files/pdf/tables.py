@@ -79,12 +79,12 @@ def unstacked(row: Row) -> list[Row]:
 
 
 def _is_column_of_values(lines: list[Line]) -> bool:
-    """Its first line may be its heading."""
+    """Whether the cell holds one value a line. Its first line may be a heading."""
     return len(lines) >= _FEWEST_STACKED and all(VALUE.fullmatch(line.text) for line in lines[1:])
 
 
 def _rows_in_order(items: list[Item]) -> list[Item]:
-    """Cells that span several rows are drawn out of turn."""
+    """Sort the rows, since cells that span several of them are drawn out of order."""
     start = 0
     for index, item in enumerate([*items, None]):
         if not isinstance(item, Row):

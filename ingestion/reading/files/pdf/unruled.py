@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 from ingestion.reading.files.openings import is_labelled, is_unfinished
-from ingestion.reading.files.pdf.furniture import Page
 from ingestion.reading.files.pdf.lines import join_pieces
+from ingestion.reading.files.pdf.margins import Page
 from ingestion.reading.files.pdf.tables import ARTICLE, VALUE, Item, Row, unstacked
 from ingestion.reading.files.reflow import Line
 

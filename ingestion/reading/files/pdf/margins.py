@@ -39,11 +39,11 @@ class Page:
     top: float
     bottom: float
     askew: list[Line] = field(default_factory=list)
-    seal: list[Block] = field(default_factory=list)  # stands for a scan whose words could not be read
+    unread_scan: list[Block] = field(default_factory=list)  # a placeholder for an unread scan
 
 
-def strip_furniture(pages: list[Page]) -> list[str]:
-    """Returns the words taken off, without the pages' numbers."""
+def strip_margins(pages: list[Page]) -> list[str]:
+    """Remove the running headers, footers and stamps, and return their words without the page numbers."""
     edges = [(_edge(page, is_top=True), _edge(page, is_top=False)) for page in pages]
     seen: defaultdict[Key, set[int]] = defaultdict(set)
     for index, page in enumerate(pages):
@@ -97,7 +97,7 @@ def strip_furniture(pages: list[Page]) -> list[str]:
 
 
 def _unnumbered(item: Item, side: int, index: int, seen: dict[Key, set[int]]) -> str:
-    """A line that is not the same on two pages has the page's number in it."""
+    """The line without its page number. A line that differs between two pages is taken to hold one."""
     text = _PAGE_COUNT.sub("", item.text)
     if len(seen.get((side, item.text.replace(" ", "")[:400]), ())) > 1:
         return text
@@ -107,8 +107,8 @@ def _unnumbered(item: Item, side: int, index: int, seen: dict[Key, set[int]]) ->
     )
 
 
-def _heads_columns(item: Item, page: Page, furniture: set[int]) -> bool:
-    body = [other for other in page.items if id(other) not in furniture]
+def _heads_columns(item: Item, page: Page, in_margins: set[int]) -> bool:
+    body = [other for other in page.items if id(other) not in in_margins]
     if any(map(str.isdigit, item.text)):
         return False
     if isinstance(item, Row):

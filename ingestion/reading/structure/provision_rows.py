@@ -1,14 +1,13 @@
 """The provisions found so far."""
 
 from collections import defaultdict
-from itertools import repeat
 
 from ingestion.reading.model import Provision
 
 Row = tuple[str, str | None, str, bool]  # the fields of a Provision
 
 
-class Transcript:
+class ProvisionRows:
     """Collects provisions, some of which run on over several paragraphs."""
 
     def __init__(self) -> None:
@@ -40,5 +39,4 @@ class Transcript:
         for at, sequels in self._sequels.items():
             path, article, text, in_force = self.rows[at]
             self.rows[at] = (path, article, "\n".join([text, *sequels]), in_force)
-        # Provision._make, without its Python frame for each row.
-        return list(map(tuple.__new__, repeat(Provision), self.rows))
+        return list(map(Provision._make, self.rows))

@@ -1,4 +1,4 @@
-"""Sets aside the parts of a page that their markup names as chrome. Inside the content a name is never enough."""
+"""Sets aside the menus, headers and boxes that the markup names as such. Inside the content a name is never enough."""
 
 import re
 from bisect import bisect_left
@@ -58,35 +58,35 @@ class _Place(IntEnum):
 
 
 @dataclass(slots=True)
-class _Suspect:
+class _Candidate:
     region: Region
     kind: Kind
     size: Size
-    own_prose: int  # outside the suspects inside it
-    around: "_Suspect | None"
+    own_prose: int  # not counting candidates nested in it
+    around: "_Candidate | None"
 
 
-def set_named_chrome_aside(page: Page, *, keep_layout: bool = False) -> None:
-    suspects = _suspects(page, with_inner=keep_layout)
+def set_named_regions_aside(page: Page, *, keep_layout: bool = False) -> None:
+    candidates = _candidates(page, with_inner=keep_layout)
     spared: set[Region] = set()
     if keep_layout:
-        suspects = [suspect for suspect in suspects if suspect.kind not in (*_FRAME, Kind.MENU)]
-    if _may_hold_the_content(page, suspects):
-        suspects = suspects if keep_layout else _suspects(page, with_inner=True)
-        spared = _holding_the_content(page, suspects)
-    page.set_aside(suspect.region for suspect in suspects if suspect.region not in spared)
+        candidates = [candidate for candidate in candidates if candidate.kind not in (*_FRAME, Kind.MENU)]
+    if _may_hold_the_content(page, candidates):
+        candidates = candidates if keep_layout else _candidates(page, with_inner=True)
+        spared = _holding_the_content(page, candidates)
+    page.set_aside(candidate.region for candidate in candidates if candidate.region not in spared)
 
 
-def _suspects(page: Page, *, with_inner: bool) -> list[_Suspect]:
+def _candidates(page: Page, *, with_inner: bool) -> list[_Candidate]:
     kinds = {region: region.kind for region in page.regions if region.kind and region.kind not in _JUDGED_ELSEWHERE}
     repeats = Counter((region.tag, region.classes) for region, kind in kinds.items() if kind in _FRAME)
     needed = _around_content(page, kinds)
-    suspects: list[_Suspect] = []
-    open_suspects: list[_Suspect] = []
+    candidates: list[_Candidate] = []
+    open_candidates: list[_Candidate] = []
     content_end = 0
     frame_end = 0
     for region, kind in kinds.items():
-        if not with_inner and suspects and region.start < suspects[-1].region.end:
+        if not with_inner and candidates and region.start < candidates[-1].region.end:
             continue
         size = page.size(region)
         if kind in _LANDMARKS:
@@ -94,26 +94,26 @@ def _suspects(page: Page, *, with_inner: bool) -> list[_Suspect]:
             if kind in (Kind.MAIN, Kind.ARTICLE) or size.characters < page.size(page.root).characters:
                 content_end = max(content_end, region.end)
             continue
-        while open_suspects and not open_suspects[-1].region.holds(region):
-            open_suspects.pop()
-        around = open_suspects[-1] if open_suspects else None
+        while open_candidates and not open_candidates[-1].region.holds(region):
+            open_candidates.pop()
+        around = open_candidates[-1] if open_candidates else None
         if region in needed or size.provisions or size.prose > _MOST_PROSE.get(kind, size.prose):
             continue
         if is_value(page, region) or (region.inline and _is_inside_sentence(page, region)):
             continue
         place = _place(page, region, is_enclosed=region.start < content_end)
         if kind in _FRAME and bool(region.classes or not region.id) and repeats[region.tag, region.classes] > 2:
-            place = max(place, _Place.BESIDE)  # that of a card
+            place = max(place, _Place.BESIDE)  # it is the header or footer of a card
         if frame_end and not around and _belongs_to_the_page(page, region, frame_end):
             place = max(place, _Place.BESIDE)
-        if not _is_chrome(page, region, kind, size, place):
+        if not _fits_its_name(page, region, kind, size, place):
             continue
         if around:
             around.own_prose -= size.prose
         frame_end = region.end if kind in (Kind.HEADER, Kind.MENU) else frame_end
-        suspects.append(_Suspect(region, kind, size, size.prose, around))
-        open_suspects.append(suspects[-1])
-    return suspects
+        candidates.append(_Candidate(region, kind, size, size.prose, around))
+        open_candidates.append(candidates[-1])
+    return candidates
 
 
 def _belongs_to_the_page(page: Page, region: Region, frame_end: int) -> bool:
@@ -133,7 +133,7 @@ def _belongs_to_the_page(page: Page, region: Region, frame_end: int) -> bool:
 
 
 def _around_content(page: Page, kinds: dict[Region, Kind]) -> set[Region]:
-    """Whatever encloses the declared main content stays, by any name: its closing tag may just be missing."""
+    """The regions around the declared main content. They stay whatever their name: an end tag may be missing."""
     around: set[Region] = set()
     half = page.size(page.root).prose / 2
     for region, kind in kinds.items():
@@ -177,8 +177,8 @@ def _is_text_after(page: Page, parent: Region, at: int) -> bool:
     return at < len(parent.children) and page.size_between(parent.children[at].end, end).prose > _PARAGRAPH // 2
 
 
-def _is_chrome(page: Page, region: Region, kind: Kind, size: Size, place: _Place) -> bool:
-    """Whether what the region holds bears its name out."""
+def _fits_its_name(page: Page, region: Region, kind: Kind, size: Size, place: _Place) -> bool:
+    """Whether what the region holds confirms what its name suggests."""
     is_inside = place > _Place.OUTSIDE
     holds_files = size.files > 0 and size.files == size.links
     is_jump_menu = (is_inside or kind is Kind.MENU) and not size.links and offers_documents(page, region)
@@ -202,7 +202,7 @@ def _is_chrome(page: Page, region: Region, kind: Kind, size: Size, place: _Place
 
 
 def _acts_as_a_dialog(page: Page, region: Region) -> bool:
-    """In Portuguese a "modal" is also a means of transport."""
+    """Whether it behaves as a dialog. The name is not enough: in Portuguese a "modal" is also a means of transport."""
     if region.tag == "dialog" or "dialog" in region.role or "fade" in region.classes or page.size(region).controls:
         return True
     return any(each.tag == "button" or (each is not region and each.kind is Kind.DIALOG) for each in region.walk())
@@ -270,32 +270,32 @@ def _is_inside_sentence(page: Page, region: Region) -> bool:
     )
 
 
-def _left(page: Page, suspects: list[_Suspect]) -> Size:
-    outermost = [suspect.size for suspect in suspects if not suspect.around]
+def _left(page: Page, candidates: list[_Candidate]) -> Size:
+    outermost = [candidate.size for candidate in candidates if not candidate.around]
     return Size._make(total - sum(parts) for total, *parts in zip(page.size(page.root), *outermost, strict=True))
 
 
-def _may_hold_the_content(page: Page, suspects: list[_Suspect]) -> bool:
+def _may_hold_the_content(page: Page, candidates: list[_Candidate]) -> bool:
     if page.size(page.root).provisions:
         return False
-    left = _left(page, suspects)
-    return (left.prose < 600 and not left.documents) or any(each.size.prose > left.characters for each in suspects)
+    left = _left(page, candidates)
+    return (left.prose < 600 and not left.documents) or any(each.size.prose > left.characters for each in candidates)
 
 
-def _holding_the_content(page: Page, suspects: list[_Suspect]) -> set[Region]:
-    """When little else would be left, the page's content is in one of the suspects."""
-    left = _left(page, suspects)
+def _holding_the_content(page: Page, candidates: list[_Candidate]) -> set[Region]:
+    """The candidates that must stay, because without them the page would have almost no content."""
+    left = _left(page, candidates)
     mains = [region for region in page.regions if region.kind in (Kind.MAIN, Kind.CONTENT)][:20]
     candidates = [
-        suspect
-        for suspect in suspects
-        if suspect.kind not in _SMALL and (not mains or any(main.holds(suspect.region) for main in mains))
+        candidate
+        for candidate in candidates
+        if candidate.kind not in _SMALL and (not mains or any(main.holds(candidate.region) for main in mains))
     ]
-    holders = [suspect for suspect in candidates if _outweighs(page, suspect, left)]
-    if not holders and not left.documents and _is_only_titles(page, suspects, left):
+    holders = [candidate for candidate in candidates if _outweighs(page, candidate, left)]
+    if not holders and not left.documents and _is_only_titles(page, candidates, left):
         holders = _last_resort(page, candidates, left)
     spared: set[Region] = set()
-    enclosing: _Suspect | None
+    enclosing: _Candidate | None
     for enclosing in holders:
         while enclosing and enclosing.region not in spared:
             spared.add(enclosing.region)
@@ -303,9 +303,9 @@ def _holding_the_content(page: Page, suspects: list[_Suspect]) -> set[Region]:
     return spared
 
 
-def _outweighs(page: Page, suspect: _Suspect, left: Size) -> bool:
-    kind, prose = suspect.kind, suspect.own_prose
-    if is_the_index(page, suspect.region, left):
+def _outweighs(page: Page, candidate: _Candidate, left: Size) -> bool:
+    kind, prose = candidate.kind, candidate.own_prose
+    if is_the_index(page, candidate.region, left):
         return kind not in (Kind.BANNER, Kind.RELATED) or left.characters < 40
     if kind is Kind.MENU or (left.documents and prose < 600):
         return False
@@ -318,20 +318,22 @@ def _outweighs(page: Page, suspect: _Suspect, left: Size) -> bool:
     return prose > max(100, left.characters)
 
 
-def _is_only_titles(page: Page, suspects: list[_Suspect], left: Size) -> bool:
+def _is_only_titles(page: Page, candidates: list[_Candidate], left: Size) -> bool:
     if left.prose > 100:
         return False
     headings = [region for region in page.regions if region.heading_level][:50]
-    kept = [region for region in headings if not any(suspect.region.holds(region) for suspect in suspects)]
+    kept = [region for region in headings if not any(candidate.region.holds(region) for candidate in candidates)]
     return left.prose <= sum(page.size(region).prose for region in kept)
 
 
-def _last_resort(page: Page, candidates: list[_Suspect], left: Size) -> list[_Suspect]:
-    """A page must not read as empty, or as a bare title, while a list or a sentence of its own is thrown away."""
-    menus = [suspect for suspect in candidates if suspect.kind in (Kind.MENU, Kind.SIDEBAR) and suspect.size.links]
-    lists = [suspect for suspect in menus if not site_links(page, suspect.region)]
+def _last_resort(page: Page, candidates: list[_Candidate], left: Size) -> list[_Candidate]:
+    """The regions to keep so that a page with a list or a sentence of its own never reads as empty or as a title."""
+    menus = [
+        candidate for candidate in candidates if candidate.kind in (Kind.MENU, Kind.SIDEBAR) and candidate.size.links
+    ]
+    lists = [candidate for candidate in menus if not site_links(page, candidate.region)]
     if lists and (not left.links or site_links(page, page.root) > 1):
         return lists
-    texts = [suspect for suspect in candidates if suspect.region.tag != "noscript" and suspect.own_prose]
-    texts = [suspect for suspect in texts if suspect.kind is not Kind.DIALOG] or texts
-    return [max(texts, key=lambda suspect: suspect.own_prose)] if texts and not left.characters else []
+    texts = [candidate for candidate in candidates if candidate.region.tag != "noscript" and candidate.own_prose]
+    texts = [candidate for candidate in texts if candidate.kind is not Kind.DIALOG] or texts
+    return [max(texts, key=lambda candidate: candidate.own_prose)] if texts and not left.characters else []

@@ -26,8 +26,8 @@ from ingestion.models import Context, Source
 from monitor.common.clients import redis_client
 from monitor.models.alerts import Channel
 
-# Not DROP SCHEMA: an outside database keeps its grants and extensions. A worker that is in the way takes some of these
-# locks in another order, and Postgres may then pick this side of the deadlock to end.
+# Tables are dropped one by one, so that an external database keeps its grants and extensions. A running worker may lock
+# them in another order, and Postgres may then end this transaction to break the deadlock.
 _CLEAR = """
 DO $$ DECLARE statement text; BEGIN LOOP BEGIN
     FOR statement IN
@@ -99,7 +99,7 @@ def _refuse_if_newer(manifest: Manifest) -> None:
 
 
 def _holds_data() -> bool:
-    """Anything beyond what a first start creates."""
+    """Whether the database has anything beyond what a first start creates."""
     tables = set(connection.introspection.table_names())
     if tables - {*connection.introspection.django_table_names(), MigrationRecorder.Migration._meta.db_table}:
         return True
@@ -108,7 +108,7 @@ def _holds_data() -> bool:
 
 
 def _forget_the_former_data() -> None:
-    """The planner's statistics, and the schedules and locks in Redis."""
+    """Refresh the planner's statistics, and clear the schedules and locks that Redis holds for the replaced data."""
     with connection.cursor() as cursor:
         cursor.execute("ANALYZE")
     with suppress(RedisError):  # they also expire by themselves
