@@ -13,7 +13,7 @@ from monitor.common.commands import UseCaseCommand
 from monitor.net.errors import InvalidUrlError
 from monitor.net.urls import normalise_url
 from monitor.research.captures import captures_in
-from monitor.research.service import zone_of
+from monitor.sources.monitoring import zone_of
 
 
 class Command(UseCaseCommand):
