@@ -20,7 +20,7 @@ def gettext_noop(message: str) -> str:
     return message
 
 
-KIND_LABELS = {
+KIND_LABELS: dict[str, str] = {
     Kind.ADDED: gettext_noop("incluído"),
     Kind.MODIFIED: gettext_noop("alterado"),
     Kind.REVOKED: gettext_noop("revogado"),
