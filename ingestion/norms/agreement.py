@@ -23,7 +23,7 @@ class Verdict(StrEnum):
     AGREES = "AGREES"
     DIFFERS = "DIFFERS"  # the text has changed, or credits this act, and is not what the act says
     BEHIND = "BEHIND"  # the publisher has not caught up
-    OVERTAKEN = "OVERTAKEN"  # the text credits a later act
+    OVERTAKEN = "OVERTAKEN"  # the text credits a later act, or has struck what this one did
     UNCHECKABLE = "UNCHECKABLE"  # an OTHER, of which the text shows no note
 
 
@@ -40,13 +40,12 @@ def check(
     """`act` made the amendment, and `before` is the law as held before it. Each helps to tell DIFFERS from BEHIND."""
     rows = _rows(amendment, law)
     found = _wording(rows)
-    notes = [note for each in rows if each.in_force for note in notes_in(each.text)]
-    credits = [norm for note in notes if (name := amending_act(note)) and (norm := parse_norm(name))]
+    credits = _credits([each for each in rows if each.in_force])
     latest = max(reversed(credits), key=lambda norm: norm.year or 0, default=None)
     is_credited = act is not None and any(norm[:2] == act[:2] for norm in credits)
     if _agrees(amendment, law, rows, is_credited):
         verdict = Verdict.AGREES
-    elif act and any(_is_later(norm, act) for norm in credits):
+    elif act and _is_overtaken(amendment, rows, act, credits):
         verdict = Verdict.OVERTAKEN
     elif amendment.kind is AmendmentKind.OTHER:
         verdict = Verdict.UNCHECKABLE
@@ -55,6 +54,20 @@ def check(
     else:
         verdict = Verdict.BEHIND
     return Agreement(verdict, amendment.text, found, latest)
+
+
+def _credits(rows: Sequence[Provision]) -> list[Norm]:
+    notes = [note for each in rows for note in notes_in(each.text)]
+    return [norm for note in notes if (name := amending_act(note)) and (norm := parse_norm(name))]
+
+
+def _is_overtaken(amendment: Amendment, rows: Sequence[Provision], act: Norm, credits: Sequence[Norm]) -> bool:
+    """The text in force credits a later act, or a later act revoked it, or the act's own wording is there, struck."""
+    if any(_is_later(norm, act) for norm in (credits if _wording(rows) else _credits(rows))):
+        return True
+    wording = wording_key(amendment.text)
+    struck = [each for each in rows if not each.in_force and wording_key(each.text) == wording]
+    return amendment.kind is AmendmentKind.WORDED and any(norm[:2] == act[:2] for norm in _credits(struck))
 
 
 def _rows(amendment: Amendment, law: Sequence[Provision]) -> list[Provision]:

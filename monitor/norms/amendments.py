@@ -41,7 +41,9 @@ def store(step: Step, rows: Mapping[str, Norm]) -> Stored:
                 position,
                 read.text,
             )
-            row.runs_on, row.is_provisional, row.in_force = read.runs_on, read.is_provisional, read.in_force
+            row.runs_on, row.is_provisional = read.runs_on, read.is_provisional
+        if not step.is_from_gazette:  # a gazette never strikes what it has published
+            row.in_force = read.in_force
         # Only the gazette is sure of the day of publication, which most dates of effect count from.
         if not has_siblings or (read.effective_on and (step.is_from_gazette or not row.effective_on)):
             row.effective_on = read.effective_on
@@ -73,16 +75,24 @@ def _subject(row: Amendment) -> str:
 
 
 def _take_match(candidates: list[Amendment], read: norms.Amendment, step: Step) -> Amendment | None:
-    """A wording that the source has just corrected takes a new row, since people must hear of it."""
+    """Choose among the act's rows for that place. Another source may have typed the wording differently."""
     wording = wording_key(read.text)
-    found = next((row for row in candidates if wording_key(row.text) == wording), None)
-    if found is None:
-        is_corrected = read in step.new_amendments
-        others = (row for row in candidates if not (is_corrected and row.act_id == step.document.pk))
-        found = next((row for row in others if not row.withdrawn), None)
-    if found:
+    standing = [row for row in candidates if not row.withdrawn]
+    same = [row for row in candidates if wording_key(row.text) == wording]
+    found = next((row for row in same if not row.withdrawn), None)
+    if found is None and standing and _corrects(step, read, standing[0]):
+        # People must hear of the new wording, so it takes another row, and the old one is withdrawn.
+        if read.kind is not norms.AmendmentKind.OTHER:
+            Amendment.objects.filter(pk=standing[0].pk).update(act=step.document)
+        standing = []
+    if found := found or next(iter(standing + same), None):
         candidates.remove(found)
     return found
+
+
+def _corrects(step: Step, read: norms.Amendment, row: Amendment) -> bool:
+    is_revision = step.change is not None and (step.change.kind != Change.Kind.NEW or row.act_id == step.document.pk)
+    return is_revision and read in step.new_amendments
 
 
 def _withdraw_others(step: Step, kept: Sequence[int]) -> None:

@@ -145,7 +145,8 @@ def _judge(amendments: Sequence[Amendment], history: _History) -> Iterator[tuple
             # The page may show what another act did there, and name no act.
             others = [act_order(values[one.act_norm_id]) for one in shown[each.address.article] if _replaces(one, each)]
             is_credited = agreement.credited is not None and agreement.credited[:2] == act[:2]
-            if history.latest.is_revoked or not each.in_force or any(other > act_order(act) for other in others):
+            is_void = not each.in_force or each.act_norm.stated_status == Norm.Status.LAPSED
+            if history.latest.is_revoked or is_void or any(other > act_order(act) for other in others):
                 state = AmendmentState.OVERTAKEN
             elif state == AmendmentState.DIVERGENT and others and not is_credited:
                 state = AmendmentState.ANNOUNCED

@@ -101,7 +101,7 @@ def add_outdated() -> None:
 
 def unread_candidates(amended: Collection[norms.Norm]) -> QuerySet[PendingAnalysis]:
     """The documents never yet read that may be one of these norms: all of a small backlog, or else the likely ones."""
-    is_read = DocumentNorm.objects.filter(document=OuterRef("document")).exclude(edition="")
+    is_read = DocumentNorm.objects.filter(document=OuterRef("document")).exclude(snapshot=None)
     unread = PendingAnalysis.objects.filter(~Exists(is_read), change=None)
     if unread[: SMALL_BACKLOG + 1].count() <= SMALL_BACKLOG:
         return unread

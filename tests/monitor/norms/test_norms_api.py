@@ -5,7 +5,7 @@ from tests.support.api import API, api_as, registered
 from tests.support.norm_pass import LAW_URN, act, analysed, law, run_pass, wording
 from tests.support.pages import paragraphs
 
-POLICY = paragraphs("1. Seguimos o art. 2º da Lei nº 7.001/2010.", "2. Seguimos o art. 3º da Lei dos Prazos.")
+POLICY = paragraphs("Art. 1º Seguimos o art. 2º da Lei nº 7.001/2010.", "Art. 2º Seguimos o art. 3º da Lei dos Prazos.")
 
 
 @pytest.fixture
@@ -48,7 +48,7 @@ def test_documents_amendments_and_citations(viewer, ids):
     assert results(viewer, "amendments/", document=ids["act"]) == results(viewer, "amendments/", document=0) == []
 
     citing = results(viewer, "citations/", document=ids["law"], article=2)
-    assert (ids["policy"], "1") in [(each["document"], each["path"]) for each in citing]
+    assert (ids["policy"], "Art. 1º") in [(each["document"], each["path"]) for each in citing]
     assert results(viewer, "citations/", document=ids["law"], article=3) == []
 
 

@@ -1,25 +1,26 @@
 from collections import Counter
 
+import pytest
+
+from tests.support.stack import Stack
 from tests.support.waiting import wait_until
 
-DOCX = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
+LAW, ACT = "planalto/lgpd_2020-06-30.htm", "office/LEI-13853-2019-07-08-CP-S01.docx"
 
 
-def test_lei_13853_is_found_in_the_lgpd(stack, origin, shared):
-    """The act arrives last here. `test_the_order_does_not_matter` has both orders."""
-    context = stack.api.post("contexts/", name="Normas de ponta a ponta").json()["id"]
-    for url in _served(origin, shared):
-        connection = stack.api.post("connections/", url=url, context=context, max_depth=0).json()["id"]
-        wait_until(
-            lambda pk=connection: any(each["norm"] for each in stack.api.results("documents/", connection=pk)), 90
-        )
+@pytest.mark.parametrize("files", [(LAW, ACT), (ACT, LAW)], ids=["law first", "act first"])
+def test_lei_13853_is_found_in_the_lgpd(origin, shared, files):
+    with Stack() as stack:  # a norm is one across sources, so each order needs a database of its own
+        context = stack.api.post("contexts/", name="Normas").json()["id"]
+        for name in files:
+            kind = "text/html" if name == LAW else "application/octet-stream"
+            url = origin.serve(f"/{name}", (shared / "corpus" / name).read_bytes(), content_type=kind)
+            pk = stack.api.post("connections/", url=url, context=context, max_depth=0).json()["id"]
+            wait_until(lambda pk=pk: any(each["norm"] for each in stack.api.results("documents/", connection=pk)), 90)
+        [law] = stack.api.results("norms/", urn="LGPD")[0]["documents"]
+        amendments = stack.api.results("amendments/", document=law)
 
-    states = Counter(each["state"] for each in stack.api.results("amendments/", urn="LGPD"))
-    assert states["CONSOLIDATED"] >= 110
-    assert not states["DIVERGENT"]
-
-
-def _served(origin, shared):
-    law = (shared / "corpus/planalto/lgpd_2020-06-30.htm").read_bytes()
-    act = (shared / "corpus/office/LEI-13853-2019-07-08-CP-S01.docx").read_bytes()
-    return [origin.serve("/lgpd.htm", law, content_type="text/html"), origin.serve("/ato.docx", act, content_type=DOCX)]
+    assert Counter(each["state"] for each in amendments)["CONSOLIDATED"] >= 110
+    # Medida Provisória 959 of 2020 put off the date that this item gives.
+    others = [(each["target"], each["state"]) for each in amendments if each["state"] != "CONSOLIDATED"]
+    assert others == [("Art. 65, II", "OVERTAKEN")]

@@ -163,6 +163,29 @@ def test_a_corrected_act_tells_only_of_the_correction(source, told):
     assert [each.text for each in Amendment.objects.all()] == [wording(1, 20), wording(2, 25)]
 
 
+@pytest.mark.parametrize("corrected", ["portal", "dou"])
+def test_a_correction_in_either_source_replaces_the_wording(source, told, corrected):
+    for key in ("portal", "dou"):
+        analysed(source, key, act({2: 20}))
+    correction = analysed(source, corrected, act({2: 25}))
+    assert told[1:] == [(correction.pk, ["Art. 2º"])]
+    assert Amendment.objects.get().text == wording(2, 25)
+
+
+@pytest.mark.parametrize(
+    "article",
+    [
+        f"<s>{wording(3, 20)}</s> (Revogado pela Lei nº 9.500, de 2027)",
+        f"<s>{wording(3, 20)} (Redação dada pela Lei nº 9.001, de 2026)</s></p><p>{wording(3, 10)}",
+    ],
+)
+def test_a_wording_since_struck_is_overtaken(source, article):
+    analysed(source, "lei", law((10, 10, 15)))
+    analysed(source, "ato", act({3: 20}))
+    analysed(source, "lei", law((10, 10), article))
+    assert states() == {("9001", "Art. 3º"): "OVERTAKEN"}
+
+
 def test_a_pending_act_is_announced_once_and_a_rejected_one_is_forgotten(source, told):
     curator = user_as("curator")
     arrival = analysed(source, "ato", act({2: 20}), hold=True)
