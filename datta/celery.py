@@ -20,6 +20,7 @@ app.conf.update(
         "monitor.ingest": {"queue": "ingest"},
         "monitor.tidy": {"queue": "ingest"},
         "search.*": {"queue": "ingest"},
+        "norms.*": {"queue": "ingest"},
         "alerts.*": {"queue": "deliver"},
     },
     task_ignore_result=True,

@@ -7,6 +7,7 @@ from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import QuerySet
+from django.dispatch import Signal
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -15,6 +16,8 @@ from ingestion.db.lock_retries import atomic_with_retries
 from ingestion.db.rows import update_rows
 from ingestion.models import Change, Note
 from ingestion.versions.recording import History, Writes, histories
+
+changes_decided = Signal()  # sent with `changes`, in the transaction that approves or rejects them
 
 # Acts on all the changes that it can, in one transaction, and says how many they were.
 Decision = Callable[[Collection[Change], User], int]
@@ -135,6 +138,7 @@ def _save_decided(changes: Sequence[Change], actor: User, action: str, **details
         if change.reviewed_at is None:
             change.reviewed_by, change.reviewed_at = actor, now
     update_rows(changes, [*_DECIDED, *_REVIEWED])
+    changes_decided.send(Change, changes=changes)
     return _audit(changes, actor, action, **details)
 
 

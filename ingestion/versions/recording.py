@@ -17,6 +17,7 @@ from ingestion.versions.clock_repair import database_time, rewind
 from ingestion.versions.rejected_wording import mark_rejected_wording
 from ingestion.versions.snapshots import fingerprint_of, reading_of, save_snapshots
 
+changes_recorded = Signal()  # sent with `changes`, in the transaction that stores them, applied or not
 changes_applied = Signal()  # sent with `changes`, in the transaction that puts them in force
 
 
@@ -196,6 +197,8 @@ class Writes:
         insert_rows(self.new_changes)
         insert_rows(self.told)
         update_rows(self.documents, ["title", "url", "verified_at", "indexed"])
+        if self.new_changes:
+            changes_recorded.send(Change, changes=self.new_changes)
         if self.applied:
             changes_applied.send(Change, changes=self.applied)
 

@@ -13,11 +13,13 @@ class NormsConfig(AppConfig):
         self.models_module = import_module("monitor.models.norms")
 
     def ready(self) -> None:
-        from ingestion.versions.recording import changes_applied
+        from ingestion.versions.decisions import changes_decided
+        from ingestion.versions.recording import changes_recorded
         from monitor.engine.queue.waking import ticked
         from monitor.engine.runs.closing import runs_closed
         from monitor.norms import queue, worker
 
-        changes_applied.connect(queue.add_recorded)
+        changes_recorded.connect(queue.add_recorded)
+        changes_decided.connect(queue.add_decided)
         runs_closed.connect(worker.on_runs_closed)
         ticked.connect(worker.on_tick)

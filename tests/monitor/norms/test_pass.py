@@ -198,6 +198,16 @@ def test_a_pending_act_is_announced_once_and_a_rejected_one_is_forgotten(source,
     assert (Amendment.objects.count(), told) == (1, [(arrival.pk, ["Art. 2º"])])
 
 
+def test_a_doubted_page_counts_only_once_approved(source, told):
+    arrival = analysed(source, "ato", act({2: 20}), hold=True, doubt="Parece outra página")
+    queue.add_outdated()
+    run_pass()
+    assert not Amendment.objects.exists()
+    approve(arrival, user_as("curator"))
+    run_pass()
+    assert told == [(arrival.pk, ["Art. 2º"])]
+
+
 def test_an_unsure_act_links_nothing_until_a_curator_says_what_it_is(source, told):
     arrival = analysed(source, "ato", act({2: 20}, enacted="Faço saber que sanciono a seguinte Lei:"))
     assert (arrival.document.identity.state, Amendment.objects.count(), Citation.objects.count()) == ("UNSURE", 0, 0)
