@@ -18,14 +18,19 @@ class AlertsConfig(AppConfig):
 
         from ingestion.versions.recording import changes_applied
         from monitor.alerts import clock, waking
+        from monitor.alerts.norms import awaiting
         from monitor.alerts.routing import router
         from monitor.alerts.service import accounts
         from monitor.engine.queue.waking import ticked
         from monitor.engine.runs.clock import clock_went_back
         from monitor.engine.runs.closing import runs_closed
+        from monitor.norms import signals
 
         changes_applied.connect(router.route_approved)
         post_save.connect(accounts.on_user_saved, User)
         clock_went_back.connect(clock.resume)
         runs_closed.connect(waking.call)
         ticked.connect(waking.call_if_needed)
+        signals.changes_handled.connect(waking.call)
+        for finding in (signals.amendments_announced, signals.amendments_compared, signals.bills_announced):
+            finding.connect(awaiting.on_finding)

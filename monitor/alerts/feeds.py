@@ -14,6 +14,7 @@ from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_safe
 
 from monitor.accounts.roles import VIEW
+from monitor.alerts.norms.reasons import Reasons
 from monitor.alerts.routing import reach
 from monitor.alerts.wording import notices
 from monitor.models.alerts import Delivery, Incident, Subscription
@@ -27,14 +28,20 @@ _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 Entry = tuple[datetime, str, notices.Section]
 
 
-@require_safe
-@cache_control(private=True, max_age=60)
-def feed(request: HttpRequest, pk: int, token: str) -> HttpResponse:
+def subscription_behind(pk: int, token: str) -> Subscription:
+    """Raises Http404 unless the address is in force."""
     subscription = Subscription.objects.active().filter(pk=pk).first()
     if not (subscription and subscription.feed_url and constant_time_compare(token, subscription.feed_token)):
         raise Http404
     if not (subscription.feed_issued_by or subscription.owner).has_perm(VIEW):
         raise Http404
+    return subscription
+
+
+@require_safe
+@cache_control(private=True, max_age=60)
+def feed(request: HttpRequest, pk: int, token: str) -> HttpResponse:
+    subscription = subscription_behind(pk, token)
     page = notices.absolute_url("admin:alerts_subscription_change", pk)
     atom = Atom1Feed(_xml(f"DATTA · {subscription}"), page, "", author_name="DATTA", feed_url=subscription.feed_url)
     entries = sorted([*_changes(subscription), *_incidents(subscription)], key=lambda entry: entry[0], reverse=True)
@@ -48,10 +55,9 @@ def feed(request: HttpRequest, pk: int, token: str) -> HttpResponse:
 def _changes(subscription: Subscription) -> Iterator[Entry]:
     entries = subscription.entries.select_related("change__document__source").order_by("-change")
     for position, entry in enumerate(entries.defer("change__provisions", "change__links")[:MOST_CHANGES]):
-        section = notices.change_section(
-            entry.change, entry.matches, EXCERPTS if position < CHANGES_WITH_WORDING else 0
-        )
-        section.title = f"{section.title}: {entry.change.as_told.summary}"
+        most = EXCERPTS if position < CHANGES_WITH_WORDING else 0
+        section = notices.change_section(entry.change, entry.matches, most, Reasons.read(entry.reasons))
+        section.title = f"{section.title}: {section.lines[0]}"
         yield entry.change.detected_at, "", section
 
 

@@ -2,6 +2,7 @@ from django.urls import URLPattern, URLResolver, path
 
 from monitor.alerts import feeds
 from monitor.alerts.api import views
+from monitor.alerts.norms.calendar_feed import calendar_feed
 from monitor.api.base import routes
 
 urlpatterns: list[URLPattern | URLResolver] = [
@@ -14,4 +15,5 @@ urlpatterns: list[URLPattern | URLResolver] = [
         }
     ),
     path("feeds/<int:pk>/<slug:token>.atom", feeds.feed, name="alerts-feed"),
+    path("feeds/<int:pk>/<slug:token>.ics", calendar_feed, name="alerts-calendar"),
 ]

@@ -8,6 +8,7 @@ from monitor.alerts.sending.retries import DUE, pending
 from monitor.common.clients import redis_client
 from monitor.engine.queue.waking import wake
 from monitor.models import Detection, Run
+from monitor.models.alerts import NormFollowUp
 
 TASK = "alerts.work"
 SWEPT_KEY = "datta:alerts:swept"
@@ -26,6 +27,6 @@ def call(**_: Any) -> None:
 
 
 def call_if_needed(**_: Any) -> None:
-    backlogs = (pending().filter(DUE), unassessed(), unrouted())
+    backlogs = (pending().filter(DUE), unassessed(), unrouted(), NormFollowUp.objects.due())
     if not redis_client().exists(SWEPT_KEY) or any(rows.exists() for rows in backlogs):
         call()

@@ -11,6 +11,9 @@ from redis import RedisError
 from monitor.alerts.incidents.channels import review_channels
 from monitor.alerts.incidents.runs import assess_closed_runs
 from monitor.alerts.incidents.sweeps import sweep
+from monitor.alerts.norms.incidents import review_norm_incidents
+from monitor.alerts.norms.reminders import remind_of_dates
+from monitor.alerts.routing.follow_ups import route_follow_ups
 from monitor.alerts.routing.router import route_closed_runs, route_settled_pages
 from monitor.alerts.sending.sender import Sender
 from monitor.alerts.service.feed_addresses import review_revoked_feeds
@@ -66,8 +69,10 @@ def _steps(keep_lock: Callable[[], object]) -> list[Callable[[], bool | None]]:
         is_sweep_due = redis_client().set(SWEPT_KEY, 1, nx=True, ex=SWEEP_SECONDS)
     except RedisError:
         return []
-    sweeps = [sweep, review_channels, review_revoked_feeds] if is_sweep_due else []
-    return [route_closed_runs, route_settled_pages, assess_closed_runs, *sweeps]
+    sweeps = (
+        [sweep, review_channels, review_revoked_feeds, review_norm_incidents, remind_of_dates] if is_sweep_due else []
+    )
+    return [route_closed_runs, route_follow_ups, route_settled_pages, assess_closed_runs, *sweeps]
 
 
 def _isolated(step: Callable[[], bool | None]) -> bool:

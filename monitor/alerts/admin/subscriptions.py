@@ -1,3 +1,4 @@
+from contextlib import suppress
 from typing import Any
 
 from django import forms
@@ -19,6 +20,8 @@ from monitor.alerts.admin.buttons import WithButtons
 from monitor.alerts.service import subscriptions
 from monitor.alerts.service.problems import RELATED, Problems
 from monitor.models.alerts import Channel, Subscription
+from monitor.models.norms import Norm
+from monitor.norms.service import norm_named, parse
 from monitor.ui.base import user_of
 from monitor.ui.edits import SharedForm, SharedFormAdmin
 from monitor.ui.templatetags.screens import badge
@@ -45,6 +48,25 @@ class AddressesField(TermsField):
         return [address for line in super().clean(value) for address in split_addresses(line)]
 
 
+class NormField(forms.CharField):
+    """A norm as people type it. The page may be opened with its id."""
+
+    def clean(self, value: Any) -> Norm | None:
+        typed = super().clean(value)
+        return norm_named(typed) if typed else None
+
+    @staticmethod
+    def spelling_of(initial: object) -> str:
+        """Its name, or its URN where the name would be read as another norm."""
+        text = str(initial or "")
+        if not (text.isdecimal() and (norm := Norm.objects.filter(pk=int(text[:18])).first())):
+            return text
+        with suppress(ValidationError):
+            if parse(norm.name).key == norm.key:
+                return norm.name
+        return norm.urn
+
+
 class SubscriptionForm(SharedForm, forms.ModelForm):  # type: ignore[type-arg]
     """One list offers the user's own e-mail, the feed and each shared channel."""
 
@@ -52,6 +74,12 @@ class SubscriptionForm(SharedForm, forms.ModelForm):  # type: ignore[type-arg]
     by_line = ("keywords",)
 
     receive = forms.ChoiceField(label=_("Receber por"), widget=UnfoldAdminSelectWidget)
+    norm = NormField(
+        label=_("Norma"),
+        required=False,
+        widget=UnfoldAdminTextInputWidget,
+        help_text=_("Ex.: LGPD; Lei 8.078/1990; uma URN. Avisa dos atos que a alteram, em qualquer fonte."),
+    )
     articles = AddressesField(
         "; ",
         label=_("Artigos e itens"),
@@ -74,11 +102,15 @@ class SubscriptionForm(SharedForm, forms.ModelForm):  # type: ignore[type-arg]
             "frequency",
             "changes",
             "minor",
+            "bills",
+            "impact",
+            "reminders",
             "incidents",
             "enabled",
             "context",
             "connection",
             "document",
+            "norm",
             "articles",
             "keywords",
         ]
@@ -95,6 +127,7 @@ class SubscriptionForm(SharedForm, forms.ModelForm):  # type: ignore[type-arg]
             choices += [(str(channel.pk), f"{_('Canal')}: {channel}") for channel in channels]
         self.fields["receive"].choices = choices  # type: ignore[attr-defined]
         self.initial.setdefault("receive", self.instance.channel_id or self.instance.via)
+        self.initial["norm"] = NormField.spelling_of(self.initial.get("norm"))
         self.bind_edits(data)
 
     def clean(self) -> dict[str, Any] | None:
@@ -118,14 +151,29 @@ class SubscriptionForm(SharedForm, forms.ModelForm):  # type: ignore[type-arg]
 
 @admin.register(Subscription)
 class SubscriptionAdmin(WithButtons, SharedFormAdmin):  # type: ignore[misc]
-    """The add page is filled in by its query string: `?connection=`, `?document=`, `?articles=`, `?keywords=`."""
+    """Its query string fills in the add page: `?connection=`, `?document=`, `?norm=`, `?articles=`, `?keywords=`."""
 
     form = SubscriptionForm
     fieldsets = [
-        (None, {"fields": ["receive", "frequency", "changes", "minor", "incidents", "enabled"]}),
+        (
+            None,
+            {
+                "fields": [
+                    "receive",
+                    "frequency",
+                    "changes",
+                    "minor",
+                    "bills",
+                    "impact",
+                    "reminders",
+                    "incidents",
+                    "enabled",
+                ]
+            },
+        ),
         (
             _("Filtros (em branco, tudo)"),
-            {"fields": ["context", "connection", "document", "articles", "keywords"]},
+            {"fields": ["context", "connection", "document", "norm", "articles", "keywords"]},
         ),
     ]
     autocomplete_fields = ["context", "connection", "document"]

@@ -7,6 +7,8 @@ from rest_framework import serializers
 
 from monitor.alerts.service.problems import Code, Problem, Problems
 from monitor.models.alerts import Channel, Delivery, Incident, Subscription
+from monitor.models.norms import Norm
+from monitor.norms.service import norm_named
 
 
 class ChannelSerializer(serializers.ModelSerializer[Channel]):
@@ -34,20 +36,35 @@ class ProblemSerializer(serializers.Serializer[Problem]):
     message = serializers.CharField()
 
 
+class NormField(serializers.CharField):
+    def run_validation(self, data: Any = serializers.empty) -> Any:
+        typed = super().run_validation(data)
+        return norm_named(typed) if typed else None
+
+    def to_representation(self, value: Any) -> str:
+        norm: Norm = value
+        return norm.urn
+
+
 class SubscriptionSerializer(serializers.ModelSerializer[Subscription]):
     """Sem filtros, recebe todas as mudanças e incidentes, a cada sync."""
 
     owner = serializers.CharField(source="owner.username", read_only=True)
+    norm = NormField(
+        required=False, allow_null=True, allow_blank=True, help_text="A URN, ou um nome como LGPD ou Lei 8.078/1990."
+    )
     articles = serializers.ListField(child=serializers.CharField(), required=False, max_length=1000)
     keywords = serializers.ListField(child=serializers.CharField(), required=False, max_length=1000)
     feed_url = serializers.CharField(read_only=True)
+    calendar_url = serializers.CharField(read_only=True)
     problems = serializers.SerializerMethodField(help_text="O que a impede de avisar. Vazio quando está tudo certo.")
 
     class Meta:
         model = Subscription
         fields = [
-            *("id", "owner", "via", "channel", "context", "connection", "document", "articles", "keywords"),
-            *("frequency", "changes", "minor", "incidents", "enabled", "feed_url", "problems", "created_at"),
+            *("id", "owner", "via", "channel", "context", "connection", "document", "norm", "articles", "keywords"),
+            *("frequency", "changes", "minor", "bills", "impact", "reminders", "incidents", "enabled"),
+            *("feed_url", "calendar_url", "problems", "created_at"),
         ]
 
     @extend_schema_field(ProblemSerializer(many=True))

@@ -41,7 +41,7 @@ class IncidentBatch:
         incident = self.open.setdefault(trouble.topic, trouble)
         if incident is trouble:
             logger.warning("Incident opened: %s", trouble.title, extra={"source": trouble.connection_id})
-            if trouble.kind != Incident.Kind.UNSTABLE:
+            if trouble.kind not in (Incident.Kind.UNSTABLE, Incident.Kind.DIVERGENT):
                 trouble.remind_at = _next_reminder(trouble, self.now)
             if tell:
                 self._notices.append((trouble, Delivery.Kind.OPENED))

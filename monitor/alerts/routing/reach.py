@@ -2,15 +2,19 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from django.conf import settings
+from django.contrib.auth.backends import ModelBackend
 from django.contrib.auth.models import User
 from django.utils.translation import gettext as _
 
+from monitor.accounts.roles import MANAGE
 from monitor.alerts.routing.matching import ChangedText
 from monitor.models import Connection
 from monitor.models.alerts import Channel, Delivery, Incident, Subscription
+from monitor.models.norms import DocumentNorm
 
 
 @dataclass(frozen=True)
@@ -75,12 +79,16 @@ def concerns(subscription: Subscription, incident: Incident) -> bool:
         return False
     if incident.kind == Incident.Kind.UNSTABLE:  # this incident is sent instead of the page's change alerts
         follows = subscription.changes and subscription.document_id in (None, incident.state["document"])
+        if follows and subscription.norm_id:
+            follows = DocumentNorm.objects.filter(pk=incident.state["document"], norm=subscription.norm_id).exists()
         return follows and (not incident.change or ChangedText(incident.change).matches(subscription)[0])
     if incident.kind == Incident.Kind.FEED_REVOKED and incident.state["subscription"] == subscription.pk:
         return True
     if incident.kind in (Incident.Kind.CHANNEL_FAILING, Incident.Kind.FEED_REVOKED):
-        narrowed = subscription.connection_id or subscription.context_id or subscription.document_id
-        return subscription.incidents and subscription.channel_id is not None and not narrowed
+        return subscription.incidents and subscription.channel_id is not None and not subscription.is_narrowed
+    if incident.kind == Incident.Kind.DIVERGENT:  # it is for curators, who set up the shared channels
+        is_in_scope = not subscription.is_narrowed or subscription.connection_id in incident.state["sources"]
+        return subscription.incidents and subscription.channel_id is not None and is_in_scope
     return subscription.incidents
 
 
@@ -96,8 +104,15 @@ class Audience:
         everyone = _recipients(each for each in self.subscriptions if concerns(each, incident))
         if incident.kind != Incident.Kind.UNSTABLE:
             everyone += self.admins
+        if incident.kind == Incident.Kind.DIVERGENT:
+            everyone += self._curators
         failing = incident.state.get("lanes", ())  # a failing channel is not sent its own incident
         return [recipient for recipient in dict.fromkeys(everyone) if recipient.lane not in failing]
+
+    @cached_property
+    def _curators(self) -> list[Recipient]:
+        curators = ModelBackend().with_perm(MANAGE) if settings.DATTA_EMAIL_URL else ()
+        return [recipient for curator in curators for recipient in of_user(curator)]
 
 
 def nobody_is_told() -> str:

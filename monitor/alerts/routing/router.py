@@ -1,7 +1,7 @@
 """Turning the detections of closed runs into deliveries, exactly once."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
@@ -13,6 +13,9 @@ from ingestion.models import Change
 from monitor.alerts import waking
 from monitor.alerts.incidents import unstable
 from monitor.alerts.incidents.batch import incident_batch
+from monitor.alerts.norms import awaiting
+from monitor.alerts.norms.news import NormNews
+from monitor.alerts.norms.reasons import DIRECT, NONE, Reasons
 from monitor.alerts.routing import reach
 from monitor.alerts.routing.matching import NEWS, ChangedText, Matches, is_news, union
 from monitor.alerts.routing.minor import ChangedAside
@@ -29,6 +32,23 @@ class Interest(NamedTuple):
     run_id: int
     change_id: int
     matches: Matches
+    reasons: Reasons = DIRECT
+
+
+class Item(NamedTuple):
+    """What one reader is told of one change."""
+
+    matches: Matches
+    reasons: Reasons
+
+    def joined(self, interest: Interest) -> "Item":
+        return Item(union(self.matches, interest.matches), self.reasons.joined(interest.reasons))
+
+    def stored(self) -> dict[str, Any]:
+        return {"matches": None if self.matches is None else sorted(self.matches), "reasons": self.reasons.stored()}
+
+
+NOTHING = Item(set(), NONE)
 
 
 class MessageKey(NamedTuple):
@@ -41,21 +61,24 @@ class MessageKey(NamedTuple):
 
 def route_closed_runs() -> bool:
     """Route one batch, and say whether there may be more."""
-    run_ids = list(waking.unrouted().order_by("run_id").values_list("run_id", flat=True).distinct()[:RUNS_PER_BATCH])
+    ready = awaiting.without_awaited(waking.unrouted())
+    run_ids = list(ready.order_by("run_id").values_list("run_id", flat=True).distinct()[:RUNS_PER_BATCH])
     if not run_ids:
         return False
-    detections = _load(waking.unrouted().filter(run__in=run_ids))
+    detections = load_detections(waking.unrouted().filter(run__in=run_ids))
     news = [detection for detection in detections if is_news(detection.change)]
     doubted = [detection.pk for detection in detections if not is_news(detection.change)]
+    unread = awaiting.unread_among(news)
     # Matching a gazette takes a while, so it is done before the transaction.
-    interests = _interests(news)
+    interests = find_interests(news)
     with incident_batch() as batch:
         ours = Detection.objects.filter(pk__in=[detection.pk for detection in detections], routed=False)
         if ours.update(routed=True) != len(detections) or Change.objects.filter(NEWS, pk__in=doubted).exists():
             transaction.set_rollback(True)  # another worker, or a curator, got there first
             return True
+        awaiting.follow_up(unread)
         flips, overdue = unstable.find_flips(batch, news)
-        _create_deliveries(_interests_in(overdue) + [each for each in interests if each.change_id not in flips])
+        create_deliveries(_interests_in(overdue) + [each for each in interests if each.change_id not in flips])
     return len(run_ids) == RUNS_PER_BATCH
 
 
@@ -70,7 +93,7 @@ def route_settled_pages() -> None:
     """Alert on the current text of each page that has stopped flipping between two texts."""
     if unstable.settled(timezone.now()):
         with incident_batch() as batch:
-            _create_deliveries(_interests_in(unstable.settle(batch)))
+            create_deliveries(_interests_in(unstable.settle(batch)))
 
 
 def digest_time(frequency: str, now: datetime) -> datetime:
@@ -81,18 +104,22 @@ def digest_time(frequency: str, now: datetime) -> datetime:
     return moment
 
 
-def _load(detections: QuerySet[Detection]) -> list[Detection]:
+def load_detections(detections: QuerySet[Detection]) -> list[Detection]:
     whole = detections.select_related("run__connection", "change__document")
     return list(whole.defer("change__provisions", "change__links", "run__state").order_by("pk"))
 
 
 def _interests_in(changes: Sequence[int]) -> list[Interest]:
-    return _interests(_load(Detection.objects.filter(pk__in=changes))) if changes else []
+    return find_interests(load_detections(Detection.objects.filter(pk__in=changes))) if changes else []
 
 
-def _interests(detections: Sequence[Detection]) -> list[Interest]:
+def find_interests(detections: Sequence[Detection]) -> list[Interest]:
     by_source: defaultdict[int | None, list[Subscription]] = defaultdict(list)
-    for subscription in reach.subscriptions():
+    subscriptions = reach.subscriptions()
+    if not subscriptions:
+        return []
+    norm_news = NormNews([detection.change for detection in detections], subscriptions)
+    for subscription in subscriptions:
         if subscription.changes or subscription.minor:
             by_source[subscription.connection_id].append(subscription)
     interests = []
@@ -100,49 +127,60 @@ def _interests(detections: Sequence[Detection]) -> list[Interest]:
         change: Change = detection.change
         source, text, aside = detection.run.connection, ChangedText(change), ChangedAside(change)
         for subscription in by_source[None] + by_source[source.pk]:
-            if not reach.covers(subscription, source):
+            if not (reach.covers(subscription, source) and norm_news.is_of_its_norm(subscription, change)):
                 continue
             is_its_document = subscription.document_id in (None, change.document_id, change.document.part_of_id)
             follows = subscription.changes and not change.minor and is_its_document
             passes, matches = text.matches(subscription) if follows else (False, None)
             if passes or aside.interests(subscription):
                 interests.append(Interest(subscription, detection.run_id, change.pk, matches if passes else None))
+        for subscription, reasons in norm_news.followers(change):
+            interests.append(Interest(subscription, detection.run_id, change.pk, set(), reasons))
     return interests
 
 
-def _create_deliveries(interests: Sequence[Interest]) -> None:
-    messages = _changes_by_message(interests)
+def create_deliveries(interests: Sequence[Interest], already_told: Collection[tuple[str, int]] = ()) -> None:
+    """`already_told` holds the lanes, each with a change, to leave out."""
+    messages = _changes_by_message(interests, already_told)
     in_order = sorted(messages, key=lambda key: key.run_id or 0)
     deliveries = {key: _delivery(key) for key in in_order}
     Delivery.objects.bulk_create([delivery for delivery in deliveries.values() if delivery.pk is None])
     items = [
-        DeliveryItem(delivery=deliveries[key], change_id=change_id, matches=_stored(matches))
+        DeliveryItem(delivery=deliveries[key], change_id=change_id, **item.stored())
         for key, changes in messages.items()
-        for change_id, matches in changes.items()
+        for change_id, item in changes.items()
     ]
     DeliveryItem.objects.bulk_create(items, batch_size=2000, ignore_conflicts=True)
-    entries = [
-        FeedEntry(subscription=interest.subscription, change_id=interest.change_id, matches=_stored(interest.matches))
-        for interest in interests
-        if interest.subscription.feed_key
-    ]
-    FeedEntry.objects.bulk_create(entries, batch_size=2000, ignore_conflicts=True)
+    FeedEntry.objects.bulk_create(_feed_entries(interests), batch_size=2000, ignore_conflicts=True)
 
 
-def _changes_by_message(interests: Sequence[Interest]) -> Mapping[MessageKey, Mapping[int, Matches]]:
+def _feed_entries(interests: Iterable[Interest]) -> list[FeedEntry]:
+    items: dict[tuple[int, int], Item] = {}
+    for interest in interests:
+        if interest.subscription.feed_key:
+            key = interest.subscription.pk, interest.change_id
+            items[key] = items.get(key, NOTHING).joined(interest)
+    return [FeedEntry(subscription_id=pk, change_id=change, **item.stored()) for (pk, change), item in items.items()]
+
+
+def _changes_by_message(
+    interests: Sequence[Interest], already_told: Collection[tuple[str, int]]
+) -> Mapping[MessageKey, Mapping[int, Item]]:
     now = timezone.now()
     times = {
         str(frequency): digest_time(frequency, now)
         for frequency in (Subscription.Frequency.DAILY, Subscription.Frequency.WEEKLY)
     }
-    messages: defaultdict[MessageKey, dict[int, Matches]] = defaultdict(dict)
+    messages: defaultdict[MessageKey, dict[int, Item]] = defaultdict(dict)
     # Personal subscriptions go first: an address gets one message, and theirs must stay out of a channel's log.
     personal_first = sorted(interests, key=lambda interest: interest.subscription.channel_id is not None)
-    for subscription, run_id, change_id, matches in personal_first:
+    for interest in personal_first:
+        subscription, run_id, change_id = interest[:3]
         due_at = times.get(subscription.frequency)
         for recipient in reach.of_subscription(subscription):
-            changes = messages[MessageKey(recipient, None if due_at else run_id, due_at)]
-            changes[change_id] = union(changes.get(change_id, set()), matches)
+            if (recipient.lane, change_id) not in already_told:
+                changes = messages[MessageKey(recipient, None if due_at else run_id, due_at)]
+                changes[change_id] = changes.get(change_id, NOTHING).joined(interest)
     return messages
 
 
@@ -156,7 +194,3 @@ def _delivery(key: MessageKey) -> Delivery:
     )
     found = gathering.filter(channel=recipient.channel, user=recipient.user, next_attempt_at=due_at).first()
     return found or recipient.delivery(Delivery.Kind.DIGEST, next_attempt_at=due_at)
-
-
-def _stored(matches: Matches) -> list[int] | None:
-    return None if matches is None else sorted(matches)

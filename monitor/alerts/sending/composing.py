@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from monitor.alerts.norms import reminders
 from monitor.alerts.sending.webhook_bodies import webhook_message
 from monitor.alerts.transports.protocol import Destination, Message
 from monitor.alerts.wording import notices
@@ -22,6 +23,8 @@ def message_of(deliveries: Sequence[Delivery], kind: str) -> Message:
         return webhook_message(first)
     if first.incident:
         notice = notices.of_incidents([(each.incident, each.kind) for each in deliveries if each.incident])
+    elif first.calendar:
+        notice = reminders.notice_of(first.calendar)
     else:
         notice = notices.of_test(first.recipient) if first.kind == Delivery.Kind.TEST else notices.of_changes(first)
     return Message(str(first.message_id), notice)

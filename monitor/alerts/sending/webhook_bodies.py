@@ -8,6 +8,7 @@ from django.db import transaction
 
 from ingestion.models import Change
 from monitor.alerts.api.serializers import IncidentSerializer
+from monitor.alerts.norms.reasons import Reasons
 from monitor.alerts.transports.protocol import Message
 from monitor.documents.api.abridging import abridge, size_of
 from monitor.documents.api.changes import ChangeRenderer, ChangeSerializer, for_display
@@ -20,6 +21,7 @@ TYPES = {
     Delivery.Kind.OPENED: "incident.opened",
     Delivery.Kind.REMINDER: "incident.opened",
     Delivery.Kind.RESOLVED: "incident.resolved",
+    Delivery.Kind.EFFECT: "calendar",
     Delivery.Kind.TEST: "test",
 }
 SMALLEST_PROVISION = 60  # bytes: the names of its fields
@@ -39,6 +41,8 @@ def webhook_message(delivery: Delivery) -> Message:
         "changes": [],
         "incident": _INCIDENT.to_representation(delivery.incident) if delivery.incident else None,
     }
+    if delivery.calendar:
+        body["calendar"] = delivery.calendar
     if body["type"] == "changes":
         body["changes"] = _changes_that_fit(delivery, _limit(delivery) - len(_render(body)))
     return Message(str(delivery.message_id), body=_render(body))
@@ -70,10 +74,15 @@ def _changes_that_fit(delivery: Delivery, room: int) -> list[orjson.Fragment]:
 
 
 def _changes(delivery: Delivery, most_provisions: int) -> Iterator[Any]:
-    ids = list(delivery.items.order_by("change_id").values_list("change_id", flat=True))
+    stored_reasons = dict(delivery.items.values_list("change_id", "reasons"))
+    ids = sorted(stored_reasons)
     for start in range(0, len(ids), CHANGES_PER_QUERY):
         some = Change.with_minor.filter(pk__in=ids[start : start + CHANGES_PER_QUERY]).order_by("pk")
-        yield from for_display(some, most_provisions, as_told=True).iterator(chunk_size=5)
+        shown: Any = for_display(some, most_provisions, as_told=True)
+        for change in shown.iterator(chunk_size=5):
+            reasons = Reasons.read(stored_reasons[change.pk])
+            change.amends = [each for each in change.amends if reasons.is_direct or each["id"] in reasons.amendments]
+            yield change
 
 
 def _abridged(change: Any, delivery: Delivery, room: int) -> bytes:

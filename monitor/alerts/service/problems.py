@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from django.core.cache import cache
 from django.db import models
+from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from ingestion.models import Document, Version
@@ -14,11 +15,12 @@ from ingestion.reading.structure import address_or_none
 from ingestion.search.articles import missing_addresses
 from monitor.alerts.routing import reach
 from monitor.models.alerts import Subscription
+from monitor.models.norms import DocumentNorm, Norm
 
 # Articles are not looked for in a larger collection, whose next document may well have them.
 MOST_DOCUMENTS_SEARCHED = 10
 CACHE_SECONDS = 86_400
-RELATED = ("owner", "channel", "context", "connection", "document__source__connection")  # all that is read here
+RELATED = ("owner", "channel", "context", "connection", "norm", "document__source__connection")  # all that is read here
 
 
 class Code(models.TextChoices):
@@ -32,6 +34,12 @@ class Code(models.TextChoices):
     DELIVERIES_FAILING = "DELIVERIES_FAILING", _("Há entregas falhando. Veja o registro de entregas.")
     SOURCE_ARCHIVED = "SOURCE_ARCHIVED", _("A fonte está arquivada e não é mais verificada.")
     OUTSIDE_CONTEXT = "OUTSIDE_CONTEXT", _("A fonte não pertence mais ao contexto escolhido.")
+    OUTSIDE_NORM = "OUTSIDE_NORM", _("O documento escolhido não é mais reconhecido como desta norma.")
+    NORM_ELSEWHERE = (
+        "NORM_ELSEWHERE",
+        _("A fonte ou o contexto escolhido não guarda esta norma. Só haverá aviso dos atos publicados ali."),
+    )
+    NORM_REVOKED = "NORM_REVOKED", _("A norma foi revogada ou perdeu a vigência.")
     ARTICLE_MISSING = "ARTICLE_MISSING", _("O texto atual não tem: %(names)s. Só haverá aviso se passar a ter.")
     ARTICLE_TO_CONFIRM = (
         "ARTICLE_TO_CONFIRM",
@@ -52,7 +60,10 @@ class Problems:
     """Reads what all subscriptions share once, for a list of them."""
 
     def of(self, subscription: Subscription) -> list[Problem]:
-        found = [Problem(code) for code in (*self._of_destination(subscription), *_of_scope(subscription))]
+        found = [
+            Problem(code)
+            for code in (*self._of_destination(subscription), *_of_scope(subscription), *_of_norm(subscription))
+        ]
         if missing := _missing_articles(subscription):
             found.append(Problem(Code.ARTICLE_MISSING, "; ".join(missing)))
         if subscription.articles_to_confirm:
@@ -92,16 +103,41 @@ def _of_scope(subscription: Subscription) -> Iterator[Code]:
         yield Code.OUTSIDE_CONTEXT
 
 
-def _missing_articles(subscription: Subscription) -> list[str]:
-    """The followed articles that no followed document has. It is only a warning: an amendment may add them."""
-    if not subscription.articles:
-        return []
+def is_of_another_norm(subscription: Subscription) -> bool:
+    """Whether it names both a norm and a document, and the document was read and is not that norm."""
+    if not (subscription.norm_id and subscription.document_id):
+        return False
+    read = DocumentNorm.objects.filter(Q(pk=subscription.document_id) | Q(document__part_of=subscription.document_id))
+    norms = set(read.values_list("norm", flat=True))
+    return bool(norms) and subscription.norm_id not in norms
+
+
+def _of_norm(subscription: Subscription) -> Iterator[Code]:
+    if not (norm := subscription.norm):
+        return
+    if norm.status in (Norm.Status.REVOKED, Norm.Status.LAPSED):
+        yield Code.NORM_REVOKED
+    if is_of_another_norm(subscription):
+        yield Code.OUTSIDE_NORM
+    elif (subscription.connection_id or subscription.context_id) and not _followed_versions(subscription).exists():
+        yield Code.NORM_ELSEWHERE
+
+
+def _followed_versions(subscription: Subscription) -> models.QuerySet[Version]:
     scope = {
         "document": subscription.document_id,
         "document__source": subscription.connection_id,
         "document__source__context": subscription.context_id,
+        "document__identity__norm": subscription.norm_id,
     }
-    current = Version.objects.filter(in_force=True, **{name: pk for name, pk in scope.items() if pk}).order_by()
+    return Version.objects.filter(in_force=True, **{name: pk for name, pk in scope.items() if pk}).order_by()
+
+
+def _missing_articles(subscription: Subscription) -> list[str]:
+    """The followed articles that no followed document has. It is only a warning: an amendment may add them."""
+    if not subscription.articles:
+        return []
+    current = _followed_versions(subscription)
     versions = sorted(current.values_list("document", "pk", "snapshot__reader")[: MOST_DOCUMENTS_SEARCHED + 1])
     if not 0 < len(versions) <= MOST_DOCUMENTS_SEARCHED:
         return []

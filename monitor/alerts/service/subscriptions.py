@@ -18,14 +18,15 @@ from monitor.alerts.incidents.channels import review_channels
 from monitor.alerts.routing import reach
 from monitor.alerts.routing.matching import fold
 from monitor.alerts.service.feed_addresses import review_revoked_feeds, set_address
+from monitor.alerts.service.problems import is_of_another_norm
 from monitor.models.alerts import Delivery, Subscription
 from monitor.models.alerts.deliveries import DeliveryQuerySet
 
 MOST_TERMS = 200
 LONGEST_TERM = 300
 _DESCRIBED = (
-    *("via", "channel_id", "context_id", "connection_id", "document_id"),
-    *("articles", "keywords", "frequency", "changes", "minor", "incidents", "enabled"),
+    *("via", "channel_id", "context_id", "connection_id", "document_id", "norm_id"),
+    *("articles", "keywords", "frequency", "changes", "minor", "bills", "impact", "reminders", "incidents", "enabled"),
 )
 
 
@@ -61,7 +62,8 @@ def check_subscription(subscription: Subscription, actor: User) -> None:
     subscription.full_clean()
     if subscription.via == Subscription.Via.EMAIL and not subscription.owner.email:
         raise ValidationError({"via": _("Sua conta não tem e-mail. Peça a um administrador, ou use o feed.")})
-    if not (subscription.changes or subscription.minor or subscription.incidents):
+    wanted = (subscription.changes, subscription.minor, subscription.bills, subscription.impact, subscription.incidents)
+    if not any(wanted):
         raise ValidationError({"changes": _("Marque mudanças, incidentes ou ambos.")})
     _check_scope(subscription)
 
@@ -167,6 +169,8 @@ def _check_scope(subscription: Subscription) -> None:
         raise ValidationError({"document": _("Este documento não pertence à fonte escolhida.")})
     if source and subscription.context_id not in (None, source.context_id):
         raise ValidationError({"context": _("A fonte escolhida não pertence a este contexto.")})
+    if is_of_another_norm(subscription):
+        raise ValidationError({"norm": _("O documento escolhido não é desta norma. Deixe um dos dois em branco.")})
 
 
 def _described(subscription: Subscription) -> dict[str, Any]:

@@ -17,6 +17,8 @@ from ingestion.models import Change
 from ingestion.versions.changed_provisions import TOTAL, between
 from monitor.alerts.error_isolation import contained
 from monitor.alerts.incidents.sweeps import when
+from monitor.alerts.norms.reasons import DIRECT, Reasons
+from monitor.alerts.norms.wording import wording_of
 from monitor.alerts.wording.gist import PROVISIONS_QUOTED, PROVISIONS_READ, gist
 from monitor.models.alerts import Delivery, Incident
 
@@ -38,6 +40,7 @@ class Excerpt:
     heading: str
     old: str
     new: str
+    new_label: str = ""  # in the place of "Agora", for a wording that no source shows yet
 
     @cached_property
     def _redline(self) -> list[Segment]:
@@ -105,7 +108,9 @@ def of_changes(delivery: Delivery) -> Notice:
     most = max(EXCERPTS_PER_NOTICE // max(total, 1), 2)
     shown = list(items.order_by("change__document__source", "change")[:MOST_SECTIONS])
     sections = [
-        change_section(item.change, item.matches, most if position < SECTIONS_WITH_WORDING else 0)
+        change_section(
+            item.change, item.matches, most if position < SECTIONS_WITH_WORDING else 0, Reasons.read(item.reasons)
+        )
         for position, item in enumerate(shown)
     ]
     count = ngettext("%d mudança", "%d mudanças", total) % total
@@ -113,13 +118,13 @@ def of_changes(delivery: Delivery) -> Notice:
     if delivery.kind == Delivery.Kind.DIGEST:
         subject = _("Resumo: %(count)s") % {"count": count}
     elif total == 1:
-        subject, url = f"{shorten(sections[0].title, 80)}: {shown[0].change.as_told.summary}", sections[0].links[0][1]
+        subject, url = f"{shorten(sections[0].title, 80)}: {sections[0].lines[0]}", sections[0].links[0][1]
     else:
         subject = f"{shown[0].change.document.source}: {count}"
     return Notice(shorten(subject, SUBJECT_CHARS), sections, url, omitted=total - len(shown))
 
 
-def change_section(change: Change, matches: Sequence[int] | None, most: int) -> Section:
+def change_section(change: Change, matches: Sequence[int] | None, most: int, reasons: Reasons = DIRECT) -> Section:
     """With at most `most` excerpts, of the provisions at the positions in `matches`."""
     document, told = change.document, change.as_told
     lines = [told.summary, f"{document.source} · {told.get_kind_display()} · {when(change.detected_at)}"]
@@ -133,10 +138,22 @@ def change_section(change: Change, matches: Sequence[int] | None, most: int) -> 
     if change.url.startswith(("http://", "https://")):
         links.append((_("Abrir na fonte"), change.url))
     section = Section(shorten(str(document)), lines, links)
-    if most:
+    if most and reasons.is_direct:
         with contained(f"Quoting change {change.pk}"):
             _add_wording(section, change, matches, most)
+    with contained(f"Quoting the norms of change {change.pk}"):
+        _add_norms(section, change, matches, most, reasons)
     return section
+
+
+def _add_norms(section: Section, change: Change, matches: Sequence[int] | None, most: int, reasons: Reasons) -> None:
+    """Whoever does not follow the change's own document reads first why it concerns them."""
+    wording = wording_of(change, matches, reasons, most)
+    if wording.lines and not reasons.is_direct:
+        section.lines[0] = wording.lines[0]
+    section.lines += [line for line in wording.lines if line not in section.lines[0]]
+    section.excerpts[:0] = [Excerpt(*quotation) for quotation in wording.quotations]
+    section.omitted += wording.omitted
 
 
 def _add_wording(section: Section, change: Change, matches: Sequence[int] | None, most: int) -> None:

@@ -51,7 +51,7 @@ def _section(section: Section, excerpts: int, room: int) -> Iterator[str]:
         if old:
             yield f"{_('Antes')}: {old}"
         if new:
-            yield f"{_('Agora')}: {new}"
+            yield f"{excerpt.new_label or _('Agora')}: {new}"
     if excerpts and section.excerpts:
         yield ""
         if omitted := section.omitted + len(section.excerpts[excerpts:]):

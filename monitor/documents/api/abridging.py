@@ -19,20 +19,26 @@ def abridge_page(changes: Sequence[Any]) -> None:
 
 
 def size_of(change: Any) -> int:
-    """The bytes of its provisions, links and asides, as JSON."""
-    return len(change.provisions_json.encode()) + _size(change.shown_links) + _size(change.aside)
+    """The bytes of its provisions and other lists, as JSON."""
+    lists = (change.shown_links, change.aside, change.amends, change.confirms)
+    return len(change.provisions_json.encode()) + sum(map(_size, lists))
 
 
 def abridge(change: Any, room: int) -> None:
     """Keep the first entries of each list that fit in `room` bytes. The change must not be saved afterwards."""
     if size_of(change) <= room:
         return
-    whole = orjson.loads(change.provisions_json), change.shown_links, change.aside
+    whole = orjson.loads(change.provisions_json), change.shown_links, change.aside, change.amends, change.confirms
+    confirms = _first(change.confirms, room // 8)
+    # Amendments come first, since they may be all that the reader follows.
+    amends = _first(change.amends, room * 3 // 4)
+    room -= _size(amends) + _size(confirms)
     aside = _first(change.aside, room // 4)
     room -= _size(aside)
     provisions = _first(whole[0], room - _size(_first(change.shown_links, room // 4)))
     links = _first(change.shown_links, room - _size(provisions))
-    change.is_abridged |= (provisions, links, aside) != whole
+    change.is_abridged |= (provisions, links, aside, amends, confirms) != whole
+    change.amends, change.confirms = amends, confirms
     change.provisions_json, change.shown_links, change.aside = orjson.dumps(provisions).decode(), links, aside
 
 

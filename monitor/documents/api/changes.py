@@ -26,6 +26,7 @@ from monitor.api.base import FlagFilter, IdFilter, MomentFilter, Pagination, Rea
 from monitor.api.downloads import as_download, original_response
 from monitor.api.filters import FlagField
 from monitor.documents.api.abridging import MOST_PROVISIONS_LISTED, abridge_page
+from monitor.documents.api.amends import AmendsField, ConfirmsField, amends, confirms
 from monitor.documents.service.minor_changes import minor_changes, shown_by
 
 MOST_PROVISIONS = 10**9
@@ -91,6 +92,8 @@ class ChangeSerializer(serializers.ModelSerializer[Change]):
     provisions = ProvisionsField(source="provisions_json")
     provisions_total = serializers.IntegerField(read_only=True)
     links = LinksField(source="shown_links")
+    amends = AmendsField()
+    confirms = ConfirmsField()
     aside = AsideChangeSerializer(many=True, read_only=True)
     rejected_wording = RejectedWordingSerializer(many=True, read_only=True)
     abridged = serializers.BooleanField(source="is_abridged", read_only=True)
@@ -104,7 +107,7 @@ class ChangeSerializer(serializers.ModelSerializer[Change]):
             *("id", "connection", "document", "title", "url", "kind", "status", "baseline", "summary", "doubt"),
             *("detected_at", "previously_seen_at", "shown_until", "old_version", "new_version"),
             *("provisions", "provisions_total", "links", "minor", "aside", "abridged", "full_url"),
-            *("supersedes", "withdrawal", "rejected_wording"),
+            *("supersedes", "withdrawal", "rejected_wording", "amends", "confirms"),
             *("decided_by", "decided_at", "reviewed_by", "reviewed_at", "review_note"),
         ]
 
@@ -124,6 +127,7 @@ def for_display(
     shown = provisions if max_provisions is None else changed_provisions.between(0, max_provisions, provisions)
     related = changes.select_related("document", "decided_by", "reviewed_by").defer("provisions", "links")
     related = related.annotate(is_as_told=Value(as_told), **{f"shown_{name}": column(name) for name in _TOLD_OTHERWISE})
+    related = related.annotate(amends=amends(), confirms=confirms())
     total = changed_provisions.total(provisions)
     is_abridged = Value(False) if max_provisions is None else GreaterThan(total, max_provisions)
     return related.annotate(provisions_json=Cast(shown, TextField()), provisions_total=total, is_abridged=is_abridged)

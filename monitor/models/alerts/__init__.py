@@ -3,5 +3,15 @@
 from monitor.models.alerts.channels import Channel, FeedEntry, Subscription
 from monitor.models.alerts.deliveries import Delivery, DeliveryItem
 from monitor.models.alerts.incidents import Incident
+from monitor.models.alerts.norms import EffectReminder, NormFollowUp
 
-__all__ = ["Channel", "Delivery", "DeliveryItem", "FeedEntry", "Incident", "Subscription"]
+__all__ = [
+    "Channel",
+    "Delivery",
+    "DeliveryItem",
+    "EffectReminder",
+    "FeedEntry",
+    "Incident",
+    "NormFollowUp",
+    "Subscription",
+]

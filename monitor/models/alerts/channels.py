@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from ingestion.models import Change, Context, Document
 from monitor.common.secrets import WrongSecretError, decrypt, encrypt
 from monitor.models import Connection
+from monitor.models.norms import Norm
 
 DEFAULT_BODY_KB = 500
 
@@ -111,6 +112,7 @@ class Subscription(models.Model):
     document = models.ForeignKey(
         Document, models.PROTECT, null=True, blank=True, related_name="+", verbose_name=_("documento")
     )
+    norm = models.ForeignKey(Norm, models.PROTECT, null=True, blank=True, related_name="+", verbose_name=_("norma"))
     articles = models.JSONField(_("artigos"), default=list, blank=True)
     # Numbers from before items could be followed, which may have lost their dots. Saving confirms them.
     articles_to_confirm = models.JSONField(default=list, blank=True, editable=False)
@@ -122,6 +124,25 @@ class Subscription(models.Model):
         default=False,
         db_default=False,
         help_text=_("Quando só muda o que está fora do conteúdo, como um menu ou um aviso na lateral."),
+    )
+    bills = models.BooleanField(
+        _("avisar de proposições"),
+        default=False,
+        db_default=False,
+        help_text=_("Quando surge uma proposição que alteraria uma norma acompanhada."),
+    )
+    impact = models.BooleanField(
+        _("avisar de impacto"),
+        default=False,
+        db_default=False,
+        help_text=_("Quando muda algo que os dispositivos acompanhados citam."),
+    )
+    # Off in the subscriptions that are older than reminders, whose receivers may not expect one.
+    reminders = models.BooleanField(
+        _("lembrar das datas de vigência"),
+        default=True,
+        db_default=False,
+        help_text=_("Uma semana antes. Só vale com um contexto, uma fonte, um documento ou uma norma."),
     )
     incidents = models.BooleanField(
         _("avisar de incidentes"), default=True, help_text=_("Quando não for possível verificar. Chegam na hora.")
@@ -152,10 +173,15 @@ class Subscription(models.Model):
         ]
 
     def __str__(self) -> str:
-        parts: list[object] = [self.document or self.connection or self.context or _("Todas as fontes")]
+        parts: list[object] = list(filter(None, [self.norm, self.document or self.connection or self.context]))
+        parts = parts or [_("Todas as fontes")]
         parts += ["; ".join(self.articles)] if self.articles else []
         parts += [", ".join(f"“{keyword}”" for keyword in self.keywords)] if self.keywords else []
         return " · ".join(map(str, parts))
+
+    @property
+    def is_narrowed(self) -> bool:
+        return bool(self.context_id or self.connection_id or self.document_id or self.norm_id)
 
     @property
     def feed_token(self) -> str:
@@ -164,15 +190,23 @@ class Subscription(models.Model):
 
     @property
     def feed_url(self) -> str:
+        return self._secret_url("alerts-feed")
+
+    @property
+    def calendar_url(self) -> str:
+        return self._secret_url("alerts-calendar")
+
+    def _secret_url(self, route: str) -> str:
         if not self.feed_key or self.feed_revoked:
             return ""
-        return f"{settings.DATTA_BASE_URL}{reverse('alerts-feed', args=[self.pk, self.feed_token])}"
+        return f"{settings.DATTA_BASE_URL}{reverse(route, args=[self.pk, self.feed_token])}"
 
 
 class FeedEntry(models.Model):
     subscription = models.ForeignKey(Subscription, models.CASCADE, related_name="entries", db_index=False)
     change = models.ForeignKey(Change, models.PROTECT, related_name="+", db_index=False)
     matches = models.JSONField(null=True)  # as in a delivery's items
+    reasons = models.JSONField(null=True)
 
     class Meta:
         app_label = "alerts"

@@ -30,6 +30,7 @@ class Delivery(models.Model):
         OPENED = "OPENED", _("Incidente")
         REMINDER = "REMINDER", _("Lembrete de incidente")
         RESOLVED = "RESOLVED", _("Incidente resolvido")
+        EFFECT = "EFFECT", _("Lembrete de vigência")
         TEST = "TEST", _("Teste")
 
     class Status(models.TextChoices):
@@ -57,6 +58,7 @@ class Delivery(models.Model):
     incident = models.ForeignKey(
         Incident, models.PROTECT, null=True, blank=True, related_name="deliveries", verbose_name=_("incidente")
     )
+    calendar = models.JSONField(null=True, editable=False)  # the dates that an EFFECT reminds of
 
     status = models.CharField(_("situação"), max_length=10, choices=Status, default=Status.PENDING)
     created_at = models.DateTimeField(_("criada em"), default=timezone.now)
@@ -101,6 +103,7 @@ class DeliveryItem(models.Model):
     delivery = models.ForeignKey(Delivery, models.CASCADE, related_name="items", db_index=False)
     change = models.ForeignKey(Change, models.PROTECT, related_name="+")
     matches = models.JSONField(null=True)  # positions of the provisions that passed the filters; null for all
+    reasons = models.JSONField(null=True)  # the amendments, bills and citations that brought it; null for none
 
     class Meta:
         app_label = "alerts"

@@ -26,6 +26,8 @@ class Incident(models.Model):
         UNSTABLE = "UNSTABLE", _("Página instável")
         CHANNEL_FAILING = "CHANNEL_FAILING", _("Um canal não consegue entregar")
         FEED_REVOKED = "FEED_REVOKED", _("O endereço de um feed deixou de valer")
+        DIVERGENT = "DIVERGENT", _("O texto consolidado diverge do ato alterador")
+        NORMS_UNREAD = "NORMS_UNREAD", _("Há mudanças cujas normas não foram lidas")
         MONITOR_DOWN = "MONITOR_DOWN", _("O monitoramento parou")
 
     # What it is about, such as "check:12". The kind may change while the same trouble lasts.
