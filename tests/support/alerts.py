@@ -15,6 +15,7 @@ from monitor.alerts.waking import SWEPT_KEY
 from monitor.common.clients import redis_client
 from monitor.models.alerts import Channel, Delivery, DeliveryItem, Subscription
 from tests.support import engine
+from tests.support.norm_pass import run_pass
 from tests.support.receivers import SECRET
 
 
@@ -34,6 +35,7 @@ def subscribe(channel=None, owner=None, **values):
 
 def deliver():
     """Run the worker until it is idle, with the sweep that is otherwise made once a minute."""
+    run_pass()
     redis_client().delete(SWEPT_KEY)
     worker.work()
 

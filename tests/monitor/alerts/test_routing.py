@@ -16,6 +16,7 @@ from monitor.sources.service import context_named
 from tests.support import engine
 from tests.support.alerts import add_channel, deliver, subscribe, sync
 from tests.support.engine import add_source
+from tests.support.norm_pass import run_pass
 from tests.support.pages import index, law, page
 from tests.support.receivers import text_of
 
@@ -168,6 +169,7 @@ def test_a_digest_gathers_syncs_until_its_time(source, origin, mailbox):
 def test_changes_wait_for_their_sync_and_racing_workers_route_them_once(source, hook, origin):
     origin.serve("/lei", law(15))
     run = engine.sync(source)
+    run_pass()
     Run.objects.filter(pk=run.pk).update(status="RUNNING")
     route_closed_runs()
     assert not Delivery.objects.exists()

@@ -25,6 +25,7 @@ from monitor.models.alerts import Channel, Delivery, Incident
 from monitor.net.guard import AddressGuard
 from tests.support import engine
 from tests.support.alerts import add_channel, deliver, retry, subscribe, sync
+from tests.support.norm_pass import run_pass
 from tests.support.origin import Response
 from tests.support.pages import law
 from tests.support.receivers import SECRET, Hook, text_of
@@ -186,6 +187,7 @@ def test_a_hanging_channel_delays_no_other(changed, origin):
 
 def test_a_sender_that_froze_is_replaced_and_cannot_undo_the_delivery(changed, hook):
     engine.sync(changed)
+    run_pass()
     route_closed_runs()
     hook.status = 500
     frozen = Sender()
