@@ -78,7 +78,7 @@ def choose_language(get_response: Handler) -> Handler:
 class DenyByDefault(LoginRequiredMiddleware):
     """Sends strangers to the login page. API views are passed on, to answer 401 themselves."""
 
-    public = ("healthz", "set_language", "alerts-feed")  # a feed's address is its secret
+    public = ("healthz", "set_language", "alerts-feed", "alerts-calendar")  # a feed's address is its secret
 
     def process_view(self, request: HttpRequest, *view: Any) -> Any:
         if request.resolver_match and request.resolver_match.view_name in self.public:

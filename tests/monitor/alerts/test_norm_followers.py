@@ -5,6 +5,7 @@ from datetime import timedelta
 import icalendar
 import pytest
 from django.contrib.auth.models import User
+from django.db import transaction
 from django.db.models import F
 from django.test import Client
 from django.utils import timezone
@@ -119,12 +120,12 @@ def test_people_read_the_redline_and_the_date_and_later_that_the_portal_confirms
     assert f"Antes: {wording(2, 10)}\nPelo ato: {wording(2, 20)}" in text_of(announced).replace("\r", "")
     assert "Em vigor a partir de 01/03/2099." in text_of(announced)
     assert wording(1, 5) not in text_of(announced)
-    assert ">20</ins>" in text_of(announced, "html")
+    assert ">20 </ins>" in text_of(announced, "html")
     assert f"Confirma o aviso de {timezone.localdate():%d/%m/%Y}" in text_of(confirmed)
     first, later = changes(hook)
     assert {each["change"] for each in later["confirms"]} == {first["id"]}
     # The feed is written at each request, and the act's redline outlives the consolidation.
-    assert Client().get(feed.feed_url).text.count("&gt;10&lt;/del&gt;") == 4
+    assert Client().get(feed.feed_url).text.count("&gt;10 &lt;/del&gt;") == 4
 
 
 def test_a_provisional_measure_with_no_date_and_no_rule_is_quoted(world, mailbox):
@@ -204,7 +205,8 @@ def test_bills_and_impact_are_told_only_to_those_who_ask(world, mailbox):
     world.show(law((10, 10, 30)))
     store = RecordStore(world.gazette, "camara", "matter")
     matter = records.Matter("1", "PL 1/2026", "Na comissão", summary=f"Altera a {LAW}.")
-    [bill] = store.keep(store.capture([matter], "http://127.0.0.1:9/", timezone.now(), ()), hold=False)
+    with transaction.atomic():
+        [bill] = store.keep(store.capture([matter], "http://127.0.0.1:9/", timezone.now(), ()), hold=False)
     Detection.objects.create(run=run, change=bill)
     deliver()
 
