@@ -19,6 +19,8 @@ def environment(environ: Mapping[str, str]) -> dict[str, str]:
     return inherited | {
         "DATTA_HOME": str(VARIABLES["home"].read(environ) / "demo"),
         "DATTA_ALLOWED_NETWORKS": f"{LOOPBACK}/32,{environ.get('DATTA_ALLOWED_NETWORKS', '')}",
+        # The three invented sites share one host, which the usual pace would keep waiting.
+        "DATTA_HOST_RATE": environ.get("DATTA_HOST_RATE") or "50",
         "no_proxy": f"{LOOPBACK},{environ.get('no_proxy') or environ.get('NO_PROXY', '')}".rstrip(","),
     }
 
@@ -38,4 +40,7 @@ def start(supervisor: Supervisor, stack: Stack) -> str:
     supervisor.start(Program("portal", argv, descriptors=[listener.fileno()]))
     url = f"http://{LOOPBACK}:{port}/"
     stack.run("register", python("datta.demo.register", url))
-    return f"Demonstração: o portal fictício {url} altera uma lei a cada {portal.AMEND_SECONDS} s; veja em Mudanças."
+    return (
+        f"Demonstração: a cada {portal.AMEND_SECONDS} s, um diário fictício publica uma lei e o portal {url} "
+        "consolida a anterior; veja em Mudanças e em Normas."
+    )

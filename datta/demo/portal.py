@@ -1,17 +1,26 @@
-"""Serves the invented laws on an inherited socket. The edition is kept in a file, so a restart undoes no amendment."""
+"""Serves the invented sites on an inherited socket. The edition is kept in a file, so a restart undoes no amendment."""
 
 import itertools
 import socket
 import sys
 import threading
 import time
+from datetime import date, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from datta.demo import laws
+from datta.demo import company, gazette, laws
 
 FIRST_AMENDMENT_SECONDS = 5
 AMEND_SECONDS = 30
+
+
+def pages(edition: int, opened_on: date, visits: int) -> dict[str, str]:
+    return {
+        **laws.PORTAL.pages(laws.texts(edition, opened_on), visits),
+        **gazette.GAZETTE.pages(gazette.texts(edition, opened_on), visits),
+        **company.INTRANET.pages(company.TEXTS, visits),
+    }
 
 
 class Portal(ThreadingHTTPServer):
@@ -21,7 +30,12 @@ class Portal(ThreadingHTTPServer):
         self.socket = listener
         self.edition_file = edition_file
         self.edition = int(edition_file.read_text() or 0) if edition_file.exists() else 0
+        day_file = edition_file.with_name("portal_opened_on")
+        if not day_file.exists():
+            day_file.write_text(datetime.now().astimezone().date().isoformat())
+        self.opened_on = date.fromisoformat(day_file.read_text())
         self.visits = itertools.count(1)
+        self.uncaptured = {laws.WATER, gazette.GAZETTE.root}
         self.captured = threading.Event()
 
     def amend_forever(self) -> None:
@@ -38,7 +52,7 @@ class Page(BaseHTTPRequestHandler):
     server: Portal
 
     def do_GET(self) -> None:
-        page = laws.pages(self.server.edition, next(self.server.visits)).get(self.path)
+        page = pages(self.server.edition, self.server.opened_on, next(self.server.visits)).get(self.path)
         if page is None:
             self.send_error(404)
             return
@@ -48,8 +62,10 @@ class Page(BaseHTTPRequestHandler):
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)
-        if self.path == laws.WATER and "DATTA" in self.headers.get("User-Agent", ""):
-            self.server.captured.set()
+        if "DATTA" in self.headers.get("User-Agent", ""):
+            self.server.uncaptured.discard(self.path)
+            if not self.server.uncaptured:
+                self.server.captured.set()
 
     def log_message(self, *arguments: object) -> None:
         pass

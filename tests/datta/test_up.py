@@ -23,15 +23,24 @@ def test_the_demo_shows_a_change_and_carries_on_after_a_crash():
 
         first_worker = stack.pid("ingest")
         os.kill(first_worker, signal.SIGKILL)
-        changes = wait_until(lambda: stack.api.results("changes/", kind="MODIFIED"), 90, interval=0.5)
+        portal = stack.api.results("connections/")[-1]["id"]
+        changes = wait_until(
+            lambda: stack.api.results("changes/", kind="MODIFIED", connection=portal), 90, interval=0.5
+        )
         [provision] = changes[-1]["provisions"]
-        assert (provision["article"], provision["amended_by"]) == ("2", "Lei nº 201, de 2026")
+        year = (stack.home / "demo/portal_opened_on").read_text()[:4]
+        assert (provision["article"], provision["amended_by"]) == ("2", f"Lei nº 201, de {year}")
         assert stack.pid("ingest") != first_worker
+
+        def states():
+            return {each["target"]: each["state"] for each in stack.api.results("amendments/")}
+
+        wait_until(lambda: (states().get("Art. 2º"), states().get("Art. 3º-A")) == ("CONSOLIDATED", "ANNOUNCED"), 30)
 
         stack.stop(signal.SIGKILL)
         stack.start()
         assert "Senha" not in stack.output
-        assert len(stack.api.results("connections/")) == 1
+        assert len(stack.api.results("connections/")) == 3
         assert changes[-1] in stack.api.results("changes/")
 
         processes = stack.descendants()
