@@ -87,7 +87,7 @@ def measure(stack: Stack) -> Figures:
         "api_search": (api.session, f"{api.root}search/?q=", SEARCHES[:2]),
     }
     figures = {
-        group: {path: _p95_ms(session, base + path.format(**sample)) for path in paths}
+        group: {path: p95_ms(session, base + path.format(**sample)) for path in paths}
         for group, (session, base, paths) in groups.items()
     }
     return {"p95_ms": figures, "worst_p95_ms": {group: max(each.values()) for group, each in figures.items()}}
@@ -103,7 +103,7 @@ def logged_in(stack: Stack) -> requests.Session:
     return session
 
 
-def _p95_ms(session: requests.Session, url: str) -> float:
+def p95_ms(session: requests.Session, url: str) -> float:
     """One request at a time, the first one included."""
     times = []
     for _ in range(REQUESTS):
