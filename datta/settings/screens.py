@@ -18,7 +18,8 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
             ],
-            "libraries": {"frame": "monitor.admin.frame"},
+            # These use the admin. Unfold loads every `templatetags` package while it is itself being imported.
+            "libraries": {"frame": "monitor.admin.frame", "norms": "monitor.norms.admin.tags"},
         },
     }
 ]

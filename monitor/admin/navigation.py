@@ -51,6 +51,7 @@ GROUPS = [
         _("Acervo"),
         [
             Entry(_("Pesquisa"), "search", "research-search"),
+            Entry(_("Normas"), "gavel", "admin:norms_norm_changelist"),
             Entry(_("Documentos"), "description", "admin:ingestion_document_changelist"),
             Entry(_("Versões"), "history", "admin:ingestion_version_changelist"),
             Entry(_("Contextos"), "folder", "admin:ingestion_context_changelist"),

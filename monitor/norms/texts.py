@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 from itertools import groupby
 
+from django.db.models import OuterRef, QuerySet
+
 from ingestion import norms
 from ingestion.models import Document
 from ingestion.reading.model import Provision
@@ -27,13 +29,19 @@ def in_order(amendments: Iterable[Amendment]) -> list[Amendment]:
     return sorted(amendments, key=lambda each: (act_order(each.act_norm.value), each.position))
 
 
+def effective_amendments() -> QuerySet[Amendment]:
+    """Those that a text should come to show: neither struck from their act, nor of an act that has lapsed."""
+    return Amendment.objects.filter(in_force=True).exclude(act_norm__stated_status=Norm.Status.LAPSED)
+
+
+def lacking(document: Document | OuterRef) -> QuerySet[Amendment]:
+    """The amendments that this document does not show yet."""
+    return effective_amendments().filter(comparisons__document=document, comparisons__state=AmendmentState.ANNOUNCED)
+
+
 def unconsolidated(document: Document) -> list[Amendment]:
-    """The amendments that this document does not show yet, from the oldest act."""
-    lacking = Amendment.objects.filter(
-        comparisons__document=document, comparisons__state=AmendmentState.ANNOUNCED, in_force=True
-    )
-    lacking = lacking.exclude(act_norm__stated_status=Norm.Status.LAPSED)
-    return in_order(lacking.select_related("norm", "act_norm"))
+    """What it lacks, from the oldest act."""
+    return in_order(lacking(document).select_related("norm", "act_norm"))
 
 
 def projected_text(document: Document, on: date | None = None) -> norms.Projection | None:

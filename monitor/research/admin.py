@@ -61,7 +61,7 @@ def text(request: HttpRequest, pk: int) -> HttpResponse:
         "record": record_in(document, found.version),
         "unapplied": found.unapplied_changes.defer("provisions", "links"),
         "rows": rows,
-        "sections": [(piece.path, address_of(without_repeat(piece.path)), piece.text) for piece in rows],
+        "sections": [(piece.path, address_of(without_repeat(piece.path))) for piece in rows],
         "before": document.versions.filter(valid_to__lte=found.at).first(),
         "after": document.versions.filter(valid_from__gt=found.at).last(),
     }
