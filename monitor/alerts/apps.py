@@ -32,5 +32,6 @@ class AlertsConfig(AppConfig):
         runs_closed.connect(waking.call)
         ticked.connect(waking.call_if_needed)
         signals.changes_handled.connect(waking.call)
+        signals.identity_lost.connect(awaiting.on_finding)
         for finding in (signals.amendments_announced, signals.amendments_compared, signals.bills_announced):
             finding.connect(awaiting.on_finding)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -41,6 +41,7 @@ def upcoming(start: date | None = None, end: date | None = None) -> list[Entry]:
     first, last = start or timezone.localdate(), end or date.max
     amendments: defaultdict[tuple[Norm, date], list[Amendment]] = defaultdict(list)
     dated = Amendment.objects.filter(effective_on__range=(first, last), in_force=True)
+    dated = dated.exclude(effective_on__lte=F("act_norm__published_on"))
     for each in dated.select_related("norm", "act_norm").order_by("position", "pk"):
         amendments[each.act_norm, each.effective_on or first].append(each)
     entries = {(each.norm, each.on): each for norm in _dated_norms(first, last) for each in _entries_of(norm)}
@@ -53,7 +54,9 @@ def upcoming(start: date | None = None, end: date | None = None) -> list[Entry]:
 
 def _dated_norms(first: date, last: date) -> QuerySet[Norm]:
     has_stage = Q(stages__0__isnull=False)
-    return Norm.objects.filter(Q(effective_on__range=(first, last)) | has_stage)
+    return Norm.objects.filter(
+        Q(effective_on__range=(first, last)) & ~Q(effective_on__lte=F("published_on")) | has_stage
+    )
 
 
 def _entries_of(norm: Norm) -> Iterator[Entry]:
@@ -69,6 +72,8 @@ def _entries_of(norm: Norm) -> Iterator[Entry]:
 
 
 def _stands(entry: Entry) -> bool:
-    """A norm that is revoked before its day never takes effect."""
-    revoked_on = entry.norm.revoked_on
+    """What is in force on publication is never awaited, and what is revoked before its day never takes effect."""
+    revoked_on, published_on = entry.norm.revoked_on, entry.norm.published_on
+    if published_on and entry.on <= published_on:
+        return False
     return entry.norm.stated_status not in _OUT_OF_FORCE and not (revoked_on and revoked_on <= entry.on)

@@ -13,5 +13,8 @@ amendments_compared = Signal()
 # With `change` (the bill's own) and `bills`, one for each norm that it would amend.
 bills_announced = Signal()
 
+# With `change` and `norm`, which the document was until that change and is no longer known to be.
+identity_lost = Signal()
+
 # With `changes`, the ids that have just left `queue.unhandled_changes()`.
 changes_handled = Signal()

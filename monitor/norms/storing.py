@@ -137,6 +137,8 @@ def _store_links(step: Step, rows: Mapping[str, Norm]) -> None:
         return
     stored = amendments.store(step, rows)
     own_key = step.own.key if step.own else None
+    if change and step.known and (former := step.known.norm) and former.key != own_key:
+        signals.identity_lost.send(Change, change=change, norm=former)
     for norm in sorted(linked, key=lambda norm: norm.key != own_key):  # an act that has lapsed revokes nothing
         facts.sum_up(norm)
     settled = [each for norm in linked for each in comparing.compare(norm, change)]

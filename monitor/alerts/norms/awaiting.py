@@ -11,10 +11,10 @@ from ingestion.models import Change
 from monitor.alerts import waking
 from monitor.models import Detection
 from monitor.models.alerts import NormFollowUp
-from monitor.models.norms import PendingAnalysis
+from monitor.models.norms import Norm, PendingAnalysis
 from monitor.norms.queue import unhandled_changes
 
-LONGEST_WAIT = timedelta(seconds=3)
+LONGEST_WAIT = timedelta(seconds=5)
 
 
 def without_awaited(detections: QuerySet[Detection]) -> QuerySet[Detection]:
@@ -36,7 +36,7 @@ def follow_up(change_ids: Collection[int]) -> None:
     NormFollowUp.objects.bulk_create(NormFollowUp(change_id=pk) for pk in change_ids)
 
 
-def on_finding(change: Change, **_: Any) -> None:
+def on_finding(change: Change, norm: Norm | None = None, **_: Any) -> None:
     """Runs in the pass's transaction, so a crash keeps both the finding and its follow-up, or neither."""
-    follow_up([change.pk])
+    NormFollowUp.objects.create(change=change, former_norm=norm)
     waking.call()

@@ -22,7 +22,7 @@ from monitor.alerts.norms.following import (
 )
 from monitor.alerts.norms.held import Held, HeldTexts
 from monitor.alerts.norms.reasons import Reasons
-from monitor.models.alerts import Subscription
+from monitor.models.alerts import NormFollowUp, Subscription
 from monitor.models.norms import Amendment, Bill, Citation
 
 
@@ -42,10 +42,12 @@ class NormNews:
             self._bills[bill.announced_by_id].append(bill)
         self._origins = held.by_id({change.document_id for change in changes})
         self._documents = held.by_norm({each.norm_id for each in amendments} | {each.norm_id for each in bills})
+        self._former_norms = set(NormFollowUp.objects.filter(change__in=ids).values_list("change", "former_norm"))
         self._asking_impact = [each for each in subscriptions if each.impact]
 
     def is_of_its_norm(self, subscription: Subscription, change: Change) -> bool:
-        return subscription.norm_id in (None, self._origins[change.document_id].norm_id)
+        is_now = subscription.norm_id in (None, self._origins[change.document_id].norm_id)
+        return is_now or (change.pk, subscription.norm_id) in self._former_norms
 
     def followers(self, change: Change) -> Iterator[tuple[Subscription, Reasons]]:
         """A subscription comes once for each kind of reason."""

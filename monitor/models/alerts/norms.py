@@ -24,6 +24,8 @@ class NormFollowUp(models.Model):
     """A change whose followers must be looked for again, once the norms' pass has read it."""
 
     change = models.ForeignKey(Change, models.PROTECT, related_name="+")
+    # The norm that the document was until this change. Its followers are told, though it is that norm no more.
+    former_norm = models.ForeignKey(Norm, models.PROTECT, null=True, related_name="+", db_index=False)
     created_at = models.DateTimeField(db_default=Now())
 
     objects = NormFollowUpQuerySet.as_manager()

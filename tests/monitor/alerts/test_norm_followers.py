@@ -143,6 +143,13 @@ def test_a_provisional_measure_with_no_date_and_no_rule_is_quoted(world, mailbox
         assert words in text_of(message)
 
 
+def test_the_followers_of_a_norm_are_told_of_the_change_that_makes_its_page_another(world):
+    hook = world.follower(norm=world.norm)
+    for days in (20, 30):
+        world.show(law((10, days, 10)).replace("7.001", "7.002"))
+    assert [change["provisions"][-1]["new"] for change in changes(hook)] == [wording(2, 20)]
+
+
 def test_a_first_capture_tells_no_one(world):
     hook = world.follower(norm=world.norm)
     tomorrow = timezone.localdate() + timedelta(days=1)

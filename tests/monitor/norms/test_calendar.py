@@ -17,6 +17,7 @@ def test_each_day_of_a_norm_is_listed_unless_it_is_revoked_first(db):
     norm("Lei 20.001/2040", effective_on=date(2040, 3, 1), stages=stages)
     norm("Lei 20.002/2040", effective_on=date(2040, 5, 1))
     norm("Lei 20.003/2040", effective_on=date(2040, 5, 1), revoked_on=date(2040, 4, 1))
+    norm("Lei 20.004/2040", effective_on=date(2040, 5, 1), published_on=date(2040, 5, 1))
     norm("Lei 1.004/2001", effective_on=date(2001, 5, 1))
 
     assert [(entry.on.month, entry.title) for entry in calendar.upcoming()] == [
