@@ -72,6 +72,15 @@ def context_named(name: str, actor: User | None = None) -> Context:
     return context
 
 
+def save_context(context: Context, actor: User, former_name: str | None) -> None:
+    """`former_name` is None for a new one."""
+    context.save()
+    if former_name is None:
+        log.record("CONTEXT.CREATED", actor, context=context.pk, name=context.name)
+    elif former_name != context.name:
+        log.record("CONTEXT.RENAMED", actor, context=context.pk, before=former_name, after=context.name)
+
+
 def ensure_source(
     actor: User | None, *, monitoring: Mapping[str, Any] | None = None, **values: Any
 ) -> tuple[Connection, bool]:

@@ -35,7 +35,7 @@ logger = logging.getLogger(__name__)
 
 SENDS_PER_CHANNEL = 8
 NOTICES_TO_GROUP = 5
-# Some receivers turn a large body away with 400 or 500, or by closing the connection.
+# Some receivers refuse a large body with 400 or 500, or by closing the connection.
 LARGE_BODY, REFUSALS_TO_SHRINK = 32_000, 2
 EVERYTHING = Q()
 

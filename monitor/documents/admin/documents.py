@@ -11,12 +11,12 @@ from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 from django.utils.translation import gettext_lazy as _
 
-from audit import log
 from ingestion.models import Change, Context, Document, Version
 from ingestion.models.documents import RevocationCause
 from monitor.accounts.roles import VIEW
 from monitor.documents.admin.originals import download
 from monitor.documents.templatetags.imported import marked_moment
+from monitor.sources.service import save_context
 from monitor.ui.base import ManagedAdmin, page, paginate, user_of
 from monitor.ui.change_lists import CURRENT_VERSION, listed_changes, listed_versions
 from monitor.ui.detail import DetailAdmin, admin_url
@@ -149,11 +149,7 @@ class ContextAdmin(ManagedAdmin):
         return Context.objects.annotate(total=Count("sources")).order_by(*Context._meta.ordering or ())
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
-        obj.save()
-        if not change:
-            log.record("CONTEXT.CREATED", user_of(request), context=obj.pk, name=obj.name)
-        elif form.has_changed():
-            log.record("CONTEXT.RENAMED", user_of(request), context=obj.pk, before=form.initial["name"], after=obj.name)
+        save_context(obj, user_of(request), form.initial["name"] if change else None)
 
     @admin.display(description=_("fontes"), ordering="total")
     def source_count(self, context: Any) -> str:

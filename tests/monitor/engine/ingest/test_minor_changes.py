@@ -12,7 +12,7 @@ from ingestion.reading import reader
 from ingestion.versions.snapshots import reading_of
 from monitor.accounts.service import create_user
 from monitor.engine.fetch.worker import fetch_due
-from monitor.engine.ingest import worker as ingesting
+from monitor.engine.ingest import worker
 from monitor.engine.runs.starting import request_run
 from monitor.models import Detection
 from monitor.sources.regions import ignore_region, make_content, undo
@@ -147,16 +147,16 @@ def test_workers_that_store_one_template_change_at_once_make_one_notice(origin, 
         origin.serve(path, beside(law(title=f"Lei nº {path[-1]}, de 2020"), BANNERS[0]))
     request_run(source, None)
     fetch_due()
-    ingesting.ingest_due()
+    worker.ingest_due()
     fetch_due()
-    together, write = threading.Barrier(len(PATHS), timeout=20), ingesting._write
-    monkeypatch.setattr(ingesting, "BATCH_SIZE", 1)
-    monkeypatch.setattr(ingesting, "_write", lambda *batch: (together.wait(), write(*batch)))
-    workers = [threading.Thread(target=lambda: (ingesting.ingest_due(), connection.close())) for _path in PATHS]
-    for worker in workers:
-        worker.start()
-    for worker in workers:
-        worker.join()
+    together, write = threading.Barrier(len(PATHS), timeout=20), worker._write
+    monkeypatch.setattr(worker, "BATCH_SIZE", 1)
+    monkeypatch.setattr(worker, "_write", lambda *batch: (together.wait(), write(*batch)))
+    threads = [threading.Thread(target=lambda: (worker.ingest_due(), connection.close())) for _path in PATHS]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
     assert not together.broken
     work()
     [notice] = minor()

@@ -5,7 +5,7 @@ from django.apps import apps
 from monitor.alerts.service.problems import Code, Problems
 from monitor.alerts.service.subscriptions import save_subscription
 from monitor.models.alerts import Subscription
-from tests.monitor.alerts.test_routing import follow, told
+from tests.monitor.alerts.routing.test_routing import follow, told
 from tests.support.alerts import deliver, subscribe, sync
 from tests.support.api import march, registered, show
 from tests.support.engine import add_source
