@@ -16,6 +16,7 @@ from benchmarks import (
     growth,
     many_sources,
     norm_pages,
+    norm_syncs,
     peers,
     screens,
     side_by_side,
@@ -36,6 +37,7 @@ SUITES = {
     "ballots": ballots.run,
     "screens": screens.run,
     "norm_pages": norm_pages.run,
+    "norm_syncs": norm_syncs.run,
     "features": features.run,
     "collection": collection.run,
     "connectors": connectors.run,
@@ -50,7 +52,7 @@ def main() -> int:
     parser.add_argument("--pages", type=int, default=2000)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--real", type=Path, help="a folder of captured pages, for the peers suite to serve unamended")
-    parser.add_argument("--repeat", type=int, default=3, help="rounds of the peers and scaling suites")
+    parser.add_argument("--repeat", type=int, default=3, help="rounds of the peers, scaling and norm_syncs suites")
     parser.add_argument("--isolated", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if not options.isolated:

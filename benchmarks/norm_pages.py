@@ -19,6 +19,9 @@ norms/norm/{norm}/amendments/?page=100  norms/norm/  norms/norm/?p=1000  norms/n
 norms/norm/?q=abastecimento  norms/norm/?show=behind  norms/norm/calendar/  norms/documentnorm/{law}/projected/
 ingestion/document/{law}/change/  research/documents/{law}/text/  ingestion/change/{change}/change/
 """
+LISTS = """
+norms/?document={law}  amendments/?document={law}  citations/?document={law}  citations/?document={law}&article=2
+"""
 _SAMPLE = f"""
 SELECT json_build_object('norm', norm_id, 'act', act_id, 'citing', {FIRST_ID + 1}, 'law', comparison.document_id,
   'change', (SELECT max(id) FROM ingestion_change WHERE document_id = act_id))
@@ -58,6 +61,7 @@ def run(options: argparse.Namespace) -> Figures:
         sample = _fill(datta, origin)
         browser = logged_in(datta.stack)
         figures = {path: p95_ms(browser, f"{datta.stack.url}/admin/{path.format(**sample)}") for path in PAGES.split()}
+        figures |= {path: p95_ms(datta.api.session, datta.api.root + path.format(**sample)) for path in LISTS.split()}
         return {
             "citations": datta.ask("SELECT count(*) FROM norms_citation"),
             "p95_ms": figures,

@@ -44,7 +44,7 @@ def sum_up(norm: Norm) -> None:
     def first(name: str) -> Any:
         return next((each[name] for each in stated if each.get(name)), None)
 
-    effect = max(stated, key=lambda each: (each.get("effective_on") or "", bool(each.get("clause"))), default={})
+    effect: dict[str, Any] = max(stated, key=_lateness, default={})
     norm.urn = next((each["urn"] for each in stated if each.get("urn") not in (None, norm.key)), norm.urn)
     norm.ementa, norm.published_on = first("ementa") or "", _day(first("published_on"))
     norm.effective_on, norm.effect_clause = _day(effect.get("effective_on")), effect.get("clause", "")
@@ -62,6 +62,10 @@ def _has_surely_begun(norm: Norm) -> bool:
     """With no date: it is in force from its publication, whenever that was, or it is years old."""
     today = timezone.localdate()
     return when(norm.effect_clause, today) == today or today.year - (norm.value.year or 0) > LONGEST_VACANCY_YEARS
+
+
+def _lateness(stated: dict[str, Any]) -> tuple[str, bool]:
+    return stated.get("effective_on") or "", bool(stated.get("clause"))
 
 
 def _precedence(stated: dict[str, Any]) -> tuple[bool, str]:

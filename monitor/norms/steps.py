@@ -85,7 +85,7 @@ def next_steps(document_ids: Collection[int]) -> list[Step]:
     for row in PendingAnalysis.objects.filter(document__in=document_ids).order_by("pk"):
         waiting[row.document_id].append(row)
     due = {pk: list(takewhile(lambda row: not row.change_id, rows)) or rows[:1] for pk, rows in waiting.items()}
-    news = _changes().filter(pk__in=[rows[0].change_id for rows in due.values()]).select_related("old_version")
+    news = _changes().filter(pk__in=[rows[0].change_id or 0 for rows in due.values()]).select_related("old_version")
     changes = {change.document_id: change for change in news}
     documents = Document.objects.select_related("source").in_bulk(due)
     known = DocumentNorm.objects.in_bulk(due)
