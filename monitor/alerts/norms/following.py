@@ -45,7 +45,7 @@ def followed_addresses(subscription: Subscription) -> Iterator[Address]:
     return filter(None, map(address_or_none, subscription.articles))
 
 
-def is_inside(address: Address, path: str) -> bool:
+def _is_inside(address: Address, path: str) -> bool:
     """Whether the provision at `path` contains the one addressed. A bare number may be an article or an item."""
     readings = (replace(address, item=""), replace(address, article=""))
     return any(address_of(path).covers(path_of(each)) for each in readings if each)
@@ -75,7 +75,7 @@ class AmendedProvision:
             number, _dash, _letter = address.article.partition("-")
             address = replace(address, article=number) if number == target.article else address
         # A new wording of a caput leaves its incisos and paragraphs as they are.
-        return amendment.kind != Amendment.Kind.WORDED and is_inside(address, amendment.target)
+        return amendment.kind != Amendment.Kind.WORDED and _is_inside(address, amendment.target)
 
     @cached_property
     def _is_unplaced(self) -> bool:

@@ -12,8 +12,8 @@ from ingestion.models import Change, Document
 from ingestion.versions.history import TextAt
 from monitor.documents.service.records import record_page
 from monitor.models.norms import Amendment, AmendmentState, Bill, Comparison, DocumentNorm
-from monitor.norms import calendar, texts
-from monitor.norms.admin import impact, listings, wording
+from monitor.norms import calendar, impact, texts
+from monitor.norms.admin import listings, wording
 from monitor.norms.admin.linked_text import LinkedText
 from monitor.ui.base import paginate
 from monitor.ui.detail import admin_url

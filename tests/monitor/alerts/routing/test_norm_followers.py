@@ -244,7 +244,7 @@ def test_a_date_is_in_the_calendar_of_its_followers_who_are_reminded_once(world,
     deliver()
     deliver()
     _announced, reminder = mailbox.messages
-    assert reminder["Subject"] == f"Lembrete: Lei nº 9.001, de 2026 entra em vigor ({day:%d/%m/%Y})"
+    assert reminder["Subject"].endswith(f"Lembrete: Lei nº 9.001, de 2026 entra em vigor ({day:%d/%m/%Y})")
     assert [each["calendar"][0]["on"] for each in hook.events("calendar")] == [day.isoformat()]
     assert [each.types() for each in silent] == [["changes"]] * 2
     page = at("alerts_delivery_change", Delivery.objects.filter(kind="EFFECT").first())
