@@ -2,16 +2,15 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import Any, Protocol
 
 from ingestion.diff.model import LinkChange
 from ingestion.models import Change, Snapshot
 from ingestion.reading.model import Reading
-from monitor.models import Connection, Finding, Need, Problem, Run, Target, Wait
+from ingestion.versions.snapshots import new_snapshot
+from monitor.models import Connection, Finding, Job, Need, Problem, Run, Target, Wait
 
-READ_IF_MISSING = "read_if_missing"  # set in a request's hint: a 404 is then an answer, handed to `read`
-EXCUSED = "excused"  # set in a run's state: the targets whose failed checks spoil nothing
+TOLERATED = "tolerated"  # set in a run's state: the targets whose failed checks spoil nothing
 UNTRIED = "untried"  # likewise: the targets that were failing, and that the run had no room to try
 
 
@@ -28,26 +27,6 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Item:
-    """A successful answer."""
-
-    run: Run
-    target: Target
-    url: str  # after all redirects
-    permanent_url: str  # after permanent redirects only
-    headers: Sequence[tuple[str, str]]
-    content_type: str
-    body: bytes
-    fetched_at: datetime
-    missing: bool = False  # see READ_IF_MISSING
-    waited: Wait = Wait.NOTHING  # see `Harvest.waits_for`
-
-    @property
-    def connection(self) -> Connection:
-        return self.run.connection
-
-
-@dataclass(frozen=True)
 class Predecessor:
     """The address whose document a new one takes over."""
 
@@ -57,7 +36,7 @@ class Predecessor:
 
 
 @dataclass(frozen=True)
-class Found:
+class ParsedDocument:
     """The item is a document, whose original is the item's body."""
 
     key: str
@@ -70,12 +49,25 @@ class Found:
     # Given the changed links, those that only have a new token; None if the rest of the run must tell.
     rotated_links: Callable[[Sequence[LinkChange]], Mapping[str, str] | None] | None = None
 
+    def snapshot_of(self, job: Job) -> Snapshot:
+        snapshot = new_snapshot(
+            job.as_original(),
+            self.reading,
+            job.connection.rules,
+            url=job.final_url,
+            captured_at=job.checked_at,
+            content_type=job.content_type,
+            headers=job.headers or (),
+        )
+        snapshot.metadata = dict(self.metadata)
+        return snapshot
+
 
 @dataclass
-class Harvest:
+class ParsedPage:
     """What one item means."""
 
-    document: Found | None = None
+    document: ParsedDocument | None = None
     links: list[Any] | None = None  # replaces the target's
     parts: list[Any] | None = None  # likewise, along with the links
     packed_reading: bytes | None = None  # likewise
@@ -83,19 +75,15 @@ class Harvest:
     requests: list[Request] = field(default_factory=list)  # fetched in this same run
     findings: list[Finding] = field(default_factory=list)  # unsaved; for a reconciliation
     errors: list[str] = field(default_factory=list)  # bad records: the check fails, and the rest is stored
-    # Stores anything else, in the transaction that finishes the job; returns the changes that it recorded.
-    load: Callable[[], Sequence[Change]] | None = None
+    # These two run in the transaction that ends the job.
+    record_changes: Callable[[], Sequence[Change]] = tuple
+    writes: list[Callable[[], object]] = field(default_factory=list)  # which record no change
 
-    def also(self, write: Callable[[], object]) -> None:
-        """Add to `load` a write that records no change."""
-        earlier = self.load
-
-        def load() -> Sequence[Change]:
-            changes = earlier() if earlier else ()
+    def save(self) -> Sequence[Change]:
+        changes = self.record_changes()
+        for write in self.writes:
             write()
-            return changes
-
-        self.load = load
+        return changes
 
 
 class CollectorError(Exception):
@@ -107,7 +95,6 @@ class CollectorError(Exception):
 
 
 class Collector(Protocol):
-    label: str
     headers: Mapping[str, str]  # sent with each request
     obeys_robots: bool
     start_delay: int  # seconds after the scheduled time, for services that ask to be spared the round hour
@@ -128,5 +115,5 @@ class Collector(Protocol):
     def cancelled(self, run: Run) -> None:
         """Called in place of `plan` once a run is cancelled, to keep whatever the next one must know."""
 
-    def read(self, item: Item) -> Harvest:
+    def read(self, job: Job) -> ParsedPage:
         """Say what an answer means, writing nothing. Raising CollectorError fails this URL alone."""

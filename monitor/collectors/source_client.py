@@ -1,33 +1,25 @@
 """Requests to a source: with its credentials, at its host's pace, and where robots.txt allows."""
 
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, partial
 
 from django.conf import settings
-from django.utils.translation import gettext as _
 
 from monitor.collectors import collector_for
 from monitor.common.clients import http_client, redis_client
 from monitor.models import Connection
-from monitor.net.client import Client
 from monitor.net.cookies import Visit
-from monitor.net.errors import FetchError
 from monitor.net.messages import Credentials, Response
 from monitor.net.pace import Pace
-from monitor.net.robots import Robots
+from monitor.net.robots import MAX_ROBOTS_BYTES, Robots
 from monitor.net.urls import host_of
 
 PATIENCE = 5.0
 # Giving up in the middle of a chain of requests would start it again for ever.
 PATIENCE_MIDWAY = 120.0
-MOST_ROBOTS_BYTES = 5 * 1024 * 1024
 MOST_REFUSALS = 6
 
 _refusing_hosts: set[str] = set()  # not worth waiting for, however short their pauses
-
-
-class DisallowedError(FetchError):
-    """robots.txt forbids the address."""
 
 
 @cache
@@ -54,7 +46,7 @@ class SourceClient:
         self.obeys_robots = collector.obeys_robots and not connection.ignore_robots
         secret = connection.credential_headers
         self.credentials = Credentials(connection.url, secret) if secret else None
-        self.client: Client = http_client()
+        self.client = http_client()
         self.pace, self.robots = _shared(settings.DATTA_HOST_RATE)
 
     def get(self, url: str, headers: Mapping[str, str] | None = None) -> Response:
@@ -98,20 +90,15 @@ class SourceClient:
             before_hop=before_hop,
             after_connecting=lambda: self.pace.count_from_now(hops[-1][0]),
             follow_redirects=follow_redirects,
-            max_bytes=MOST_ROBOTS_BYTES if robots_file else None,
+            max_bytes=MAX_ROBOTS_BYTES if robots_file else None,
         )
-        self._heed(response, *hops[-1])
+        self._note_refusal(response, *hops[-1])
         return response
 
     def _crawl_delay(self, url: str) -> float:
-        rules = self.robots.rules_for(url, lambda robots_url: self.request(robots_url, robots_file=True))
-        if not rules.allows(url):
-            if url == self.connection.url:
-                self.robots.forget(url)  # so that checking again sees a mended file
-            raise DisallowedError(_("O robots.txt do site proíbe este endereço."))
-        return rules.crawl_delay
+        return self.robots.check(url, partial(self.request, robots_file=True), is_root=url == self.connection.url)
 
-    def _heed(self, response: Response, host: str, refusals: int) -> None:
+    def _note_refusal(self, response: Response, host: str, refusals: int) -> None:
         if asks_to_wait(response):
             self.pace.pause(host, response.retry_after or settings.DATTA_RETRY_DELAY * 2 ** min(refusals, 5))
             if refusals + 1 >= MOST_REFUSALS:
@@ -119,7 +106,7 @@ class SourceClient:
             return
         _refusing_hosts.discard(host)
         if refusals:
-            self.pace.forgive(host)
+            self.pace.reset_refusals(host)
 
 
 def asks_to_wait(response: Response) -> bool:

@@ -37,8 +37,8 @@ def ingest() -> None:
 
 
 @shared_task(name="monitor.tidy")
-def tidy() -> None:
-    vacuum.tidy()
+def vacuum_jobs() -> None:
+    vacuum.vacuum_jobs()
 
 
 @shared_task(name="monitor.sign_of_life")

@@ -1,14 +1,17 @@
 """What the workers know of each URL, and the queue that they take URLs from."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
+from functools import cached_property
 from operator import attrgetter
 from typing import Any
 
 from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Now
+from django.utils import timezone
 
-from ingestion.models import Document, Snapshot
+from ingestion.db.compression import unpack
+from ingestion.models import Document, Original, Snapshot
 from monitor.models.connections import Connection
 from monitor.models.runs import Problem, Run
 from monitor.net.cookies import Visit
@@ -16,6 +19,8 @@ from monitor.net.cookies import Visit
 MISSES_TO_REMOVE = 2
 DEAD_AFTER = timedelta(days=7)
 ADDRESS = "address"  # in a target's hint: what to fetch, when its link has had a new token since
+READ_IF_MISSING = "read_if_missing"  # in a target's hint: a 404 is no failure, and is given to the collector to read
+NOT_THERE = (404, 410)
 
 
 class Need(models.TextChoices):
@@ -96,9 +101,6 @@ class Target(models.Model):
     def forget_validators(self) -> None:
         vars(self).update(self.NO_VALIDATORS)
 
-    def forget_failures(self) -> None:
-        vars(self).update(self.NO_FAILURES)
-
     def start_afresh(self, *, baseline: bool) -> None:
         """For an address that was replaced, and that the source uses again."""
         forgotten = self.NO_VALIDATORS | self.NO_FAILURES | {"links": None, "parts": None, "packed_reading": None}
@@ -140,9 +142,7 @@ class Job(models.Model):
     lease_until = models.DateTimeField(null=True)
     attempts = models.SmallIntegerField(db_default=0)
     crashes = models.SmallIntegerField(db_default=0)
-    waits_for = models.SmallIntegerField(
-        choices=Wait, db_default=Wait.NOTHING
-    )  # in any other stage, what it waited for
+    waits_for = models.SmallIntegerField(choices=Wait, db_default=Wait.NOTHING)  # stays set once the wait is over
 
     http_status = models.SmallIntegerField(null=True)
     final_url = models.TextField(db_default="")
@@ -172,6 +172,33 @@ class Job(models.Model):
 
     def __str__(self) -> str:
         return f"{self.stage} {self.target_id}"
+
+    @property
+    def connection(self) -> Connection:
+        return self.run.connection
+
+    @property
+    def checked_at(self) -> datetime:
+        return self.fetched_at or timezone.now()
+
+    @cached_property
+    def body(self) -> bytes:
+        return unpack(self.packed or b"")
+
+    @property
+    def content_type(self) -> str:
+        return self.header("content-type")
+
+    @property
+    def is_missing(self) -> bool:
+        return self.http_status in NOT_THERE and not self.target.hint.get(READ_IF_MISSING)
+
+    @property
+    def is_expectedly_missing(self) -> bool:
+        return self.http_status in NOT_THERE and not self.is_missing
+
+    def as_original(self) -> Original:
+        return Original(sha256=self.sha256, size=self.size, packed=self.packed or b"")
 
     def header(self, name: str) -> str:
         return next((value for key, value in self.headers or () if key.lower() == name), "")

@@ -17,15 +17,13 @@ from monitor.net.curl import (
     StaleConnectionError,
     WrongLengthError,
 )
-from monitor.net.dialling import Connector, Dialler, time_left
+from monitor.net.dialling import ConnectSocket, Dialler, time_left
 from monitor.net.errors import CertificateError, DeadlineError, FetchError, UnknownIssuerError
 from monitor.net.guard import AddressGuard
 from monitor.net.messages import REDIRECT_STATUSES, Credentials, Request, Response, check_headers
 from monitor.net.reply import Reply
-from monitor.net.tls import check_extra_ca, inspecting_context
+from monitor.net.tls import inspecting_context
 from monitor.net.urls import Origin
-
-__all__ = ["Client", "Credentials", "Response", "check_extra_ca", "check_headers"]
 
 MAX_REMEMBERED_CHAINS = 1024
 ISSUER_SECONDS = 20.0  # for one download of a certificate
@@ -40,7 +38,7 @@ class Client:
         max_bytes: int,
         *,
         environ: Mapping[str, str] = os.environ,
-        connector: Connector = socket.socket.connect,
+        connector: ConnectSocket = socket.socket.connect,
     ) -> None:
         self._default_headers = {"User-Agent": user_agent, "Accept": "*/*", "Accept-Encoding": "gzip"}
         check_headers(self._default_headers)

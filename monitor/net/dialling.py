@@ -20,7 +20,7 @@ from monitor.net.urls import Origin
 CONNECT_SECONDS = 15.0
 
 # Connects a socket to an address and port; replaceable so that the guard can be tested without a network.
-Connector = Callable[[socket.socket, tuple[str, int]], None]
+ConnectSocket = Callable[[socket.socket, tuple[str, int]], None]
 
 
 def time_left(deadline: float) -> float:
@@ -32,7 +32,7 @@ def time_left(deadline: float) -> float:
 
 
 class Dialler:
-    def __init__(self, guard: AddressGuard, environ: Mapping[str, str], connector: Connector) -> None:
+    def __init__(self, guard: AddressGuard, environ: Mapping[str, str], connector: ConnectSocket) -> None:
         self.proxies = Proxies(environ)
         self.trust = Trust(environ)
         self._guard = guard

@@ -12,7 +12,11 @@ class FetchError(Exception):
             self.transient = transient
 
 
-class InvalidUrlError(FetchError):
+class NotPermittedError(FetchError):
+    """DATTA itself refuses to request the address."""
+
+
+class InvalidUrlError(NotPermittedError):
     pass
 
 
@@ -20,7 +24,7 @@ class InvalidHeaderError(FetchError):
     pass
 
 
-class ForbiddenAddressError(FetchError):
+class ForbiddenAddressError(NotPermittedError):
     pass
 
 
@@ -50,6 +54,10 @@ class RedirectError(FetchError):
 
 class ConnectionFailedError(FetchError):
     transient = True
+
+
+class RobotsDisallowedError(NotPermittedError):
+    pass
 
 
 class RobotsUnavailableError(FetchError):

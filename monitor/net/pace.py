@@ -10,8 +10,6 @@ from redis import Redis
 
 from monitor.net.errors import HostBusyError
 
-__all__ = ["HostBusyError", "Pace"]
-
 # Requests reach the server after uneven delays; spacing them a little wider keeps its log within the rate.
 _MARGIN = 1.08
 _MICROSECONDS = 1_000_000
@@ -26,12 +24,12 @@ if sent > now + 1000000 then sent, paused_until = 0, 0 redis.call('DEL', KEYS[1]
 local span = tonumber(ARGV[1])
 local function remember() redis.call('EXPIRE', KEYS[1], math.ceil(span / 1000000) + 86400) end
 """
-# A turn may be taken 2 ms early, and is then booked at its proper time: no sleep is that precise.
-_TAKE_TURN = f"""{_STATE}
-local turn = math.max(sent + span, now)
-if paused_until > now then return {{math.max(paused_until, turn) - now, 1, refusals}} end
-if turn - now > 2000 then return {{turn - now, 0, refusals}} end
-redis.call('HSET', KEYS[1], 'sent', string.format('%.0f', turn))
+# A slot may be taken 2 ms early, and is then booked at its proper time: no sleep is that precise.
+_TAKE_SLOT = f"""{_STATE}
+local slot = math.max(sent + span, now)
+if paused_until > now then return {{math.max(paused_until, slot) - now, 1, refusals}} end
+if slot - now > 2000 then return {{slot - now, 0, refusals}} end
+redis.call('HSET', KEYS[1], 'sent', string.format('%.0f', slot))
 remember()
 return {{0, 0, refusals}}
 """
@@ -50,17 +48,17 @@ end
 """
 
 
-class _Verdict(NamedTuple):
-    seconds: float  # Zero when the turn was granted.
+class _Delay(NamedTuple):
+    seconds: float  # Zero when the slot was granted.
     paused: bool
     refusals: int
 
 
 @dataclass
-class _Line:
+class _Queue:
     """This process's threads waiting for one host. Only the first talks to Redis."""
 
-    verdict: _Verdict
+    delay: _Delay
     waiting: deque[Event] = field(default_factory=deque)
 
 
@@ -70,10 +68,10 @@ class Pace:
             raise ValueError("O ritmo por servidor deve ser maior que zero.")
         self._redis = redis
         self._interval = 1 / rate
-        self._take_turn = redis.register_script(_TAKE_TURN)
+        self._take_slot = redis.register_script(_TAKE_SLOT)
         self._sent_late = redis.register_script(_SENT_LATE)
         self._pause = redis.register_script(_PAUSE)
-        self._lines: dict[str, _Line] = {}
+        self._queues: dict[str, _Queue] = {}
         self._lock = Lock()
 
     def wait(self, host: str, *, min_interval: float = 0.0, patience: float = 3.0) -> int:
@@ -83,62 +81,62 @@ class Pace:
         """
         interval = max(self._interval, min_interval) * _MARGIN
         give_up_at = monotonic() + patience
-        line = self._lines.get(host)
-        verdict = line.verdict if line else self._ask(host, interval)
-        if not line and not verdict.seconds:
-            return verdict.refusals
-        turn = Event()
-        line, ahead = self._join(host, turn, verdict)
+        queue = self._queues.get(host)
+        delay = queue.delay if queue else self._ask(host, interval)
+        if not queue and not delay.seconds:
+            return delay.refusals
+        is_first = Event()
+        queue, ahead = self._join(host, is_first, delay)
         try:
-            if ahead and (ahead * interval > patience or not turn.wait(give_up_at - monotonic())):
-                seconds, paused, refusals = line.verdict
+            if ahead and (ahead * interval > patience or not is_first.wait(give_up_at - monotonic())):
+                seconds, paused, refusals = queue.delay
                 raise HostBusyError(max(seconds, ahead * interval), paused, refusals)
-            return self._wait_at_front(host, interval, line, give_up_at)
+            return self._wait_at_front(host, interval, queue, give_up_at)
         finally:
-            self._leave(host, line, turn)
+            self._leave(host, queue, is_first)
 
     def is_awaited(self, host: str) -> bool:
-        """Whether a thread of this process is waiting for its turn at `host`."""
-        return host in self._lines
+        """Whether a thread of this process is waiting for its slot at `host`."""
+        return host in self._queues
 
     def count_from_now(self, host: str) -> None:
-        """The request of the last turn is leaving only now, so the next must not follow it too closely."""
+        """The request of the last slot is leaving only now, so the next must not follow it too closely."""
         self._sent_late([_key(host)], [0])
 
     def pause(self, host: str, seconds: float) -> None:
         """Stop every worker's requests to `host`. Refusals that arrive during one pause count as one."""
         self._pause([_key(host)], [round(max(seconds, 0) * _MICROSECONDS)])
 
-    def forgive(self, host: str) -> None:
+    def reset_refusals(self, host: str) -> None:
         """End the streak of refusals. A pause in force runs its course."""
         self._redis.hdel(_key(host), "refusals")
 
-    def _ask(self, host: str, interval: float) -> _Verdict:
-        wait, paused, refusals = self._take_turn([_key(host)], [round(interval * _MICROSECONDS)])
-        return _Verdict(wait / _MICROSECONDS, bool(paused), refusals)
+    def _ask(self, host: str, interval: float) -> _Delay:
+        wait, paused, refusals = self._take_slot([_key(host)], [round(interval * _MICROSECONDS)])
+        return _Delay(wait / _MICROSECONDS, bool(paused), refusals)
 
-    def _wait_at_front(self, host: str, interval: float, line: _Line, give_up_at: float) -> int:
+    def _wait_at_front(self, host: str, interval: float, queue: _Queue, give_up_at: float) -> int:
         while True:
-            line.verdict = verdict = self._ask(host, interval)
-            if not verdict.seconds:
-                return verdict.refusals
-            if monotonic() + verdict.seconds > give_up_at:
-                raise HostBusyError(*verdict)
-            sleep(verdict.seconds)
+            queue.delay = delay = self._ask(host, interval)
+            if not delay.seconds:
+                return delay.refusals
+            if monotonic() + delay.seconds > give_up_at:
+                raise HostBusyError(*delay)
+            sleep(delay.seconds)
 
-    def _join(self, host: str, turn: Event, verdict: _Verdict) -> tuple[_Line, int]:
+    def _join(self, host: str, is_first: Event, delay: _Delay) -> tuple[_Queue, int]:
         with self._lock:
-            line = self._lines.setdefault(host, _Line(verdict))
-            line.waiting.append(turn)
-            return line, len(line.waiting) - 1
+            queue = self._queues.setdefault(host, _Queue(delay))
+            queue.waiting.append(is_first)
+            return queue, len(queue.waiting) - 1
 
-    def _leave(self, host: str, line: _Line, turn: Event) -> None:
+    def _leave(self, host: str, queue: _Queue, is_first: Event) -> None:
         with self._lock:
-            line.waiting.remove(turn)
-            if line.waiting:
-                line.waiting[0].set()
+            queue.waiting.remove(is_first)
+            if queue.waiting:
+                queue.waiting[0].set()
             else:
-                del self._lines[host]
+                del self._queues[host]
 
 
 def _key(host: str) -> str:

@@ -12,13 +12,12 @@ from redis import Redis
 from redis.exceptions import LockError
 
 from ingestion.reading.decoding import decode
-from monitor.net.errors import FetchError, RedirectError, RobotsUnavailableError
+from monitor.net.errors import FetchError, RedirectError, RobotsDisallowedError, RobotsUnavailableError
 from monitor.net.messages import Response
 from monitor.net.urls import Origin, split_url
 
-__all__ = ["Robots", "RobotsRules", "RobotsUnavailableError"]
-
 AGENT = "DATTA"
+MAX_ROBOTS_BYTES = 5 * 1024 * 1024
 MAX_PARSED_BYTES = 512 * 1024
 MAX_CRAWL_DELAY = 24 * 3600.0
 FRESH_SECONDS = 3600
@@ -26,7 +25,7 @@ FRESH_IN_PROCESS_SECONDS = 5.0
 LAST_GOOD_SECONDS = 30 * 24 * 3600
 RETRY_SECONDS = 60
 # How long others wait for a worker that may have died while fetching.
-_FLIGHT_SECONDS = 15
+_LOCK_SECONDS = 15
 _MAX_ORIGINS_IN_PROCESS = 2048
 _AGENT_LINE = re.compile(r"(?<![^\r\n])[^\S\r\n]*user[- ]?agent(?:[ \t]*:|[ \t])[ \t]*([\w*-]*)[^\r\n]*", re.IGNORECASE)
 
@@ -48,8 +47,17 @@ class Robots:
     def __init__(self, redis: Redis) -> None:
         self._redis = redis
         self._known: dict[Origin, tuple[RobotsRules, float]] = {}
-        self._flights: dict[Origin, Future[RobotsRules | None]] = {}
+        self._loading: dict[Origin, Future[RobotsRules | None]] = {}
         self._lock = Lock()
+
+    def check(self, url: str, fetch: Fetch, *, is_root: bool) -> float:
+        """Raise unless robots.txt allows the URL. Returns the Crawl-delay."""
+        rules = self.rules_for(url, fetch)
+        if not rules.allows(url):
+            if is_root:
+                self.forget(url)  # so that the curator's next try sees a corrected file
+            raise RobotsDisallowedError("O robots.txt do site proíbe este endereço.")
+        return rules.crawl_delay
 
     def rules_for(self, url: str, fetch: Fetch) -> RobotsRules:
         """The rules of the URL's origin. `fetch` gets the address of robots.txt, and must not call back in here."""
@@ -59,8 +67,8 @@ class Robots:
             if known and known[1] > monotonic():
                 return known[0]
             mine: Future[RobotsRules | None] = Future()
-            flight = self._flights.setdefault(origin, mine)
-            rules = self._lead(origin, fetch, mine) if flight is mine else flight.result()
+            loading = self._loading.setdefault(origin, mine)
+            rules = self._load(origin, fetch, mine) if loading is mine else loading.result()
             if rules:
                 return rules
 
@@ -71,7 +79,7 @@ class Robots:
         with self._lock:
             self._known.pop(origin, None)
 
-    def _lead(self, origin: Origin, fetch: Fetch, flight: Future[RobotsRules | None]) -> RobotsRules:
+    def _load(self, origin: Origin, fetch: Fetch, loading: Future[RobotsRules | None]) -> RobotsRules:
         """Load the rules on behalf of this process's threads."""
         rules = outage = None
         try:
@@ -81,11 +89,11 @@ class Robots:
             outage = error if error.transient else None
             raise
         finally:
-            del self._flights[origin]
+            del self._loading[origin]
             if outage:
-                flight.set_exception(outage)
+                loading.set_exception(outage)
             else:
-                flight.set_result(rules)
+                loading.set_result(rules)
         return rules
 
     def _remember(self, origin: Origin, text: str) -> RobotsRules:
@@ -100,7 +108,7 @@ class Robots:
 
     def _shared_text(self, origin: Origin, fetch: Fetch) -> str:
         while (text := self._stored("robots", origin)) is None:
-            lock = self._redis.lock(_key("robots-lock", origin), timeout=_FLIGHT_SECONDS)
+            lock = self._redis.lock(_key("robots-lock", origin), timeout=_LOCK_SECONDS)
             if not lock.acquire(blocking=False):
                 sleep(0.05)
                 continue

@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 from threading import Lock
-from typing import NamedTuple
 
 import certifi
 
@@ -20,15 +19,13 @@ _LEGACY_SERVER_CONNECT = 0x4  # `ssl` names it from Python 3.12 on
 WRONG_NAME = 62
 _CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----([^-]+)-----END CERTIFICATE-----")
 _UNKNOWN_ISSUER = "foi emitido por uma autoridade desconhecida; se confia nela, cadastre o certificado dela na fonte"
+_UNKNOWN_ISSUER_CODES = (2, 19, 20, 21)
 # By OpenSSL's verification code.
 _REASONS = {
-    2: _UNKNOWN_ISSUER,
+    **dict.fromkeys(_UNKNOWN_ISSUER_CODES, _UNKNOWN_ISSUER),
     9: "ainda não é válido",
     10: "expirou",
     18: "é autoassinado; se confia nele, cadastre-o na fonte",
-    19: _UNKNOWN_ISSUER,
-    20: _UNKNOWN_ISSUER,
-    21: _UNKNOWN_ISSUER,
     WRONG_NAME: "foi emitido para outro nome",
     64: "foi emitido para outro endereço",
 }
@@ -41,20 +38,13 @@ def check_extra_ca(pem: str) -> None:
         _add_certificates(ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT), pem)
 
 
-class Authorities(NamedTuple):
-    """In the form that libcurl takes."""
-
-    pem: bytes
-    folders: str
-
-
 class Trust:
     """The system's and Mozilla's authorities, plus the bundles that the environment names."""
 
     def __init__(self, environ: Mapping[str, str]) -> None:
         self._bundles = tuple(filter(None, map(environ.get, ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"))))
 
-    def authorities(self, extra_ca: str, *, every: bool) -> Authorities:
+    def authorities(self, extra_ca: str, *, every: bool) -> tuple[bytes, str]:
         """libcurl parses `pem` for each connection, and reads from a folder only the one certificate that it needs.
 
         So Mozilla's long list is left out where the system has a folder, unless `every` is asked for.
@@ -77,7 +67,7 @@ def inspecting_context() -> ssl.SSLContext:
 
 def certificate_error(host: str, code: int, detail: str) -> CertificateError:
     reason = _REASONS.get(code, f"não pôde ser verificado ({detail})")
-    kind = UnknownIssuerError if reason == _UNKNOWN_ISSUER else CertificateError
+    kind = UnknownIssuerError if code in _UNKNOWN_ISSUER_CODES else CertificateError
     return kind(f"O certificado de {host} {reason}.")
 
 
@@ -87,7 +77,7 @@ def handshake_error(host: str, detail: str, *, may_be_old: bool) -> ConnectionFa
 
 
 @lru_cache(maxsize=64)
-def _authorities(bundles: tuple[str, ...], extra_ca: str, every: bool) -> Authorities:
+def _authorities(bundles: tuple[str, ...], extra_ca: str, every: bool) -> tuple[bytes, str]:
     context = _context(bundles, extra_ca, "", False)  # also refuses a bundle or a certificate that is damaged
     system = ssl.get_default_verify_paths().capath
     folders = [path for path in (system, *bundles) if path and any(Path(path).glob("*.0"))]
@@ -96,7 +86,7 @@ def _authorities(bundles: tuple[str, ...], extra_ca: str, every: bool) -> Author
         certificates += _blocks(path.read_text("latin-1"))
     if every or system not in folders:
         certificates += context.get_ca_certs(binary_form=True)
-    return Authorities("".join(map(ssl.DER_cert_to_PEM_cert, dict.fromkeys(certificates))).encode(), ":".join(folders))
+    return "".join(map(ssl.DER_cert_to_PEM_cert, dict.fromkeys(certificates))).encode(), ":".join(folders)
 
 
 @lru_cache(maxsize=64)

@@ -10,9 +10,9 @@ from audit import log
 from ingestion.reading import Reading, SelectorMissedError, impostor_reason, read
 from monitor.collectors.browser import as_shown
 from monitor.collectors.protocol import CollectorError
-from monitor.collectors.site import PAGE_FORMATS
 from monitor.collectors.site.landings import first_landing
 from monitor.collectors.site.links import LAST_PAGE, SAME_LEVEL, Leads, Listing, Rule, Scope, links_of, list_page_after
+from monitor.collectors.site.parsing import PAGE_FORMATS
 from monitor.collectors.source_client import SourceClient
 from monitor.common.secrets import WrongSecretError
 from monitor.engine.fetch.refresh import follow_refresh

@@ -14,9 +14,9 @@ from django.utils.translation import gettext as _
 from ingestion.reading.decoding import decode
 from ingestion.reading.files import sniff
 from monitor.collectors.site.links import Scope
-from monitor.collectors.source_client import DisallowedError, SourceClient
+from monitor.collectors.source_client import SourceClient
 from monitor.models import Connection
-from monitor.net.errors import FetchError, ForbiddenAddressError, HostBusyError, InvalidUrlError, TooLargeError
+from monitor.net.errors import FetchError, HostBusyError, NotPermittedError, TooLargeError
 from monitor.net.messages import Response
 
 MOST_REQUESTS = 300
@@ -33,7 +33,7 @@ _NOT_RETURNED = {"connection", "content-length", "transfer-encoding", "content-e
 
 
 @dataclass(frozen=True, slots=True)
-class Asked:
+class PageRequest:
     """One request of the page. Each hop of a redirect is one."""
 
     url: str
@@ -85,7 +85,7 @@ class Relay:
     async def command_for(self, event: dict[str, Any]) -> tuple[str, dict[str, Any]]:
         """The DevTools command that answers a `Fetch.requestPaused` event."""
         try:
-            response = await self._answer(Asked.of(event))
+            response = await self._answer(PageRequest.of(event))
         except Exception as error:  # raised here, it would be lost in the event loop
             self.fail(error)
             response = None
@@ -101,7 +101,7 @@ class Relay:
             "body": _encoded(response.body),
         }
 
-    async def _answer(self, asked: Asked) -> Response | None:
+    async def _answer(self, asked: PageRequest) -> Response | None:
         if not self._main_frame and asked.kind == "Document":
             self._main_frame, self._active_at = asked.frame, time.monotonic()
             return self._as_page(self.page)
@@ -115,7 +115,7 @@ class Relay:
             return self._as_page(response) if sniff(response.body) == "html" else None
         return response
 
-    async def _fetch(self, asked: Asked) -> Response | None:
+    async def _fetch(self, asked: PageRequest) -> Response | None:
         self._count(requests=1)
         request = partial(self._client.request, method=asked.method, headers=asked.headers, body=asked.body)
         self._open += 1
@@ -145,12 +145,12 @@ class Relay:
         if self._bytes > settings.DATTA_MAX_DOWNLOAD_BYTES:
             raise TooLargeError(_("O que a página carrega passa do limite de tamanho de um download."))
 
-    def _failed(self, asked: Asked, cause: FetchError | HostBusyError) -> None:
+    def _failed(self, asked: PageRequest, cause: FetchError | HostBusyError) -> None:
         if asked.kind not in ESSENTIAL or asked.frame in self._foreign_frames:
             return
         error = incomplete(asked.url, str(cause), transient=getattr(cause, "transient", True))
         # What DATTA refuses is refused every time, so it cannot be why a list changed. Trackers end up here.
-        is_refusal = isinstance(cause, ForbiddenAddressError | InvalidUrlError | DisallowedError)
+        is_refusal = isinstance(cause, NotPermittedError)
         if not is_refusal or asked.host in self._own_hosts:
             self.fail(error)
         elif asked.kind in DATA or asked.kind == "Document":
@@ -174,7 +174,7 @@ def incomplete(url: str, cause: str, *, transient: bool = False) -> FetchError:
     return FetchError(message % {"url": shown, "cause": cause.rstrip(".")}, transient=transient)
 
 
-def _is_icon(asked: Asked) -> bool:
+def _is_icon(asked: PageRequest) -> bool:
     return asked.kind == "Other" and asked.headers.get("Accept", "").startswith("image/")
 
 

@@ -22,8 +22,8 @@ from django.utils.translation import gettext_lazy
 
 from monitor.collectors.connectors.cursor import DAY, Cursor, Window, today_of, windows
 from monitor.collectors.connectors.reporting import deprecation_warning, store_note_once
-from monitor.collectors.protocol import CollectorError, Harvest, Item, Request
-from monitor.models import Connection, Outcome, Problem, Run
+from monitor.collectors.protocol import CollectorError, ParsedPage, Request
+from monitor.models import Connection, Job, Outcome, Problem, Run
 from monitor.net.errors import FetchError
 from monitor.net.messages import Response
 from monitor.net.urls import normalise_url
@@ -110,7 +110,7 @@ class Connector(ABC):
     def reconciliation_requests(self, run: Run) -> Sequence[Request]: ...
 
     @abstractmethod
-    def harvest(self, item: Item) -> Harvest:
+    def parse(self, job: Job) -> ParsedPage:
         """What one answer means, as `Collector.read` describes."""
 
     @abstractmethod
@@ -149,15 +149,15 @@ class Connector(ABC):
             raise ValidationError({"options": errors})
         connection.options = orjson.loads(orjson.dumps(form.cleaned_data))
 
-    def read(self, item: Item) -> Harvest:
-        if not (warning := deprecation_warning(item.headers)):
-            return self.harvest(item)
+    def read(self, job: Job) -> ParsedPage:
+        if not (warning := deprecation_warning(job.headers or ())):
+            return self.parse(job)
         try:
-            harvest = self.harvest(item)
+            parsed = self.parse(job)
         except CollectorError as error:
             raise CollectorError(f"{error} {warning}", error.problem) from None
-        harvest.also(partial(store_note_once, item.run, warning))
-        return harvest
+        parsed.writes.append(partial(store_note_once, job.run, warning))
+        return parsed
 
     def plan(self, run: Run) -> Sequence[Request]:
         if run.is_reconciliation:

@@ -77,7 +77,7 @@ class Cursor:
 
 
 def ask_next_sync(connection: Connection, requests: Iterable[Request]) -> None:
-    """Have the next sync fetch these, whatever its windows. Call it from `Harvest.load` or while planning."""
+    """Have the next sync fetch these, whatever its windows. Call it from `ParsedPage.load` or while planning."""
     cursor = Cursor.locked(connection)
     cursor.owe(requests)
     cursor.save(connection)

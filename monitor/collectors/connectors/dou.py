@@ -19,11 +19,11 @@ from monitor.collectors.connectors.base import Get, OptionsForm, Probed, probed
 from monitor.collectors.connectors.cursor import DAY, Window, today_of, windows
 from monitor.collectors.connectors.documents import GazetteConnector, document_of, not_the_document, under_root
 from monitor.collectors.connectors.documents.fields import ValuesField
-from monitor.collectors.connectors.documents.listing import Entry, harvest_whole_list, list_request, unique
+from monitor.collectors.connectors.documents.listing import Entry, list_request, parse_whole_list, unique
 from monitor.collectors.connectors.first_load import is_first_reading, predates_source
 from monitor.collectors.connectors.shapes import each, json_of, list_at, text_at, unexpected, value_at
-from monitor.collectors.protocol import CollectorError, Found, Harvest, Item, Request
-from monitor.models import Connection, Problem, Run
+from monitor.collectors.protocol import CollectorError, ParsedDocument, ParsedPage, Request
+from monitor.models import Connection, Job, Problem, Run
 from monitor.net.messages import Response
 
 OWN_PATHS = ("leiturajornal", "web", "consulta")
@@ -93,21 +93,21 @@ class Dou(GazetteConnector):
             for section in run.connection.options["sections"]
         ]
 
-    def read_list(self, item: Item) -> Harvest:
-        day, section = date.fromisoformat(item.target.hint["day"]), item.target.hint["section"]
-        index = _index(item.connection, item.body, day, section)
-        if item.target.links and not index.acts:
+    def read_list(self, job: Job) -> ParsedPage:
+        day, section = date.fromisoformat(job.target.hint["day"]), job.target.hint["section"]
+        index = _index(job.connection, job.body, day, section)
+        if job.target.links and not index.acts:
             raise CollectorError(_("O índice deste dia, que já listou atos, veio vazio."))
-        baseline = is_first_reading(item) and predates_source(item, day.isoformat())
-        wanted = _selected(item.connection, index.acts)
-        harvest = harvest_whole_list(item, index.acts, wanted, index.errors, baseline=baseline)
-        extras = [_index_request(item.connection, day, name, baseline=baseline) for name in index.extra_editions]
-        harvest.requests = extras + harvest.requests
-        return harvest
+        baseline = is_first_reading(job) and predates_source(job, day.isoformat())
+        wanted = _selected(job.connection, index.acts)
+        parsed = parse_whole_list(job, index.acts, wanted, index.errors, baseline=baseline)
+        extras = [_index_request(job.connection, day, name, baseline=baseline) for name in index.extra_editions]
+        parsed.requests = extras + parsed.requests
+        return parsed
 
-    def read_document(self, item: Item) -> Found:
-        reading, is_sure = _act(item.body, item.url, item.content_type, item.connection.rules, item.target.hint)
-        return document_of(item, reading, vouched=is_sure)
+    def read_document(self, job: Job) -> ParsedDocument:
+        reading, is_sure = _act(job.body, job.final_url, job.content_type, job.connection.rules, job.target.hint)
+        return document_of(job, reading, vouched=is_sure)
 
     def probe(self, connection: Connection, get: Get) -> Iterator[Probed]:
         section, acts = connection.options["sections"][0], list[Entry]()

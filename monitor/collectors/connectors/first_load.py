@@ -1,8 +1,7 @@
 """Telling a source's first capture, which is news to no one, from what turns up while it is under way."""
 
 from monitor.collectors.connectors.cursor import Cursor, today_of
-from monitor.collectors.protocol import Item
-from monitor.models import Run
+from monitor.models import Job, Run
 
 
 def is_first_load(run: Run) -> bool:
@@ -10,13 +9,13 @@ def is_first_load(run: Run) -> bool:
     return bool(run.state.get("baseline"))
 
 
-def is_first_reading(item: Item) -> bool:
+def is_first_reading(job: Job) -> bool:
     """Whether this list is part of the first capture and was never read before."""
-    target = item.target
-    return target.links is None and (target.baseline or (is_first_load(item.run) and target.failures > 0))
+    target = job.target
+    return target.links is None and (target.baseline or (is_first_load(job.run) and target.failures > 0))
 
 
-def predates_source(item: Item, day: str) -> bool:
+def predates_source(job: Job, day: str) -> bool:
     """However long the first load drags on, what came out after it began is news. A source's clock may be ahead."""
-    began = Cursor.of(item.connection.cursor).began
-    return not began or min(day, today_of(item.run).isoformat()) <= began
+    began = Cursor.of(job.connection.cursor).began
+    return not began or min(day, today_of(job.run).isoformat()) <= began

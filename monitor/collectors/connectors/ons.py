@@ -18,11 +18,11 @@ from monitor.collectors.connectors.base import Get, Probed, probed
 from monitor.collectors.connectors.cursor import Cursor
 from monitor.collectors.connectors.documents import DocumentConnector, document_of, not_the_document, under_root
 from monitor.collectors.connectors.documents.fields import ValuesField
-from monitor.collectors.connectors.documents.listing import FILE, Entry, harvest_whole_list, list_request
+from monitor.collectors.connectors.documents.listing import FILE, Entry, list_request, parse_whole_list
 from monitor.collectors.connectors.first_load import is_first_reading
 from monitor.collectors.connectors.shapes import each, json_of, list_at, text_at, unexpected, value_at
-from monitor.collectors.protocol import CollectorError, Found, Harvest, Item, Request
-from monitor.models import Connection, Run, Target
+from monitor.collectors.protocol import CollectorError, ParsedDocument, ParsedPage, Request
+from monitor.models import Connection, Job, Run, Target
 from monitor.net.errors import InvalidUrlError
 from monitor.net.messages import Response
 
@@ -68,28 +68,28 @@ class Ons(DocumentConnector):
         super().wave_ended(run, cursor, failed=failed)
         cursor.owed = {}  # only today's list says which revision to ask for: an older one would undo it
 
-    def harvest(self, item: Item) -> Harvest:
-        harvest = super().harvest(item)
-        if harvest.document and item.target.document_id and not item.run.is_reconciliation:
+    def parse(self, job: Job) -> ParsedPage:
+        parsed = super().parse(job)
+        if parsed.document and job.target.document_id and not job.run.is_reconciliation:
             # ONS may restate a revision's dates without touching its text.
-            same = Snapshot.objects.filter(versions__document=item.target.document_id, url=item.url)
-            harvest.also(lambda: same.filter(versions__in_force=True).update(metadata=item.target.hint["metadata"]))
-        return harvest
+            same = Snapshot.objects.filter(versions__document=job.target.document_id, url=job.final_url)
+            parsed.writes.append(
+                lambda: same.filter(versions__in_force=True).update(metadata=job.target.hint["metadata"])
+            )
+        return parsed
 
-    def read_list(self, item: Item) -> Harvest:
+    def read_list(self, job: Job) -> ParsedPage:
         errors: list[str] = []
-        listed = _entries(item.connection, item.body, errors)
-        wanted = _selected(item.connection, listed)
-        harvest = harvest_whole_list(
-            item, listed, wanted, errors, baseline=is_first_reading(item), sample_size=MOST_ROWS
-        )
-        if not item.run.is_reconciliation:
-            harvest.also(lambda: _retire_addresses(item.connection, wanted))
-        return harvest
+        listed = _entries(job.connection, job.body, errors)
+        wanted = _selected(job.connection, listed)
+        parsed = parse_whole_list(job, listed, wanted, errors, baseline=is_first_reading(job), sample_size=MOST_ROWS)
+        if not job.run.is_reconciliation:
+            parsed.writes.append(lambda: _retire_addresses(job.connection, wanted))
+        return parsed
 
-    def read_document(self, item: Item) -> Found:
-        _check_pdf(item.body)
-        return document_of(item)
+    def read_document(self, job: Job) -> ParsedDocument:
+        _check_pdf(job.body)
+        return document_of(job)
 
     def probe(self, connection: Connection, get: Get) -> Iterator[Probed]:
         entries: list[Entry] = []

@@ -29,17 +29,17 @@ from monitor.collectors.connectors.documents.listing import (
     FILE,
     LIST,
     Entry,
-    harvest_entries,
     list_request,
     no_longer_listed,
+    parse_entries,
     set_listed,
     unique,
 )
 from monitor.collectors.connectors.first_load import is_first_reading, predates_source
 from monitor.collectors.connectors.reporting import add_findings
 from monitor.collectors.connectors.shapes import date_at, each, json_of, list_at, number_at, text_at, unexpected
-from monitor.collectors.protocol import CollectorError, Found, Harvest, Item, Request
-from monitor.models import Connection, Run
+from monitor.collectors.protocol import CollectorError, ParsedDocument, ParsedPage, Request
+from monitor.models import Connection, Job, Run
 from monitor.net.errors import InvalidUrlError
 from monitor.net.messages import Response
 from monitor.net.urls import normalise_url
@@ -113,22 +113,22 @@ class QueridoDiario(GazetteConnector):
         span = Span.of_days(window.start, window.end + DAY if is_latest else window.end)
         return [_page_request(run.connection, span, 0, vital=is_latest)]
 
-    def read_list(self, item: Item) -> Harvest:
-        page, baseline = _page(item.body, item.url), is_first_reading(item)
-        harvest = harvest_entries(
-            item,
-            _at_known_addresses(item.connection, page.gazettes),
-            lambda gazette: baseline and predates_source(item, gazette.notes["scraped"]),
+    def read_list(self, job: Job) -> ParsedPage:
+        page, baseline = _page(job.body, job.final_url), is_first_reading(job)
+        parsed = parse_entries(
+            job,
+            _at_known_addresses(job.connection, page.gazettes),
+            lambda gazette: baseline and predates_source(job, gazette.notes["scraped"]),
         )
-        harvest.links = [[gazette.key] for gazette in page.gazettes]
-        harvest.errors = page.errors
-        following = [_page_request(item.connection, *place, baseline=baseline) for place in _following(item, page)]
-        harvest.requests = following + harvest.requests
-        return harvest
+        parsed.links = [[gazette.key] for gazette in page.gazettes]
+        parsed.errors = page.errors
+        following = [_page_request(job.connection, *place, baseline=baseline) for place in _following(job, page)]
+        parsed.requests = following + parsed.requests
+        return parsed
 
-    def read_document(self, item: Item) -> Found:
-        _check_gazette(item.target.url, item.body)
-        return document_of(item)
+    def read_document(self, job: Job) -> ParsedDocument:
+        _check_gazette(job.target.url, job.body)
+        return document_of(job)
 
     def wave_ended(self, run: Run, cursor: Cursor, *, failed: bool) -> None:
         super().wave_ended(run, cursor, failed=failed)
@@ -218,13 +218,13 @@ def _at_known_addresses(connection: Connection, gazettes: Sequence[Entry]) -> li
     return [replace(gazette, url=urls.get(gazette.key, gazette.url)) for gazette in gazettes]
 
 
-def _following(item: Item, page: Page) -> list[tuple[Span, int]]:
+def _following(job: Job, page: Page) -> list[tuple[Span, int]]:
     """The next page; or the span in halves, when it is past the cap or its rows shifted between pages."""
-    span, offset = Span(*map(datetime.fromisoformat, item.target.hint["span"])), item.target.hint["offset"]
+    span, offset = Span(*map(datetime.fromisoformat, job.target.hint["span"])), job.target.hint["offset"]
     if page.total < MOST_RESULTS:
         if page.rows and offset + page.rows < page.total:
             return [(span, offset + page.rows)]
-        if (page.rows if not offset else _distinct_rows(item, page)) >= page.total:
+        if (page.rows if not offset else _distinct_rows(job, page)) >= page.total:
             return []
     # Halving a span that the service ignores would go on down to each of its seconds.
     is_filtered = all(span.holds(gazette.notes["scraped_at"]) for gazette in page.gazettes)
@@ -234,9 +234,9 @@ def _following(item: Item, page: Page) -> list[tuple[Span, int]]:
     return [(half, 0) for half in span.halves()]
 
 
-def _distinct_rows(item: Item, last: Page) -> int:
-    earlier = item.connection.targets.filter(role=LIST, last_run_id=item.run.pk, hint__span=item.target.hint["span"])
-    pages = earlier.exclude(pk=item.target.pk).values_list("links", flat=True)
+def _distinct_rows(job: Job, last: Page) -> int:
+    earlier = job.connection.targets.filter(role=LIST, last_run_id=job.run.pk, hint__span=job.target.hint["span"])
+    pages = earlier.exclude(pk=job.target.pk).values_list("links", flat=True)
     keys = {key for links in pages for (key,) in links or ()} | {gazette.key for gazette in last.gazettes}
     return len(keys) + len(last.errors)
 

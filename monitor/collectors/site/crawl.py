@@ -1,19 +1,17 @@
-"""Choosing a site's next URLs from its ledger, and saying at the end what is still owed."""
+"""Choosing the next URLs of a site to fetch, within its page limit."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 from zlib import crc32
 
-from django.utils.translation import gettext as _
-
 from ingestion.db.rows import update_rows
-from ingestion.models import Document
 from ingestion.versions.moves import own_name
-from monitor.collectors.protocol import EXCUSED, UNTRIED, Request
+from monitor.collectors.protocol import Request
+from monitor.collectors.site.conclusion import conclude, mark_documents
 from monitor.collectors.site.ledger import FORMER_ROOTS, Ledger, State
-from monitor.collectors.site.links import BASELINE, Leads, Rule
+from monitor.collectors.site.links import BASELINE, Rule
 from monitor.collectors.site.succession import MAY_CONTINUE, Proof, Succession, is_newcomer
-from monitor.collectors.site.walk import PLACE, ROOT, Entry, Known, with_targets
+from monitor.collectors.site.walk import PLACE, ROOT, Entry, with_targets
 from monitor.models import Need, Problem, Run, Target
 
 DROPPED_UNREAD = "dropped_unread"  # in a hint
@@ -27,7 +25,7 @@ def next_wave(run: Run) -> list[Request]:
     requests = crawl.wave()
     crawl.remember(requests)
     if not requests:
-        crawl.conclude()
+        conclude(run, crawl.ledger, crawl.unchecked())
     return requests
 
 
@@ -59,20 +57,20 @@ class Crawl:
         """What is owed comes first. Documents that are no longer listed get the room that is left."""
         state = self.run.state
         room = self.connection.max_pages - state["requested"]
-        chosen = self._within(room, self._with_fresh_addresses(self._owed()))
+        chosen = self._within(room, self._with_fresh_addresses(sorted(self.unchecked(), key=self._urgency)))
         pending = set(chosen)
         # A link may carry a token, or need a cookie, that only its page's latest answer gives.
         wave = [entry for entry in chosen if entry.parent not in pending]
         if any(map(self._may_take_over, wave)):
-            if seasoned := [entry for entry in wave if not is_newcomer(entry) and not _was_dropped_unread(entry)]:
-                wave = seasoned  # they may yet show that an address is still listed, or where it has gone
+            if established := [entry for entry in wave if not is_newcomer(entry) and not _was_dropped_unread(entry)]:
+                wave = established  # they may yet show that an address is still listed, or where it has gone
             elif probes := self._within(room - len(chosen) - state.get("probes", 0), self._just_dropped(wave)):
                 state["probes"] = state.get("probes", 0) + len(probes)
                 return list(map(self._request, probes))
             else:
                 wave = [entry for entry in wave if entry.listed] or wave
-                self._mark_documents()
-        wave = _one_of_each_name(wave) or self._within(room - state.get("probes", 0), self._spare())
+                mark_documents(self.ledger)
+        wave = _one_of_each_name(wave) or self._within(room - state.get("probes", 0), self._optional())
         state["requested"] += sum(map(self._counts, wave))
         return list(map(self._request, wave))
 
@@ -97,23 +95,6 @@ class Crawl:
         ]
         update_rows(stale, ["hint"])
 
-    def conclude(self) -> None:
-        run, ledger = self.run, self.ledger
-        run.pages_skipped = len(self._unchecked(State.WAITING, State.FAILING))
-        run.state[UNTRIED] = [known.pk for _entry, known in with_targets(self._unchecked(State.FAILING))]
-        checked = filter(ledger.is_checked, ledger.standings)
-        run.state[EXCUSED] = [known.pk for entry, known in with_targets(checked) if self._may_fail(entry, known)]
-        self._mark_documents()
-        documents = {entry.listed for entry, known in with_targets(ledger.standings) if self._is_watched(entry, known)}
-        run.list_emptied = documents == {False} and not ledger.having(State.WAITING, State.FAILING)
-        if ledger.is_mostly_dead():
-            run.error, run.problem = _("A maioria dos links da fonte não leva a nada (HTTP 404)."), Problem.NOT_FOUND
-        elif run.list_emptied and ledger.walk.scope.collects_files:
-            # The page is no document here, so nothing else would notice that it is not what it was.
-            run.error = _("A página raiz, que listava arquivos, não lista mais nenhum.")
-        if ledger.walk.scope.collects_files and not any(known.document_id for known in ledger.walk.known):
-            run.note = _("Nenhum arquivo foi encontrado nas páginas verificadas.")
-
     def _load(self) -> None:
         self.ledger = Ledger(self.connection, self.run.pk, self.run.started_at)
         self.succession = Succession(self.ledger, self.connection.revision_pattern)
@@ -121,9 +102,9 @@ class Crawl:
     def _retire_former_addresses(self) -> bool:
         """An address that is no longer listed is not checked, once its link is tried at another."""
         walk = self.ledger.walk
-        holders = {known.document_id: known for _entry, known in with_targets(walk.listed) if known.document_id}
+        owners = {known.document_id: known for _entry, known in with_targets(walk.listed) if known.document_id}
         pairs = [
-            (old, holders[old.document_id]) for _entry, old in with_targets(walk.unlisted) if old.document_id in holders
+            (old, owners[old.document_id]) for _entry, old in with_targets(walk.unlisted) if old.document_id in owners
         ]
         pairs += self.succession.unread_and_replaced()
         retired = [Target(pk=old.pk, replaced_by_id=new.pk, **Target.NO_VALIDATORS) for old, new in pairs]
@@ -132,31 +113,29 @@ class Crawl:
             self.targets.filter(pk__in=still_dead, worked=False).update(dead=True)
         return bool(retired)
 
-    def _owed(self) -> list[Entry]:
-        return sorted(self._unchecked(State.WAITING, State.FAILING), key=self._urgency)
-
-    def _unchecked(self, *states: State) -> list[Entry]:
+    def unchecked(self) -> list[Entry]:
         """An old address waits for the link that seems to have taken its place. Its 404 may only mean a move."""
         ledger, waiting = self.ledger, set()
-        for entry in ledger.having(State.WAITING, State.FAILING):
-            old = self.succession.stand_in(entry)
+        required = ledger.having(State.WAITING, State.FAILING)
+        for entry in required:
+            old = self.succession.former_target(entry)
             if old and (not ledger.is_checked(entry) or (old.document_id and old.problem == Problem.NOT_FOUND)):
                 waiting.add(old.pk)
-        unchecked = (entry for entry in ledger.having(*states) if not ledger.is_checked(entry))
+        unchecked = (entry for entry in required if not ledger.is_checked(entry))
         return [entry for entry in unchecked if not (entry.known and entry.known.pk in waiting)]
 
-    def _spare(self) -> list[Entry]:
+    def _optional(self) -> list[Entry]:
         """Whatever may be checked and need not be, the longest unchecked first."""
         is_thorough = self.run.is_reconciliation or self.run.trigger == Run.Trigger.MANUAL
-        spare = []
+        optional = []
         for entry, known in with_targets(self.ledger.having(State.UNLISTED, State.DEAD, State.LEFT_OUT)):
             state, rule = self.ledger.standings[entry]
             if self.ledger.is_checked(entry) or rule not in (None, Rule.WAIVED):
                 continue
             holds_something = entry.listed or known.document_id or not known.worked
-            if holds_something and (state == State.UNLISTED or is_thorough or not self.ledger.is_resting(known)):
-                spare.append((state != State.UNLISTED, known.last_run_id, known.pk, entry))
-        return [entry for *_order, entry in sorted(spare)]
+            if holds_something and (state == State.UNLISTED or is_thorough or not self.ledger.is_backing_off(known)):
+                optional.append((state != State.UNLISTED, known.last_run_id, known.pk, entry))
+        return [entry for *_order, entry in sorted(optional)]
 
     def _within(self, room: int, entries: Iterable[Entry]) -> list[Entry]:
         chosen = []
@@ -185,30 +164,30 @@ class Crawl:
 
     def _just_dropped(self, newcomers: Sequence[Entry]) -> list[Entry]:
         """An address that left the list may redirect to one that joined it, or be gone. Either tells whose it is."""
-        explained = {known.pk for entry in newcomers if (known := self.succession.stand_in(entry))}
+        explained = {known.pk for entry in newcomers if (known := self.succession.former_target(entry))}
         return [
             entry
             for entry, known in self.succession.vanished
             if known.document_is_listed and known.pk not in explained and not self.ledger.is_checked(entry)
-            if self.ledger.standings[entry].state == State.UNLISTED
+            if self.ledger.state_of(entry) == State.UNLISTED
         ]
 
     def _urgency(self, entry: Entry) -> tuple[int, ...]:
         """New links, then those of the first capture, then what has drifted, then whatever waited longest."""
-        known = self.succession.stand_in(entry) or entry.known
+        known = self.succession.former_target(entry) or entry.known
         if known and (known.worked or known.problem):
             return (2 if known.drifted else 3), known.last_run_id
         if not entry.listed and self.ledger.walk.variations:
             return (4,)  # its token has probably run out, and the same link is listed under a new one
         # Links that nothing tells apart, and that are new at each visit, are drawn by lot.
-        lot = crc32(entry.address.encode()) if self.ledger.walk.variations and not entry.place.label else 0
-        return self._is_baseline(entry), known is not None, lot
+        shuffled = crc32(entry.address.encode()) if self.ledger.walk.variations and not entry.place.label else 0
+        return self._is_baseline(entry), known is not None, shuffled
 
     def _is_baseline(self, entry: Entry) -> bool:
         if entry.known:
             return entry.known.baseline
-        stand_in = self.succession.stand_in(entry)
-        return stand_in.baseline and not stand_in.worked if stand_in else entry.since == BASELINE
+        former_target = self.succession.former_target(entry)
+        return former_target.baseline and not former_target.worked if former_target else entry.since == BASELINE
 
     def _request(self, entry: Entry) -> Request:
         hint, always_read = entry.hint, False
@@ -218,27 +197,6 @@ class Crawl:
             pairs = [(known.pk, proof) for known, proof in self.succession.candidates(entry) if known.document_id]
             hint[MAY_CONTINUE], always_read = pairs, bool(pairs)
         return Request(entry.url, hint=hint, need=Need.LINK, always_read=always_read, baseline=self._is_baseline(entry))
-
-    def _may_fail(self, entry: Entry, known: Known) -> bool:
-        if self.run.is_reconciliation:  # which leaves no trace on the target, so the ledger has not seen its failure
-            return bool(self.ledger.standings[entry].rule) or (
-                not entry.listed and self.ledger.is_temporary(known.address)
-            )
-        return bool(known.problem) and self.ledger.standings[entry].state != State.FAILING
-
-    def _is_watched(self, entry: Entry, known: Known) -> bool:
-        return bool(known.document_id) and entry is not self.ledger.walk.root and not self.ledger.standings[entry].rule
-
-    def _mark_documents(self) -> None:
-        """Tell each document whether it is listed, and which page shows it as a part."""
-        entries = (*self.ledger.walk.unlisted, *reversed(self.ledger.walk.listed))  # the last of a document's counts
-        latest = {known.document_id: (entry, known) for entry, known in with_targets(entries) if known.document_id}
-        wrong = []
-        for pk, (entry, known) in latest.items():
-            part_of = _page_showing(entry) if entry.listed else known.document_part_of
-            if (known.document_is_listed, known.document_part_of) != (entry.listed, part_of):
-                wrong.append(Document(pk=pk, listed=entry.listed, part_of_id=part_of))
-        update_rows(wrong, ["listed", "part_of"])
 
 
 def _was_dropped_unread(entry: Entry) -> bool:
@@ -255,10 +213,3 @@ def _one_of_each_name(wave: Sequence[Entry]) -> list[Entry]:
             names.add(name)
             kept.append(entry)
     return kept
-
-
-def _page_showing(entry: Entry) -> int | None:
-    page = entry
-    while page.place.leads in (Leads.PART, Leads.LIST_PAGE) and page.parent:
-        page = page.parent
-    return page.known.document_id if page is not entry and page.known else None

@@ -13,9 +13,8 @@ from ingestion.reading.addresses import clean_address, lasting_address
 from ingestion.versions.moves import own_name, refresh_of, resembles
 from ingestion.versions.recording import histories
 from ingestion.versions.snapshots import reading_of
-from monitor.collectors.protocol import Item
 from monitor.collectors.site.walk import Place
-from monitor.models import Target, Wait
+from monitor.models import Job, Target, Wait
 from monitor.models.work import ADDRESS
 
 _FRONT_PAGE = re.compile(r"/(?:index|default|home|in[ií]cio|main)(?:\.\w+)?$")
@@ -28,31 +27,33 @@ class MustWaitError(Exception):
     """Other answers of the same wave may land in the same place, or have a better claim to the same document."""
 
 
-def wrong_landing(item: Item, reading: Reading) -> str | None:
+def wrong_landing(job: Job, reading: Reading) -> str | None:
     """Why the place where the answer came from is not the document's. Raises MustWaitError."""
-    target, asked = item.target, item.target.address
-    if item.url == asked:
+    target, asked = job.target, job.target.address
+    if job.final_url == asked:
         return None
-    is_root = target.url == item.connection.url
-    (site, path), (landed_site, landed_path) = _place(asked), _place(item.url, asked)
+    is_root = target.url == job.connection.url
+    (site, path), (landed_site, landed_path) = _place(asked), _place(job.final_url, asked)
     # The same path on another site is a move, except that every site has a home page.
     if path == landed_path and (site == landed_site or not (is_root and _HOME.fullmatch(path))):
         return None
-    if not is_root and (reason := _home_landing(asked, item.url) or _index_landing(item)):
+    if not is_root and (reason := _home_landing(asked, job.final_url) or _index_landing(job)):
         return reason
-    if target.sha256 and _place(target.final_url, asked) == _place(item.url, asked):
+    if target.sha256 and _place(target.final_url, asked) == _place(job.final_url, asked):
         return None  # it led there when it was last read
-    before = _last_reading(item)
+    before = _last_reading(job)
     if before and before.fingerprint == reading.fingerprint:
         return None
     if before is None and is_root:
-        return first_landing(asked, item.url)
+        return first_landing(asked, job.final_url)
     if not (before and _is_the_same_page(before, reading)):
-        if reason := _home_landing(asked, item.url) or _folder_landing(asked, item.url):
+        if reason := _home_landing(asked, job.final_url) or _folder_landing(asked, job.final_url):
             return reason
         if before and _is_a_list(before) and not _shares_words(before.title, reading.title):
-            return _("O endereço agora redireciona para %(url)s, que não é a mesma lista.") % {"url": item.url}
-    return None if is_root or own_name(asked) == own_name(item.url) != "" else _shared_landing(item, reading, before)
+            return _("O endereço agora redireciona para %(url)s, que não é a mesma lista.") % {"url": job.final_url}
+    return (
+        None if is_root or own_name(asked) == own_name(job.final_url) != "" else _shared_landing(job, reading, before)
+    )
 
 
 def first_landing(root: str, landed: str) -> str | None:
@@ -66,13 +67,13 @@ def _home_landing(asked: str, landed: str) -> str | None:
     return None
 
 
-def _index_landing(item: Item) -> str | None:
-    if _HOME.fullmatch(_place(item.target.address)[1]):
+def _index_landing(job: Job) -> str | None:
+    if _HOME.fullmatch(_place(job.target.address)[1]):
         return None
-    pages = item.connection.targets.filter(Q(url=item.connection.url) | Q(pk=Place.of(item.target.hint).page or 0))
+    pages = job.connection.targets.filter(Q(url=job.connection.url) | Q(pk=Place.of(job.target.hint).page or 0))
     indexes = {_place(url) for urls in pages.values_list("url", "final_url") for url in urls if url}
-    if _place(item.url, item.target.address) in indexes:
-        return _("O endereço redireciona para a lista que o aponta (%(url)s).") % {"url": item.url}
+    if _place(job.final_url, job.target.address) in indexes:
+        return _("O endereço redireciona para a lista que o aponta (%(url)s).") % {"url": job.final_url}
     return None
 
 
@@ -83,28 +84,28 @@ def _folder_landing(asked: str, landed: str) -> str | None:
     return None
 
 
-def _shared_landing(item: Item, reading: Reading, before: Reading | None) -> str | None:
-    if item.waited < Wait.WAVE:
+def _shared_landing(job: Job, reading: Reading, before: Reading | None) -> str | None:
+    if job.waits_for < Wait.WAVE:
         raise MustWaitError
-    others = [(url, document) for url, document in _landing_with(item) if url != item.target.address]
-    if before is not None and item.target.document_id:
-        is_shared = any(document != item.target.document_id and url != item.url for url, document in others)
-        is_shared = is_shared or any(document not in (None, item.target.document_id) for _url, document in others)
+    others = [(url, document) for url, document in _landing_with(job) if url != job.target.address]
+    if before is not None and job.target.document_id:
+        is_shared = any(document != job.target.document_id and url != job.final_url for url, document in others)
+        is_shared = is_shared or any(document not in (None, job.target.document_id) for _url, document in others)
     else:
         # An act or a file often has two addresses, one of them short.
         is_a_document = reading.format != "html" or any(provision.article for provision in reading.provisions)
-        is_shared = sum(url != item.url for url, _document in others) > is_a_document
+        is_shared = sum(url != job.final_url for url, _document in others) > is_a_document
     if is_shared:
-        return _("Vários endereços redirecionam para uma mesma página (%(url)s).") % {"url": item.url}
+        return _("Vários endereços redirecionam para uma mesma página (%(url)s).") % {"url": job.final_url}
     return None
 
 
-def _landing_with(item: Item) -> Iterator[tuple[str, int | None]]:
+def _landing_with(job: Job) -> Iterator[tuple[str, int | None]]:
     """The addresses whose last answer came from the same place, each with its document."""
-    path, place = item.url.partition("?")[0], _place(item.url, item.target.address)
+    path, place = job.final_url.partition("?")[0], _place(job.final_url, job.target.address)
     fields = ("url", "hint", "document", "final_url")
-    jobs = item.run.jobs.filter(final_url__startswith=path)
-    settled = Target.objects.filter(connection=item.connection, replaced_by=None, final_url__startswith=path)
+    jobs = job.run.jobs.filter(final_url__startswith=path)
+    settled = Target.objects.filter(connection=job.connection, replaced_by=None, final_url__startswith=path)
     # The jobs first: one that ends between the two queries is then found by the second.
     rows = [*jobs.values_list(*(f"target__{name}" for name in fields[:3]), "final_url"), *settled.values_list(*fields)]
     by_address = {hint.get(ADDRESS, url): (document, landed) for url, hint, document, landed in rows}
@@ -121,11 +122,11 @@ def _place(url: str, asked: str = "") -> tuple[str, str]:
     return parts.netloc.removeprefix("www."), f"{path}?{query}" if query else path
 
 
-def _last_reading(item: Item) -> Reading | None:
-    target = item.target
+def _last_reading(job: Job) -> Reading | None:
+    target = job.target
     reading: Reading | None
     if target.document_id and (latest := histories([target.document_id])[target.document_id].latest):
-        reading = reading_of(latest.snapshot, item.connection.rules)
+        reading = reading_of(latest.snapshot, job.connection.rules)
     else:
         reading = Reading.from_bytes(unpack(target.packed_reading)) if target.packed_reading else None
     return reading if reading and not refresh_of(reading) else None

@@ -10,14 +10,14 @@ from django.utils.translation import gettext_lazy as _
 from ingestion.reading.addresses import carries_a_pass, unsigned
 from ingestion.versions.moves import has_random_part
 from monitor.collectors.site.links import SAME_LEVEL, Leads, Rule
-from monitor.collectors.site.walk import Entry, Known, Walk, with_targets
+from monitor.collectors.site.walk import Entry, TargetRow, Walk, with_targets
 from monitor.models import Connection, Problem
 from monitor.models.work import DEAD_AFTER
 from monitor.net.urls import host_of
 
 FORMER_ROOTS = "former_roots"  # in a connection's cursor: the addresses that its root has had, the latest last
-LONGEST_REST = timedelta(days=7)
-REST_SHARE = 7  # an address that has failed for seven weeks rests for one
+LONGEST_BACKOFF = timedelta(days=7)
+BACKOFF_DIVISOR = 7  # an address that has failed for seven weeks rests for one
 _SIGNS_OF_EXPIRY = (
     Problem.REFUSED,
     Problem.CREDENTIAL,
@@ -63,23 +63,28 @@ class Ledger:
     def having(self, *states: State) -> list[Entry]:
         return [entry for entry, standing in self.standings.items() if standing.state in states]
 
+    def state_of(self, entry: Entry) -> State:
+        return self.standings[entry].state
+
     def is_checked(self, entry: Entry) -> bool:
         return entry.known is not None and entry.known.last_run_id >= self.run_id
 
-    def is_resting(self, known: Known) -> bool:
+    def is_backing_off(self, known: TargetRow) -> bool:
         """A dead or waived address is tried at every sync for a week, and then ever less often."""
         if not known.problem_since or not known.failed_at:
             return False
         age = known.failed_at - known.problem_since
-        return age >= DEAD_AFTER and timedelta(0) <= self.at - known.failed_at < min(age / REST_SHARE, LONGEST_REST)
+        return age >= DEAD_AFTER and timedelta(0) <= self.at - known.failed_at < min(
+            age / BACKOFF_DIVISOR, LONGEST_BACKOFF
+        )
 
     def is_temporary(self, address: str) -> bool:
         return carries_a_pass(address) or (self.walk.has_random_tokens and has_random_part(address))
 
     def is_mostly_dead(self) -> bool:
         """A site that moved, and left its index behind, looks like this. One removed document does not."""
-        links = [entry for entry in self.walk.listed[1:] if self.standings[entry].state != State.LEFT_OUT]
-        dead = [known for entry, known in with_targets(links) if self.standings[entry].state == State.DEAD]
+        links = [entry for entry in self.walk.listed[1:] if self.state_of(entry) != State.LEFT_OUT]
+        dead = [known for entry, known in with_targets(links) if self.state_of(entry) == State.DEAD]
         return len(dead) * 2 > len(links) and (len(dead) > 1 or not dead[0].document_id)
 
     def counts(self) -> Counter[State]:
@@ -99,8 +104,8 @@ class Ledger:
         if rule := self._rule_against(entry, known):
             return Standing(State.LEFT_OUT, rule)
         if known.problem == Problem.NOT_FOUND and (known.dead or _leaves_nothing_to_miss(entry, known)):
-            is_owed = entry.listed and not self.is_checked(entry) and not self.is_resting(known)
-            return Standing(State.WAITING if is_owed else State.DEAD)
+            is_due = entry.listed and not self.is_checked(entry) and not self.is_backing_off(known)
+            return Standing(State.WAITING if is_due else State.DEAD)
         if known.problem:
             return Standing(State.FAILING)
         if not known.worked or known.drifted:
@@ -109,7 +114,7 @@ class Ledger:
             return Standing(State.UNLISTED)
         return Standing(State.VERIFIED if self.is_checked(entry) else State.WAITING)
 
-    def _rule_against(self, entry: Entry, known: Known) -> Rule | None:
+    def _rule_against(self, entry: Entry, known: TargetRow) -> Rule | None:
         if entry is self.walk.root:
             return None
         if known.waived_at:
@@ -129,6 +134,6 @@ class Ledger:
         return self.walk.scope.rule_against(entry.address, place.leads, depth_of_its_page, place.list_page)
 
 
-def _leaves_nothing_to_miss(entry: Entry, known: Known) -> bool:
+def _leaves_nothing_to_miss(entry: Entry, known: TargetRow) -> bool:
     """When it is deleted: an older revision, or a list that was read and is no longer linked."""
     return bool(known.old_revision_id) or (not entry.listed and known.worked and not known.document_id)

@@ -15,9 +15,8 @@ from ingestion.models.sources import lines_of
 from ingestion.reading import Link, Reading
 from ingestion.reading.wording import ACT_NAME
 from ingestion.versions.moves import refresh_of
-from ingestion.versions.snapshots import digest, reading_of
-from monitor.collectors.protocol import Item
-from monitor.models import Connection
+from ingestion.versions.snapshots import reading_of
+from monitor.models import Connection, Job
 from monitor.net.errors import InvalidUrlError
 from monitor.net.urls import MAX_URL_LENGTH, host_of, normalise_url
 
@@ -117,7 +116,7 @@ def links_of(reading: Reading, page_url: str, hosts: Collection[str]) -> dict[st
     for link in _listed_links(reading):
         address = link.url.partition("#")[0]
         if address not in spellings:
-            spellings[address] = _normalised(address)
+            spellings[address] = normalised(address)
         url = spellings[address] or address[:MAX_URL_LENGTH]
         label, known = link.text[:LONGEST_LABEL], found.get(url)
         if known is None or (link.role and known.leads not in SAME_PAGE):
@@ -139,37 +138,37 @@ def names_a_file(url: str) -> bool:
     return bool(_FILE_AT_THE_END.search(url.partition("?")[0]))
 
 
-def hosts_of(item: Item) -> set[str]:
-    hosts = {host_of(item.connection.url), host_of(item.target.address)}
-    if item.target.url == item.connection.url:
-        hosts.add(host_of(item.url))
+def hosts_of(job: Job) -> set[str]:
+    hosts = {host_of(job.connection.url), host_of(job.target.address)}
+    if job.target.url == job.connection.url:
+        hosts.add(host_of(job.final_url))
     return hosts
 
 
-def listings(item: Item, reading: Reading) -> list[Listing]:
-    target = item.target
-    found = links_of(reading, item.url, hosts_of(item))
+def listings(job: Job, reading: Reading) -> list[Listing]:
+    target = job.target
+    found = links_of(reading, job.final_url, hosts_of(job))
     if target.baseline and target.links is None:
         return list(found.values())
     since = {url: run_id for url, _leads, run_id, *_label in (*(target.links or ()), *(target.parts or ()))}
     if not found.keys() <= since.keys():
-        since = dict.fromkeys(_there_all_along(item, reading, found), BASELINE) | since
-    return [listing._replace(since=since.get(url, item.run.pk)) for url, listing in found.items()]
+        since = dict.fromkeys(_there_all_along(job, reading, found), BASELINE) | since
+    return [listing._replace(since=since.get(url, job.run.pk)) for url, listing in found.items()]
 
 
-def _there_all_along(item: Item, reading: Reading, found: dict[str, Listing]) -> Collection[str]:
+def _there_all_along(job: Job, reading: Reading, found: dict[str, Listing]) -> Collection[str]:
     """A link that only an edited rule or a better reader uncovers is no news."""
-    target = item.target
+    target = job.target
     if version := Version.objects.filter(document=target.document_id, in_force=True).first():
-        before = reading_of(version.snapshot, item.connection.rules)
-        return found if refresh_of(before) else links_of(before, item.url, hosts_of(item))
-    if target.sha256 == digest(item.body):
+        before = reading_of(version.snapshot, job.connection.rules)
+        return found if refresh_of(before) else links_of(before, job.final_url, hosts_of(job))
+    if target.sha256 == job.sha256:
         return found
     if target.links is None or target.parts is not None:
         return ()
     # It was last read by a release that saw neither a page's parts, nor its redirect, nor files beside its content.
-    in_the_content = {_normalised(link.url) for link in reading.links if not link.role}
-    was_a_redirect = len(target.links) <= 1 and item.url != target.final_url != ""
+    in_the_content = {normalised(link.url) for link in reading.links if not link.role}
+    was_a_redirect = len(target.links) <= 1 and job.final_url != target.final_url != ""
     return found if was_a_redirect else found.keys() - in_the_content
 
 
@@ -181,7 +180,7 @@ def _listed_links(reading: Reading) -> Iterator[Link]:
             yield link
 
 
-def _normalised(address: str) -> str:
+def normalised(address: str) -> str:
     try:
         return normalise_url(address)
     except InvalidUrlError:

@@ -4,15 +4,12 @@ from collections.abc import Sequence
 
 from ingestion.diff.model import LinkChange
 from ingestion.versions.moves import differing_parts, shape
-from monitor.collectors.protocol import Item
-from monitor.collectors.site.links import Listing, Scope
+from monitor.collectors.site.links import Listing, Scope, normalised
 from monitor.collectors.site.walk import Place
-from monitor.models import Wait
-from monitor.net.errors import InvalidUrlError
-from monitor.net.urls import normalise_url
+from monitor.models import Job, Wait
 
 
-def rotated_links(item: Item, listed: Sequence[Listing], changes: Sequence[LinkChange]) -> dict[str, str] | None:
+def rotated_links(job: Job, listed: Sequence[Listing], changes: Sequence[LinkChange]) -> dict[str, str] | None:
     """The new spelling of each such link, or None while the files that would tell are still to be read.
 
     Nothing is lost by it: what a followed link leads to is compared on its own.
@@ -20,22 +17,15 @@ def rotated_links(item: Item, listed: Sequence[Listing], changes: Sequence[LinkC
     replaced = [change for change in changes if change.old and change.new]
     if not replaced:
         return {}
-    scope, depth = Scope(item.connection), Place.of(item.target.hint).depth
+    scope, depth = Scope(job.connection), Place.of(job.target.hint).depth
     followed = {link.url for link in listed if not scope.rule_against(link.url, link.leads, depth)}
-    variations = set(item.connection.targets.exclude(varies="").values_list("varies", flat=True).distinct())
+    variations = set(job.connection.targets.exclude(varies="").values_list("varies", flat=True).distinct())
     rotated = {}
     for change in replaced:
-        parts, is_followed = differing_parts(change.old, change.new), _is_among(change.new, followed)
+        parts, is_followed = differing_parts(change.old, change.new), normalised(change.new) in followed
         is_a_token = parts.startswith("?") and shape(change.old) == shape(change.new)
         if parts in variations and (is_followed or is_a_token):
             rotated[change.old] = change.new
-        elif is_followed and item.waited < Wait.RUN:
+        elif is_followed and job.waits_for < Wait.RUN:
             return None
     return rotated
-
-
-def _is_among(address: str, urls: set[str]) -> bool:
-    try:
-        return normalise_url(address) in urls
-    except InvalidUrlError:
-        return False

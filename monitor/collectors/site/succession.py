@@ -14,13 +14,13 @@ from ingestion.reading.wording import ACT_NAME, names_document
 from ingestion.versions.identity import Identity, identify
 from ingestion.versions.moves import differing_parts, has_random_part, likeness, own_name, resembles, shape
 from ingestion.versions.recording import histories
-from ingestion.versions.snapshots import digest, reading_of
-from monitor.collectors.protocol import Item, Predecessor
+from ingestion.versions.snapshots import reading_of
+from monitor.collectors.protocol import Predecessor
 from monitor.collectors.site.landings import MustWaitError
 from monitor.collectors.site.ledger import Ledger
 from monitor.collectors.site.links import BASELINE, Rule
-from monitor.collectors.site.walk import Entry, Known, Place, with_targets
-from monitor.models import Problem, Target, Wait
+from monitor.collectors.site.walk import Entry, Place, TargetRow, with_targets
+from monitor.models import Job, Problem, Target, Wait
 
 MAY_CONTINUE = "may_continue"  # in a hint: pairs of a target's id and a Proof
 MOST_CANDIDATES = 50
@@ -37,7 +37,7 @@ class Proof(IntEnum):
 
 
 class Candidate(NamedTuple):
-    known: Known
+    known: TargetRow
     proof: Proof
 
 
@@ -60,7 +60,7 @@ class Succession:
             self._found[entry] = sorted(found, key=lambda candidate: candidate.proof)[:MOST_CANDIDATES]
         return self._found[entry]
 
-    def stand_in(self, entry: Entry) -> Known | None:
+    def former_target(self, entry: Entry) -> TargetRow | None:
         """The same link under an earlier token, as far as names can tell. It lends its turn and its baseline."""
         for known, proof in self.candidates(entry):
             is_alike = known.place.label == entry.place.label and shape(known.address) == shape(entry.address)
@@ -68,7 +68,7 @@ class Succession:
                 return known
         return None
 
-    def unread_and_replaced(self) -> Iterator[tuple[Known, Known]]:
+    def unread_and_replaced(self) -> Iterator[tuple[TargetRow, TargetRow]]:
         """Each address that was never read, with the one that holds the same link now and was tried."""
         unread = [known for _entry, known in self.vanished if not known.worked]
         if not unread or not self._ledger.walk.variations:
@@ -79,7 +79,7 @@ class Succession:
                 current[entry.place.label].append(known)
                 current[own_name(entry.address)].append(known)
         for old in unread:
-            alike = (new for handle in (old.place.label, own_name(old.address)) if handle for new in current[handle])
+            alike = (new for name in (old.place.label, own_name(old.address)) if name for new in current[name])
             if new := next((new for new in alike if self._ledger.walk.is_rotation(old.address, new.address)), None):
                 yield old, new
 
@@ -87,10 +87,10 @@ class Succession:
         if entry.since == BASELINE and not self.vanished:
             return
         key, revision = self._identity(entry.address)
-        namesakes = self._by_key[key]
-        if any(other.listed and _is_unread(other) and theirs > revision for other, theirs in namesakes):
+        same_key = self._by_key[key]
+        if any(other.listed and _is_unread(other) and theirs > revision for other, theirs in same_key):
             return  # a newer revision has arrived with it
-        for other, theirs in sorted(namesakes, key=lambda pair: pair[1], reverse=True):
+        for other, theirs in sorted(same_key, key=lambda pair: pair[1], reverse=True):
             if not other.known or other is entry:
                 continue
             if not other.listed:
@@ -119,35 +119,35 @@ class Succession:
             yield from (Candidate(known, Proof.RESEMBLANCE) for _old, known in alike if known.varies)
         yield from (Candidate(known, Proof.SAME_ACT) for known in self._just_deleted)
 
-    def _is_gone(self, entry: Entry, known: Known) -> bool:
-        return bool(known.problem) or self._is_left_behind(entry)
+    def _is_gone(self, entry: Entry, known: TargetRow) -> bool:
+        return bool(known.problem) or self._is_under_a_former_root(entry)
 
-    def _is_left_behind(self, entry: Entry) -> bool:
+    def _is_under_a_former_root(self, entry: Entry) -> bool:
         return self._ledger.standings[entry].rule == Rule.FORMER_ROOT
 
     def _identity(self, address: str) -> Identity:
         return identify(lasting_address(address), self._pattern)
 
     @cached_property
-    def _just_deleted(self) -> list[Known]:
+    def _just_deleted(self) -> list[TargetRow]:
         """The documents that left the list and their address at once, as they do when a site changes its software."""
         return [
             known
             for entry, known in self.vanished
             if known.document_is_listed
-            and (known.problem in (Problem.NOT_FOUND, Problem.LANDING) or self._is_left_behind(entry))
+            and (known.problem in (Problem.NOT_FOUND, Problem.LANDING) or self._is_under_a_former_root(entry))
         ]
 
     @cached_property
     def _by_key(self) -> defaultdict[str, list[tuple[Entry, tuple[int, ...]]]]:
-        namesakes = defaultdict(list)
+        same_key = defaultdict(list)
         for entry in (*self._ledger.walk.listed, *(entry for entry, _known in self.vanished)):
             key, revision = self._identity(entry.address)
-            namesakes[key].append((entry, revision))
-        return namesakes
+            same_key[key].append((entry, revision))
+        return same_key
 
     @cached_property
-    def _vanished_by(self) -> defaultdict[tuple[str, str], list[tuple[Entry, Known]]]:
+    def _vanished_by(self) -> defaultdict[tuple[str, str], list[tuple[Entry, TargetRow]]]:
         index = defaultdict(list)
         for entry, known in self.vanished:
             address = entry.address
@@ -164,58 +164,56 @@ def is_newcomer(entry: Entry) -> bool:
     return _is_unread(entry) or bool(entry.known and entry.known.old_revision_id)
 
 
-def predecessor(item: Item, reading: Reading) -> Predecessor | None:
+def predecessor(job: Job, reading: Reading) -> Predecessor | None:
     """For an answer whose address has no document. Raises MustWaitError."""
-    if MAY_CONTINUE not in item.target.hint:
+    if MAY_CONTINUE not in job.target.hint:
         return None
-    pairs: list[tuple[int, Proof]] = item.target.hint[MAY_CONTINUE]
-    others = item.connection.targets.exclude(document=None).exclude(pk=item.target.pk).defer("links", "packed_reading")
+    pairs: list[tuple[int, Proof]] = job.target.hint[MAY_CONTINUE]
+    others = job.connection.targets.exclude(document=None).exclude(pk=job.target.pk).defer("links", "packed_reading")
     named = others.in_bulk([pk for pk, _proof in pairs])
     candidates = [(named[pk], proof) for pk, proof in pairs if pk in named]
     sure = next((target for target, proof in candidates if proof == Proof.NONE), None)
-    same = [] if item.target.old_revision_id else list(others.filter(_showing(item, reading), document__listed=False))
+    same = [] if job.target.old_revision_id else list(others.filter(_showing(job, reading), document__listed=False))
     if same and (sure is None or sure in same):
         target = sure or next((target for target, _proof in candidates if target in same), same[-1])
-        return Predecessor(target, varies=_proven_variation(target, item))
+        return Predecessor(target, varies=_proven_variation(target, job))
     if sure:
         return Predecessor(sure, varies=sure.varies)
-    similar = _by_text(item, reading, candidates)
-    if similar and item.waited < Wait.WAVE:
+    similar = _by_text(job, reading, candidates)
+    if similar and job.waits_for < Wait.WAVE:
         raise MustWaitError  # another new address may show that very text
     return similar
 
 
-def twin(item: Item, reading: Reading) -> Target | None:
+def duplicate_of(job: Job, reading: Reading) -> Target | None:
     """For an address that was dropped before it was read: the one that shows the same document today."""
-    holders = item.connection.targets.filter(_showing(item, reading)).exclude(pk=item.target.pk)
-    return holders.only("pk", "connection").first()
+    owners = job.connection.targets.filter(_showing(job, reading)).exclude(pk=job.target.pk)
+    return owners.only("pk", "connection").first()
 
 
-def document_key(item: Item) -> str:
-    return identify(lasting_address(item.permanent_url), item.connection.revision_pattern).key
+def document_key(job: Job) -> str:
+    return identify(lasting_address(job.permanent_url), job.connection.revision_pattern).key
 
 
 def _is_unread(entry: Entry) -> bool:
     return entry.known is None or not (entry.known.worked or entry.known.document_id)
 
 
-def _showing(item: Item, reading: Reading) -> Q:
-    sha256 = digest(item.body)
-    snapshot = Q(document__changes__snapshot__original=sha256)
+def _showing(job: Job, reading: Reading) -> Q:
+    snapshot = Q(document__changes__snapshot__original=job.sha256)
     snapshot |= Q(document__changes__snapshot__fingerprint=reading.fingerprint)
-    return Q(sha256=sha256, document__isnull=False) | (snapshot & Q(document__changes__doubt=""))
+    return Q(sha256=job.sha256, document__isnull=False) | (snapshot & Q(document__changes__doubt=""))
 
 
-def _proven_variation(old: Target, item: Item) -> str:
+def _proven_variation(old: Target, job: Job) -> str:
     """The same content, under the same label or name, shows that the rest of the address does not matter."""
-    new = item.target
-    is_same_link = Place.of(old.hint).label == Place.of(new.hint).label or own_name(old.address) == own_name(
-        new.address
-    )
+    new = job.target
+    has_same_label = Place.of(old.hint).label == Place.of(new.hint).label
+    is_same_link = has_same_label or own_name(old.address) == own_name(new.address)
     return differing_parts(old.address, new.address) if is_same_link else ""
 
 
-def _by_text(item: Item, reading: Reading, candidates: Sequence[tuple[Target, Proof]]) -> Predecessor | None:
+def _by_text(job: Job, reading: Reading, candidates: Sequence[tuple[Target, Proof]]) -> Predecessor | None:
     known = histories([target.document_id for target, _proof in candidates if target.document_id])
     accepted: list[tuple[float, Predecessor]] = []
     for target, proof in candidates:
@@ -223,9 +221,9 @@ def _by_text(item: Item, reading: Reading, candidates: Sequence[tuple[Target, Pr
         snapshot = history.shown or (history.latest.snapshot if history.latest else None)
         if snapshot is None:
             continue
-        before = reading_of(snapshot, item.connection.rules)
+        before = reading_of(snapshot, job.connection.rules)
         if proof == Proof.NOT_ANOTHER_PAGE:
-            holds = not impostor_reason(reading, before, item.url)
+            holds = not impostor_reason(reading, before, job.final_url)
         elif proof == Proof.SAME_ACT:
             holds = before.title == reading.title and bool(ACT_NAME.match(before.title)) and resembles(before, reading)
         else:

@@ -36,7 +36,7 @@ PLACE = "place"
 ROOT = Place(depth=0)
 
 
-class Known(NamedTuple):
+class TargetRow(NamedTuple):
     """The columns of a target that planning needs."""
 
     pk: int
@@ -74,7 +74,7 @@ class Entry:
 
     address: str
     place: Place
-    known: Known | None
+    known: TargetRow | None
     listed: bool = True
     since: int = BASELINE
     parent: "Entry | None" = None
@@ -100,7 +100,7 @@ class Walk:
             document_part_of=F("document__part_of"),
             waived_at=F("waiver__created_at"),
         )
-        self.known = list(starmap(Known, rows.order_by("pk").values_list(*Known._fields)))
+        self.known = list(starmap(TargetRow, rows.order_by("pk").values_list(*TargetRow._fields)))
         self._by_address = {known.url: known for known in self.known} | {known.address: known for known in self.known}
         self.variations = {known.varies for known in self.known if known.varies}
         self.has_random_tokens = any(known.varies and has_random_part(known.address) for known in self.known)
@@ -166,8 +166,8 @@ class Walk:
             if not (known and known.pk in self._taken) and not self._is_repeated(entry, link.label):
                 self._take(known)
                 entries.append(entry)
-        if self._by_address and (strangers := [entry for entry in entries if not entry.known]):
-            self._recognise(strangers)
+        if self._by_address and (unknown := [entry for entry in entries if not entry.known]):
+            self._recognise(unknown)
         return entries
 
     def _is_repeated(self, entry: Entry, label: str) -> bool:
@@ -178,8 +178,8 @@ class Walk:
             key = lasting_address(address)
         elif lasting_address(address) != address and names_document(label):
             key = lasting_address(address), label
-        elif self.has_random_tokens and has_random_part(address) and (handle := self._by_handle(address, entry.place)):
-            key = handle, shape(address)
+        elif self.has_random_tokens and has_random_part(address) and (name := self._by_name(address, entry.place)):
+            key = name, shape(address)
             # A random part may choose the file. It is taken for a token only while one of the pages is out of date.
             if (first := self._first_with_a_token.get(key)) and _last_read(first.parent) == _last_read(entry.parent):
                 return False
@@ -196,7 +196,7 @@ class Walk:
 
     def _recognise(self, entries: list[Entry]) -> None:
         """Give each new address the target of the same link under its last token, where there is no doubt which."""
-        for key_of in (_by_lasting_address, self._by_handle) if self.variations else (_by_lasting_address,):
+        for key_of in (_by_lasting_address, self._by_name) if self.variations else (_by_lasting_address,):
             keys = {entry: key for entry in entries if not entry.known and (key := key_of(entry.address, entry.place))}
             counts = Counter(keys.values())
             for entry, key in keys.items():
@@ -212,24 +212,24 @@ class Walk:
         parts = differing_parts(old, new)
         return self.is_rotation(old, new) and ORIGIN not in parts and (parts.startswith("?") or has_random_part(new))
 
-    def _by_handle(self, address: str, place: Place) -> object:
+    def _by_name(self, address: str, place: Place) -> object:
         """A link's label or file name tells it apart within one list, whichever of the list's pages it is on."""
         page = place.page
         while (known := self._by_id.get(page or 0)) and known.place.leads == Leads.LIST_PAGE:
             if (page := known.place.page or 0) >= known.pk:
                 break  # pages may list each other, and this one was not found through an earlier one
-        handle = place.label or own_name(address)
-        return (handle, page) if handle else None
+        name = place.label or own_name(address)
+        return (name, page) if name else None
 
     @cached_property
-    def _by_id(self) -> dict[int, Known]:
+    def _by_id(self) -> dict[int, TargetRow]:
         return {known.pk: known for known in self.known}
 
     @cached_property
-    def _former(self) -> defaultdict[object, list[Known]]:
+    def _former(self) -> defaultdict[object, list[TargetRow]]:
         former = defaultdict(list)
         for known in self.known:
-            for key_of in (_by_lasting_address, self._by_handle):
+            for key_of in (_by_lasting_address, self._by_name):
                 former[key_of(known.address, known.place)].append(known)
         return former
 
@@ -237,13 +237,13 @@ class Walk:
     def _landing_places(self) -> set[str]:
         return {known.final_url for known in self.known if known.document_id and not known.problem}
 
-    def _take(self, known: Known | None) -> Known | None:
+    def _take(self, known: TargetRow | None) -> TargetRow | None:
         if known:
             self._taken.add(known.pk)
         return known
 
 
-def with_targets(entries: Iterable[Entry]) -> Iterator[tuple[Entry, Known]]:
+def with_targets(entries: Iterable[Entry]) -> Iterator[tuple[Entry, TargetRow]]:
     return ((entry, entry.known) for entry in entries if entry.known)
 
 

@@ -11,8 +11,8 @@ from monitor.models import Job
 
 Result = TypeVar("Result")
 
-LANES_PER_HOST = 2
-MOST_LANES_PER_HOST = 8  # reached only while the others wait for slow answers
+THREADS_PER_HOST = 2
+MOST_THREADS_PER_HOST = 8  # reached only while the others wait for slow answers
 SLOW_SECONDS = 0.25
 
 
@@ -38,11 +38,11 @@ class HostThreads(Generic[Result]):
             long_ago = time.monotonic() - SLOW_SECONDS
             for name, host in self._hosts.items():
                 slow = 0 if self._is_awaited(name) else sum(since < long_ago for since in host.busy_since.values())
-                missing = min(LANES_PER_HOST + slow, MOST_LANES_PER_HOST) - len(host.busy_since)
+                missing = min(THREADS_PER_HOST + slow, MOST_THREADS_PER_HOST) - len(host.busy_since)
                 for _ in range(min(missing, len(host.waiting))):
-                    lane = object()
-                    host.busy_since[lane] = time.monotonic()
-                    threading.Thread(target=self._drive, args=(name, host, lane), daemon=True).start()
+                    key = object()
+                    host.busy_since[key] = time.monotonic()
+                    threading.Thread(target=self._work_through, args=(name, host, key), daemon=True).start()
 
     def collect(self, seconds: float) -> list[Result]:
         """The results that come within this time, or until all work is done."""
@@ -72,18 +72,18 @@ class HostThreads(Generic[Result]):
         with self._changed:
             return not self._hosts and not self._results
 
-    def _drive(self, name: str, host: Host, lane: object) -> None:
-        while job := self._next(name, host, lane):
+    def _work_through(self, name: str, host: Host, key: object) -> None:
+        while job := self._next(name, host, key):
             result = self._work(job)
             with self._changed:
                 self._results.append(result)
 
-    def _next(self, name: str, host: Host, lane: object) -> Job | None:
+    def _next(self, name: str, host: Host, key: object) -> Job | None:
         with self._changed:
             if host.waiting:
-                host.busy_since[lane] = time.monotonic()
+                host.busy_since[key] = time.monotonic()
                 return host.waiting.popleft()
-            del host.busy_since[lane]
+            del host.busy_since[key]
             if not host.busy_since:
                 del self._hosts[name]
                 self._changed.notify()

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from django.utils.translation import gettext as _
 
 from ingestion.db.rows import insert_rows
-from ingestion.models import Original
 from ingestion.reading import Reading
 from monitor.engine.ingest.impostors import mark
 from monitor.models import BlockPage, Job
@@ -15,20 +14,18 @@ CUT_FILE = "cut file"  # the mark of them all: a file that is cut at a new place
 
 
 def block_page(job: Job, reading: Reading) -> BlockPage:
-    assert job.fetched_at is not None
-    assert job.packed is not None
     words = " ".join(reading.text.split()) or reading.title
     # What is wrong with an incomplete page is at its end.
     excerpt = f"…{words[-LONGEST_EXCERPT:]}" if reading.incomplete else f"{words[:LONGEST_EXCERPT]}…"
     return BlockPage(
         target=job.target,
         mark=CUT_FILE if reading.incomplete and reading.format != "html" else mark(reading),
-        original=Original(sha256=job.sha256, size=job.size, packed=job.packed),
+        original=job.as_original(),
         url=job.final_url,
-        content_type=job.header("content-type"),
+        content_type=job.content_type,
         excerpt=words if len(words) <= LONGEST_EXCERPT else excerpt,
-        first_seen_at=job.fetched_at,
-        last_seen_at=job.fetched_at,
+        first_seen_at=job.checked_at,
+        last_seen_at=job.checked_at,
     )
 
 

@@ -8,12 +8,12 @@ from ingestion.models import Document
 from ingestion.reading.addresses import lasting_address
 from ingestion.versions.moves import own_name
 from ingestion.versions.recording import document_ids_across
-from monitor.collectors.protocol import Found, Predecessor
-from monitor.engine.ingest.answers import KEY_SUFFIX, Answer, has_key
+from monitor.collectors.protocol import ParsedDocument, Predecessor
+from monitor.engine.ingest.interpreting import KEY_SUFFIX, ComparedPage, has_key
 from monitor.models import Job, Target
 
 
-class Holder(NamedTuple):
+class KnownAddress(NamedTuple):
     """An address that has a document."""
 
     url: str
@@ -22,45 +22,43 @@ class Holder(NamedTuple):
     sha256: str
 
 
-def attach_documents(answers: Sequence[Answer]) -> None:
+def attach_documents(pages: Sequence[ComparedPage]) -> None:
     lacking = [
-        (answer.job, found)
-        for answer in answers
-        if (found := answer.harvest.document) and not _has_a_document(answer, found)
+        (page.job, found) for page in pages if (found := page.parsed.document) and not _has_a_document(page, found)
     ]
     ids = document_ids_across({_key(job, found.key): job.permanent_url for job, found in reversed(lacking)})
-    holders = _holders([ids[_key(job, found.key)] for job, found in lacking if found.key_is_a_guess], lacking)
+    addresses = _known_addresses([ids[_key(job, found.key)] for job, found in lacking if found.key_is_a_guess], lacking)
     for job, found in lacking:
         document_id = ids[_key(job, found.key)]
-        others = holders[document_id] if found.key_is_a_guess else []
-        if others and not any(_is_another_address_of(holder, job) for holder in others):
+        others = addresses[document_id] if found.key_is_a_guess else []
+        if others and not any(_is_another_address_of(known, job) for known in others):
             [document_id] = document_ids_across({_key(job, _own_key(found, job)): job.permanent_url}).values()
         else:
-            others.append(Holder(job.target.address, job.final_url, job.permanent_url, job.sha256))
+            others.append(KnownAddress(job.target.address, job.final_url, job.permanent_url, job.sha256))
         job.target.document_id = document_id
 
 
 def has_other_addresses(job: Job) -> bool:
     target = job.target
-    return job.run.connection.targets.filter(document=target.document_id, misses=0).exclude(pk=target.pk).exists()
+    return job.connection.targets.filter(document=target.document_id, misses=0).exclude(pk=target.pk).exists()
 
 
-def _has_a_document(answer: Answer, found: Found) -> bool:
+def _has_a_document(page: ComparedPage, found: ParsedDocument) -> bool:
     """A document follows a permanent redirect, unless it stays behind at another of its addresses."""
-    job = answer.job
-    if answer.history is None:
+    job = page.job
+    if page.history is None:
         return False
-    document = answer.history.document
+    document = page.history.document
     if found.predecessor:
-        if answer.impostor or not _take_over(found.predecessor, job, document):
+        if page.impostor or not _take_over(found.predecessor, job, document):
             return False
-    elif answer.impostor:
+    elif page.impostor:
         return True
     elif not has_key(document, found.key) and has_other_addresses(job):
         has_moved = job.permanent_url != job.target.address and own_name(job.permanent_url) == own_name(document.url)
         if not has_moved:
             return False
-    _readdress(document, answer, found)
+    _readdress(document, page, found)
     return True
 
 
@@ -76,40 +74,42 @@ def _take_over(predecessor: Predecessor, job: Job, document: Document) -> bool:
     return bool(taken)
 
 
-def _readdress(document: Document, answer: Answer, found: Found) -> None:
-    assert answer.history
-    assert answer.comparer
-    job, values = answer.job, {}
+def _readdress(document: Document, page: ComparedPage, found: ParsedDocument) -> None:
+    assert page.history
+    assert page.comparer
+    job, values = page.job, {}
     if not has_key(document, found.key):
         is_taken = Document.objects.filter(source_id=document.source_id, key=found.key).exists()
         if not is_taken or found.key_is_a_guess:
             values["key"] = _own_key(found, job) if is_taken else found.key
     # With a new text, the address changes when that text comes into force.
-    if document.url != job.permanent_url and answer.comparer.is_same_as(answer.history.accepted):
+    if document.url != job.permanent_url and page.comparer.is_same_as(page.history.accepted):
         values["url"] = job.permanent_url
     if values:
         Document.objects.filter(pk=document.pk).update(**values)
 
 
-def _holders(document_ids: Sequence[int], lacking: Sequence[tuple[Job, Found]]) -> defaultdict[int, list[Holder]]:
-    holders = defaultdict(list)
+def _known_addresses(
+    document_ids: Sequence[int], lacking: Sequence[tuple[Job, ParsedDocument]]
+) -> defaultdict[int, list[KnownAddress]]:
+    addresses = defaultdict(list)
     others = Target.objects.filter(document__in=document_ids).exclude(pk__in=[job.target_id for job, _found in lacking])
-    for document_id, *holder in others.values_list("document", "url", "final_url", "document__url", "sha256"):
-        holders[document_id].append(Holder(*holder))
-    return holders
+    for document_id, *known in others.values_list("document", "url", "final_url", "document__url", "sha256"):
+        addresses[document_id].append(KnownAddress(*known))
+    return addresses
 
 
-def _is_another_address_of(holder: Holder, job: Job) -> bool:
+def _is_another_address_of(known: KnownAddress, job: Job) -> bool:
     """Both lead to one place, or they differ only in a token and gave the same bytes."""
-    places = {url.partition("://")[2] for url in (holder.url, holder.final_url, holder.document_url)}
+    places = {url.partition("://")[2] for url in (known.url, known.final_url, known.document_url)}
     if not places.isdisjoint(url.partition("://")[2] for url in (job.final_url, job.permanent_url)):
         return True
-    return holder.sha256 == job.sha256 and lasting_address(holder.url) == lasting_address(job.target.address)
+    return known.sha256 == job.sha256 and lasting_address(known.url) == lasting_address(job.target.address)
 
 
 def _key(job: Job, key: str) -> tuple[int, str]:
     return job.run.connection_id, key
 
 
-def _own_key(found: Found, job: Job) -> str:
+def _own_key(found: ParsedDocument, job: Job) -> str:
     return f"{found.key}{KEY_SUFFIX}{job.target_id}"

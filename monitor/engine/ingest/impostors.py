@@ -9,14 +9,15 @@ from ingestion.reading import Reading, impostor_reason
 from ingestion.reading.completeness import CLOSED
 from ingestion.versions.recording import Comparer, History
 from ingestion.versions.snapshots import digest, fingerprint_of
-from monitor.collectors.protocol import Found, Item
+from monitor.collectors.protocol import ParsedDocument
+from monitor.models import Job
 
 _FRAMING_HEADERS = ("content-length", "transfer-encoding", "content-encoding")
 _LINE_ENDS = (b"\r", b"\n")
 _WORD_WITH_DIGITS = re.compile(r"\b\w*\d\w*")
 
 
-def suspicion(found: Found, history: History | None, item: Item, comparer: Comparer) -> str:
+def suspicion(found: ParsedDocument, history: History | None, job: Job, comparer: Comparer) -> str:
     """Why the answer does not look like the document, or nothing."""
     reading = found.reading
     baseline = None
@@ -24,23 +25,23 @@ def suspicion(found: Found, history: History | None, item: Item, comparer: Compa
         if fingerprint_of(history.latest.snapshot, comparer.rules) == reading.fingerprint:
             return ""
         baseline = comparer.stored_reading(history.latest.snapshot)
-        if not reading.incomplete and _lost_its_end(item, reading, baseline, history.latest.snapshot):
+        if not reading.incomplete and _lost_its_end(job, reading, baseline, history.latest.snapshot):
             return _("A página chegou sem o seu final. A conexão pode ter caído no meio da resposta.")
     elif history and history.unapplied and history.unapplied.snapshot and not history.unapplied.doubt:
         baseline = comparer.stored_reading(history.unapplied.snapshot)
-    reason = reading.incomplete if found.vouched else impostor_reason(reading, baseline, item.url)
+    reason = reading.incomplete if found.vouched else impostor_reason(reading, baseline, job.final_url)
     approved = reason and baseline and baseline.format == reading.format and mark(baseline) == mark(reading)
     return reason if reason and not approved else ""
 
 
-def _lost_its_end(item: Item, reading: Reading, baseline: Reading, known: Snapshot) -> bool:
+def _lost_its_end(job: Job, reading: Reading, baseline: Reading, known: Snapshot) -> bool:
     """Cuts that show only beside the last whole copy."""
     if reading.format in ("txt", "csv"):
         whole = known.original.data
-        lost = whole[len(item.body) :] if whole.startswith(item.body) else b""
-        return b"\n" in lost.strip() and not (item.body.endswith(_LINE_ENDS) or lost.startswith(_LINE_ENDS))
+        lost = whole[len(job.body) :] if whole.startswith(job.body) else b""
+        return b"\n" in lost.strip() and not (job.body.endswith(_LINE_ENDS) or lost.startswith(_LINE_ENDS))
     # Where only the closing of the connection ends an answer, a cut looks like an end.
-    framed = any(name.lower() in _FRAMING_HEADERS for name, _value in item.headers)
+    framed = any(name.lower() in _FRAMING_HEADERS for name, _value in job.headers or ())
     return not framed and reading.format == "html" and CLOSED in baseline.traits - reading.traits
 
 

@@ -8,119 +8,114 @@ from ingestion.models import Change
 from ingestion.versions.recording import Sighting, record_across
 from ingestion.versions.snapshots import reading_of
 from monitor.collectors import outbox
-from monitor.engine.ingest import block_pages
-from monitor.engine.ingest.answers import Answer
-from monitor.engine.ingest.asides import store_asides
+from monitor.engine.ingest import block_pages, impostors
 from monitor.engine.ingest.identities import attach_documents, has_other_addresses
-from monitor.engine.runs import verdicts
+from monitor.engine.ingest.interpreting import ComparedPage
+from monitor.engine.ingest.minor.recording import record_minor
+from monitor.engine.runs import results
+from monitor.engine.runs.results import JobResult
 from monitor.engine.runs.settling import settle
-from monitor.engine.runs.verdicts import Verdict
 from monitor.models import Outcome, Run
+from monitor.models.work import MISSES_TO_REMOVE
 
 IMPOSTOR_SYNCS_TO_ASK = 3
 
 
-def store(answers: Sequence[Answer]) -> None:
-    if not answers:
+def store(pages: Sequence[ComparedPage]) -> None:
+    if not pages:
         return
-    rules = {answer.job.run.connection_id: answer.job.run.connection.rules for answer in answers}
+    rules = {page.job.run.connection_id: page.job.connection.rules for page in pages}
     holding = outbox.holding(list(rules))
-    sighted = [answer for answer in answers if _is_a_sighting(answer)]
+    sighted = [page for page in pages if _is_a_sighting(page)]
     attach_documents(sighted)
-    sightings = {answer.job: _sighting(answer, hold=answer.job.run.connection_id in holding) for answer in sighted}
+    sightings = {page.job: _sighting(page, hold=page.job.run.connection_id in holding) for page in sighted}
     record_across(rules, [*filter(None, map(_earlier_text, sighted)), *sightings.values()])
-    block_pages.keep(answer.block_page for answer in answers if answer.block_page)
-    learnt = store_asides(answers, sightings)
-    ended: list[Verdict] = []
+    block_pages.keep(page.block_page for page in pages if page.block_page)
+    learnt = record_minor([(page.aside_check, sightings.get(page.job)) for page in pages if page.aside_check])
+    ended: list[JobResult] = []
     found: list[tuple[Run, Change]] = []
-    for answer in sorted(answers, key=lambda answer: answer.job.run_id):
-        sighting = sightings.get(answer.job)
+    for page in sorted(pages, key=lambda page: page.job.run_id):
+        sighting = sightings.get(page.job)
         changes = [sighting.change] if sighting and sighting.change else []
-        changes += answer.harvest.load() if answer.harvest.load else ()
-        ended.append(_verdict(answer, sighting, changes))
-        found += [(answer.job.run, change) for change in changes]
-    save_links(answers)
+        changes += page.parsed.save()
+        ended.append(_result(page, sighting, changes))
+        found += [(page.job.run, change) for change in changes]
+    save_links(pages)
     settle(ended)
     outbox.announce(found, holding)
     log.append(learnt)
 
 
-def save_links(answers: Sequence[Answer]) -> None:
+def save_links(pages: Sequence[ComparedPage]) -> None:
     changed = []
-    for answer in answers:
-        harvest, target = answer.harvest, answer.job.target
-        listed = harvest.links, harvest.parts, harvest.packed_reading
-        if harvest.links is not None and listed != (target.links, target.parts, target.packed_reading):
+    for page in pages:
+        parsed, target = page.parsed, page.job.target
+        listed = parsed.links, parsed.parts, parsed.packed_reading
+        if parsed.links is not None and listed != (target.links, target.parts, target.packed_reading):
             target.links, target.parts, target.packed_reading = listed
             changed.append(target)
     update_rows(changed, ["links", "parts", "packed_reading"])
 
 
-def _is_a_sighting(answer: Answer) -> bool:
+def _is_a_sighting(page: ComparedPage) -> bool:
     """Whether the answer is to be taken as what the source now shows. Keeps the counts that decide it."""
-    target = answer.job.target
-    if answer.verdict:
+    target = page.job.target
+    if page.result:
         return False
-    if verdicts.is_missing(answer.job):
+    if page.job.is_missing:
         target.forget_validators()
-        if not verdicts.is_confirmed_missing(answer.job):
+        if target.misses + 1 < MISSES_TO_REMOVE:
             return False
-        if has_other_addresses(answer.job):
+        if has_other_addresses(page.job):
             target.document_id, target.dead = None, True
         return bool(target.document_id)
-    if answer.impostor:
+    if page.impostor and page.reading:
         target.forget_validators()
-        target.impostor_syncs = target.impostor_syncs + 1 if target.impostor == answer.impostor_mark else 1
-        target.impostor = answer.impostor_mark
+        mark = impostors.mark(page.reading)
+        target.impostor_syncs = target.impostor_syncs + 1 if target.impostor == mark else 1
+        target.impostor = mark
         # A new address of a known document gets no document of its own for a page that is in doubt.
-        is_a_move = answer.harvest.document and answer.harvest.document.predecessor
+        is_a_move = page.parsed.document and page.parsed.document.predecessor
         return target.impostor_syncs == IMPOSTOR_SYNCS_TO_ASK and not is_a_move
-    return answer.harvest.document is not None
+    return page.parsed.document is not None
 
 
-def _earlier_text(answer: Answer) -> Sighting | None:
+def _earlier_text(page: ComparedPage) -> Sighting | None:
     """An older revision that changes becomes a document of its own, starting from the text that it showed."""
-    target = answer.job.target
-    if target.old_revision is None or target.document_id is None or answer.impostor:
+    target = page.job.target
+    if target.old_revision is None or target.document_id is None or page.impostor:
         return None
     snapshot, target.old_revision = target.old_revision, None
-    reading = reading_of(snapshot, answer.job.run.connection.rules)
+    reading = reading_of(snapshot, page.job.connection.rules)
     snapshot.pk = None
     return Sighting(target.document_id, target.address, snapshot.captured_at, snapshot, reading, baseline=True)
 
 
-def _sighting(answer: Answer, *, hold: bool) -> Sighting:
-    job = answer.job
+def _sighting(page: ComparedPage, *, hold: bool) -> Sighting:
+    job = page.job
     assert job.target.document_id is not None
-    assert job.fetched_at is not None
     return Sighting(
         document_id=job.target.document_id,
-        url=job.target.address if answer.impostor or not answer.snapshot else job.permanent_url,
-        at=job.fetched_at,
-        snapshot=answer.snapshot,
-        reading=answer.reading,
-        comparer=answer.comparer,
-        baseline=answer.is_baseline,
-        quiet=answer.was_a_redirect,
-        hold=hold or bool(answer.impostor),
-        doubt=answer.impostor,
+        url=job.target.address if page.impostor or not page.snapshot else job.permanent_url,
+        at=job.checked_at,
+        snapshot=page.snapshot,
+        reading=page.reading,
+        comparer=page.comparer,
+        baseline=page.is_baseline,
+        quiet=page.was_a_redirect,
+        hold=hold or bool(page.impostor),
+        doubt=page.impostor,
     )
 
 
-def _verdict(answer: Answer, sighting: Sighting | None, changes: Sequence[Change]) -> Verdict:
-    job = answer.job
-    if answer.verdict:
-        return answer.verdict
-    if answer.impostor:
-        return answer.impostor_verdict()
-    if answer.harvest.errors:
-        job.target.forget_validators()
-        return verdicts.partly_read(job, answer.harvest.errors)
+def _result(page: ComparedPage, sighting: Sighting | None, changes: Sequence[Change]) -> JobResult:
+    job = page.job
+    if failure := page.failure():
+        if failure.partial:
+            job.target.forget_validators()
+        return failure
     outcome = Outcome(changes[0].kind) if changes else Outcome.UNCHANGED
-    if verdicts.is_missing(job):
-        missing = verdicts.not_found(job)
-        return verdicts.confirmed(missing, outcome) if sighting else missing
-    verdict = verdicts.verified(job, outcome)
-    if (sighting and sighting.outdated) or answer.reader_crashed:
-        job.target.forget_validators()
-    return verdict
+    if job.is_missing:
+        return results.confirmed_missing(job, outcome) if sighting else results.not_found(job)
+    read_again = (sighting and sighting.outdated) or page.reader_crashed
+    return results.verified(job, outcome, keep_validators=not read_again)

@@ -8,14 +8,15 @@ from django.db import InterfaceError, OperationalError
 
 from ingestion.db.rows import update_rows
 from ingestion.versions.recording import histories
-from monitor.engine.ingest.answers import Answer, interpret
-from monitor.engine.ingest.asides import with_asides_compared
+from monitor.engine.ingest.interpreting import ComparedPage, interpret
+from monitor.engine.ingest.minor.comparing import compare_asides
+from monitor.engine.ingest.minor.site_template import learn_templates
 from monitor.engine.ingest.reconciling import examine, reconcile
 from monitor.engine.ingest.storing import save_links, store
 from monitor.engine.queue import claims
 from monitor.engine.queue.leases import Lease
 from monitor.engine.queue.waking import is_stopping, wake_stage
-from monitor.engine.runs import verdicts
+from monitor.engine.runs import results
 from monitor.engine.runs.planning import advance, enqueue
 from monitor.models import Job
 
@@ -24,11 +25,11 @@ logger = logging.getLogger(__name__)
 BATCH_SIZE = 128
 BATCH_BYTES = 8 * 1024 * 1024
 BATCH_SECONDS = 1  # past this, what was read is stored and the rest is offered to other workers
-SHIFT_SECONDS = 10
+TASK_SECONDS = 10
 
 
 def ingest_due() -> None:
-    ends_at = time.monotonic() + SHIFT_SECONDS
+    ends_at = time.monotonic() + TASK_SECONDS
     with Lease(Job.Stage.INGEST) as lease:
         while not is_stopping() and (jobs := lease.claim(claims.to_ingest(BATCH_SIZE, most_bytes=BATCH_BYTES))):
             _ingest(lease, jobs)
@@ -52,38 +53,49 @@ def _ingest(lease: Lease, jobs: list[Job]) -> None:
             lease.give_back(lease.held, blame=True)
         else:
             fresh = lease.load([jobs[0].pk])
-            _write(lease, [Answer(job, verdict=verdicts.internal_error(job, error)) for job in fresh])
+            _write(lease, [ComparedPage(job, result=results.internal_error(job, error)) for job in fresh])
 
 
-def _read(lease: Lease, jobs: Sequence[Job]) -> list[Answer]:
+def _read(lease: Lease, jobs: Sequence[Job]) -> list[ComparedPage]:
     """The slow part, done outside any transaction."""
     known = histories([job.target.document_id for job in jobs if job.target.document_id])
     ends_at = time.monotonic() + BATCH_SECONDS
-    answers: list[Answer] = []
+    pages: list[ComparedPage] = []
     for job in sorted(jobs, key=lambda job: job.size):
-        if answers and time.monotonic() > ends_at:
-            lease.give_back(lease.held.exclude(pk__in=[answer.job.pk for answer in answers]))
+        if pages and time.monotonic() > ends_at:
+            lease.give_back(lease.held.exclude(pk__in=[page.job.pk for page in pages]))
             break
-        answers.append(interpret(job, known.get(job.target.document_id or 0)))
-    answers = with_asides_compared(answers)
-    examine([answer for answer in answers if answer.job.run.is_reconciliation and not answer.harvest.waits_for])
-    return sorted(answers, key=lambda answer: answer.job.position)
+        pages.append(interpret(job, known.get(job.target.document_id or 0)))
+    pages = _with_asides_compared(pages)
+    examine([page for page in pages if page.job.run.is_reconciliation and not page.parsed.waits_for])
+    return sorted(pages, key=lambda page: page.job.position)
 
 
-def _write(lease: Lease, answers: list[Answer]) -> None:
-    with lease.writing([answer.job for answer in answers]) as ours:
-        answers = [answer for answer in answers if answer.job.pk in ours]
-        _set_waiting([answer for answer in answers if answer.harvest.waits_for])
-        answers = [answer for answer in answers if not answer.harvest.waits_for]
-        enqueue((answer.job.run, answer.harvest.requests) for answer in answers)
-        reconcile([answer for answer in answers if answer.job.run.is_reconciliation])
-        store([answer for answer in answers if not answer.job.run.is_reconciliation])
+def _with_asides_compared(pages: list[ComparedPage]) -> list[ComparedPage]:
+    """The pages of a source whose template has just been learnt are read again first."""
+    relearnt = learn_templates([page.aside_check for page in pages if page.aside_check])
+    pages = [interpret(page.job, page.history) if page.job.connection.pk in relearnt else page for page in pages]
+    compare_asides([page.aside_check for page in pages if page.aside_check])
+    for page in pages:
+        if page.aside_check and page.aside_check.is_reread:
+            page.parsed.document = None
+    return pages
 
 
-def _set_waiting(answers: Sequence[Answer]) -> None:
+def _write(lease: Lease, pages: list[ComparedPage]) -> None:
+    with lease.writing([page.job for page in pages]) as ours:
+        pages = [page for page in pages if page.job.pk in ours]
+        _set_waiting([page for page in pages if page.parsed.waits_for])
+        pages = [page for page in pages if not page.parsed.waits_for]
+        enqueue((page.job.run, page.parsed.requests) for page in pages)
+        reconcile([page for page in pages if page.job.run.is_reconciliation])
+        store([page for page in pages if not page.job.run.is_reconciliation])
+
+
+def _set_waiting(pages: Sequence[ComparedPage]) -> None:
     """Their bytes stay in their jobs, which `planning` hands back once what they wait for has ended."""
-    save_links(answers)
-    for answer in answers:
-        job = answer.job
-        job.stage, job.waits_for, job.holder, job.lease_until = Job.WAITING, answer.harvest.waits_for, None, None
-    update_rows([answer.job for answer in answers], ["stage", "waits_for", "holder", "lease_until"])
+    save_links(pages)
+    for page in pages:
+        job = page.job
+        job.stage, job.waits_for, job.holder, job.lease_until = Job.WAITING, page.parsed.waits_for, None, None
+    update_rows([page.job for page in pages], ["stage", "waits_for", "holder", "lease_until"])

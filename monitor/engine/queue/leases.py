@@ -65,16 +65,16 @@ class Lease:
     def held(self) -> QuerySet[Job]:
         return Job.objects.filter(holder=self.holder)
 
-    def claim(self, turn: Claim) -> list[Job]:
+    def claim(self, choice: Claim) -> list[Job]:
         """The jobs whose turn it is, with their targets, runs and connections."""
-        values: dict[str, Any] = {**turn.values, "holder": self.holder, "lease": self.length}
+        values: dict[str, Any] = {**choice.values, "holder": self.holder, "lease": self.length}
         with connection.cursor() as cursor:
-            cursor.execute(_CLAIM.format(turn.query), values)
+            cursor.execute(_CLAIM.format(choice.query), values)
             ids, now = cursor.fetchone()
         self._clock_lag = now - timezone.now()
         if ids and not self._claimed:
             self._claimed = True
-            threading.Thread(target=self._keep, daemon=True).start()
+            threading.Thread(target=self._renew, daemon=True).start()
         return self.load(ids) if ids else []
 
     def load(self, ids: Collection[int]) -> list[Job]:
@@ -96,7 +96,7 @@ class Lease:
     def give_back(self, jobs: QuerySet[Job], *, blame: bool = False) -> None:
         wake_stage(self.stage, jobs.update(holder=None, lease_until=None, crashes=F("crashes") + int(blame)))
 
-    def _keep(self) -> None:
+    def _renew(self) -> None:
         while not self._left.wait(self.length.total_seconds() / RENEWALS_PER_LEASE):
             heartbeat.beat(self.stage)
             try:

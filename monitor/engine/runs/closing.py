@@ -14,7 +14,7 @@ from django.utils.translation import ngettext
 
 from ingestion.db.rows import update_rows
 from ingestion.models import Change
-from monitor.collectors.protocol import EXCUSED, UNTRIED
+from monitor.collectors.protocol import TOLERATED, UNTRIED
 from monitor.engine.runs import locks
 from monitor.engine.runs.cookies import forget_cookies
 from monitor.engine.runs.waivers import end_waivers
@@ -89,7 +89,7 @@ def _failures(run: Run) -> list[Failure]:
     checks = run.checks.filter(outcome__in=UNVERIFIED).order_by("target__failures", "pk")
     is_left_out = Q(target__replaced_by__isnull=False) | Q(target__waiver__isnull=False)
     if not run.aborted:
-        run.pages_failed -= checks.filter(is_left_out | Q(target__in=run.state.get(EXCUSED, ()))).update(
+        run.pages_failed -= checks.filter(is_left_out | Q(target__in=run.state.get(TOLERATED, ()))).update(
             outcome=Outcome.LEFT_OUT
         )
     untried = Target.objects.filter(pk__in=run.state.get(UNTRIED, ())).order_by("pk")
@@ -101,7 +101,7 @@ def _failures(run: Run) -> list[Failure]:
 
 
 def _explain(run: Run, failures: Sequence[Failure]) -> None:
-    run.state = {name: value for name, value in run.state.items() if name not in (EXCUSED, UNTRIED)}
+    run.state = {name: value for name, value in run.state.items() if name not in (TOLERATED, UNTRIED)}
     causes = [run.error]
     if failures:
         run.state[FAILING] = [failure.target_id for failure in failures]

@@ -42,7 +42,7 @@ def tick() -> None:
     if redis_client().set("datta:sources:locks-renewed", 1, nx=True, ex=LOCK_RENEWAL_SECONDS):
         locks.renew()
         clock.review_schedules()
-    if vacuum.is_untidy():
+    if vacuum.is_needed():
         wake("monitor.tidy")
 
 
@@ -56,13 +56,13 @@ def start_due(kind: Run.Kind, now: datetime) -> int:
     due = list(locked.order_by(field)[:BATCH_SIZE])
     # A manual check may have started between the query's snapshot and its lock.
     busy = set(running.filter(connection__in=[row.pk for row in due]).values_list("connection", flat=True))
-    runs = [_take_turn(monitoring, kind, now) for monitoring in due if monitoring.pk not in busy]
+    runs = [_advance_schedule(monitoring, kind, now) for monitoring in due if monitoring.pk not in busy]
     update_rows(due, [field])
     start([run for run in runs if run])
     return len(due)
 
 
-def _take_turn(monitoring: Monitoring, kind: Run.Kind, now: datetime) -> Run | None:
+def _advance_schedule(monitoring: Monitoring, kind: Run.Kind, now: datetime) -> Run | None:
     field = DUE_FIELDS[kind]
     run = Run(connection=monitoring.connection, kind=kind, trigger=Run.Trigger.SCHEDULED)
     schedule = monitoring.schedule

@@ -4,14 +4,15 @@ import logging
 from collections.abc import Sequence
 
 from django.db import connection
-from django.utils import timezone
 
 from ingestion.db.rows import update_rows
-from monitor.engine.runs.verdicts import Verdict
+from monitor.engine.runs.results import JobResult
 from monitor.models import Outcome, Run, Target
+from monitor.models.runs import UNVERIFIED
 
 logger = logging.getLogger(__name__)
 
+# One statement for the whole batch, because every URL of every sync passes through here.
 _SETTLE = """
 WITH ended AS (
     SELECT * FROM unnest(%s::bigint[], %s::timestamptz[], %s::int[], %s::text[], %s::text[], %s::text[], %s::bigint[])
@@ -27,32 +28,23 @@ SELECT run_id, target_id, checked_at, http_status, outcome, problem, error FROM 
 """
 
 
-def settle(verdicts: Sequence[Verdict]) -> None:
+def settle(results: Sequence[JobResult]) -> None:
     """Call it inside `Lease.writing`, for jobs that are still ours."""
-    if not verdicts:
+    if not results:
         return
     with connection.cursor() as cursor:
-        cursor.execute(_SETTLE, [list(column) for column in zip(*map(_row, verdicts), strict=True)])
-    targets = [verdict.job.target for verdict in verdicts]
-    update_rows([target for target in targets if target.has_new_state()], Target.STATE_FIELDS)
-    for verdict in verdicts:
-        if verdict.is_unverified:
-            logger.warning("%s: %s", verdict.job.target.url, verdict.error, extra=verdict.job.run.log_context)
-        if verdict.aborts_run:
-            error = f"{verdict.job.target.url}: {verdict.error}"
-            Run.objects.filter(pk=verdict.job.run_id, aborted=False).update(aborted=True, error=error)
+        cursor.execute(_SETTLE, [list(column) for column in zip(*map(_row, results), strict=True)])
+    for result in results:
+        vars(result.job.target).update(result.target_changes)
+        if result.outcome in UNVERIFIED:
+            logger.warning("%s: %s", result.job.target.url, result.error, extra=result.job.run.log_context)
+        if result.aborts_run:
+            error = f"{result.job.target.url}: {result.error}"
+            Run.objects.filter(pk=result.job.run_id, aborted=False).update(aborted=True, error=error)
+    update_rows([result.job.target for result in results if result.job.target.has_new_state()], Target.STATE_FIELDS)
 
 
-def _row(verdict: Verdict) -> tuple[object, ...]:
-    job = verdict.job
-    unchanged_document = job.target.document_id if verdict.outcome == Outcome.UNCHANGED else None
-    checked_at = job.fetched_at or timezone.now()
-    return (
-        job.pk,
-        checked_at,
-        job.http_status,
-        str(verdict.outcome),
-        str(verdict.problem),
-        verdict.error,
-        unchanged_document,
-    )
+def _row(result: JobResult) -> tuple[object, ...]:
+    job = result.job
+    unchanged = job.target.document_id if result.outcome == Outcome.UNCHANGED else None
+    return job.pk, job.checked_at, job.http_status, str(result.outcome), str(result.problem), result.error, unchanged

@@ -67,7 +67,7 @@ def test_a_pause_is_never_shortened_and_counts_once(pace):
         pace.pause(HOST, seconds)
     refusal = busy(pace)
     assert (refusal.paused, refusal.refusals, refusal.seconds > 500) == (True, 1, True)
-    pace.forgive(HOST)
+    pace.reset_refusals(HOST)
     assert busy(pace).refusals == 0
 
 
@@ -75,7 +75,7 @@ def test_short_pauses_are_waited_out_and_build_a_streak_until_forgiven(pace):
     for streak in (1, 2):
         pace.pause(HOST, 0.02)
         assert pace.wait(HOST) == streak
-    pace.forgive(HOST)
+    pace.reset_refusals(HOST)
     assert pace.wait(HOST) == 0
 
 
@@ -119,7 +119,7 @@ def test_at_a_high_rate_a_request_costs_one_call(pace, redis_client):
 def test_every_key_expires_and_outlives_its_pause(pace, redis_client):
     pace.wait("a.example")
     pace.pause("b.example", 200_000)
-    pace.forgive("c.example")
+    pace.reset_refusals("c.example")
     lives = {key.decode(): redis_client.ttl(key) for key in redis_client.scan_iter()}
     assert lives.keys() == {"datta:hosts:pace:a.example", "datta:hosts:pace:b.example"}
     assert lives["datta:hosts:pace:a.example"] > 0

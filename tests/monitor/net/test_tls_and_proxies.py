@@ -4,9 +4,9 @@ from base64 import b64encode
 
 import pytest
 
-from monitor.net.client import check_extra_ca
 from monitor.net.errors import CertificateError, ConnectionFailedError, DeadlineError, ForbiddenAddressError
 from monitor.net.proxies import Proxies
+from monitor.net.tls import check_extra_ca
 from monitor.net.urls import split_url
 
 LOGIN = "Basic " + b64encode(b"ana:s@nha").decode()

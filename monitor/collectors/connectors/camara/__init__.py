@@ -15,8 +15,9 @@ from monitor.collectors.connectors.houses import BALLOTS, MATTER, House, check_i
 from monitor.collectors.connectors.houses.page import LIST, Page
 from monitor.collectors.connectors.houses.probing import Prober
 from monitor.collectors.connectors.shapes import each
-from monitor.collectors.protocol import READ_IF_MISSING, CollectorError, Item, Request
-from monitor.models import Connection, Run
+from monitor.collectors.protocol import CollectorError, Request
+from monitor.models import Connection, Job, Run
+from monitor.models.work import READ_IF_MISSING
 
 STEPS = "steps"
 PATHS = {"legislator": "deputados", "party": "partidos", "body": "orgaos"}
@@ -50,9 +51,9 @@ class Camara(House):
     def vote_sample_requests(self, run: Run, votes: Iterable[records.Vote]) -> Sequence[Request]:
         return [_ballots_request(run.connection, vote._replace(ballots_unavailable="")) for vote in votes]
 
-    def page(self, item: Item) -> Page:
+    def page(self, job: Job) -> Page:
         readers = {LIST: self._list, MATTER: self._matter, STEPS: self._steps, BALLOTS: self._ballots}
-        return readers[item.target.role](item)
+        return readers[job.target.role](job)
 
     def probe(self, connection: Connection, get: Get) -> Iterator[Probed]:
         prober = Prober(get, lambda body: answers.envelope(body).rows)
@@ -69,24 +70,24 @@ class Camara(House):
         for vote in prober.found[:1]:
             yield prober.rows("votacoes/{id}/votos", _ballots_request(connection, vote).url, answers.ballot)
 
-    def _list(self, item: Item) -> Page:
-        page, envelope = Page(item.target.hint["kind"]), answers.envelope(item.body)
+    def _list(self, job: Job) -> Page:
+        page, envelope = Page(job.target.hint["kind"]), answers.envelope(job.body)
         found = each(envelope.rows, ROWS[page.kind], page.errors)
         page.listed = [record.source_id for record in found]
-        page.requests = _later_pages(item, envelope)
+        page.requests = _later_pages(job, envelope)
         if page.kind == MATTER:
-            found = self._suspect_matters(item, found) if item.run.is_reconciliation else found
-            page.requests += [self.matter_request(item.connection, matter.source_id, listed=True) for matter in found]
+            found = self._suspect_matters(job, found) if job.run.is_reconciliation else found
+            page.requests += [self.matter_request(job.connection, matter.source_id, listed=True) for matter in found]
         elif page.kind == "vote":
-            page.requests += self._ballot_requests(item, found)
+            page.requests += self._ballot_requests(job, found)
         else:
             page.records = found
         return page
 
-    def _suspect_matters(self, item: Item, listed: list[records.Matter]) -> list[records.Matter]:
+    def _suspect_matters(self, job: Job, listed: list[records.Matter]) -> list[records.Matter]:
         """The list says that each had a step in its period, and gives its number and summary."""
-        first, last = item.target.hint["first"], (date.fromisoformat(item.target.hint["last"]) + DAY).isoformat()
-        stored: dict[str, Any] = self.shelf(item.connection, MATTER).records(matter.source_id for matter in listed)
+        first, last = job.target.hint["first"], (date.fromisoformat(job.target.hint["last"]) + DAY).isoformat()
+        stored: dict[str, Any] = self.store(job.connection, MATTER).records(matter.source_id for matter in listed)
         return [
             matter
             for matter in listed
@@ -95,38 +96,38 @@ class Camara(House):
             or not any(first <= step.occurred_at[:10] <= last for step in known.steps)
         ]
 
-    def _ballot_requests(self, item: Item, listed: list[records.Vote]) -> list[Request]:
-        connection = item.connection
-        if not item.run.is_reconciliation:
+    def _ballot_requests(self, job: Job, listed: list[records.Vote]) -> list[Request]:
+        connection = job.connection
+        if not job.run.is_reconciliation:
             return self.unless_stamped(connection, "vote", [_ballots_request(connection, vote) for vote in listed])
-        stored: dict[str, Any] = self.shelf(connection, "vote").records(vote.source_id for vote in listed)
+        stored: dict[str, Any] = self.store(connection, "vote").records(vote.source_id for vote in listed)
         as_listed = {vote._replace(ballots=(), ballots_unavailable="") for vote in stored.values()}
         return [_ballots_request(connection, vote) for vote in listed if vote not in as_listed]
 
-    def _matter(self, item: Item) -> Page:
+    def _matter(self, job: Job) -> Page:
         """Nothing is stored until the steps are in, so that one move makes one change."""
-        matter = answers.detail(item.body)
-        check_is(matter.source_id, item.target.hint)
+        matter = answers.detail(job.body)
+        check_is(matter.source_id, job.target.hint)
         hint = {"id": matter.source_id, "record": records.fields_of(matter)}
-        return Page(MATTER, requests=[Request(f"{item.target.url}/tramitacoes", STEPS, hint, always_read=True)])
+        return Page(MATTER, requests=[Request(f"{job.target.url}/tramitacoes", STEPS, hint, always_read=True)])
 
-    def _steps(self, item: Item) -> Page:
-        page, hint = Page(MATTER), item.target.hint
-        steps = tuple(each(_unpaged(item), answers.step, page.errors))
+    def _steps(self, job: Job) -> Page:
+        page, hint = Page(MATTER), job.target.hint
+        steps = tuple(each(_unpaged(job), answers.step, page.errors))
         page.records = [records.Matter(**hint["record"], steps=steps)]
         page.incomplete = {hint["id"]} if page.errors else set()
         return page
 
-    def _ballots(self, item: Item) -> Page:
-        page, hint = Page("vote"), item.target.hint
+    def _ballots(self, job: Job) -> Page:
+        page, hint = Page("vote"), job.target.hint
         vote = records.Vote(**hint["record"])
-        if item.missing:
+        if job.is_expectedly_missing:
             page.records = [vote._replace(ballots_unavailable=records.YES)]
             return page
-        page.records = [vote._replace(ballots=tuple(each(_unpaged(item), answers.ballot, page.errors)))]
+        page.records = [vote._replace(ballots=tuple(each(_unpaged(job), answers.ballot, page.errors)))]
         page.incomplete = {vote.source_id} if page.errors else set()
         # A recent vote may still be corrected.
-        is_settled = vote.held_on < (today_of(item.run) - self.overlap_days * DAY).isoformat()
+        is_settled = vote.held_on < (today_of(job.run) - self.overlap_days * DAY).isoformat()
         page.stamp = hint["stamp"] if is_settled else ""
         return page
 
@@ -142,9 +143,9 @@ def _day_after(window: Window) -> date | None:
     return after if after.year == window.end.year else None
 
 
-def _later_pages(item: Item, envelope: answers.Envelope) -> list[Request]:
+def _later_pages(job: Job, envelope: answers.Envelope) -> list[Request]:
     """The first page asks for all the others, so that one that keeps failing hides none after it."""
-    hint, url = item.target.hint, item.target.url.partition("&pagina=")[0]
+    hint, url = job.target.hint, job.target.url.partition("&pagina=")[0]
     number = hint.get("page", 1)
     if not envelope.has_next:
         return []
@@ -155,8 +156,8 @@ def _later_pages(item: Item, envelope: answers.Envelope) -> list[Request]:
     return [Request(f"{url}&pagina={page}", LIST, hint | {"page": page}, always_read=True) for page in later]
 
 
-def _unpaged(item: Item) -> list[Any]:
-    envelope = answers.envelope(item.body)
+def _unpaged(job: Job) -> list[Any]:
+    envelope = answers.envelope(job.body)
     if envelope.has_next:
         raise CollectorError(_("A fonte passou a paginar uma lista que vinha inteira."))
     return envelope.rows

@@ -96,10 +96,10 @@ def step(row: Any) -> records.Step:
 
 
 def vote(row: Any) -> records.Vote:
-    source_id = id_at(row, "id")
-    matter_id, dash, _sequence = source_id.partition("-")  # a vote is numbered within its matter
+    record_id = id_at(row, "id")
+    matter_id, dash, _sequence = record_id.partition("-")  # a vote is numbered within its matter
     return records.Vote(
-        source_id=source_id,
+        source_id=record_id,
         result=RESULTS.get(text_at(row, "aprovacao"), ""),
         held_on=day_at(row, "data", required=True),
         body=text_at(row, "siglaOrgao"),

@@ -11,8 +11,8 @@ from monitor.collectors.connectors.base import WINDOW, Connector, start_date
 from monitor.collectors.connectors.cursor import DAY, Cursor, Window, ask_next_sync, today_of
 from monitor.collectors.connectors.documents.listing import FILE, LIST, UNAVAILABLE
 from monitor.collectors.connectors.reporting import add_note
-from monitor.collectors.protocol import CollectorError, Found, Harvest, Item, Request
-from monitor.models import Connection, Outcome, Problem, Run
+from monitor.collectors.protocol import CollectorError, ParsedDocument, ParsedPage, Request
+from monitor.models import Connection, Job, Outcome, Problem, Run
 from monitor.net.urls import normalise_url
 
 RECONCILED_DAYS = 30
@@ -23,14 +23,14 @@ class DocumentConnector(Connector):
     may_be_missing = (UNAVAILABLE,)
 
     @abstractmethod
-    def read_list(self, item: Item) -> Harvest: ...
+    def read_list(self, job: Job) -> ParsedPage: ...
 
     @abstractmethod
-    def read_document(self, item: Item) -> Found:
+    def read_document(self, job: Job) -> ParsedDocument:
         """Raise CollectorError unless the answer is the document: it will not be downloaded again."""
 
-    def harvest(self, item: Item) -> Harvest:
-        return self.read_list(item) if item.target.role == LIST else Harvest(self.read_document(item))
+    def parse(self, job: Job) -> ParsedPage:
+        return self.read_list(job) if job.target.role == LIST else ParsedPage(self.read_document(job))
 
     def wave_ended(self, run: Run, cursor: Cursor, *, failed: bool) -> None:
         """The first load is over once its lists are read: a file that keeps failing must not silence the news."""
@@ -74,12 +74,12 @@ def read_every_list(run: Run) -> bool:
     return not run.checks.filter(target__role=LIST).exclude(problem="").exists()
 
 
-def document_of(item: Item, reading: Reading | None = None, *, vouched: bool = False) -> Found:
+def document_of(job: Job, reading: Reading | None = None, *, vouched: bool = False) -> ParsedDocument:
     """The answer, under the key, title and metadata that its list gave."""
-    hint = item.target.hint
-    reading = reading or read(item.body, item.url, content_type=item.content_type, rules=item.connection.rules)
+    hint = job.target.hint
+    reading = reading or read(job.body, job.final_url, content_type=job.content_type, rules=job.connection.rules)
     reading.title = hint["title"] or reading.title
-    return Found(hint["key"], reading, hint["metadata"], vouched)
+    return ParsedDocument(hint["key"], reading, hint["metadata"], vouched)
 
 
 def not_the_document() -> CollectorError:

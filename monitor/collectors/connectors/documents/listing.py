@@ -8,8 +8,8 @@ from django.utils.translation import gettext as _
 
 from ingestion.models import Document
 from monitor.collectors.connectors.cursor import ask_next_sync
-from monitor.collectors.protocol import Harvest, Item, Request
-from monitor.models import Connection, Finding, Need, Target
+from monitor.collectors.protocol import ParsedPage, Request
+from monitor.models import Connection, Finding, Job, Need, Target
 
 LIST, FILE, UNAVAILABLE = "list", "file", "unavailable"
 SAMPLE_SIZE = 20  # documents of each list that a reconciliation downloads again
@@ -34,67 +34,65 @@ def list_request(url: str, *, vital: bool = False, baseline: bool = False, **hin
     return Request(url, LIST, hint, Need.VITAL if vital else Need.NEEDED, always_read=True, baseline=baseline)
 
 
-def harvest_entries(
-    item: Item, entries: Sequence[Entry], is_baseline: Callable[[Entry], bool], sample_size: int = SAMPLE_SIZE
-) -> Harvest:
+def parse_entries(
+    job: Job, entries: Sequence[Entry], is_baseline: Callable[[Entry], bool], sample_size: int = SAMPLE_SIZE
+) -> ParsedPage:
     """Ask for the entries that are not stored; in a reconciliation, report them and ask for a sample of the rest."""
-    targets = item.connection.targets.filter(url__in=[entry.url for entry in entries], document__isnull=False)
+    targets = job.connection.targets.filter(url__in=[entry.url for entry in entries], document__isnull=False)
     known = {target.url: target for target in targets.only("url", "hint", "sha256", "last_run_id", "connection")}
     stored = {
         entry.url: known[entry.url]
         for entry in entries
         if entry.url in known and known[entry.url].hint == entry.request().hint
     }
-    if item.run.is_reconciliation:
+    if job.run.is_reconciliation:
         lacking = [entry for entry in entries if entry.url not in stored]
         requests = [entry.request(baseline=is_baseline(entry)) for entry in lacking]
         # Those longest unchecked, so that the sample goes round.
         sample = sorted(
             (entry for entry in entries if entry.url in stored), key=lambda entry: stored[entry.url].last_run_id
         )
-        harvest = Harvest(
-            requests=[entry.request() for entry in sample[:sample_size]], findings=_not_stored(item.connection, lacking)
+        parsed = ParsedPage(
+            requests=[entry.request() for entry in sample[:sample_size]], findings=_not_stored(job.connection, lacking)
         )
         if requests:
-            harvest.also(lambda: ask_next_sync(item.connection, requests))
-        return harvest
+            parsed.writes.append(lambda: ask_next_sync(job.connection, requests))
+        return parsed
     # The hash is set only by a download that was stored, and whatever doubts one clears it.
     wanted = [entry for entry in entries if not (entry.url in stored and stored[entry.url].sha256)]
 
     def load() -> None:
         targets.filter(url__in=[entry.url for entry in wanted]).exclude(sha256="").update(**Target.NO_VALIDATORS)
-        set_listed(item.connection, [entry.key for entry in entries], listed=True)
+        set_listed(job.connection, [entry.key for entry in entries], listed=True)
 
-    harvest = Harvest(requests=[entry.request(baseline=is_baseline(entry)) for entry in wanted])
-    harvest.also(load)
-    return harvest
+    return ParsedPage(requests=[entry.request(baseline=is_baseline(entry)) for entry in wanted], writes=[load])
 
 
-def harvest_whole_list(
-    item: Item,
+def parse_whole_list(
+    job: Job,
     listed: Sequence[Entry],
     wanted: Sequence[Entry],
     errors: list[str],
     *,
     baseline: bool,
     sample_size: int = SAMPLE_SIZE,
-) -> Harvest:
+) -> ParsedPage:
     """For a list that always has the same address, and so can be compared with what it last held."""
-    before: dict[str, str] = dict(item.target.links or ())
+    before: dict[str, str] = dict(job.target.links or ())
     now = {entry.key: entry.url for entry in listed}
     if errors:  # a row that could not be read has not left
         now = before | now
     left = before.keys() - now.keys()
     # What was listed all along, and only a change of filters selects, is no news.
-    harvest = harvest_entries(item, wanted, lambda entry: baseline or before.get(entry.key) == entry.url, sample_size)
-    harvest.errors = errors
-    if not item.run.is_reconciliation:
-        harvest.links = [list(pair) for pair in sorted(now.items())]
-        harvest.also(lambda: set_listed(item.connection, left, listed=False))
-    elif extra := no_longer_listed(item.connection, left):
-        harvest.findings += extra
-        harvest.also(lambda: ask_next_sync(item.connection, [list_request(item.target.url, **item.target.hint)]))
-    return harvest
+    parsed = parse_entries(job, wanted, lambda entry: baseline or before.get(entry.key) == entry.url, sample_size)
+    parsed.errors = errors
+    if not job.run.is_reconciliation:
+        parsed.links = [list(pair) for pair in sorted(now.items())]
+        parsed.writes.append(lambda: set_listed(job.connection, left, listed=False))
+    elif extra := no_longer_listed(job.connection, left):
+        parsed.findings += extra
+        parsed.writes.append(lambda: ask_next_sync(job.connection, [list_request(job.target.url, **job.target.hint)]))
+    return parsed
 
 
 def no_longer_listed(connection: Connection, keys: Collection[str]) -> list[Finding]:

@@ -26,8 +26,9 @@ from monitor.collectors.connectors.houses import comparing
 from monitor.collectors.connectors.houses.lists import Listing, Lists
 from monitor.collectors.connectors.houses.page import LIST, ROSTERS, Page
 from monitor.collectors.connectors.reporting import add_findings, add_note
-from monitor.collectors.protocol import READ_IF_MISSING, CollectorError, Harvest, Item, Request
-from monitor.models import Connection, Finding, Run
+from monitor.collectors.protocol import CollectorError, ParsedPage, Request
+from monitor.models import Connection, Finding, Job, Run
+from monitor.models.work import READ_IF_MISSING
 
 RECONCILED_DAYS = 90
 SAMPLE_SIZE = 200
@@ -49,7 +50,7 @@ class House(Connector):
     matters_path: str
 
     @abstractmethod
-    def page(self, item: Item) -> Page: ...
+    def page(self, job: Job) -> Page: ...
 
     @abstractmethod
     def votes_request(self, connection: Connection, window: Window) -> Request: ...
@@ -57,13 +58,13 @@ class House(Connector):
     @abstractmethod
     def matters_request(self, connection: Connection, window: Window) -> Request: ...
 
-    def shelf(self, connection: Connection, kind: str) -> RecordStore:
+    def store(self, connection: Connection, kind: str) -> RecordStore:
         return RecordStore(connection, self.name, kind)
 
-    def matter_request(self, connection: Connection, source_id: str, *, listed: bool, **hint: str) -> Request:
+    def matter_request(self, connection: Connection, record_id: str, *, listed: bool, **hint: str) -> Request:
         """A 404 for a matter that a list has just named is a failure; for any other, it says that it is gone."""
-        url = address(connection, f"{self.matters_path}/{source_id}")
-        return Request(url, MATTER, {"id": source_id, READ_IF_MISSING: not listed, **hint}, always_read=True)
+        url = address(connection, f"{self.matters_path}/{record_id}")
+        return Request(url, MATTER, {"id": record_id, READ_IF_MISSING: not listed, **hint}, always_read=True)
 
     def day_request(self, connection: Connection, day: str) -> Request:
         return self.votes_request(connection, Window(date.fromisoformat(day), date.fromisoformat(day)))
@@ -72,7 +73,7 @@ class House(Connector):
         """Leave out those whose hint has the `stamp` that their stored answer had."""
         stamps = dict(connection.targets.filter(url__in=[r.url for r in requests]).values_list("url", "links"))
         same = [request.hint["id"] for request in requests if stamps.get(request.url) == [request.hint["stamp"]]]
-        stored = self.shelf(connection, kind).shown(same) if same else {}
+        stored = self.store(connection, kind).shown(same) if same else {}
         return [request for request in requests if request.hint["id"] not in stored]
 
     def window_requests(self, run: Run, window: Window) -> Sequence[Request]:
@@ -91,37 +92,41 @@ class House(Connector):
         days = windows(date.fromisoformat(hint["first"]), date.fromisoformat(hint["last"]), 1)
         return [replace(ask(connection, day), baseline=failed.baseline) for day in days]
 
-    def harvest(self, item: Item) -> Harvest:
-        hint = item.target.hint
-        page = Page(MATTER, gone=[hint["id"]]) if item.missing and item.target.role == MATTER else self.page(item)
+    def parse(self, job: Job) -> ParsedPage:
+        hint = job.target.hint
+        page = (
+            Page(MATTER, gone=[hint["id"]])
+            if job.is_expectedly_missing and job.target.role == MATTER
+            else self.page(job)
+        )
         if page.kind in ROSTERS and not page.records and not page.errors:
             raise CollectorError(_("A lista veio vazia. Nada foi removido."))
-        shelf = self.shelf(item.connection, page.kind)
-        captures = shelf.capture(page.records, item.target.url, item.fetched_at, page.incomplete)
-        baseline = page.is_first_capture(item)
+        store = self.store(job.connection, page.kind)
+        captures = store.capture(page.records, job.target.url, job.checked_at, page.incomplete)
+        baseline = page.is_first_capture(job)
         requests = [replace(request, baseline=True) for request in page.requests] if baseline else page.requests
-        harvest = Harvest(links=page.listed, requests=requests, errors=page.errors)
-        if item.run.is_reconciliation:
-            drift = [*comparing.drift(shelf, captures), *comparing.extras(shelf, page.gone)]
-            harvest.findings = [finding for _record, finding in drift]
-            harvest.load = partial(self._plan_repairs, item.connection, shelf, drift, baseline=baseline)
+        parsed = ParsedPage(links=page.listed, requests=requests, errors=page.errors)
+        if job.run.is_reconciliation:
+            drift = [*comparing.drift(store, captures), *comparing.extras(store, page.gone)]
+            parsed.findings = [finding for _record, finding in drift]
+            parsed.writes.append(partial(self._plan_repairs, job.connection, store, drift, baseline=baseline))
             if drift and page.listed is None:
-                harvest.links = []  # its stamp no longer stands for it
+                parsed.links = []  # its stamp no longer stands for it
         else:
-            harvest.load = partial(self._keep, item, shelf, captures, page.gone, baseline=baseline)
+            parsed.record_changes = partial(self._keep, job, store, captures, page.gone, baseline=baseline)
             if page.listed is None:
-                harvest.links = [page.stamp] if page.stamp and not page.errors else []
-        return harvest
+                parsed.links = [page.stamp] if page.stamp and not page.errors else []
+        return parsed
 
     def sync_ended(self, run: Run) -> None:
         holding, lists = outbox.holding([run.connection_id]), Lists(run)
-        for kind, source_ids in lists.seen.items():
-            self.shelf(run.connection, kind).mark(source_ids, listed=True)
+        for kind, record_ids in lists.seen.items():
+            self.store(run.connection, kind).mark(record_ids, listed=True)
         unlisted: dict[str, set[str]] = {}
-        for listing, source_ids in self._unlisted(run, lists):
-            unlisted.setdefault(listing.kind, set()).update(source_ids)
-        for kind, source_ids in unlisted.items():
-            changes = self.shelf(run.connection, kind).miss(source_ids, timezone.now(), hold=bool(holding))
+        for listing, record_ids in self._unlisted(run, lists):
+            unlisted.setdefault(listing.kind, set()).update(record_ids)
+        for kind, record_ids in unlisted.items():
+            changes = self.store(run.connection, kind).miss(record_ids, timezone.now(), hold=bool(holding))
             outbox.announce([(run, change) for change in changes], holding)
         if unavailable := run.checks.filter(target__role=BALLOTS, http_status__in=(404, 410)).count():
             add_note(run, _("Votações cujos votos a fonte não entrega (HTTP 404): %d.") % unavailable)
@@ -134,8 +139,8 @@ class House(Connector):
 
     def sample_requests(self, run: Run) -> Sequence[Request]:
         connection = run.connection
-        matters = [self.matter_request(connection, source_id, listed=False) for source_id in self._sample(run, MATTER)]
-        votes: Any = self.shelf(connection, "vote").records(self._sample(run, "vote")).values()
+        matters = [self.matter_request(connection, record_id, listed=False) for record_id in self._sample(run, MATTER)]
+        votes: Any = self.store(connection, "vote").records(self._sample(run, "vote")).values()
         return [*matters, *self.vote_sample_requests(run, votes)]
 
     @abstractmethod
@@ -144,11 +149,11 @@ class House(Connector):
     def reconciliation_ended(self, run: Run) -> None:
         lists, counts = Lists(run), []
         for listing, unlisted in self._unlisted(run, lists):
-            shelf = self.shelf(run.connection, listing.kind)
-            extras = comparing.extras(shelf, sorted(unlisted))
+            store = self.store(run.connection, listing.kind)
+            extras = comparing.extras(store, sorted(unlisted))
             add_findings(run, [finding for _record, finding in extras])
-            self._plan_repairs(run.connection, shelf, extras)
-            values = {"list": listing, "there": len(listing.ids), "here": len(shelf.shown(listing.ids)) + len(unlisted)}
+            self._plan_repairs(run.connection, store, extras)
+            values = {"list": listing, "there": len(listing.ids), "here": len(store.shown(listing.ids)) + len(unlisted)}
             counts.append(_("%(list)s: %(there)d na fonte, %(here)d no acervo") % values)
         add_note(run, _("Listas conferidas – %s.") % ("; ".join(counts) or _("nenhuma")))
         read = run.checks.filter(problem="")
@@ -162,14 +167,14 @@ class House(Connector):
         return ballot_answers
 
     def _keep(
-        self, item: Item, shelf: RecordStore, captures: Sequence[Capture], gone: Sequence[str], *, baseline: bool
+        self, job: Job, store: RecordStore, captures: Sequence[Capture], gone: Sequence[str], *, baseline: bool
     ) -> list[Change]:
         if not captures and not gone:
             return []
-        hold = bool(outbox.holding([item.run.connection_id]))
+        hold = bool(outbox.holding([job.run.connection_id]))
         found = [capture.record for capture in captures] if baseline else []
-        old = {record.source_id for record in found if predates_source(item, records.day_of(record))}
-        return [*shelf.keep(captures, hold=hold, baseline=old), *shelf.miss(gone, item.fetched_at, hold=hold)]
+        old = {record.source_id for record in found if predates_source(job, records.day_of(record))}
+        return [*store.keep(captures, hold=hold, baseline=old), *store.miss(gone, job.checked_at, hold=hold)]
 
     def _unlisted(self, run: Run, lists: Lists) -> Iterator[tuple[Listing, set[str]]]:
         """Each whole list, with the stored records of its period that no list named."""
@@ -177,9 +182,9 @@ class House(Connector):
             listings = list(group)
             among = {day for listing in listings for day in listing.days}
             # A list of matters names only those that moved, so it says nothing of the others.
-            unseen = {} if kind == MATTER else self.shelf(run.connection, kind).days(among=among, but=lists.seen[kind])
+            unseen = {} if kind == MATTER else self.store(run.connection, kind).days(among=among, but=lists.seen[kind])
             for listing in listings:
-                unlisted = {source_id for source_id, day in unseen.items() if listing.first <= day <= listing.last}
+                unlisted = {record_id for record_id, day in unseen.items() if listing.first <= day <= listing.last}
                 if not listing.ids and len(unlisted) > MOST_LOST_TO_AN_EMPTY_LIST:
                     self._distrust(run, listing, len(unlisted))
                     unlisted = set()
@@ -197,36 +202,35 @@ class House(Connector):
         cursor.save(connection)
 
     def _plan_repairs(
-        self, connection: Connection, shelf: RecordStore, drift: Sequence[comparing.Drift], *, baseline: bool = False
-    ) -> list[Change]:
+        self, connection: Connection, store: RecordStore, drift: Sequence[comparing.Drift], *, baseline: bool = False
+    ) -> None:
         """Change no record, but see to it that the next sync reads these again. It always reads the rosters."""
         if not drift:
-            return []
-        shelf.mark([record.source_id for record, finding in drift if finding.kind == Finding.Kind.EXTRA], listed=False)
-        rows_of(self.name, shelf.kind, [record.source_id for record, _finding in drift]).update(digest="")
+            return
+        store.mark([record.source_id for record, finding in drift if finding.kind == Finding.Kind.EXTRA], listed=False)
+        rows_of(self.name, store.kind, [record.source_id for record, _finding in drift]).update(digest="")
         repairs = [
             self.day_request(connection, record.held_on)
             if isinstance(record, records.Vote)
             else self.matter_request(connection, record.source_id, listed=False)
             for record, _finding in drift
-            if shelf.kind not in ROSTERS
+            if store.kind not in ROSTERS
         ]
         ask_next_sync(connection, [replace(repair, baseline=baseline) for repair in repairs])
-        return []
 
     def _sample(self, run: Run, kind: str) -> list[str]:
         """Half are the newest records; the other half goes round all the rest, a stretch each time."""
-        cursor, shelf = Cursor.locked(run.connection), self.shelf(run.connection, kind)
-        documents = shelf.documents().order_by("-pk").values_list("pk", "key")
+        cursor, store = Cursor.locked(run.connection), self.store(run.connection, kind)
+        documents = store.documents().order_by("-pk").values_list("pk", "key")
         newest = list(documents[: SAMPLE_SIZE // 2])
         below = cursor.own.pop(f"sampled_{kind}", newest[-1][0] if newest else 0)
         stretch = list(documents.filter(pk__lt=below)[: SAMPLE_SIZE // 2])
         if stretch and documents.filter(pk__lt=stretch[-1][0]).exists():
             cursor.own[f"sampled_{kind}"] = stretch[-1][0]
         cursor.save(run.connection)
-        return list(shelf.shown(Key.parse(key).source_id for _pk, key in newest + stretch))
+        return list(store.shown(Key.parse(key).source_id for _pk, key in newest + stretch))
 
 
-def check_is(source_id: str, hint: Mapping[str, Any]) -> None:
-    if source_id != hint["id"]:
-        raise CollectorError(_("A fonte respondeu com outro registro (%(id)s).") % {"id": source_id})
+def check_is(record_id: str, hint: Mapping[str, Any]) -> None:
+    if record_id != hint["id"]:
+        raise CollectorError(_("A fonte respondeu com outro registro (%(id)s).") % {"id": record_id})

@@ -15,18 +15,18 @@ from monitor.models import Finding
 Drift = tuple[Record, Finding]
 
 
-def drift(shelf: RecordStore, captures: Sequence[Capture]) -> Iterator[Drift]:
+def drift(store: RecordStore, captures: Sequence[Capture]) -> Iterator[Drift]:
     if not captures:
         return
-    shown = shelf.shown(capture.record.source_id for capture in captures)
-    rows = {source_id: (pk, digest) for source_id, pk, digest in _rows(shelf, shown)}
-    counted = _counted([pk for pk, _digest in rows.values()]) if shelf.kind == "vote" else {}
+    shown = store.shown(capture.record.source_id for capture in captures)
+    rows = {record_id: (pk, digest) for record_id, pk, digest in _rows(store, shown)}
+    counted = _counted([pk for pk, _digest in rows.values()]) if store.kind == "vote" else {}
     for capture in captures:
         record, history = capture.record, shown.get(capture.record.source_id)
         if history is None:
             yield record, finding(Finding.Kind.MISSING, record, wording.title_of(record))
-        elif not shelf.shows(history, capture):
-            stored = shelf.records([record.source_id])[record.source_id]
+        elif not store.shows(history, capture):
+            stored = store.records([record.source_id])[record.source_id]
             yield record, finding(Finding.Kind.DIFFERENT, record, wording.difference(stored, record).summary)
         elif history.unapplied:
             continue
@@ -40,13 +40,13 @@ def finding(kind: Finding.Kind, record: Record, detail: str) -> Finding:
     return Finding(kind=kind, subject=wording.name_of(record), detail=detail)
 
 
-def extras(shelf: RecordStore, source_ids: Sequence[str]) -> list[Drift]:
-    stored = shelf.records(source_ids).values()
+def extras(store: RecordStore, record_ids: Sequence[str]) -> list[Drift]:
+    stored = store.records(record_ids).values()
     return [(record, finding(Finding.Kind.EXTRA, record, wording.title_of(record))) for record in stored]
 
 
-def _rows(shelf: RecordStore, source_ids: Iterable[str]) -> list[tuple[str, int, str]]:
-    return list(rows_of(shelf.house, shelf.kind, source_ids).values_list("source_id", "pk", "digest"))
+def _rows(store: RecordStore, record_ids: Iterable[str]) -> list[tuple[str, int, str]]:
+    return list(rows_of(store.house, store.kind, record_ids).values_list("source_id", "pk", "digest"))
 
 
 def _counted(vote_ids: Sequence[int]) -> dict[int, dict[str, int]]:

@@ -2,7 +2,8 @@ from dataclasses import dataclass, field
 
 from ingestion.legislative.records import Record
 from monitor.collectors.connectors.first_load import is_first_reading
-from monitor.collectors.protocol import Item, Request
+from monitor.collectors.protocol import Request
+from monitor.models import Job
 
 ROSTERS = ("legislator", "party", "body")
 # A list's role. Its hint says which `kind` it lists, which `page` it is, and its `first` and `last` days, if any.
@@ -23,10 +24,10 @@ class Page:
     errors: list[str] = field(default_factory=list)
     is_widened: bool = False  # a list read before, of which an earlier start date now selects more
 
-    def is_first_capture(self, item: Item) -> bool:
+    def is_first_capture(self, job: Job) -> bool:
         """Whether what it holds or leads to is news to no one. A detail follows the list that first named it."""
-        target = item.target
+        target = job.target
         if self.listed is None:
             return target.baseline
         is_first_roster = self.kind in ROSTERS and target.links is None and "page" not in target.hint
-        return is_first_roster or self.is_widened or is_first_reading(item)
+        return is_first_roster or self.is_widened or is_first_reading(job)

@@ -21,8 +21,8 @@ from monitor.collectors.connectors.houses.values import time_at
 from monitor.collectors.connectors.reporting import add_note
 from monitor.collectors.connectors.senado import answers
 from monitor.collectors.connectors.shapes import each, json_of, object_at
-from monitor.collectors.protocol import Item, Request
-from monitor.models import Connection, Run
+from monitor.collectors.protocol import Request
+from monitor.models import Connection, Job, Run
 
 FEED, RELOAD = "feed", "reload"
 LONGEST_FEED_DAYS = 30
@@ -77,18 +77,18 @@ class Senado(House):
     def votes_recounted(self, lists: Lists, ballot_answers: int) -> int:
         return len(lists.seen["vote"])
 
-    def page(self, item: Item) -> Page:
-        if item.target.role == MATTER:
-            return self._matter(item)
-        page = Page(item.target.hint["kind"])
+    def page(self, job: Job) -> Page:
+        if job.target.role == MATTER:
+            return self._matter(job)
+        page = Page(job.target.hint["kind"])
         if page.kind == MATTER:
-            return self._mentions(item, page)
+            return self._mentions(job, page)
         if page.kind == "vote":
-            page.records = each(answers.rows(item.body), partial(_vote, page), page.errors)
-            page.records = [vote for vote in page.records if _is_wanted(vote, item)]
+            page.records = each(answers.rows(job.body), partial(_vote, page), page.errors)
+            page.records = [vote for vote in page.records if _is_wanted(vote, job)]
         else:
             _path, where, parse = ROSTERS[page.kind]
-            page.records = each(answers.rows(item.body, *where), parse, page.errors)
+            page.records = each(answers.rows(job.body, *where), parse, page.errors)
         page.listed = [record.source_id for record in page.records]
         return page
 
@@ -112,7 +112,7 @@ class Senado(House):
         requests = [self._feed(connection, gap + self.overlap_days if through else gap)]
         if run.state["reloading"]:
             add_note(run, _("Recarga completa: são %d dias a cobrir, e o Senado só informa os últimos 30.") % gap)
-            stored = sorted(self.shelf(connection, MATTER).days())
+            stored = sorted(self.store(connection, MATTER).days())
             batches = [stored[start : start + IDS_PER_REQUEST] for start in range(0, len(stored), IDS_PER_REQUEST)]
             requests.append(self._processes(connection, RELOAD, tramitando="S"))
             requests += [self._processes(connection, RELOAD, idProcesso=batch) for batch in batches]
@@ -124,13 +124,13 @@ class Senado(House):
     def _processes(self, connection: Connection, role: str, **query: object) -> Request:
         return replace(list_request(address(connection, "processo", **query), MATTER), role=role)
 
-    def _mentions(self, item: Item, page: Page) -> Page:
-        connection = item.connection
-        found = each(answers.rows(item.body), lambda row: (answers.mention(row), stamp_of(row)), page.errors)
-        if item.target.role == RELOAD:
-            since, page.is_widened = start_date(connection).isoformat(), is_first_load(item.run)
+    def _mentions(self, job: Job, page: Page) -> Page:
+        connection = job.connection
+        found = each(answers.rows(job.body), lambda row: (answers.mention(row), stamp_of(row)), page.errors)
+        if job.target.role == RELOAD:
+            since, page.is_widened = start_date(connection).isoformat(), is_first_load(job.run)
             dormant = {mention.source_id for mention, _stamp in found if "" < mention.last_day < since}
-            dormant -= self.shelf(connection, MATTER).shown(dormant).keys()
+            dormant -= self.store(connection, MATTER).shown(dormant).keys()
             found = [(mention, stamp) for mention, stamp in found if mention.source_id not in dormant]
         page.listed = [mention.source_id for mention, _stamp in found]
         requests = [
@@ -140,8 +140,8 @@ class Senado(House):
         page.requests = self.unless_stamped(connection, MATTER, requests)
         return page
 
-    def _matter(self, item: Item) -> Page:
-        page, hint, row = Page(MATTER), item.target.hint, object_at(json_of(item.body))
+    def _matter(self, job: Job) -> Page:
+        page, hint, row = Page(MATTER), job.target.hint, object_at(json_of(job.body))
         matter = answers.matter(row, page.errors)
         check_is(matter.source_id, hint)
         page.records, page.incomplete = [matter], {matter.source_id} if page.errors else set()
@@ -160,10 +160,10 @@ def _vote(page: Page, row: Any) -> records.Record:
     return vote
 
 
-def _is_wanted(vote: records.Record, item: Item) -> bool:
+def _is_wanted(vote: records.Record, job: Job) -> bool:
     """The day after a window belongs to the next one, unless it has yet to come."""
-    last = item.target.hint["last"]
-    return bool(records.day_of(vote) <= last or last >= today_of(item.run).isoformat())
+    last = job.target.hint["last"]
+    return bool(records.day_of(vote) <= last or last >= today_of(job.run).isoformat())
 
 
 def _rows_at(path: tuple[str, ...], body: bytes) -> list[Any]:

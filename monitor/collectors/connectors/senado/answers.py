@@ -108,11 +108,11 @@ def vote(row: Any, errors: list[str]) -> records.Vote:
 
 
 def ballot(row: Any) -> records.Ballot:
-    source_id = id_at(row, "codigoParlamentar")
+    record_id = id_at(row, "codigoParlamentar")
     if "siglaVotoParlamentar" not in row:
         raise unexpected("siglaVotoParlamentar")
     return records.Ballot(
-        source_id,
+        record_id,
         text_at(row, "nomeParlamentar"),
         text_at(row, "siglaPartidoParlamentar"),
         text_at(row, "siglaUFParlamentar"),

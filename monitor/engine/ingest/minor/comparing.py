@@ -1,6 +1,6 @@
 """Comparing a page's asides with those of its last check. It writes nothing, and runs outside the transaction."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
@@ -11,23 +11,21 @@ from ingestion.reading import Reading, Rules, SelectorMissedError, read, reader_
 from ingestion.reading.normative import is_normative
 from ingestion.versions.recording import Comparer, History
 from ingestion.versions.snapshots import is_current, read_again, reading_of
-from monitor.collectors.protocol import Item
+from monitor.collectors.protocol import ParsedDocument
 from monitor.engine.ingest.minor import states
 from monitor.engine.ingest.minor.volatility import CHECKS_COUNTED, Edit, Evidence, edits_between
-from monitor.models import Run, Sync
+from monitor.models import Job, Run, Sync
 
 SIBLINGS_ASKED = 20
 
 
 @dataclass
-class Visit:
+class AsideCheck:
     """One answer of a page that already has a history."""
 
-    run: Run
+    job: Job
     history: History
-    item: Item
-    reading: Reading
-    make_snapshot: Callable[[], Snapshot]
+    document: ParsedDocument
     comparer: Comparer | None = None  # set when the content may have changed
 
     # Set by `compare_asides`:
@@ -39,11 +37,15 @@ class Visit:
 
     @property
     def rules(self) -> Rules:
-        return self.run.connection.rules
+        return self.job.connection.rules
+
+    @property
+    def reading(self) -> Reading:
+        return self.document.reading
 
     @cached_property
     def snapshot(self) -> Snapshot:
-        return self.make_snapshot()
+        return self.document.snapshot_of(self.job)
 
 
 class _Source:
@@ -75,36 +77,36 @@ class _Source:
         return {(kind, region): undone_at is not None for kind, region, undone_at in rules}
 
 
-def compare_asides(visits: Sequence[Visit]) -> None:
-    if not visits:
+def compare_asides(pages: Sequence[AsideCheck]) -> None:
+    if not pages:
         return
-    stored = AsideState.objects.in_bulk([visit.history.document.pk for visit in visits])
-    sources = {visit.run.pk: _Source(visit.run) for visit in visits}
-    for visit in visits:
-        _compare(visit, stored.get(visit.history.document.pk), sources[visit.run.pk])
+    stored = AsideState.objects.in_bulk([page.history.document.pk for page in pages])
+    sources = {page.job.run.pk: _Source(page.job.run) for page in pages}
+    for page in pages:
+        _compare(page, stored.get(page.history.document.pk), sources[page.job.run.pk])
 
 
-def _compare(visit: Visit, state: AsideState | None, source: _Source) -> None:
-    shown, reading, rules = visit.history.shown, visit.reading, visit.rules
+def _compare(page: AsideCheck, state: AsideState | None, source: _Source) -> None:
+    shown, reading, rules = page.history.shown, page.reading, page.rules
     assert shown is not None
     if state is None:
         if is_current(shown, rules) and shown.aside_fingerprint == reading.aside_fingerprint:
             return
         if not (edits := edits_between(reading_of(shown, rules).aside, reading.aside)):
             return
-        state = AsideState(document=visit.history.document, since=_first_seen(visit.history), snapshot=shown)
+        state = AsideState(document=page.history.document, since=_first_seen(page.history), snapshot=shown)
     elif state.reader != reader_signature(rules):
-        edits = _edits_across_readers(visit, state, shown)
+        edits = _edits_across_readers(page, state, shown)
     elif (state.fingerprint, state.content_fingerprint) == (reading.aside_fingerprint, reading.fingerprint):
         return
     else:
         edits = edits_between(states.blocks_of(state), reading.aside)
-    _sift(visit, state, edits, source)
-    visit.state, visit.is_state_whole = state, bool(visit.changes) or state.reader != reader_signature(rules)
-    states.remember(state, reading, rules, whole=visit.is_state_whole)
+    _sift(page, state, edits, source)
+    page.state, page.is_state_whole = state, bool(page.changes) or state.reader != reader_signature(rules)
+    states.remember(state, reading, rules, whole=page.is_state_whole)
 
 
-def _sift(visit: Visit, state: AsideState, edits: list[Edit], source: _Source) -> None:
+def _sift(page: AsideCheck, state: AsideState, edits: list[Edit], source: _Source) -> None:
     checks = source.checks_after(state.since)
     evidence = Evidence(**state.evidence or {})
     # A page that is new has no evidence of its own yet, and shows the same banner as the others.
@@ -117,9 +119,9 @@ def _sift(visit: Visit, state: AsideState, edits: list[Edit], source: _Source) -
         if source.has(RegionRule.Kind.IGNORED, region) and not _is_new_and_normative(edit):
             continue
         if edit not in noise or source.has(RegionRule.Kind.VOLATILE, region, undone=True):
-            visit.changes.append(edit.change)
+            page.changes.append(edit.change)
         elif not source.has(RegionRule.Kind.VOLATILE, region):
-            visit.learnt.append(AsideChange(old, new, region))
+            page.learnt.append(AsideChange(old, new, region))
 
 
 def _is_new_and_normative(edit: Edit) -> bool:
@@ -127,47 +129,47 @@ def _is_new_and_normative(edit: Edit) -> bool:
     return is_normative(edit.change.new) and not is_normative(edit.change.old)
 
 
-def _edits_across_readers(visit: Visit, state: AsideState, shown: Snapshot) -> list[Edit]:
+def _edits_across_readers(page: AsideCheck, state: AsideState, shown: Snapshot) -> list[Edit]:
     """The last check was read in another way, and its bytes were not kept. Only the source's edits may come out."""
     old_rules = states.rules_of(state)
-    if reader_signature(old_rules) == state.reader and (as_before := _read_with(visit, old_rules)):
-        return _edits_across_rules(visit, state, shown, as_before)
+    if reader_signature(old_rules) == state.reader and (as_before := _read_with(page, old_rules)):
+        return _edits_across_rules(page, state, shown, as_before)
     last_kept = max(shown, state.snapshot, key=lambda snapshot: snapshot.captured_at)
     known = {block.text for block in states.blocks_of(state)}
     return [
         edit
-        for edit in edits_between(reading_of(last_kept, visit.rules).aside, visit.reading.aside)
+        for edit in edits_between(reading_of(last_kept, page.rules).aside, page.reading.aside)
         if (edit.change.new not in known if edit.change.new else edit.change.old in known)
     ]
 
 
-def _edits_across_rules(visit: Visit, state: AsideState, shown: Snapshot, as_before: Reading) -> list[Edit]:
+def _edits_across_rules(page: AsideCheck, state: AsideState, shown: Snapshot, as_before: Reading) -> list[Edit]:
     """`as_before` is this answer read under the rules of the last check, which makes the two comparable."""
-    was_aside, is_aside = ({block.region for block in reading.aside} for reading in (as_before, visit.reading))
+    was_aside, is_aside = ({block.region for block in reading.aside} for reading in (as_before, page.reading))
     edits = edits_between(states.blocks_of(state), as_before.aside)
     kept = [edit for edit in edits if edit.change.region not in was_aside - is_aside]
     if as_before.fingerprint != state.content_fingerprint:  # the edit may be in a region that has just been set aside
-        since_the_version = edits_between(reading_of(shown, visit.rules).aside, visit.reading.aside)
+        since_the_version = edits_between(reading_of(shown, page.rules).aside, page.reading.aside)
         was_aside |= {block.region for block in states.blocks_of(state)}
         return kept + [edit for edit in since_the_version if edit.change.region not in was_aside]
-    visit.is_reread = len(kept) == len(edits) and _differs_only_by_regions(visit, states.rules_of(state))
+    page.is_reread = len(kept) == len(edits) and _differs_only_by_regions(page, states.rules_of(state))
     return kept
 
 
-def _differs_only_by_regions(visit: Visit, old_rules: Rules) -> bool:
+def _differs_only_by_regions(page: AsideCheck, old_rules: Rules) -> bool:
     """Whether the page differs from its version, and would not with the regions of before."""
-    accepted = visit.history.accepted
-    if visit.history.unapplied or not (accepted and visit.comparer) or visit.comparer.is_same_as(accepted):
+    accepted = page.history.accepted
+    if page.history.unapplied or not (accepted and page.comparer) or page.comparer.is_same_as(accepted):
         return False
     rules = replace(
-        visit.rules, content_selector=old_rules.content_selector, template_selector=old_rules.template_selector
+        page.rules, content_selector=old_rules.content_selector, template_selector=old_rules.template_selector
     )
-    return not compare(read_again(accepted, rules), _read_with(visit, rules)).changed
+    return not compare(read_again(accepted, rules), _read_with(page, rules)).changed
 
 
-def _read_with(visit: Visit, rules: Rules) -> Reading | None:
+def _read_with(page: AsideCheck, rules: Rules) -> Reading | None:
     try:
-        return read(visit.item.body, visit.item.url, content_type=visit.item.content_type, rules=rules)
+        return read(page.job.body, page.job.final_url, content_type=page.job.content_type, rules=rules)
     except SelectorMissedError:
         return None
 

@@ -22,33 +22,33 @@ from ingestion.reading.normative import is_normative
 from ingestion.versions.recording import Sighting, Writes, histories
 from ingestion.versions.snapshots import save_snapshots
 from monitor.engine.ingest.minor import states
-from monitor.engine.ingest.minor.comparing import Visit
+from monitor.engine.ingest.minor.comparing import AsideCheck
 from monitor.models import Detection, Run
 
 MOST_CHARS = 25_000  # of one change's entries, which lists and webhooks carry whole
 LONGEST_ENTRY = 1000
 QUOTED_CHARS = 80
 
-Seen = tuple[Visit, Sighting | None]  # with the sighting of its content, when that was compared
+Seen = tuple[AsideCheck, Sighting | None]  # with the sighting of its content, when that was compared
 
 
 def record_minor(seen: Sequence[Seen]) -> list[AuditEvent]:
     """Call it after the sightings are recorded. Returns the events to append last, as the audit log's lock asks."""
-    seen = [(visit, sighting) for visit, sighting in seen if visit.state and not (sighting and sighting.outdated)]
+    seen = [(page, sighting) for page, sighting in seen if page.state and not (sighting and sighting.outdated)]
     by_run: defaultdict[Run, list[Seen]] = defaultdict(list)
-    for visit, sighting in seen:
+    for page, sighting in seen:
         if sighting and sighting.change and sighting.snapshot:
-            _keep_bytes(visit, sighting.snapshot)
-        if visit.changes or visit.learnt:
-            by_run[visit.run].append((visit, sighting))
-    _version_again([visit for visit, _sighting in seen if visit.is_reread])
+            _keep_bytes(page, sighting.snapshot)
+        if page.changes or page.learnt:
+            by_run[page.job.run].append((page, sighting))
+    _version_again([page for page, _sighting in seen if page.is_reread])
     events = []
     for run in sorted(by_run, key=lambda run: run.connection_id):
         lock_source(run.connection_id)
         _record(run, by_run[run])
-        events += _list_volatile(run, [change for visit, _sighting in by_run[run] for change in visit.learnt])
-    whole = [visit.state for visit, _sighting in seen if visit.state and visit.is_state_whole]
-    states.save(whole, [visit.state for visit, _sighting in seen if visit.state and not visit.is_state_whole])
+        events += _list_volatile(run, [change for page, _sighting in by_run[run] for change in page.learnt])
+    whole = [page.state for page, _sighting in seen if page.state and page.is_state_whole]
+    states.save(whole, [page.state for page, _sighting in seen if page.state and not page.is_state_whole])
     return events
 
 
@@ -58,13 +58,13 @@ def lock_source(source_id: int) -> None:
 
 
 def _record(run: Run, seen: Sequence[Seen]) -> None:
-    entries = {visit.history.document.pk: _entries(visit.changes) for visit, _sighting in seen}
+    entries = {page.history.document.pk: _entries(page.changes) for page, _sighting in seen}
     notices = _notices_of(run, [entry for listed in entries.values() for entry in listed])
-    new: list[tuple[Visit, Change]] = []
+    new: list[tuple[AsideCheck, Change]] = []
     shared: dict[tuple[int, int], tuple[Change, int]] = {}
     with_content = []
-    for visit, sighting in seen:
-        document_id = visit.history.document.pk
+    for page, sighting in seen:
+        document_id = page.history.document.pk
         own = [entry for entry in entries[document_id] if entry not in notices]
         for entry in entries[document_id]:
             if (notice := notices.get(entry)) and notice.document_id != document_id:
@@ -73,16 +73,16 @@ def _record(run: Run, seen: Sequence[Seen]) -> None:
             sighting.change.aside = [entry._asdict() for entry in own]
             with_content.append(sighting.change)
         elif own:
-            new.append((visit, change := _minor_change(visit, own)))
+            new.append((page, change := _minor_change(page, own)))
             notices |= dict.fromkeys(own, change)
-    save_snapshots([visit.snapshot for visit, _change in new])
-    insert_rows([change for _visit, change in new])
-    Detection.objects.bulk_create(Detection(run=run, change=change) for _visit, change in new)
+    save_snapshots([page.snapshot for page, _change in new])
+    insert_rows([change for _page, change in new])
+    Detection.objects.bulk_create(Detection(run=run, change=change) for _page, change in new)
     update_rows(with_content, ["aside"])
     insert_rows([SharedChange(change=notice, document_id=pk) for notice, pk in shared.values()], skip_existing=True)
     _count_pages({notice for notice, _document_id in shared.values()})
-    for visit, _change in new:
-        _keep_bytes(visit, visit.snapshot)
+    for page, _change in new:
+        _keep_bytes(page, page.snapshot)
 
 
 def _entries(changes: Sequence[AsideChange]) -> list[AsideChange]:
@@ -106,29 +106,29 @@ def _notices_of(run: Run, entries: Collection[AsideChange]) -> dict[AsideChange,
     return {AsideChange(**entry): change for change in earlier for entry in change.aside}
 
 
-def _minor_change(visit: Visit, entries: Sequence[AsideChange]) -> Change:
-    history = visit.history
+def _minor_change(page: AsideCheck, entries: Sequence[AsideChange]) -> Change:
+    history = page.history
     aside = [entry._asdict() for entry in entries]
     return Change(
         document=history.document,
         kind=Change.Kind.MODIFIED,
         status=Change.Status.APPLIED,
         minor=True,
-        url=visit.item.permanent_url,
-        detected_at=visit.item.fetched_at,
-        previously_seen_at=_previously_seen_at(visit),
+        url=page.job.permanent_url,
+        detected_at=page.job.checked_at,
+        previously_seen_at=_previously_seen_at(page),
         old_version=history.latest,
-        snapshot=visit.snapshot,
+        snapshot=page.snapshot,
         summary=_summary(aside, pages=1),
         aside=aside,
     )
 
 
-def _previously_seen_at(visit: Visit) -> datetime | None:
+def _previously_seen_at(page: AsideCheck) -> datetime | None:
     """Checks made under another reader did not compare these asides, so they cannot vouch for the old text."""
-    if visit.item.target.reader != reader_signature(visit.rules) and visit.state and visit.state._state.adding:
-        return visit.state.snapshot.captured_at
-    return visit.history.document.verified_at
+    if page.job.target.reader != reader_signature(page.rules) and page.state and page.state._state.adding:
+        return page.state.snapshot.captured_at
+    return page.history.document.verified_at
 
 
 def _count_pages(notices: Collection[Change]) -> None:
@@ -150,19 +150,19 @@ def _summary(aside: Sequence[dict[str, Any]], pages: int) -> str:
     return _("Mudança menor: %(what)s") % {"what": what}
 
 
-def _keep_bytes(visit: Visit, snapshot: Snapshot) -> None:
-    assert visit.state is not None
-    visit.state.snapshot = snapshot
+def _keep_bytes(page: AsideCheck, snapshot: Snapshot) -> None:
+    assert page.state is not None
+    page.state.snapshot = snapshot
 
 
-def _version_again(visits: Sequence[Visit]) -> None:
+def _version_again(pages: Sequence[AsideCheck]) -> None:
     """A region that became content had changed while it was aside. The version catches up, and it is no news."""
-    if not visits:
+    if not pages:
         return
-    known, writes = histories([visit.history.document.pk for visit in visits], lock=True), Writes()
-    for visit in {visit.history.document.pk: visit for visit in visits}.values():
-        history = known[visit.history.document.pk]
-        if history.in_force != visit.history.in_force or history.in_force is None or history.unapplied:
+    known, writes = histories([page.history.document.pk for page in pages], lock=True), Writes()
+    for page in {page.history.document.pk: page for page in pages}.values():
+        history = known[page.history.document.pk]
+        if history.in_force != page.history.in_force or history.in_force is None or history.unapplied:
             continue
         history.in_force.left_after = history.document.verified_at
         change = Change(
@@ -171,12 +171,12 @@ def _version_again(visits: Sequence[Visit]) -> None:
             minor=True,
             baseline=True,
             url=history.document.url,
-            detected_at=visit.item.fetched_at,
+            detected_at=page.job.checked_at,
             old_version=history.latest,
-            snapshot=visit.snapshot,
+            snapshot=page.snapshot,
             summary=_("Nova leitura: uma região da página passou a ser conteúdo"),
         )
-        writes.snapshots.append(visit.snapshot)
+        writes.snapshots.append(page.snapshot)
         writes.documents.append(history.document)
         writes.new_changes.append(change)
         writes.apply(change, history)

@@ -10,7 +10,7 @@ from audit import log
 from ingestion.diff import Difference
 from ingestion.models import Change, Document, RegionRule, Snapshot, Source, Version
 from ingestion.reading.site_template import LEAST_SIBLINGS, Markup, may_be_template, shared_regions, squeezed
-from monitor.engine.ingest.minor.comparing import Visit
+from monitor.engine.ingest.minor.comparing import AsideCheck
 from monitor.engine.ingest.minor.recording import learn, lock_source
 from monitor.models import Connection, Run
 
@@ -23,12 +23,12 @@ CHANGES_RECALLED = 20
 Line = str  # a paragraph that came or went, with no spaces
 
 
-def learn_templates(visits: Sequence[Visit]) -> set[int]:
+def learn_templates(checks: Sequence[AsideCheck]) -> set[int]:
     """Returns the ids of the sources whose rules changed, here or in another worker, so that they are read again."""
-    by_run: defaultdict[Run, list[tuple[Visit, set[Line]]]] = defaultdict(list)
-    for visit in visits:
-        if lines := _doubtful_lines(visit):
-            by_run[visit.run].append((visit, lines))
+    by_run: defaultdict[Run, list[tuple[AsideCheck, set[Line]]]] = defaultdict(list)
+    for page in checks:
+        if lines := _doubtful_lines(page):
+            by_run[page.job.run].append((page, lines))
     changed = set()
     for run, pages in by_run.items():
         source = run.connection
@@ -36,21 +36,21 @@ def learn_templates(visits: Sequence[Visit]) -> set[int]:
             _save(source, _regions(run, pages))
         if (template := _stored_template(source)) != source.template_selector:
             changed.add(source.pk)
-            for visit in visits:
-                if visit.run.connection_id == source.pk:
-                    visit.run.connection.template_selector = template
+            for page in checks:
+                if page.job.run.connection_id == source.pk:
+                    page.job.connection.template_selector = template
     return changed
 
 
-def _doubtful_lines(visit: Visit) -> set[Line]:
-    accepted, source = visit.history.accepted, visit.run.connection
-    if not (visit.comparer and accepted and accepted.format == visit.reading.format == "html"):
+def _doubtful_lines(page: AsideCheck) -> set[Line]:
+    accepted, source = page.history.accepted, page.job.connection
+    if not (page.comparer and accepted and accepted.format == page.reading.format == "html"):
         return set()
-    if source.include_selector or source.connector or len(visit.item.body) > LARGEST_PAGE:
+    if source.include_selector or source.connector or len(page.job.body) > LARGEST_PAGE:
         return set()
-    if visit.comparer.is_same_as(visit.history.shown):
+    if page.comparer.is_same_as(page.history.shown):
         return set()
-    difference: Difference = visit.comparer.difference_from(accepted)
+    difference: Difference = page.comparer.difference_from(accepted)
     return _lines([(passage.old, passage.new) for passage in difference.provisions])
 
 
@@ -61,23 +61,23 @@ def _lines(passages: Sequence[tuple[str, str]]) -> set[Line]:
     return {squeezed(line) for lines in differing for line in lines if may_be_template(line)}
 
 
-def _regions(run: Run, pages: Sequence[tuple[Visit, set[Line]]]) -> dict[str, str]:
+def _regions(run: Run, pages: Sequence[tuple[AsideCheck, set[Line]]]) -> dict[str, str]:
     """Each with a sample of its text."""
     source = run.connection
     root_id = source.targets.filter(url=source.url).values_list("document", flat=True).first()
-    pages_with = Counter(line for _visit, lines in pages for line in lines) + _lines_told(run)
+    pages_with = Counter(line for _page, lines in pages for line in lines) + _lines_told(run)
     regions = {}
-    for visit, lines in sorted(pages, key=lambda page: -max(pages_with[line] for line in page[1]))[:PAGES_TRIED]:
-        assert visit.history.accepted is not None
-        siblings = _siblings(visit, root_id)
+    for page, lines in sorted(pages, key=lambda page: -max(pages_with[line] for line in page[1]))[:PAGES_TRIED]:
+        assert page.history.accepted is not None
+        siblings = _siblings(page, root_id)
         if len(siblings) < LEAST_SIBLINGS:
             continue
         old, new = (
-            _markup(visit.history.accepted, source),
-            Markup(visit.item.body, visit.item.content_type, source.rules),
+            _markup(page.history.accepted, source),
+            Markup(page.job.body, page.job.content_type, source.rules),
         )
         others = {document_id: _markup(snapshot, source) for document_id, snapshot in siblings.items()}
-        root = old if visit.history.document.pk == root_id else others.get(root_id or 0)
+        root = old if page.history.document.pk == root_id else others.get(root_id or 0)
         for selector in shared_regions(old, list(others.values())):
             was, now = old.text_at(selector), new.text_at(selector)
             edited = [line for line in lines if (line in was) != (line in now)]
@@ -97,9 +97,9 @@ def _lines_told(run: Run) -> Counter[Line]:
     return Counter(line for each in passages for line in _lines(each))
 
 
-def _siblings(visit: Visit, root_id: int | None) -> dict[int, Snapshot]:
+def _siblings(page: AsideCheck, root_id: int | None) -> dict[int, Snapshot]:
     """Other pages as they were when this one was captured, the root first."""
-    accepted, document = visit.history.accepted, visit.history.document
+    accepted, document = page.history.accepted, page.history.document
     assert accepted is not None
     pages = Version.objects.filter(
         document__source=document.source_id, snapshot__format="html", snapshot__original__size__lte=LARGEST_PAGE

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from monitor.common import clients
 from monitor.engine.fetch.download import download
-from monitor.engine.fetch.worker import Shift
+from monitor.engine.fetch.worker import Fetcher
 from monitor.engine.queue import claims
 from monitor.engine.queue.leases import Lease
 from monitor.models import Job
@@ -80,7 +80,7 @@ def test_only_a_pause_or_a_long_wait_postpones_the_whole_host(origin, monkeypatc
         register(origin.url(f"/{number}"))
     monkeypatch.setattr("monitor.net.pace.Pace.wait", refuse)
     with Lease(Job.Stage.FETCH) as lease:
-        Shift(lease)._record([download(job) for job in lease.claim(claims.to_fetch(1, per_host=1))])
+        Fetcher(lease)._record([download(job) for job in lease.claim(claims.to_fetch(1, per_host=1))])
     assert Job.objects.filter(not_before__gt=timezone.now()).count() == postponed
 
 

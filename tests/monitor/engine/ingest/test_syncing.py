@@ -7,7 +7,7 @@ from ingestion.models import Change, Document, Original, Version
 from ingestion.reading import Reading
 from ingestion.versions.recording import save_snapshots
 from ingestion.versions.snapshots import reading_of
-from monitor.engine.ingest import answers, worker
+from monitor.engine.ingest import interpreting, worker
 from monitor.models import Job
 from monitor.sources.service import update_source
 from tests.support.engine import add_source, outcomes, sync
@@ -50,7 +50,7 @@ def test_unchanged_recheck_gets_only_304s_and_checks_the_links_of_an_unchanged_i
 
 def test_same_bytes_without_validators_are_not_read_again(origin, monkeypatch):
     source = add_source(origin.serve("/", law(), validators=False))
-    monkeypatch.setattr(answers, "_read", lambda answer: 1 / 0)
+    monkeypatch.setattr(interpreting, "_read", lambda answer: 1 / 0)
     assert sync(source).status == "NO_CHANGES"
 
 
@@ -111,7 +111,7 @@ def test_transient_errors_are_retried(source, origin):
 def test_validators_are_not_saved_when_reading_fails(source, origin, monkeypatch):
     origin.serve("/a", law(days=15))
     with monkeypatch.context() as patch:
-        patch.setattr(answers, "_read", lambda answer: 1 / 0)
+        patch.setattr(interpreting, "_read", lambda answer: 1 / 0)
         assert sync(source).status == "PARTIAL"
     assert outcomes(sync(source))["/a"] == "MODIFIED"
 
@@ -247,7 +247,9 @@ def test_change_read_under_a_rule_that_was_dropped_meanwhile_is_not_lost(origin,
 def test_page_whose_reader_crashed_is_kept_in_the_end_and_read_when_the_reader_recovers(origin, monkeypatch):
     origin.serve("/a", law())
     with monkeypatch.context() as patch:
-        patch.setattr("monitor.collectors.site.read", lambda *a, **k: Reading(unreadable="caiu", reader_crashed=True))
+        patch.setattr(
+            "monitor.collectors.site.parsing.read", lambda *a, **k: Reading(unreadable="caiu", reader_crashed=True)
+        )
         source = add_source(origin.serve("/", index("/a")))
         assert [sync(source).status for _ in range(2)] == ["FAILED", "COMPLETED"]
     assert outcomes(sync(source)) == {"/": "UNCHANGED", "/a": "NEW"}

@@ -119,12 +119,12 @@ def test_room_of_ended_jobs_is_given_back_but_not_sought_over_and_over_during_a_
         cancel(run, None)
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_stat_force_next_flush()")
-        assert vacuum.is_untidy()
-        vacuum.tidy()
-        assert not vacuum.is_untidy()
+        assert vacuum.is_needed()
+        vacuum.vacuum_jobs()
+        assert not vacuum.is_needed()
         dumping.execute("COMMIT")
     with connection.cursor() as cursor:
-        assert vacuum.is_untidy()
-        vacuum.tidy()
+        assert vacuum.is_needed()
+        vacuum.vacuum_jobs()
         cursor.execute("SELECT pg_relation_size('monitor_job')")
-        assert (cursor.fetchone(), vacuum.is_untidy()) == ((0,), False)
+        assert (cursor.fetchone(), vacuum.is_needed()) == ((0,), False)
