@@ -1,4 +1,4 @@
-"""Making a sync's changes known. Call it in the transaction that records them."""
+"""Queueing a sync's changes for the alerts. Call it in the transaction that records them."""
 
 from collections.abc import Collection, Sequence
 

@@ -10,8 +10,8 @@ from ingestion.reading.model import Reading
 from ingestion.versions.snapshots import new_snapshot
 from monitor.models import Connection, Finding, Job, Need, Problem, Run, Target, Wait
 
-TOLERATED = "tolerated"  # set in a run's state: the targets whose failed checks spoil nothing
-UNTRIED = "untried"  # likewise: the targets that were failing, and that the run had no room to try
+TOLERATED = "tolerated"  # in a run's state: the targets whose failed checks do not make the run partial
+UNTRIED = "untried"  # in a run's state: the failing targets that the page limit left untried
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,7 +19,7 @@ class Request:
     """One URL to fetch. A run fetches each URL once, however often it is asked for."""
 
     url: str  # normalised
-    role: str = ""  # comes back on the item's target, as does the hint
+    role: str = ""  # saved on the target, like the hint, for `read` to see
     hint: Mapping[str, Any] = field(default_factory=dict)
     need: Need = Need.NEEDED
     always_read: bool = False  # hand it to `read` even when its bytes are the same as last time
@@ -37,16 +37,16 @@ class Predecessor:
 
 @dataclass(frozen=True)
 class ParsedDocument:
-    """The item is a document, whose original is the item's body."""
+    """The document that a page is. Its original is the job's body."""
 
     key: str
     reading: Reading  # from `ingestion.reading.read`, under the source's rules
     metadata: Mapping[str, Any] = field(default_factory=dict)
-    vouched: bool = False  # the collector has recognised it, so it is no impostor however it reads
+    vouched: bool = False  # the collector has recognised it, so it is never taken for a block page
     key_is_a_guess: bool = False  # so another address with the same key may be another document
     predecessor: Predecessor | None = None
-    replaces_a_page: bool = False  # such as a "coming soon" notice, so it is news even in a first capture
-    # Given the changed links, those that only have a new token; None if the rest of the run must tell.
+    replaces_a_page: bool = False  # a file came in place of a "coming soon" page, which is news even in a first capture
+    # Picks out the changed links that only have a new token. None means that the rest of the run must end first.
     rotated_links: Callable[[Sequence[LinkChange]], Mapping[str, str] | None] | None = None
 
     def snapshot_of(self, job: Job) -> Snapshot:
@@ -65,19 +65,19 @@ class ParsedDocument:
 
 @dataclass
 class ParsedPage:
-    """What one item means."""
+    """What a collector found in one fetched page."""
 
     document: ParsedDocument | None = None
-    links: list[Any] | None = None  # replaces the target's
-    parts: list[Any] | None = None  # likewise, along with the links
-    packed_reading: bytes | None = None  # likewise
-    waits_for: Wait = Wait.NOTHING  # store only the links now, and read the answer again after that
+    links: list[Any] | None = None  # replaces the target's `links`, unless None
+    parts: list[Any] | None = None  # saved on the target whenever `links` is
+    packed_reading: bytes | None = None  # saved on the target whenever `links` is
+    waits_for: Wait = Wait.NOTHING  # store only the links now, and read the page again after this
     requests: list[Request] = field(default_factory=list)  # fetched in this same run
     findings: list[Finding] = field(default_factory=list)  # unsaved; for a reconciliation
     errors: list[str] = field(default_factory=list)  # bad records: the check fails, and the rest is stored
     # These two run in the transaction that ends the job.
     record_changes: Callable[[], Sequence[Change]] = tuple
-    writes: list[Callable[[], object]] = field(default_factory=list)  # which record no change
+    writes: list[Callable[[], object]] = field(default_factory=list)  # for whatever records no change
 
     def save(self) -> Sequence[Change]:
         changes = self.record_changes()
@@ -108,12 +108,12 @@ class Collector(Protocol):
         Called in a transaction, with no network, at the start and whenever all earlier requests have their checks
         (unless a vital one failed). This is the place to move the connection's cursor, which the collector saves.
         What it sets on `run` (`state`, `note`, `pages_skipped`, `list_emptied`, and `error`, which makes the
-        run partial, with its `problem`) is saved for it. In `state`, EXCUSED and UNTRIED correct the count of failures.
-        Raising CollectorError fails the run.
+        run partial, with its `problem`) is saved for it. In `state`, TOLERATED and UNTRIED correct the count of
+        failures. Raising CollectorError fails the run.
         """
 
     def cancelled(self, run: Run) -> None:
         """Called in place of `plan` once a run is cancelled, to keep whatever the next one must know."""
 
     def read(self, job: Job) -> ParsedPage:
-        """Say what an answer means, writing nothing. Raising CollectorError fails this URL alone."""
+        """Parse the job's `body`, writing nothing. Raising CollectorError fails this URL alone."""

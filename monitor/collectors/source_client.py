@@ -15,11 +15,11 @@ from monitor.net.robots import MAX_ROBOTS_BYTES, Robots
 from monitor.net.urls import host_of
 
 PATIENCE = 5.0
-# Giving up in the middle of a chain of requests would start it again for ever.
+# Seconds to wait for a host in the middle of a redirect chain: giving up would restart the chain for ever.
 PATIENCE_MIDWAY = 120.0
 MOST_REFUSALS = 6
 
-_refusing_hosts: set[str] = set()  # not worth waiting for, however short their pauses
+_refusing_hosts: set[str] = set()  # they refuse every request, so no thread waits out their pauses
 
 
 @cache

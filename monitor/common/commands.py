@@ -65,7 +65,7 @@ def from_terminal(command: str) -> AbstractContextManager[None]:
 
 
 def printable(text: str) -> str:
-    """Text from a source must not drive the terminal."""
+    """Remove control characters, so that text from a source cannot send commands to the terminal."""
     return "".join(char if char.isprintable() or char == "\n" else " " for char in text)
 
 

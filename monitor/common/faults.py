@@ -9,7 +9,7 @@ from monitor.common import heartbeat
 SECRET_KEY = "secret_key"
 
 
-# Each of these carries the signs of life of those after it: once one stops, the rest cannot be heard.
+# Each of these passes on the heartbeats of those after it, so when one stops the later ones only seem to be down.
 CHAIN = (("database", "redis"), (heartbeat.SCHEDULER,), ("worker:control",))
 
 

@@ -12,14 +12,14 @@ from monitor.common.clients import redis_client
 KEY = "datta:heartbeat:{}"
 SCHEDULER = "scheduler"
 QUEUES = ("control", "fetch", "ingest", "deliver")
-FULL_DISK = "full-disk"  # a sign of trouble, which goes stale like the others
-STARTING = "starting"  # until it goes stale, a part that is silent may just not have begun
+FULL_DISK = "full-disk"  # kept like a heartbeat, but it says that a write failed for lack of space
+STARTING = "starting"  # while this lasts, a silent part may only be starting
 BEATS_PER_TIMEOUT = 4
 CLOCK_SLACK_MS = 5000
 
 
 def beat(part: str) -> None:
-    with suppress(RedisError):  # a beat that cannot be noted is rightly missed
+    with suppress(RedisError):  # without Redis the part is rightly shown as down
         timeout_ms = int(settings.DATTA_HEARTBEAT_TIMEOUT * 1000)
         redis_client().set(KEY.format(part), timeout_ms, px=timeout_ms)
 
@@ -41,7 +41,7 @@ def queues_due() -> list[str]:
 
 
 def _time_left(*parts: str) -> list[int]:
-    """Milliseconds until each beat goes stale. One that would outlast its own timeout predates a clock's step back."""
+    """Milliseconds until each beat goes stale. More than its timeout means that the clock went back: 0."""
     pipeline = redis_client().pipeline(transaction=False)
     for part in parts:
         pipeline.get(KEY.format(part))

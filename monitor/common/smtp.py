@@ -51,7 +51,7 @@ def send_through(email: EmailMultiAlternatives, server: SplitResult) -> None:
         is_refusal = isinstance(error, smtplib.SMTPDataError) and error.smtp_code >= 500
         raise MailError(_explain(error), is_refusal=is_refusal) from None
     finally:
-        with suppress(OSError):  # once the message is accepted, a rude goodbye is no failure
+        with suppress(OSError):  # once the message is accepted, an error on closing is no failure
             backend.close()
 
 

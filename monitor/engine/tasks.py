@@ -1,4 +1,3 @@
-import gc
 from typing import Any
 
 import bs4.dammit  # noqa: F401  The readers import it on first use; a pool shares it from here.
@@ -53,7 +52,7 @@ def note_the_scheduler(**_: Any) -> None:
 
 @signals.task_failure.connect
 def note_a_full_disk(exception: BaseException, **_: Any) -> None:
-    """A database that cannot be written still answers, and cannot hold an incident about itself."""
+    """A full database cannot store an incident about itself, so the sign goes to Redis."""
     if heartbeat.is_full_disk(exception):
         heartbeat.beat(heartbeat.FULL_DISK)
 
@@ -66,12 +65,6 @@ def drain(**_: Any) -> None:
 @signals.worker_init.connect
 def guard_against_freezing(**_: Any) -> None:
     connection_created.connect(limit_idle_transactions)
-
-
-@signals.worker_init.connect
-def collect_garbage_less_often(**_: Any) -> None:
-    """Reading a law makes thousands of small objects and no cycle among them."""
-    gc.set_threshold(50_000)
 
 
 def limit_idle_transactions(connection: BaseDatabaseWrapper, **_: Any) -> None:

@@ -97,7 +97,7 @@ class Run(models.Model):
     note = models.TextField(_("observação"), blank=True)
     list_emptied = models.BooleanField(default=False)  # a list that had entries has none
     cancelled = models.BooleanField(_("cancelado"), default=False)
-    aborted = models.BooleanField(default=False)  # something it cannot do without has failed
+    aborted = models.BooleanField(default=False)  # a vital request failed, or the run was cancelled
     state = models.JSONField(default=dict)  # the collector's own, between waves
     # Set once incidents have taken account of how it ended.
     assessed = models.BooleanField(default=False)
@@ -160,7 +160,7 @@ class Reconciliation(Run):
 
 
 class Check(models.Model):
-    """The proof that one URL was looked at. Written when its job ends; only its run's closing may excuse it."""
+    """The proof that one URL was looked at. Written when its job ends; closing the run may mark it as left out."""
 
     run = models.ForeignKey(Run, models.PROTECT, related_name="checks")
     target = models.ForeignKey("Target", models.PROTECT, related_name="+", db_index=False)

@@ -18,7 +18,7 @@ from monitor.net.cookies import Visit
 
 MISSES_TO_REMOVE = 2
 DEAD_AFTER = timedelta(days=7)
-ADDRESS = "address"  # in a target's hint: what to fetch, when its link has had a new token since
+ADDRESS = "address"  # in a target's hint: the URL to fetch, when the link has had a new token since it was first seen
 READ_IF_MISSING = "read_if_missing"  # in a target's hint: a 404 is no failure, and is given to the collector to read
 NOT_THERE = (404, 410)
 
@@ -32,7 +32,7 @@ class Need(models.TextChoices):
 
 
 class Wait(models.IntegerChoices):
-    """What must end before an answer can be judged."""
+    """What must end before a fetched page can be judged."""
 
     NOTHING = 0
     WAVE = 1  # the requests sent along with it
@@ -62,18 +62,18 @@ class Target(models.Model):
     etag = models.TextField(db_default="")
     last_modified = models.TextField(db_default="")
     sha256 = models.CharField(max_length=64, db_default="")
-    final_url = models.TextField(db_default="")  # where the redirects led, and so whose validators these are
+    final_url = models.TextField(db_default="")  # after redirects; the validators belong to this URL
     reader = models.CharField(max_length=64, db_default="")  # under other rules, the same bytes must be read again
     links = models.JSONField(null=True)  # the collector's own; a 304 keeps them
     cookie_keys = models.TextField(db_default="")  # of the cookies that its last whole answer gave
-    packed_reading = models.BinaryField(null=True)  # of a page that is no document, to tell an impostor from it
+    packed_reading = models.BinaryField(null=True)  # kept for a page that is no document, to recognise a block page
 
     worked = models.BooleanField(db_default=False)
-    failures = models.PositiveIntegerField(db_default=0)  # syncs running
-    misses = models.PositiveIntegerField(db_default=0)  # syncs running with 404 or 410
-    impostor = models.CharField(max_length=64, db_default="")  # marks the page last served in its place
+    failures = models.PositiveIntegerField(db_default=0)  # syncs in a row
+    misses = models.PositiveIntegerField(db_default=0)  # syncs in a row with 404 or 410
+    impostor = models.CharField(max_length=64, db_default="")  # a hash of the block page last served in its place
     impostor_syncs = models.PositiveIntegerField(db_default=0)
-    # Of the last sync that tried it, if that failed.
+    # Why the last sync that tried it failed, if it did.
     problem = models.CharField(max_length=12, choices=Problem, db_default="")
     problem_since = models.DateTimeField(null=True)
     failed_at = models.DateTimeField(null=True)
@@ -81,12 +81,12 @@ class Target(models.Model):
     dead = models.BooleanField(db_default=False)  # a 404 from it is expected, until it is read
     drifted = models.BooleanField(db_default=False)  # a reconciliation found it to differ from what is stored
 
-    # The parts of the address that changed while the link's label and content stayed the same.
+    # The parts of the address that are a token: they changed while the link's label and content stayed the same.
     varies = models.TextField(db_default="")
     replaced_by = models.ForeignKey("self", models.PROTECT, null=True, related_name="+", db_index=False)
     # What it last showed, if it is an older revision that the source still lists beside the document's current one.
     old_revision = models.ForeignKey(Snapshot, models.PROTECT, null=True, related_name="+", db_index=False)
-    parts = models.JSONField(null=True)  # like `links`, for those that cost no depth, which every plan needs
+    parts = models.JSONField(null=True)  # like `links`, but the frames and list pages, which cost no depth
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["connection", "url"], name="target_url")]
@@ -134,7 +134,7 @@ class Job(models.Model):
     need = models.CharField(max_length=10, choices=Need)
     always_read = models.BooleanField()
     priority = models.SmallIntegerField()
-    position = models.IntegerField()  # within its wave: ordering by it takes sources in turns
+    position = models.IntegerField()  # within its wave, so ordering by it alternates among sources
 
     stage = models.CharField(max_length=10, choices=Stage, db_default=Stage.FETCH)
     not_before = models.DateTimeField(db_default=Now())
@@ -153,7 +153,7 @@ class Job(models.Model):
     packed = models.BinaryField(null=True)
     fetched_at = models.DateTimeField(null=True)
 
-    clock_lag = timedelta(0)  # of the worker that holds it, behind the database
+    clock_lag = timedelta(0)  # how far the worker's clock is behind the database's
     cookies: Visit | None = None  # while it is held for fetching
     awaited_cookies: frozenset[str] = frozenset()
 

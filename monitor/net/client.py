@@ -1,4 +1,4 @@
-"""The one way out to the network. Thread-safe: make one per process and share it."""
+"""The HTTP client. It is thread-safe: make one per process and share it."""
 
 import os
 import socket
@@ -125,7 +125,7 @@ class Client:
             return route
         if isinstance(error, UnknownIssuerError):
             return self._with_intermediates(route, exchange.deadline)
-        if exchange.method == "GET":  # the server has acted on the request, and no other is safe to repeat
+        if exchange.method == "GET":  # the server has already acted on the request, so only a GET is safe to repeat
             if isinstance(error, MalformedHeadError):
                 return route._replace(mend_head=True)
             if isinstance(error, WrongLengthError):

@@ -85,7 +85,7 @@ class Cookies:
             return changes
 
     def adopt(self, cookies: Iterable[Cookie]) -> None:
-        """Become like another copy, but for the changes that have not been taken yet."""
+        """Replace the cookies with another copy's, keeping the changes that have not been taken yet."""
         with self._lock:
             merged: Changes = {cookie.key: cookie for cookie in cookies}
             self._held = {key: cookie for key, cookie in (merged | self._changes).items() if cookie}

@@ -26,6 +26,9 @@ MAX_IDLE_SECONDS = 30
 SILENCE_SECONDS = 2.0  # after a whole compressed stream whose length is not known, this much silence ends the reply
 
 _STOP = -1
+_CLOSED_EARLY = "{} encerrou a conexão antes de concluir a resposta."
+_INCOMPLETE = "A resposta de {} chegou incompleta."
+_CORRUPT = "A resposta de {} está corrompida ou não é HTTP."
 _ABRUPT_END = re.compile(r"unexpected (TLS )?EOF", re.IGNORECASE)  # libcurl has no code for it
 
 
@@ -164,8 +167,8 @@ class Handle:
 
     def _open_socket(self, _purpose: int, _address: object) -> socket.socket | int:
         try:
-            if self._sent:  # libcurl would send the request again at once, out of the host's turn
-                raise StaleConnectionError(_closed_early(self.route.origin.authority))
+            if self._sent:  # libcurl would send the request again at once, ignoring the host's pace
+                raise StaleConnectionError(_CLOSED_EARLY.format(self.route.origin.authority))
             self._socket = self._connect()
         except BaseException as error:  # an exception cannot pass through libcurl
             self._failure = error
@@ -229,7 +232,7 @@ class Handle:
         """Raise the failure's cause, unless the reply is whole all the same."""
         reply, host = self._exchange.reply, self.route.origin.authority
         if isinstance(self._failure, zlib.error):
-            raise ConnectionFailedError(_corrupt(host)) from self._failure
+            raise ConnectionFailedError(_CORRUPT.format(host)) from self._failure
         if self._failure:
             raise self._failure
         if self._stopped_at_end:
@@ -239,8 +242,8 @@ class Handle:
         if code == pycurl.E_WRITE_ERROR and reply.stream_has_ended:
             if reply.size == reply.declared:  # the commonest mistake: the length before compression
                 return
-            raise WrongLengthError(_incomplete(host))
-        # Many servers close without TLS's farewell. As in browsers, that ends a reply that marks no end of its own.
+            raise WrongLengthError(_INCOMPLETE.format(host))
+        # Many servers close without TLS's close_notify. As in browsers, that ends a reply with no declared length.
         is_abrupt_end = code == pycurl.E_RECV_ERROR and _ABRUPT_END.search(detail)
         if is_abrupt_end and not reply.is_chunked and (reply.declared is None or self.route.ignore_length):
             return
@@ -252,34 +255,32 @@ class Handle:
         if (status := self._curl.getinfo(pycurl.HTTP_CONNECTCODE)) >= 300:
             return proxy_refusal(status)
         if code == pycurl.E_PEER_FAILED_VERIFICATION:
-            is_misnamed = "subject name" in detail
-            return certificate_error(
-                host, WRONG_NAME if is_misnamed else self._curl.getinfo(pycurl.SSL_VERIFYRESULT), detail
-            )
+            reason = WRONG_NAME if "subject name" in detail else self._curl.getinfo(pycurl.SSL_VERIFYRESULT)
+            return certificate_error(host, reason, detail)
         if code == pycurl.E_SSL_CONNECT_ERROR or (not self._sent and self._base.startswith("https")):
             return handshake_error(host, detail.rpartition("::")[2], may_be_old=True)
         if code == pycurl.E_PARTIAL_FILE:
-            return ConnectionFailedError(_incomplete(host))
+            return ConnectionFailedError(_INCOMPLETE.format(host))
         if code in (pycurl.E_GOT_NOTHING, pycurl.E_RECV_ERROR, pycurl.E_SEND_ERROR):
-            return ConnectionFailedError(_closed_early(host))
+            return ConnectionFailedError(_CLOSED_EARLY.format(host))
         if code == pycurl.E_FTP_WEIRD_SERVER_REPLY and ("colon" in detail or "Nul byte" in detail):
-            return MalformedHeadError(_corrupt(host))
-        return ConnectionFailedError(_corrupt(host))
+            return MalformedHeadError(_CORRUPT.format(host))
+        return ConnectionFailedError(_CORRUPT.format(host))
 
     def _check_whole(self, reply: Reply, status: int, *, has_body: bool) -> None:
         host = self.route.origin.authority
         if not reply.has_head:
-            raise ConnectionFailedError(_closed_early(host))
+            raise ConnectionFailedError(_CLOSED_EARLY.format(host))
         if not has_body or reply.stream_has_ended:
             return
         if (reply.received or status < 300) and reply.codings:
-            raise (ConnectionFailedError if reply.declared is None else WrongLengthError)(_incomplete(host))
+            raise (ConnectionFailedError if reply.declared is None else WrongLengthError)(_INCOMPLETE.format(host))
         if reply.declared is None:
             is_cut = self._bridge_failed and not reply.is_chunked
         else:
             is_cut = reply.received < reply.declared
         if is_cut:
-            raise ConnectionFailedError(_incomplete(host))
+            raise ConnectionFailedError(_INCOMPLETE.format(host))
 
 
 class IdleHandles:
@@ -294,7 +295,7 @@ class IdleHandles:
     def take(self, route: Route) -> Handle | None:
         with self._lock:
             if self._process != os.getpid():
-                # Even closing them would have a forked worker talk over its parent's connections.
+                # After a fork these connections are the parent's, and even closing them would write to its sockets.
                 self._inherited.append(self._idle)
                 self._process, self._idle = os.getpid(), []
             self._trim(MAX_IDLE_CONNECTIONS)
@@ -322,15 +323,3 @@ def _method_options(exchange: Exchange) -> dict[int, object]:
     body = exchange.body or b""
     has_body = body or exchange.method in ("POST", "PUT", "PATCH")
     return {pycurl.CUSTOMREQUEST: exchange.method, **({pycurl.POSTFIELDS: body} if has_body else {})}
-
-
-def _closed_early(host: str) -> str:
-    return f"{host} encerrou a conexão antes de concluir a resposta."
-
-
-def _incomplete(host: str) -> str:
-    return f"A resposta de {host} chegou incompleta."
-
-
-def _corrupt(host: str) -> str:
-    return f"A resposta de {host} está corrompida ou não é HTTP."

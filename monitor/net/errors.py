@@ -72,7 +72,7 @@ class RobotsUnavailableError(FetchError):
 
 
 class HostBusyError(Exception):
-    """Not a failure: the host's turn is `seconds` away, longer than the caller would wait."""
+    """Not a failure: the host may next be asked in `seconds`, which is longer than the caller would wait."""
 
     def __init__(self, seconds: float, paused: bool, refusals: int) -> None:
         super().__init__(seconds, paused, refusals)

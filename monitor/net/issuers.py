@@ -1,4 +1,4 @@
-"""Fetching the intermediate certificates that a server fails to send, from the addresses that its own names."""
+"""Fetching the intermediate certificates that a server fails to send, from the addresses in its certificate."""
 
 import warnings
 from collections.abc import Callable, Iterable

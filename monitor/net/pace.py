@@ -1,4 +1,4 @@
-"""One pace per host for every worker, kept in Redis and decided at the moment of sending."""
+"""The rate limit of each host, shared by all workers through Redis. A slot is the right to send one request."""
 
 from collections import deque
 from dataclasses import dataclass, field
@@ -100,7 +100,7 @@ class Pace:
         return host in self._queues
 
     def count_from_now(self, host: str) -> None:
-        """The request of the last slot is leaving only now, so the next must not follow it too closely."""
+        """Connecting delayed the last request, so count the interval to the next one from now."""
         self._sent_late([_key(host)], [0])
 
     def pause(self, host: str, seconds: float) -> None:

@@ -1,4 +1,4 @@
-"""robots.txt as RFC 9309 has it, fetched once for all workers."""
+"""What a site's robots.txt allows (RFC 9309). The file is fetched once for all workers."""
 
 import re
 from collections.abc import Callable
@@ -157,7 +157,7 @@ def _download(origin: Origin, fetch: Fetch) -> str:
         )
     body = response.body
     if len(body) > MAX_PARSED_BYTES:
-        body = body[:MAX_PARSED_BYTES].rpartition(b"\n")[0]  # Half a rule would forbid more than the whole.
+        body = body[:MAX_PARSED_BYTES].rpartition(b"\n")[0]  # a rule cut short would forbid more
     text, _ = decode(body)
     return "" if response.status >= 300 or text.lstrip().startswith("<") else text
 

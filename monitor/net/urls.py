@@ -1,4 +1,4 @@
-"""One spelling for each web address. Everything that is checked, stored or dialled goes through this parser."""
+"""One spelling for each URL. Everything that is checked, stored or dialled goes through this parser."""
 
 import re
 from functools import lru_cache
@@ -40,7 +40,7 @@ def normalise_url(url: str) -> str:
 
 
 def host_of(url: str) -> str:
-    """The host name, with its port unless that is the default: the unit of politeness."""
+    """The host name, with its port unless that is the default. Rate limits are kept by it."""
     return split_url(url)[0].authority
 
 

@@ -33,7 +33,7 @@ def check_rendering(connection: Connection) -> None:
 def as_shown(connection: Connection, response: Response) -> Response:
     """The page after its scripts ran, if the source asks for that; a file or an error comes back untouched.
 
-    A rendered page has no validators, since its data changes without it. Raises as `PoliteClient` does.
+    A rendered page has no validators, since its data changes without it. Raises as `SourceClient` does.
     """
     if not connection.render_in_browser or response.status not in (200, 203) or sniff(response.body) != "html":
         return response

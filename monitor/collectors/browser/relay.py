@@ -1,4 +1,4 @@
-"""Making a page's requests through the polite client, and judging which failures spoil the page."""
+"""Making a page's requests through `SourceClient`, and judging which failures leave the page incomplete."""
 
 import asyncio
 import base64
@@ -58,8 +58,8 @@ class PageRequest:
 class Relay:
     def __init__(self, connection: Connection, page: Response) -> None:
         self.connection, self.page = connection, page
-        self.failure: Exception | None = None  # the page cannot be believed
-        self.doubt: FetchError | None = None  # nor can it be, if its scripts then drew nothing
+        self.failure: Exception | None = None  # fails the page
+        self.doubt: FetchError | None = None  # fails the page only if its scripts then drew nothing
         self._client = SourceClient(connection, patience=settings.DATTA_FETCH_TIMEOUT / 2)
         self._scope = Scope(connection)
         self._threads = ThreadPoolExecutor(REQUESTS_AT_ONCE)
@@ -133,7 +133,7 @@ class Relay:
             transient = response.status >= 500 or response.status in (408, 429)
             self._failed(asked, FetchError(f"HTTP {response.status}.", transient=transient))
         elif response.status == 200 and asked.kind in DATA and b"<html" in response.body[:1024].lower():
-            # Perhaps a firewall's, and the page may swallow the error.
+            # HTML in place of data may be a firewall's page, and the script may hide the error.
             self.doubt = self.doubt or incomplete(asked.url, _("veio uma página no lugar dos dados"))
         return response
 
@@ -149,7 +149,7 @@ class Relay:
         if asked.kind not in ESSENTIAL or asked.frame in self._foreign_frames:
             return
         error = incomplete(asked.url, str(cause), transient=getattr(cause, "transient", True))
-        # What DATTA refuses is refused every time, so it cannot be why a list changed. Trackers end up here.
+        # What DATTA refuses, such as a tracker, is refused every time, so it cannot be why a list changed.
         is_refusal = isinstance(cause, NotPermittedError)
         if not is_refusal or asked.host in self._own_hosts:
             self.fail(error)

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 POLL_SECONDS = 0.1
 QUIET_SECONDS = 1.0  # with no request and no change in the markup, a page is drawn
 PATIENT_SECONDS = 5.0  # with no request, for a page whose scripts have drawn nothing yet, or never stop
-SHORTEST_CONTENT = 200  # characters; less may be the page's own apology
+SHORTEST_CONTENT = 200  # characters; less may be only the page's own error message
 
 
 async def render(chromium: str, relay: Relay, seconds: float) -> Response:

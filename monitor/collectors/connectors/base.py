@@ -1,6 +1,6 @@
 """What every connector shares: its options, the order of a sync, and when the cursor may move.
 
-A sync is a series of waves: the opening requests, whatever earlier runs left owing, then one date window after
+A sync is a series of waves: the opening requests, the failures of earlier runs, then one date window after
 another. A wave includes all that its answers ask for, so a request that leads to others needs `always_read`.
 """
 
@@ -30,7 +30,7 @@ from monitor.net.urls import normalise_url
 
 FIRST_LOAD_DAYS = 30
 EARLIEST_START = date(1900, 1, 1)
-MOST_STALLS = 3  # after this many syncs, what still fails is set aside as owed and the cursor moves on
+MOST_STALLS = 3  # after this many syncs, the cursor moves on and what still fails is retried apart (`Cursor.owed`)
 OPENING, OWED, WINDOW = "opening", "owed", "window"
 
 Get = Callable[[str], Response]
@@ -97,7 +97,7 @@ class Connector(ABC):
     window_days = 30  # 0 for a service without dates
     overlap_days = 7
     may_be_missing: Collection[str] = ()  # roles for which a 404 is noted and is no failure
-    cannot_wait: Collection[str] = ()  # roles whose URL means something else tomorrow, so is never owed
+    cannot_wait: Collection[str] = ()  # roles whose URL gives other data tomorrow, so no later sync retries it
 
     def opening_requests(self, run: Run) -> Sequence[Request]:
         """What every sync asks for, such as whole lists."""
@@ -111,7 +111,7 @@ class Connector(ABC):
 
     @abstractmethod
     def parse(self, job: Job) -> ParsedPage:
-        """What one answer means, as `Collector.read` describes."""
+        """What one page holds, as `Collector.read` describes."""
 
     @abstractmethod
     def probe(self, connection: Connection, get: Get) -> Iterable[Probed]:
@@ -122,7 +122,7 @@ class Connector(ABC):
         return ()
 
     def retries_of(self, connection: Connection, failed: Request) -> Sequence[Request]:
-        """What to owe for a failed request. One whose hint can grow stale should give way to the one it came from."""
+        """What later syncs repeat for a failed request. If its hint can go stale, give the list that named it."""
         return [failed]
 
     def sync_ended(self, run: Run) -> None:  # noqa: B027
@@ -220,7 +220,7 @@ class Connector(ABC):
     def _end_wave(self, run: Run, cursor: Cursor) -> None:
         """Later windows are still collected after a failed one, but the cursor stays behind it."""
         state, failed = run.state, self._failures(run)
-        # While nothing at all works, there is nothing to move on to.
+        # The cursor never moves past a failure while every request fails.
         is_patient = cursor.stalled < MOST_STALLS or not run.checks.filter(problem="").exists()
         can_wait = [request for request in failed if request.role not in self.cannot_wait]
         retries = [retry for request in can_wait for retry in self.retries_of(run.connection, request)]
@@ -243,7 +243,7 @@ class Connector(ABC):
         bad = checks.exclude(problem="").exclude(problem=Problem.NOT_FOUND, target__role__in=self.may_be_missing)
         failed = list(bad.select_related("target").defer("target__links"))
         run.state["last_check"] = checks.aggregate(last=Max("pk"))["last"] or run.state.get("last_check", 0)
-        # To the engine an address that never worked is a broken link, which spoils nothing. An endpoint does.
+        # The engine tolerates an address that never worked, as a dead link. For an API's endpoint it is a failure.
         if gone := next((check for check in failed if check.outcome == Outcome.BROKEN), None):
             run.error = run.error or f"{gone.target.url}: {gone.error}"
         targets = [check.target for check in failed]

@@ -39,9 +39,9 @@ class Cursor:
     began: str = ""  # the day of the first sync
     loaded: bool = False  # the first load is over: what turns up from now on is news
     through: str = ""  # every window up to this day was loaded
-    stalled: int = 0  # syncs running that a failure has kept it from moving
-    owed: dict[str, dict[str, Any]] = field(default_factory=dict)  # by URL: asked in every sync until they work
-    own: dict[str, Any] = field(default_factory=dict)  # the connector's
+    stalled: int = 0  # how many syncs in a row a failure has kept it from moving
+    owed: dict[str, dict[str, Any]] = field(default_factory=dict)  # failed requests by URL, repeated until they work
+    own: dict[str, Any] = field(default_factory=dict)  # for the connector's own use
 
     @classmethod
     def locked(cls, connection: Connection) -> Self:

@@ -126,10 +126,8 @@ class Dou(GazetteConnector):
             return _("texto de %(size)d caracteres") % {"size": len(reading.text)}
 
         for _attempt in range(PROBED_DAYS):
-            what, url = (
-                _("Índice de %(day)s") % {"day": f"{day:%d/%m/%Y}"},
-                _index_request(connection, day, section).url,
-            )
+            what = _("Índice de %(day)s") % {"day": f"{day:%d/%m/%Y}"}
+            url = _index_request(connection, day, section).url
             yield (result := probed(get, what, url, describe_index))
             if acts or not result.ok:
                 yield from (probed(get, act.title, act.url, describe_act) for act in acts[:1])
@@ -166,7 +164,7 @@ def _extra_editions(data: Any, section: str) -> list[str]:
     if len(section) > len("do1"):
         return []
     flags = value_at(data, "typeNormDay")
-    if not isinstance(flags, dict):  # with no word on them, look
+    if not isinstance(flags, dict):  # the index does not say whether there is an extra edition, so ask for it
         return [f"{section}e"]
     names = [name.lower() for name, exists in flags.items() if exists]
     return [name for name in names if name.startswith(section) and _EDITION.fullmatch(name)]
@@ -197,7 +195,7 @@ def _selected(connection: Connection, acts: Sequence[Entry]) -> list[Entry]:
 
 
 def _mentions(text: str, phrases: Sequence[str]) -> bool:
-    """An act that does not say passes: a filter must not hide it."""
+    """An act with this field empty passes, so that a filter never hides it."""
     return not phrases or not text or any(map(_words(text).__contains__, phrases))
 
 

@@ -1,11 +1,11 @@
-"""Telling a source's first capture, which is news to no one, from what turns up while it is under way."""
+"""Telling a source's first capture, which alerts no one, from what is published while it is under way."""
 
 from monitor.collectors.connectors.cursor import Cursor, today_of
 from monitor.models import Job, Run
 
 
 def is_first_load(run: Run) -> bool:
-    """Whether the present wave is part of it."""
+    """Whether the present wave is part of the first capture."""
     return bool(run.state.get("baseline"))
 
 
@@ -16,6 +16,6 @@ def is_first_reading(job: Job) -> bool:
 
 
 def predates_source(job: Job, day: str) -> bool:
-    """However long the first load drags on, what came out after it began is news. A source's clock may be ahead."""
+    """Whether this day is no later than the first sync's. A day in the future counts as today."""
     began = Cursor.of(job.connection.cursor).began
     return not began or min(day, today_of(job.run).isoformat()) <= began

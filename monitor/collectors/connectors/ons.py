@@ -66,7 +66,7 @@ class Ons(DocumentConnector):
 
     def wave_ended(self, run: Run, cursor: Cursor, *, failed: bool) -> None:
         super().wave_ended(run, cursor, failed=failed)
-        cursor.owed = {}  # only today's list says which revision to ask for: an older one would undo it
+        cursor.owed = {}  # retrying the download of an older revision would replace the current one
 
     def parse(self, job: Job) -> ParsedPage:
         parsed = super().parse(job)
@@ -161,7 +161,7 @@ def _selected(connection: Connection, entries: Iterable[Entry]) -> list[Entry]:
 
 
 def _retire_addresses(connection: Connection, current: Sequence[Entry]) -> None:
-    """So that a revision that the list goes back to is downloaded again."""
+    """Forget the files no longer listed, so that one is downloaded again if the list goes back to it."""
     others = connection.targets.filter(~Q(document=None), role=FILE).exclude(url__in=[entry.url for entry in current])
     others.update(document=None, worked=False, **Target.NO_VALIDATORS)
 

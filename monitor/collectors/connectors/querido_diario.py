@@ -82,7 +82,7 @@ class Span:
         return self.since.isoformat() <= stated[:19].replace(" ", "T") <= self.until.isoformat()
 
     def halves(self) -> list["Span"]:
-        """They share their middle, which leaves no fraction of a second between them."""
+        """Both include the middle instant, so that no fraction of a second is lost between them."""
         middle = self.since + (self.until - self.since) // SECOND // 2 * SECOND
         return [Span(self.since, middle), Span(middle, self.until)]
 
@@ -226,7 +226,7 @@ def _following(job: Job, page: Page) -> list[tuple[Span, int]]:
             return [(span, offset + page.rows)]
         if (page.rows if not offset else _distinct_rows(job, page)) >= page.total:
             return []
-    # Halving a span that the service ignores would go on down to each of its seconds.
+    # If the service ignores the span, halving it would go on down to single seconds.
     is_filtered = all(span.holds(gazette.notes["scraped_at"]) for gazette in page.gazettes)
     if span.until - span.since <= SECOND or not is_filtered or not (offset or page.rows):
         page.errors.append(_("O serviço conta %(total)d diários, mas não entrega todos.") % {"total": page.total})

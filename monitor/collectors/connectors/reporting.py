@@ -12,12 +12,12 @@ LONGEST_HEADER = 40
 
 
 def add_note(run: Run, note: str) -> None:
-    """While planning, when the run is saved for us."""
+    """For use while planning, when the engine saves the run afterwards."""
     run.note = f"{run.note} {note}".strip()
 
 
 def store_note_once(run: Run, note: str) -> None:
-    """While storing an answer, as other workers may be doing."""
+    """For use while storing a page, when other workers may add the same note."""
     lacking = Run.objects.filter(pk=run.pk).exclude(note__contains=note)
     lacking.update(note=Trim(Concat("note", Value(f" {note}"), output_field=TextField())))
 

@@ -92,7 +92,7 @@ def date_at(data: Any, *path: str) -> date | None:
 
 
 def each(rows: Iterable[Any], parse: Callable[[Any], Parsed], errors: list[str]) -> list[Parsed]:
-    """Parse every row that can be; a bad one adds to `errors`, which is meant to be the harvest's."""
+    """Parse the rows. A bad one is skipped and described in `errors`, which is meant for `ParsedPage.errors`."""
     parsed = []
     for position, row in enumerate(rows, 1):
         try:

@@ -26,14 +26,14 @@ def conclude(run: Run, ledger: Ledger, unchecked: Sequence[Entry]) -> None:
     if ledger.is_mostly_dead():
         run.error, run.problem = _("A maioria dos links da fonte não leva a nada (HTTP 404)."), Problem.NOT_FOUND
     elif run.list_emptied and ledger.walk.scope.collects_files:
-        # The page is no document here, so nothing else would notice that it is not what it was.
+        # When only files are collected the root has no versions, so nothing else would report this.
         run.error = _("A página raiz, que listava arquivos, não lista mais nenhum.")
     if ledger.walk.scope.collects_files and not any(known.document_id for known in ledger.walk.known):
         run.note = _("Nenhum arquivo foi encontrado nas páginas verificadas.")
 
 
 def _may_fail(run: Run, ledger: Ledger, entry: Entry, known: TargetRow) -> bool:
-    if run.is_reconciliation:  # which leaves no trace on the target, so the ledger has not seen its failure
+    if run.is_reconciliation:  # its failures are not saved on targets, so the ledger cannot see them
         return bool(ledger.standings[entry].rule) or (not entry.listed and ledger.is_temporary(known.address))
     return bool(known.problem) and ledger.state_of(entry) != State.FAILING
 
@@ -43,8 +43,8 @@ def _is_watched(ledger: Ledger, entry: Entry, known: TargetRow) -> bool:
 
 
 def mark_documents(ledger: Ledger) -> None:
-    """Tell each document whether it is listed, and which page shows it as a part."""
-    entries = (*ledger.walk.unlisted, *reversed(ledger.walk.listed))  # the last of a document's counts
+    """Record on each document whether it is listed, and which page shows it as a part."""
+    entries = (*ledger.walk.unlisted, *reversed(ledger.walk.listed))  # for each document, the last one wins
     latest = {known.document_id: (entry, known) for entry, known in with_targets(entries) if known.document_id}
     wrong = []
     for pk, (entry, known) in latest.items():

@@ -14,7 +14,7 @@ from monitor.collectors.site.succession import MAY_CONTINUE, Proof, Succession, 
 from monitor.collectors.site.walk import PLACE, ROOT, Entry, with_targets
 from monitor.models import Need, Problem, Run, Target
 
-DROPPED_UNREAD = "dropped_unread"  # in a hint
+DROPPED_UNREAD = "dropped_unread"  # in a hint: the link left its page before it was ever read
 
 
 def next_wave(run: Run) -> list[Request]:
@@ -30,7 +30,7 @@ def next_wave(run: Run) -> list[Request]:
 
 
 def remember_links(run: Run) -> None:
-    """For a run that was cancelled: the next sync may find that the index has moved on."""
+    """Save the links that a cancelled run saw, since the next sync may no longer find them listed."""
     Crawl(run).remember(())
 
 
@@ -54,16 +54,16 @@ class Crawl:
             self._load()
 
     def wave(self) -> list[Request]:
-        """What is owed comes first. Documents that are no longer listed get the room that is left."""
+        """Waiting and failing links come first. The optional ones get what is left of the page limit."""
         state = self.run.state
         room = self.connection.max_pages - state["requested"]
         chosen = self._within(room, self._with_fresh_addresses(sorted(self.unchecked(), key=self._urgency)))
         pending = set(chosen)
-        # A link may carry a token, or need a cookie, that only its page's latest answer gives.
+        # A link waits for its page, whose latest answer may give it a new token or cookie.
         wave = [entry for entry in chosen if entry.parent not in pending]
         if any(map(self._may_take_over, wave)):
             if established := [entry for entry in wave if not is_newcomer(entry) and not _was_dropped_unread(entry)]:
-                wave = established  # they may yet show that an address is still listed, or where it has gone
+                wave = established  # first, since they may show that an old address is still listed, or has moved
             elif probes := self._within(room - len(chosen) - state.get("probes", 0), self._just_dropped(wave)):
                 state["probes"] = state.get("probes", 0) + len(probes)
                 return list(map(self._request, probes))
@@ -100,7 +100,7 @@ class Crawl:
         self.succession = Succession(self.ledger, self.connection.revision_pattern)
 
     def _retire_former_addresses(self) -> bool:
-        """An address that is no longer listed is not checked, once its link is tried at another."""
+        """Stop checking an unlisted address once its link has been tried at a new one."""
         walk = self.ledger.walk
         owners = {known.document_id: known for _entry, known in with_targets(walk.listed) if known.document_id}
         pairs = [
@@ -114,7 +114,7 @@ class Crawl:
         return bool(retired)
 
     def unchecked(self) -> list[Entry]:
-        """An old address waits for the link that seems to have taken its place. Its 404 may only mean a move."""
+        """Waiting and failing links not yet tried. An old address waits for the one that seems to replace it."""
         ledger, waiting = self.ledger, set()
         required = ledger.having(State.WAITING, State.FAILING)
         for entry in required:
@@ -125,7 +125,7 @@ class Crawl:
         return [entry for entry in unchecked if not (entry.known and entry.known.pk in waiting)]
 
     def _optional(self) -> list[Entry]:
-        """Whatever may be checked and need not be, the longest unchecked first."""
+        """Unlisted, dead and waived links, which a clean sync does not need. The longest unchecked come first."""
         is_thorough = self.run.is_reconciliation or self.run.trigger == Run.Trigger.MANUAL
         optional = []
         for entry, known in with_targets(self.ledger.having(State.UNLISTED, State.DEAD, State.LEFT_OUT)):
@@ -149,7 +149,7 @@ class Crawl:
         return not (self.run.is_reconciliation and entry.known and (entry.known.worked or entry.known.dead))
 
     def _with_fresh_addresses(self, entries: Iterable[Entry]) -> Iterable[Entry]:
-        """A temporary address is worth fetching only after the pages that lead to it."""
+        """Put before each temporary address the pages that list it, since they give its current token."""
 
         def with_pages(entry: Entry) -> Iterator[Entry]:
             page = entry.parent
@@ -163,7 +163,7 @@ class Crawl:
         return is_newcomer(entry) and bool(self.succession.vanished or self.succession.candidates(entry))
 
     def _just_dropped(self, newcomers: Sequence[Entry]) -> list[Entry]:
-        """An address that left the list may redirect to one that joined it, or be gone. Either tells whose it is."""
+        """Addresses that have just left the list. A redirect or a 404 from one shows which new link replaces it."""
         explained = {known.pk for entry in newcomers if (known := self.succession.former_target(entry))}
         return [
             entry
@@ -179,7 +179,7 @@ class Crawl:
             return (2 if known.drifted else 3), known.last_run_id
         if not entry.listed and self.ledger.walk.variations:
             return (4,)  # its token has probably run out, and the same link is listed under a new one
-        # Links that nothing tells apart, and that are new at each visit, are drawn by lot.
+        # Unlabelled links with ever new tokens are shuffled, so that the page limit does not always cut the same ones.
         shuffled = crc32(entry.address.encode()) if self.ledger.walk.variations and not entry.place.label else 0
         return self._is_baseline(entry), known is not None, shuffled
 
@@ -204,7 +204,7 @@ def _was_dropped_unread(entry: Entry) -> bool:
 
 
 def _one_of_each_name(wave: Sequence[Entry]) -> list[Entry]:
-    """A dropped link may be another address of a document in this wave, which shows only once that one is stored."""
+    """Hold back a dropped link named like another in the wave: once that is stored, it may prove a duplicate."""
     dropped = [entry for entry in wave if _was_dropped_unread(entry)]
     kept = [entry for entry in wave if not _was_dropped_unread(entry)]
     names = {own_name(entry.address) for entry in kept} if dropped else set()

@@ -24,11 +24,11 @@ _WORD = re.compile(r"[^\W\d]{4,}")
 
 
 class MustWaitError(Exception):
-    """Other answers of the same wave may land in the same place, or have a better claim to the same document."""
+    """The page can be judged only after the rest of its wave, which may land in the same place or on its document."""
 
 
 def wrong_landing(job: Job, reading: Reading) -> str | None:
-    """Why the place where the answer came from is not the document's. Raises MustWaitError."""
+    """Why the redirect did not lead to the document, or None if it did. Raises MustWaitError."""
     target, asked = job.target, job.target.address
     if job.final_url == asked:
         return None
@@ -57,7 +57,7 @@ def wrong_landing(job: Job, reading: Reading) -> str | None:
 
 
 def first_landing(root: str, landed: str) -> str | None:
-    """For a root that was never read. A section of a site may well have become the home page of another host."""
+    """For a root never read, only its own site's home page is wrong: a section may have moved to a host of its own."""
     return _home_landing(root, landed) if _place(root)[0] == _place(landed)[0] else None
 
 
@@ -113,7 +113,7 @@ def _landing_with(job: Job) -> Iterator[tuple[str, int | None]]:
 
 
 def _place(url: str, asked: str = "") -> tuple[str, str]:
-    """The site, and the page in it, less what only spells them differently or repeats the address asked for."""
+    """The site and the page, without differences of spelling or parameters that echo the address asked for."""
     parts = urlsplit(lasting_address(clean_address(url)))
     came_from = unquote(urlsplit(asked).path).strip("/")
     pairs = [unquote(pair) for pair in parts.query.split("&") if pair and not _SAYS_NOTHING_OF_THE_PAGE.match(pair)]
@@ -133,7 +133,7 @@ def _last_reading(job: Job) -> Reading | None:
 
 
 def _is_the_same_page(before: Reading, now: Reading) -> bool:
-    """A home page may show the latest entries of a list, but not most of them under the list's title."""
+    """Sharing a few links is not enough, since a home page may show the latest entries of a list."""
     labels, labels_now = ({link.text for link in reading.links if link.text} for reading in (before, now))
     keeps_its_links = len(labels & labels_now) * 2 > max(len(labels), len(labels_now))
     return resembles(before, now) or keeps_its_links or (before.title == now.title != "" and _is_a_list(now))

@@ -17,7 +17,7 @@ from monitor.net.urls import host_of
 
 FORMER_ROOTS = "former_roots"  # in a connection's cursor: the addresses that its root has had, the latest last
 LONGEST_BACKOFF = timedelta(days=7)
-BACKOFF_DIVISOR = 7  # an address that has failed for seven weeks rests for one
+BACKOFF_DIVISOR = 7  # the wait between tries is this fraction of the time that an address has been failing
 _SIGNS_OF_EXPIRY = (
     Problem.REFUSED,
     Problem.CREDENTIAL,
@@ -39,11 +39,11 @@ class State(models.TextChoices):
 
 class Standing(NamedTuple):
     state: State
-    rule: Rule | None = None  # that leaves it out
+    rule: Rule | None = None  # why it is left out
 
 
 class Ledger:
-    """As of the run `run_id`, which began `at`: a listed link that neither it nor a later run checked is waiting."""
+    """The states as of run `run_id`, which began `at`. A listed link that was not checked since then is waiting."""
 
     def __init__(self, connection: Connection, run_id: int, at: datetime, *, whole: bool = False) -> None:
         self.walk = Walk(connection, whole=whole)
@@ -51,7 +51,7 @@ class Ledger:
         self._former_roots = set(connection.cursor.get(FORMER_ROOTS, ())) - {connection.url}
         self._former_hosts = set(map(host_of, self._former_roots)) - {host_of(connection.url)}
         self.standings = {entry: self._standing(entry) for entry in (*self.walk.listed, *self.walk.unlisted)}
-        # A page that the index has dropped may be the only one to list what it holds.
+        # An unlisted page that is still read may be the only one with some links, so those are waiting too.
         still_read = [
             entry
             for entry, known in with_targets(self.walk.unlisted)
@@ -82,7 +82,7 @@ class Ledger:
         return carries_a_pass(address) or (self.walk.has_random_tokens and has_random_part(address))
 
     def is_mostly_dead(self) -> bool:
-        """A site that moved, and left its index behind, looks like this. One removed document does not."""
+        """A sign that the site moved its documents and kept the old index. One removed document is not enough."""
         links = [entry for entry in self.walk.listed[1:] if self.state_of(entry) != State.LEFT_OUT]
         dead = [known for entry, known in with_targets(links) if self.state_of(entry) == State.DEAD]
         return len(dead) * 2 > len(links) and (len(dead) > 1 or not dead[0].document_id)
@@ -135,5 +135,5 @@ class Ledger:
 
 
 def _leaves_nothing_to_miss(entry: Entry, known: TargetRow) -> bool:
-    """When it is deleted: an older revision, or a list that was read and is no longer linked."""
+    """Whether a 404 here loses nothing: it is an older revision, or a list that was read and is now unlisted."""
     return bool(known.old_revision_id) or (not entry.listed and known.worked and not known.document_id)

@@ -101,7 +101,7 @@ class Scope:
             return Rule.LIST_PAGES
         if leads not in SAME_PAGE and not self.opens(depth + (self.collects_files and leads == Leads.PAGE)):
             return Rule.DEPTH
-        # What belongs to a page that was chosen is not chosen again, so only an exclusion applies to it.
+        # Frames, list pages and sitemaps belong to a page already included, so only exclusions apply to them.
         is_included = not self._include or leads in SAME_LEVEL or self._include(url)
         return None if is_included and not self.excludes(url) else Rule.PATTERN
 
@@ -112,7 +112,7 @@ class Scope:
 def links_of(reading: Reading, page_url: str, hosts: Collection[str]) -> dict[str, Listing]:
     own_sites = {host.removeprefix("www.") for host in hosts}
     found: dict[str, Listing] = {}
-    spellings: dict[str, str] = {}  # laws link to many articles of each of a few other laws
+    spellings: dict[str, str] = {}  # a cache, since a law may link hundreds of times to the same few
     for link in _listed_links(reading):
         address = link.url.partition("#")[0]
         if address not in spellings:
@@ -157,7 +157,7 @@ def listings(job: Job, reading: Reading) -> list[Listing]:
 
 
 def _there_all_along(job: Job, reading: Reading, found: dict[str, Listing]) -> Collection[str]:
-    """A link that only an edited rule or a better reader uncovers is no news."""
+    """The links that the page already had, and that only an edited rule or a better reader now shows."""
     target = job.target
     if version := Version.objects.filter(document=target.document_id, in_force=True).first():
         before = reading_of(version.snapshot, job.connection.rules)
@@ -166,14 +166,14 @@ def _there_all_along(job: Job, reading: Reading, found: dict[str, Listing]) -> C
         return found
     if target.links is None or target.parts is not None:
         return ()
-    # It was last read by a release that saw neither a page's parts, nor its redirect, nor files beside its content.
+    # An earlier release read it last, and did not see frames, meta refreshes or files beside the content.
     in_the_content = {normalised(link.url) for link in reading.links if not link.role}
     was_a_redirect = len(target.links) <= 1 and job.final_url != target.final_url != ""
     return found if was_a_redirect else found.keys() - in_the_content
 
 
 def _listed_links(reading: Reading) -> Iterator[Link]:
-    """Those of the content and of the pager, and the files of acts that stand beside the content."""
+    """The links of the content and of the pager, and links beside the content that name an act's file."""
     beside = (link for link in reading.aside_links if _FILE.search(link.url) and ACT_NAME.match(link.text))
     for link in (*reading.links, *reading.pages, *beside):
         if not link.is_image and not link.url.startswith(("mailto:", "#")):

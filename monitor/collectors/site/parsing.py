@@ -70,7 +70,7 @@ def _add_document(parsed: ParsedPage, job: Job, reading: Reading, listed: Sequen
 
 
 def _belongs(part: Listing, page_leads: Leads) -> bool:
-    """Another site's page is not ours, but a file that its viewer shows may be what the link promised."""
+    """Of a page on another site, only an embedded file is followed: it may be the file that was linked."""
     return page_leads != Leads.FILE_ELSEWHERE or (part.leads == Leads.PART and names_a_file(part.url))
 
 
@@ -90,7 +90,7 @@ def _repeats_the_first_page(job: Job, listed: Sequence[Listing]) -> bool:
 
 
 def _why_not_the_page(job: Job, reading: Reading, listed: Sequence[Listing]) -> str | None:
-    """For a page that is no document, and so has no version to be compared with."""
+    """Why this looks like a block or error page. For lists, which have no version to be compared with."""
     target = job.target
     if reading.incomplete:
         return reading.incomplete

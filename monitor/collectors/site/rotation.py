@@ -10,9 +10,9 @@ from monitor.models import Job, Wait
 
 
 def rotated_links(job: Job, listed: Sequence[Listing], changes: Sequence[LinkChange]) -> dict[str, str] | None:
-    """The new spelling of each such link, or None while the files that would tell are still to be read.
+    """The new address of each such link, or None until the files that they lead to have been read.
 
-    Nothing is lost by it: what a followed link leads to is compared on its own.
+    No change is missed by this, since what a followed link leads to is compared on its own.
     """
     replaced = [change for change in changes if change.old and change.new]
     if not replaced:

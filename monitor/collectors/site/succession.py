@@ -61,7 +61,7 @@ class Succession:
         return self._found[entry]
 
     def former_target(self, entry: Entry) -> TargetRow | None:
-        """The same link under an earlier token, as far as names can tell. It lends its turn and its baseline."""
+        """The target that seems to be this link under an earlier token. The link inherits its priority and baseline."""
         for known, proof in self.candidates(entry):
             is_alike = known.place.label == entry.place.label and shape(known.address) == shape(entry.address)
             if is_alike or (proof == Proof.NONE and own_name(known.address) == own_name(entry.address)):
@@ -69,7 +69,7 @@ class Succession:
         return None
 
     def unread_and_replaced(self) -> Iterator[tuple[TargetRow, TargetRow]]:
-        """Each address that was never read, with the one that holds the same link now and was tried."""
+        """Pairs each address that was never read with the address, already tried, that its link has now."""
         unread = [known for _entry, known in self.vanished if not known.worked]
         if not unread or not self._ledger.walk.variations:
             return
@@ -160,12 +160,12 @@ class Succession:
 
 
 def is_newcomer(entry: Entry) -> bool:
-    """Whether it may yet take over a document. So may an older revision, if the source goes back to it."""
+    """Whether it may still take over a document: it is unread, or an older revision that the source may restore."""
     return _is_unread(entry) or bool(entry.known and entry.known.old_revision_id)
 
 
 def predecessor(job: Job, reading: Reading) -> Predecessor | None:
-    """For an answer whose address has no document. Raises MustWaitError."""
+    """The address whose document this page continues. For a target with no document. Raises MustWaitError."""
     if MAY_CONTINUE not in job.target.hint:
         return None
     pairs: list[tuple[int, Proof]] = job.target.hint[MAY_CONTINUE]
@@ -181,12 +181,12 @@ def predecessor(job: Job, reading: Reading) -> Predecessor | None:
         return Predecessor(sure, varies=sure.varies)
     similar = _by_text(job, reading, candidates)
     if similar and job.waits_for < Wait.WAVE:
-        raise MustWaitError  # another new address may show that very text
+        raise MustWaitError  # another new address in this wave may have exactly the old text, and so a better claim
     return similar
 
 
 def duplicate_of(job: Job, reading: Reading) -> Target | None:
-    """For an address that was dropped before it was read: the one that shows the same document today."""
+    """For a link that was dropped before it was read: another address that shows the same document."""
     owners = job.connection.targets.filter(_showing(job, reading)).exclude(pk=job.target.pk)
     return owners.only("pk", "connection").first()
 
@@ -206,7 +206,7 @@ def _showing(job: Job, reading: Reading) -> Q:
 
 
 def _proven_variation(old: Target, job: Job) -> str:
-    """The same content, under the same label or name, shows that the rest of the address does not matter."""
+    """The parts of the address that are only a token, as shown by the same content under the same label or name."""
     new = job.target
     has_same_label = Place.of(old.hint).label == Place.of(new.hint).label
     is_same_link = has_same_label or own_name(old.address) == own_name(new.address)

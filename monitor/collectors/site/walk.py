@@ -81,7 +81,7 @@ class Entry:
 
     @property
     def url(self) -> str:
-        """Its target's address: the first that it had."""
+        """The URL of its target, which stays the first that the link had, whatever its token is now."""
         return self.known.url if self.known else self.address
 
     @property
@@ -118,14 +118,14 @@ class Walk:
         ]
 
     def links_never_met(self, pages: Sequence[Entry]) -> list[Entry]:
-        """What these pages hold that has no target. It is for pages that are no longer listed themselves."""
+        """The links with no target yet on these pages, which are no longer listed themselves."""
         entries = (entry for page, links in self._links_of(pages) for entry in self._entries(page, links))
         found = {entry.address: replace(entry, listed=False) for entry in entries if not entry.known}
         replaced = Target.objects.filter(connection=self._connection, url__in=found) if found else ()
         return [found[address] for address in sorted(found.keys() - {target.url for target in replaced})]
 
     def is_rotation(self, old: str, new: str) -> bool:
-        """Whether two addresses differ only where this source's have been seen to change for no reason."""
+        """Whether two addresses differ only in parts that this source is known to use as tokens."""
         parts = differing_parts(old, new)
         return parts in self.variations and (shape(old) == shape(new) or own_name(old) == own_name(new) != "")
 
@@ -186,7 +186,7 @@ class Walk:
         else:
             return False
         first = self._first_with_a_token.setdefault(key, entry)
-        # With a document of its own, it was told apart before, and its text may differ.
+        # If each already has a document, they were found to be different, so both stay.
         if first is entry or (entry.known and first.known and entry.known.document_id and first.known.document_id):
             return False
         if _last_read(entry.parent) > _last_read(first.parent):
@@ -195,7 +195,7 @@ class Walk:
         return True
 
     def _recognise(self, entries: list[Entry]) -> None:
-        """Give each new address the target of the same link under its last token, where there is no doubt which."""
+        """Match each new address to the target of the same link under an earlier token, if only one fits."""
         for key_of in (_by_lasting_address, self._by_name) if self.variations else (_by_lasting_address,):
             keys = {entry: key for entry in entries if not entry.known and (key := key_of(entry.address, entry.place))}
             counts = Counter(keys.values())
@@ -208,7 +208,7 @@ class Walk:
                     entry.known = self._take(former[0])
 
     def _only_rotated(self, old: str, new: str) -> bool:
-        """A move gives the link a new target instead, so that its checks name the new address."""
+        """Whether only a token changed. A real move gets a new target, so that its checks name the new address."""
         parts = differing_parts(old, new)
         return self.is_rotation(old, new) and ORIGIN not in parts and (parts.startswith("?") or has_random_part(new))
 
@@ -261,7 +261,7 @@ def _place_of(link: Listing, page: Entry, *, is_label_unique: bool) -> Place:
 
 
 def _by_lasting_address(address: str, place: Place) -> object:
-    """A signature never chooses the file. A time or a token may, so the link must also read and stand the same."""
+    """A link's key without its token. Only a signature is surely one: otherwise the label and page must match too."""
     lasting = lasting_address(address)
     if lasting == address:
         return None

@@ -1,1 +1,1 @@
-"""The first stage of a job: downloading its URL."""
+"""The first stage of a job: downloading its URL, and retrying when that fails."""

@@ -48,7 +48,7 @@ def download(job: Job) -> Step:
     except errors.FetchError as error:
         return after_error(job, error)
     except RedisError:
-        return Retry(job, settings.DATTA_RETRY_DELAY, whole_host=True)  # no pace, no request
+        return Retry(job, settings.DATTA_RETRY_DELAY, whole_host=True)  # without Redis the host's pace is unknown
     except WrongSecretError as error:
         return results.failed(job, Problem.CREDENTIAL, str(error))
     except CollectorError as error:
@@ -67,13 +67,13 @@ def _may_skip_reading(job: Job) -> bool:
 def _fetch(job: Job) -> Response:
     connection, target = job.connection, job.target
     client = SourceClient(connection, cookies=job.cookies)
-    # Under a new token the address may name another file, whose date says nothing of this one.
+    # With a new token the address may name another file, so the stored date would prove nothing.
     last_modified = target.last_modified if target.address == target.url else ""
     validators = {"If-None-Match": target.etag, "If-Modified-Since": last_modified}
     conditions = {name: value for name, value in validators.items() if value}
     if conditions and connection.trusts_validators and _may_skip_reading(job):
         response = client.get(target.address, conditions)
-        # After a new redirect, a 304 speaks of another resource.
+        # A 304 cannot be trusted after a new redirect, or when it leaves out a cookie that the links need.
         misleading = response.status == 304 and (not _is_where_it_was(response.url, target) or withheld_cookies(job))
         if not misleading and response.status != 412:
             return follow_refresh(client, response)
@@ -84,7 +84,7 @@ def _fetch(job: Job) -> Response:
 
 
 def _is_where_it_was(url: str, target: Target) -> bool:
-    """A new token in the query does not make it another place. One in the path may move the page's own links."""
+    """A new token in the query is the same place. One in the path is not: relative links depend on it."""
     if url == target.final_url or lasting_address(url) == lasting_address(target.final_url):
         return True
     return target.varies.startswith("?") and differing_parts(url, target.final_url) == target.varies
@@ -117,7 +117,7 @@ def _received(job: Job, response: Response) -> Step:
 
 
 def _is_still_being_written(job: Job) -> bool:
-    """A file dated this very second gives a usable validator a second later. A generated page never does."""
+    """A Last-Modified of this very second is unusable, but for a static file one retry gives a usable one."""
     seems_a_file = not job.target.worked or bool(job.target.last_modified)
     dated_now = not job.header("etag") and job.header("last-modified") == job.header("date") != ""
     return seems_a_file and dated_now and not job.attempts

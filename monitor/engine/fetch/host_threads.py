@@ -3,48 +3,48 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
 
+from monitor.collectors.source_client import is_awaited
+from monitor.engine.fetch.download import Step, download
 from monitor.models import Job
 
-Result = TypeVar("Result")
-
 THREADS_PER_HOST = 2
-MOST_THREADS_PER_HOST = 8  # reached only while the others wait for slow answers
+MOST_THREADS_PER_HOST = 8  # reached only while the other threads wait for slow answers
 SLOW_SECONDS = 0.25
 
 
 @dataclass
 class Host:
     waiting: deque[Job] = field(default_factory=deque)
-    busy_since: dict[object, float] = field(default_factory=dict)  # one entry a lane
+    busy_since: dict[object, float] = field(default_factory=dict)  # one entry for each thread
 
 
-class HostThreads(Generic[Result]):
-    def __init__(self, work: Callable[[Job], Result], is_awaited: Callable[[str], bool]) -> None:
-        """`is_awaited` says that a lane is waiting for a host's pace, which more lanes would not hasten."""
-        self._work, self._is_awaited = work, is_awaited
+class HostThreads:
+    def __init__(
+        self,
+    ) -> None:
         self._hosts: dict[str, Host] = {}
-        self._results: list[Result] = []
+        self._results: list[Step] = []
         self._changed = threading.Condition()
 
     def add(self, jobs: Iterable[Job]) -> None:
-        """Also opens lanes where the present ones have turned out slow, so call it often."""
+        """Also starts more threads for a host that answers slowly, so call it often."""
         with self._changed:
             for job in jobs:
                 self._hosts.setdefault(job.host, Host()).waiting.append(job)
             long_ago = time.monotonic() - SLOW_SECONDS
             for name, host in self._hosts.items():
-                slow = 0 if self._is_awaited(name) else sum(since < long_ago for since in host.busy_since.values())
+                # More threads would not help while one is waiting for the host's pace.
+                slow = 0 if is_awaited(name) else sum(since < long_ago for since in host.busy_since.values())
                 missing = min(THREADS_PER_HOST + slow, MOST_THREADS_PER_HOST) - len(host.busy_since)
                 for _ in range(min(missing, len(host.waiting))):
                     key = object()
                     host.busy_since[key] = time.monotonic()
                     threading.Thread(target=self._work_through, args=(name, host, key), daemon=True).start()
 
-    def collect(self, seconds: float) -> list[Result]:
+    def collect(self, seconds: float) -> list[Step]:
         """The results that come within this time, or until all work is done."""
         with self._changed:
             self._changed.wait_for(lambda: not self._hosts, seconds)
@@ -62,7 +62,7 @@ class HostThreads(Generic[Result]):
             return [name for name, host in self._hosts.items() if len(host.waiting) >= at_least]
 
     def ages(self) -> list[float]:
-        """For how long each lane has been on its present job."""
+        """For how many seconds each thread has been on its present job."""
         with self._changed:
             now = time.monotonic()
             return [now - since for host in self._hosts.values() for since in host.busy_since.values()]
@@ -74,7 +74,7 @@ class HostThreads(Generic[Result]):
 
     def _work_through(self, name: str, host: Host, key: object) -> None:
         while job := self._next(name, host, key):
-            result = self._work(job)
+            result = download(job)
             with self._changed:
                 self._results.append(result)
 

@@ -15,7 +15,7 @@ from monitor.models import Connection, Problem
 from monitor.net.messages import Response
 
 MOST_REFRESHES = 5
-LARGEST_PAGE = 128 * 1024  # a larger page is kept, and where it leads is followed as a part of it
+LARGEST_PAGE = 128 * 1024  # a larger page is kept as a document, and its destination is fetched as a part of it
 _MAY_REFRESH = re.compile(rb"""http-equiv\s*=\s*["']?refresh""", re.IGNORECASE)
 
 
@@ -44,7 +44,7 @@ def _onward(response: Response, connection: Connection) -> str:
 
 
 def refresh_by_header(headers: Iterable[Sequence[str]], url: str) -> str:
-    """A Refresh header says what the meta tag does, in the same words."""
+    """A Refresh header has the syntax of the meta tag, so it is read as one."""
     said = (value for name, value in headers if name.lower() == "refresh")
     tags = "".join(f'<meta http-equiv="refresh" content="{escape(value)}">' for value in said)
     return tags and refresh_of(read(f"<html><head>{tags}</head></html>".encode(), url))

@@ -49,7 +49,7 @@ def after_status(job: Job, response: Response) -> JobResult | Retry:
 
 
 def after_error(job: Job, error: errors.FetchError) -> JobResult | Retry:
-    # A download that used up its deadline has had its chance.
+    # A download that ran out of time would probably do so again.
     if error.transient and not isinstance(error, errors.DeadlineError) and (retry := _retry(job)):
         return retry
     job.http_status = getattr(error, "status", None)
@@ -62,7 +62,7 @@ def after_busy_host(job: Job, busy: errors.HostBusyError) -> JobResult | Retry:
         until = timezone.localtime() + timedelta(seconds=busy.seconds)
         error = _("A fonte pediu para não ser consultada até %(time)s.") % {"time": f"{until:%d/%m/%Y %H:%M}"}
         return results.failed(job, Problem.REFUSED, error)
-    # Having only lost its turns to other workers is no reason to rewrite the host's whole queue.
+    # A short wait behind other workers is not worth postponing all the host's jobs.
     return Retry(job, busy.seconds, whole_host=busy.paused or busy.seconds >= PATIENCE)
 
 

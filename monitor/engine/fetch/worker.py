@@ -9,8 +9,7 @@ from django.conf import settings
 from django.db.models.functions import Now
 
 from ingestion.db.rows import update_rows
-from monitor.collectors.source_client import is_awaited
-from monitor.engine.fetch.download import Step, ToIngest, download
+from monitor.engine.fetch.download import Step, ToIngest
 from monitor.engine.fetch.host_threads import HostThreads
 from monitor.engine.fetch.retries import Retry
 from monitor.engine.queue import claims
@@ -25,7 +24,7 @@ from monitor.models import Job
 CLAIM_SIZE = 200
 MOST_THREADS = 256
 ROUND_SECONDS = 0.1
-TASK_SECONDS = 300  # each change of shift leaves the hosts idle for about a second
+TASK_SECONDS = 300  # long, because starting a new task leaves the hosts idle for about a second
 STUCK_SECONDS = 5
 DRAIN_SECONDS = 5
 LINGER_SECONDS = 1  # a retry due this soon is not left to the next tick
@@ -43,7 +42,7 @@ def fetch_due() -> None:
 class Fetcher:
     def __init__(self, lease: Lease) -> None:
         self.lease = lease
-        self.threads = HostThreads(download, is_awaited)
+        self.threads = HostThreads()
         self.jars = RunJars()
         self.ends_at = time.monotonic() + TASK_SECONDS
         self.linger_until = 0.0
@@ -53,7 +52,7 @@ class Fetcher:
 
     def work(self) -> None:
         while not is_stopping():
-            # Past its time it goes on only beside a stuck download, which would hold the process anyway.
+            # When its time is up it stops claiming, unless a stuck download holds the process anyway.
             ages = self.threads.ages()
             may_claim = time.monotonic() < self.ends_at or max(ages, default=0) > STUCK_SECONDS
             lingering = time.monotonic() < self.linger_until

@@ -10,7 +10,7 @@ from monitor.engine.ingest.impostors import mark
 from monitor.models import BlockPage, Job
 
 LONGEST_EXCERPT = 300
-CUT_FILE = "cut file"  # the mark of them all: a file that is cut at a new place each time would fill the disk
+CUT_FILE = "cut file"  # all cut files share one mark, or one that is cut at a new place each time would fill the disk
 
 
 def block_page(job: Job, reading: Reading) -> BlockPage:

@@ -17,7 +17,7 @@ class PageComparer(Comparer):
         self._rotated: dict[str, str] = {}
 
     def overlook(self, rotated: Mapping[str, str]) -> None:
-        """From now on, take each of these old addresses for its new one."""
+        """From now on, treat each of these old addresses as equal to its new one."""
         if rotated:
             self._rotated |= rotated
             self._differences.clear()

@@ -1,4 +1,4 @@
-"""Giving each answer its document: the one that its address had, one that it takes over, or a new one."""
+"""Giving each page its document: the one that its address had, one that it takes over, or a new one."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -44,7 +44,7 @@ def has_other_addresses(job: Job) -> bool:
 
 
 def _has_a_document(page: ComparedPage, found: ParsedDocument) -> bool:
-    """A document follows a permanent redirect, unless it stays behind at another of its addresses."""
+    """A document follows a permanent redirect, unless another of its addresses still serves it."""
     job = page.job
     if page.history is None:
         return False
@@ -82,7 +82,7 @@ def _readdress(document: Document, page: ComparedPage, found: ParsedDocument) ->
         is_taken = Document.objects.filter(source_id=document.source_id, key=found.key).exists()
         if not is_taken or found.key_is_a_guess:
             values["key"] = _own_key(found, job) if is_taken else found.key
-    # With a new text, the address changes when that text comes into force.
+    # If the text changed too, the address is updated later, when the new version comes into force.
     if document.url != job.permanent_url and page.comparer.is_same_as(page.history.accepted):
         values["url"] = job.permanent_url
     if values:

@@ -1,4 +1,4 @@
-"""Whether an answer with status 200 is really the document, judged against the document's history."""
+"""Telling a document from an impostor: a block page, error page or cut copy served with status 200."""
 
 import re
 
@@ -35,12 +35,12 @@ def suspicion(found: ParsedDocument, history: History | None, job: Job, comparer
 
 
 def _lost_its_end(job: Job, reading: Reading, baseline: Reading, known: Snapshot) -> bool:
-    """Cuts that show only beside the last whole copy."""
+    """Whether it is cut short in a way that only the last whole copy reveals."""
     if reading.format in ("txt", "csv"):
         whole = known.original.data
         lost = whole[len(job.body) :] if whole.startswith(job.body) else b""
         return b"\n" in lost.strip() and not (job.body.endswith(_LINE_ENDS) or lost.startswith(_LINE_ENDS))
-    # Where only the closing of the connection ends an answer, a cut looks like an end.
+    # With no declared length, a dropped connection looks like a normal end.
     framed = any(name.lower() in _FRAMING_HEADERS for name, _value in job.headers or ())
     return not framed and reading.format == "html" and CLOSED in baseline.traits - reading.traits
 

@@ -1,4 +1,4 @@
-"""What one fetched answer means, before anything is stored."""
+"""Parsing a fetched page and comparing it with what is stored. Nothing is written here."""
 
 import logging
 from dataclasses import dataclass, field
@@ -34,15 +34,15 @@ KEY_SUFFIX = "#"  # with a target's id after it, tells apart two documents whose
 class ComparedPage:
     job: Job
     parsed: ParsedPage = field(default_factory=ParsedPage)
-    snapshot: Snapshot | None = None  # of the harvest's document
-    impostor: str = ""  # why that does not look like the document
+    snapshot: Snapshot | None = None  # of the parsed document
+    impostor: str = ""  # why it looks like a block or error page and not like the document
     result: JobResult | None = None  # set when it could not be read
-    history: History | None = None  # of the target's document, when the answer was read
+    history: History | None = None  # of the target's document, as it was when the page was read
     reader_crashed: bool = False  # so the same bytes are worth reading again
     comparer: PageComparer | None = None
     block_page: BlockPage | None = None  # what came in the document's place
-    was_a_redirect: bool = False  # the stored text is a meta refresh to this one, which an earlier release kept
-    aside_check: AsideCheck | None = None  # of a known page, whose asides are compared too
+    was_a_redirect: bool = False  # an earlier release stored the meta refresh page that leads here
+    aside_check: AsideCheck | None = None  # set for a known page, whose asides are compared too
 
     @property
     def reading(self) -> Reading | None:
@@ -97,7 +97,7 @@ def _read(page: ComparedPage) -> None:
     elif document and (_is_already_shown(document, page.history, job) or _is_still_the_old_revision(document, job)):
         parsed.document = None  # nothing to store, as after a 304
     if found := parsed.document:
-        # The next try may read it. A file that always breaks its reader is in the end versioned by its bytes.
+        # A crash may be passing, so fail at first. A file that keeps crashing is then versioned by its bytes.
         if page.reader_crashed and job.target.failures < SYNCS_TO_TRY_READING:
             raise CollectorError(found.reading.unreadable, Problem.CRASH)
         page.comparer = PageComparer(found.reading, job.connection.rules, job.final_url)
@@ -106,7 +106,7 @@ def _read(page: ComparedPage) -> None:
         page.impostor = impostors.suspicion(found, None if page.was_a_redirect else history, job, page.comparer)
         page.block_page = block_pages.block_page(job, found.reading) if page.impostor else None
         page.snapshot = found.snapshot_of(job)
-    # Nothing that an impostor says is believed: not its links, nor what it would load.
+    # The links and records of a block page are discarded.
     page.parsed = ParsedPage(found) if page.impostor else parsed
     page.aside_check = _aside_check(page, document) if document else None
 
@@ -119,7 +119,7 @@ def _aside_check(page: ComparedPage, found: ParsedDocument) -> AsideCheck | None
 
 
 def _compare(page: ComparedPage) -> None:
-    """Ahead of the transaction, which Postgres would end during the diff of a huge text."""
+    """Compute the diffs now: Postgres would end a transaction left idle during a long one."""
     comparer, history = page.comparer, page.history
     if comparer is None or page.impostor:
         return

@@ -16,8 +16,9 @@ from monitor.models import Connection, Finding, Job, Outcome
 
 
 def examine(pages: Sequence[ComparedPage]) -> None:
-    """Add to each harvest's findings. It only reads, and is slow, so call it ahead of the transaction."""
-    compared = [(page, _history(page)) for page in pages if _is_comparable(page)]
+    """Add to each page's findings. It only reads, and is slow, so call it before the transaction."""
+    comparable = [page for page in pages if _is_believed(page) and (page.parsed.document or page.job.is_missing)]
+    compared = [(page, _history(page)) for page in comparable]
     damaged = damaged_originals([history.document.pk for _answer, history in compared if history])
     for page, history in compared:
         page.parsed.findings += _drift(page, history)
@@ -43,10 +44,6 @@ def reconcile(pages: Sequence[ComparedPage]) -> None:
 
 def _is_believed(page: ComparedPage) -> bool:
     return not page.result and not page.impostor
-
-
-def _is_comparable(page: ComparedPage) -> bool:
-    return _is_believed(page) and bool(page.parsed.document or page.job.is_missing)
 
 
 def _result(page: ComparedPage) -> JobResult:
@@ -88,7 +85,7 @@ def _links_differ(page: ComparedPage) -> bool:
 
 
 def _stop_trusting(job: Job) -> None:
-    """Make the next sync read this URL, and every URL of a server that passed new bytes off as the old."""
+    """Make the next sync download this URL, or every URL if the server gave new bytes the old validator."""
     target = job.target
     if target.etag:
         claimed_unchanged = target.etag == job.header("etag")

@@ -1,4 +1,4 @@
-"""Storing a sync's answers. Version, change, outbox row and new validators commit together or not at all."""
+"""Storing a sync's pages. Version, change, outbox row and new validators commit together or not at all."""
 
 from collections.abc import Sequence
 
@@ -58,7 +58,7 @@ def save_links(pages: Sequence[ComparedPage]) -> None:
 
 
 def _is_a_sighting(page: ComparedPage) -> bool:
-    """Whether the answer is to be taken as what the source now shows. Keeps the counts that decide it."""
+    """Whether the page goes into its document's history. Also updates the target's counts that decide this."""
     target = page.job.target
     if page.result:
         return False
@@ -74,7 +74,7 @@ def _is_a_sighting(page: ComparedPage) -> bool:
         mark = impostors.mark(page.reading)
         target.impostor_syncs = target.impostor_syncs + 1 if target.impostor == mark else 1
         target.impostor = mark
-        # A new address of a known document gets no document of its own for a page that is in doubt.
+        # A suspected block page at a known document's new address must not become a document of its own.
         is_a_move = page.parsed.document and page.parsed.document.predecessor
         return target.impostor_syncs == IMPOSTOR_SYNCS_TO_ASK and not is_a_move
     return page.parsed.document is not None

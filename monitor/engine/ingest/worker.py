@@ -1,4 +1,4 @@
-"""The ingest task: read the answers whose bytes changed, then store each batch in one transaction."""
+"""The ingest task: read the pages whose bytes changed, then store each batch in one transaction."""
 
 import logging
 import time

@@ -1,11 +1,11 @@
-"""Whose turn it is: the queries that choose and lock a worker's next jobs. Manual checks first, sources in turns."""
+"""The queries that choose and lock a worker's next jobs: manual checks first, and fairly among sources."""
 
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from monitor.engine.queue.waking import JOBS_PER_CALL
 
-# Hosts are found by leaping through the index, so a long queue at one host costs the others nothing.
+# The recursive part skips from host to host in the index, so a long queue at one host does not slow the query.
 _TO_FETCH = """
 WITH RECURSIVE heads AS (
     (SELECT host, priority, position, id FROM monitor_job WHERE stage = 'fetch' AND holder IS NULL
@@ -24,7 +24,7 @@ FROM (SELECT host FROM heads WHERE host <> ALL(%(busy_hosts)s::text[]) ORDER BY 
         ORDER BY priority, position, id LIMIT %(per_host)s FOR NO KEY UPDATE SKIP LOCKED) due
 LIMIT %(most)s
 """
-# Half of a short queue is left to the next worker.
+# A worker takes only half of a short queue, so that another can work beside it.
 _TO_INGEST = """
 WITH waiting AS (
     SELECT FROM monitor_job WHERE stage = 'ingest' AND holder IS NULL ORDER BY priority, position, id LIMIT 2 * %(most)s

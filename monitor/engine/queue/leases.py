@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 
 MOST_CRASHES = 4
 
-# A job whose worker died is a suspect. Suspects are taken one at a time, so that a poisonous one is blamed alone.
+# A job whose worker died is a suspect. Only one is claimed at a time, so that the next crash shows which is at fault.
 _CLAIM = """
 WITH chosen AS MATERIALIZED ({}), taken AS (
     UPDATE monitor_job SET holder = %(holder)s, lease_until = now() + %(lease)s
@@ -38,7 +38,7 @@ SELECT ARRAY(SELECT id FROM taken), clock_timestamp()
 
 
 class Lease:
-    """Keeps the jobs that it claims until they end, or until it is left."""
+    """Holds the jobs that it claims until they end, or until its `with` block does."""
 
     def __init__(self, stage: Job.Stage) -> None:
         self.stage = stage
@@ -56,7 +56,7 @@ class Lease:
         self._left.set()
         if self._claimed:
             with suppress(Error):  # without a database, the lease runs out by itself
-                if heartbeat.is_full_disk(error):  # no URL's fault, and no use trying again at once
+                if heartbeat.is_full_disk(error):  # the URLs are not at fault, and an immediate retry would fail too
                     self.held.update(holder=None, lease_until=None, not_before=Now() + self.length)
                 else:
                     self.give_back(self.held, blame=error is not None)
@@ -66,7 +66,7 @@ class Lease:
         return Job.objects.filter(holder=self.holder)
 
     def claim(self, choice: Claim) -> list[Job]:
-        """The jobs whose turn it is, with their targets, runs and connections."""
+        """The jobs chosen, with their targets, runs and connections."""
         values: dict[str, Any] = {**choice.values, "holder": self.holder, "lease": self.length}
         with connection.cursor() as cursor:
             cursor.execute(_CLAIM.format(choice.query), values)

@@ -1,4 +1,4 @@
-"""Giving back the room of ended jobs. Autovacuum looks once a minute, in which a busy queue turns over many times."""
+"""Freeing the space of ended jobs. Autovacuum runs once a minute, which is too seldom for a busy queue."""
 
 from django.db import connection
 

@@ -1,4 +1,4 @@
-"""Recovering after a clock has run ahead and come back. Whatever it dated would wait until real time caught up."""
+"""Recovering from a clock that ran ahead and was set back, which leaves stored times in the future."""
 
 import logging
 import socket
@@ -41,7 +41,7 @@ _SCHEDULE = ("cron", "reconciliation_cron", "timezone", "window_start", "window_
 
 
 def recover() -> None:
-    """Called at each tick. A Redis that knows no earlier reading may have missed a jump, so that counts as one."""
+    """Called at each tick. It also repairs after Redis was emptied, since a jump may have gone unseen."""
     redis, now = redis_client(), database_time()
     readings = {"database": now.timestamp(), "redis": redis.time()[0], f"host:{socket.gethostname()}": time.time()}
     earlier = dict(zip(readings, redis.hmget(READINGS_KEY, list(readings)), strict=True))
@@ -57,13 +57,13 @@ def recover() -> None:
 
 
 def review_schedules() -> None:
-    """Catches times ahead that came with no jump seen here, as from a backup or another machine."""
+    """Finds future times that came with no jump of this clock, as from a backup or another machine."""
     if _resume_schedules():
         redis_client().delete(REPAIRED_KEY)
 
 
 def _repair(now: datetime) -> bool:
-    """Whether all is done."""
+    """Returns False if some documents are left for the next tick."""
     ahead = now + TOLERANCE
     _resume_schedules()
     _resume_jobs(now)
@@ -88,7 +88,7 @@ def _resume_schedules() -> int:
                 next_time(example, kind, now + TOLERANCE) for kind in (Run.Kind.SYNC, Run.Kind.RECONCILIATION)
             )
         except ScheduleError:
-            check = reconciliation = None  # its next turn reports the bad schedule
+            check = reconciliation = None  # the bad schedule is reported when the source is next due
         if check and latest_check > check:
             resumed += scheduled.filter(**group, next_check_at__gt=check).update(next_check_at=now)
         if reconciliation and latest_reconciliation and latest_reconciliation > reconciliation:
@@ -108,7 +108,7 @@ def _resume_jobs(now: datetime) -> None:
 
 @transaction.atomic
 def _rewind_documents(now: datetime) -> bool:
-    """A running sync may hold answers from before `now`, which would then seem outdated: its source waits."""
+    """A source with a running sync is skipped, since its pages in the queue would then look outdated."""
     running = Run.objects.filter(status=Run.Status.RUNNING)
     ahead = Document.objects.filter(verified_at__gt=now + TOLERANCE)
     free = ahead.exclude(source__in=running.values("connection")).order_by("pk")

@@ -85,7 +85,7 @@ def _total(run: Run, outcomes: Counter[str], changes: Counter[str], findings: Co
 
 
 def _failures(run: Run) -> list[Failure]:
-    """What keeps the run from being clean, the latest to start failing first. The other failures are excused."""
+    """The failures that keep the run from being clean, newest first. Tolerated ones are marked as left out."""
     checks = run.checks.filter(outcome__in=UNVERIFIED).order_by("target__failures", "pk")
     is_left_out = Q(target__replaced_by__isnull=False) | Q(target__waiver__isnull=False)
     if not run.aborted:

@@ -63,7 +63,7 @@ def withheld_cookies(job: Job) -> bool:
 
 def forget_cookies(runs: Sequence[Run]) -> None:
     RunCookie.objects.filter(run__in=runs).delete()
-    # A site may have begun to demand a cookie that its unchanged root gives only with a whole answer.
+    # The failures may be for want of a cookie that the root gives only with a 200, so ask for it whole next time.
     for run in runs:
         if run.pages_failed and not run.aborted:
             Target.objects.filter(connection=run.connection_id, url=run.connection.url).update(

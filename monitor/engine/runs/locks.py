@@ -1,4 +1,4 @@
-"""The Redis lock of a running sync. It mirrors the database's unique index, which has the last word."""
+"""The Redis lock of a running sync. It only mirrors the database's unique index, which decides."""
 
 import logging
 from collections.abc import Iterable, Iterator

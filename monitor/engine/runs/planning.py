@@ -1,4 +1,4 @@
-"""Moving a run on when none of its jobs is open: its next wave, or its end."""
+"""Moving a run on when none of its jobs is open: to its next wave (a batch of requests), or to its end."""
 
 import logging
 from collections import Counter
@@ -22,6 +22,7 @@ logger = logging.getLogger(__name__)
 PRIORITIES = {Run.Trigger.MANUAL.value: 0, Run.Trigger.ON_CREATE.value: 1, Run.Trigger.SCHEDULED.value: 2}
 MOST_EMPTY_WAVES = 1000
 
+# The ORM cannot say an upsert with a condition, which is what gives a URL only one job in a run.
 _ENQUEUE = """
 WITH wanted AS (
     SELECT * FROM json_to_recordset(%s) AS wanted (
@@ -76,7 +77,7 @@ def enqueue(waves: Iterable[tuple[Run, Sequence[Request]]]) -> Counter[int]:
 
 
 def _resume_jobs(runs: list[Run], waiting: Collection[tuple[int, int]], awaited: Wait) -> list[Run]:
-    """Hand back the jobs that waited for this. Returns the runs that had none."""
+    """Queue again the jobs that waited for this. Returns the runs that had no such job."""
     if resumed := [run for run in runs if (run.pk, awaited) in waiting]:
         jobs = Job.objects.filter(run__in=resumed, stage=Job.WAITING, waits_for=awaited)
         wake_stage(Job.Stage.INGEST, jobs.update(stage=Job.Stage.INGEST))

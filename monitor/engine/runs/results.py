@@ -25,7 +25,7 @@ class JobResult:
     problem: str = ""
     error: str = ""
     target_changes: dict[str, Any] = field(default_factory=dict)  # new values of the target's fields
-    partial: bool = False  # the rest of the answer was stored
+    partial: bool = False  # some records were bad, and the others were stored
 
     @property
     def aborts_run(self) -> bool:

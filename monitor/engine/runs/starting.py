@@ -64,7 +64,7 @@ def cancel(run: Run, actor: User | None) -> None:
         if not running.update(cancelled=True, aborted=True, error=error):
             raise RunRefusedError(_("Esta verificação já terminou."))
         log.record("SOURCE.SYNC_CANCELLED", actor, run.connection_id, run=run.pk)
-    # A worker writes only for a job that still exists; one that was mid-write may have added others.
+    # Deleting a job stops its worker from writing. Repeat, since one that was writing may have added jobs.
     while run.jobs.exists():
         run.jobs.all().delete()
     advance([run.pk])

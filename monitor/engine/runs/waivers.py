@@ -39,7 +39,7 @@ def withdraw_waiver(target: Target, actor: User | None) -> None:
 
 
 def end_waivers(syncs: Sequence[Run]) -> None:
-    """An address that these syncs read is watched again, so that its next failure is told."""
+    """A waiver ends once its address is read, so that the next failure is reported."""
     read = Waiver.objects.filter(
         target__connection__in=[sync.connection_id for sync in syncs],
         target__last_run_id__in=[sync.pk for sync in syncs if not sync.cancelled],

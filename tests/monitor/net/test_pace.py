@@ -39,7 +39,7 @@ def script_calls(redis_client):
 
 
 def waiting(pace):
-    return len(pace._lines[HOST].waiting) if HOST in pace._lines else 0
+    return len(pace._queues[HOST].waiting) if HOST in pace._queues else 0
 
 
 def test_processes_share_one_rate(services, redis_client):

@@ -48,7 +48,7 @@ def parse_entries(
     if job.run.is_reconciliation:
         lacking = [entry for entry in entries if entry.url not in stored]
         requests = [entry.request(baseline=is_baseline(entry)) for entry in lacking]
-        # Those longest unchecked, so that the sample goes round.
+        # The longest unchecked first, so that in time every document is sampled.
         sample = sorted(
             (entry for entry in entries if entry.url in stored), key=lambda entry: stored[entry.url].last_run_id
         )
@@ -58,7 +58,7 @@ def parse_entries(
         if requests:
             parsed.writes.append(lambda: ask_next_sync(job.connection, requests))
         return parsed
-    # The hash is set only by a download that was stored, and whatever doubts one clears it.
+    # A target has a hash only while its last download is stored and trusted.
     wanted = [entry for entry in entries if not (entry.url in stored and stored[entry.url].sha256)]
 
     def load() -> None:
@@ -80,10 +80,10 @@ def parse_whole_list(
     """For a list that always has the same address, and so can be compared with what it last held."""
     before: dict[str, str] = dict(job.target.links or ())
     now = {entry.key: entry.url for entry in listed}
-    if errors:  # a row that could not be read has not left
+    if errors:  # a row that could not be read must not count as removed
         now = before | now
     left = before.keys() - now.keys()
-    # What was listed all along, and only a change of filters selects, is no news.
+    # An entry that was already listed, and that only a changed filter now selects, alerts no one.
     parsed = parse_entries(job, wanted, lambda entry: baseline or before.get(entry.key) == entry.url, sample_size)
     parsed.errors = errors
     if not job.run.is_reconciliation:

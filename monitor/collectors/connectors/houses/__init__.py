@@ -111,7 +111,7 @@ class House(Connector):
             parsed.findings = [finding for _record, finding in drift]
             parsed.writes.append(partial(self._plan_repairs, job.connection, store, drift, baseline=baseline))
             if drift and page.listed is None:
-                parsed.links = []  # its stamp no longer stands for it
+                parsed.links = []  # forget its stamp, so that the next sync asks for it
         else:
             parsed.record_changes = partial(self._keep, job, store, captures, page.gone, baseline=baseline)
             if page.listed is None:
@@ -219,7 +219,7 @@ class House(Connector):
         ask_next_sync(connection, [replace(repair, baseline=baseline) for repair in repairs])
 
     def _sample(self, run: Run, kind: str) -> list[str]:
-        """Half are the newest records; the other half goes round all the rest, a stretch each time."""
+        """Half are the newest records. The other half moves on through the rest at each reconciliation."""
         cursor, store = Cursor.locked(run.connection), self.store(run.connection, kind)
         documents = store.documents().order_by("-pk").values_list("pk", "key")
         newest = list(documents[: SAMPLE_SIZE // 2])

@@ -22,10 +22,10 @@ class Page:
     stamp: str = ""  # while the list gives this same stamp, the answer need not be asked for again
     requests: list[Request] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
-    is_widened: bool = False  # a list read before, of which an earlier start date now selects more
+    is_widened: bool = False  # a list read before, from which an earlier start date now selects more
 
     def is_first_capture(self, job: Job) -> bool:
-        """Whether what it holds or leads to is news to no one. A detail follows the list that first named it."""
+        """Whether it is part of the first capture, and so alerts no one. A detail inherits this from its list."""
         target = job.target
         if self.listed is None:
             return target.baseline

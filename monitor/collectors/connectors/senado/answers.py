@@ -121,7 +121,7 @@ def ballot(row: Any) -> records.Ballot:
 
 
 def whole(parse: Callable[[Any, list[str]], records.Record], row: Any) -> records.Record:
-    """Parse a matter or a vote, forgiving no bad step or ballot."""
+    """Parse a matter or a vote, and raise if any step or ballot is bad."""
     errors: list[str] = []
     record = parse(row, errors)
     if errors:

@@ -1,1 +1,1 @@
-"""Minor changes: those to the text that pages show outside their content, and what DATTA learns of that text."""
+"""Minor changes: edits to a page's asides, which are its text outside the content (menus, banners, footers)."""

@@ -21,7 +21,7 @@ SIBLINGS_ASKED = 20
 
 @dataclass
 class AsideCheck:
-    """One answer of a page that already has a history."""
+    """The comparison of one known page's asides."""
 
     job: Job
     history: History
@@ -33,7 +33,7 @@ class AsideCheck:
     is_state_whole: bool = False
     changes: list[AsideChange] = field(default_factory=list)
     learnt: list[AsideChange] = field(default_factory=list)  # noise in regions not yet listed as volatile
-    is_reread: bool = False  # the content differs only because a region was ranked otherwise
+    is_reread: bool = False  # the content differs only because a region moved between content and aside
 
     @property
     def rules(self) -> Rules:
@@ -49,7 +49,7 @@ class AsideCheck:
 
 
 class _Source:
-    """What is asked at most once for a batch of one sync's pages, and only if one of them changed."""
+    """Facts about a source, queried at most once for a batch, and only if some page changed."""
 
     def __init__(self, run: Run) -> None:
         self._run = run
@@ -109,7 +109,7 @@ def _compare(page: AsideCheck, state: AsideState | None, source: _Source) -> Non
 def _sift(page: AsideCheck, state: AsideState, edits: list[Edit], source: _Source) -> None:
     checks = source.checks_after(state.since)
     evidence = Evidence(**state.evidence or {})
-    # A page that is new has no evidence of its own yet, and shows the same banner as the others.
+    # A new page has no evidence of its own, so it borrows what the source's other pages showed to be noise.
     known = source.volatile_places if len(checks) == 1 else set()
     inherited = {edit.place for edit in edits if edit.place in known and not edit.states_a_fact}
     noise = set(evidence.noise_among(edits, checks, inherited))
@@ -125,12 +125,12 @@ def _sift(page: AsideCheck, state: AsideState, edits: list[Edit], source: _Sourc
 
 
 def _is_new_and_normative(edit: Edit) -> bool:
-    """A curator who ignores a region has seen its blocks, and not the provision or deadline that may come there."""
+    """A provision or deadline that appears in an ignored region is still reported: the curator never saw it."""
     return is_normative(edit.change.new) and not is_normative(edit.change.old)
 
 
 def _edits_across_readers(page: AsideCheck, state: AsideState, shown: Snapshot) -> list[Edit]:
-    """The last check was read in another way, and its bytes were not kept. Only the source's edits may come out."""
+    """The reader or rules changed since the last check. Report the source's edits, and none caused by that."""
     old_rules = states.rules_of(state)
     if reader_signature(old_rules) == state.reader and (as_before := _read_with(page, old_rules)):
         return _edits_across_rules(page, state, shown, as_before)
@@ -144,7 +144,7 @@ def _edits_across_readers(page: AsideCheck, state: AsideState, shown: Snapshot) 
 
 
 def _edits_across_rules(page: AsideCheck, state: AsideState, shown: Snapshot, as_before: Reading) -> list[Edit]:
-    """`as_before` is this answer read under the rules of the last check, which makes the two comparable."""
+    """`as_before` is this page read under the rules of the last check, which makes the two comparable."""
     was_aside, is_aside = ({block.region for block in reading.aside} for reading in (as_before, page.reading))
     edits = edits_between(states.blocks_of(state), as_before.aside)
     kept = [edit for edit in edits if edit.change.region not in was_aside - is_aside]

@@ -16,7 +16,7 @@ from audit.models import AuditEvent
 from ingestion.db.rows import insert_rows, update_rows
 from ingestion.diff import AsideChange
 from ingestion.diff.summary import shorten
-from ingestion.models import Change, RegionRule, SharedChange, Snapshot
+from ingestion.models import Change, RegionRule, SharedChange
 from ingestion.reading import reader_signature
 from ingestion.reading.normative import is_normative
 from ingestion.versions.recording import Sighting, Writes, histories
@@ -33,12 +33,12 @@ Seen = tuple[AsideCheck, Sighting | None]  # with the sighting of its content, w
 
 
 def record_minor(seen: Sequence[Seen]) -> list[AuditEvent]:
-    """Call it after the sightings are recorded. Returns the events to append last, as the audit log's lock asks."""
+    """Call it after the sightings are recorded. The caller appends the returned events last, to avoid a deadlock."""
     seen = [(page, sighting) for page, sighting in seen if page.state and not (sighting and sighting.outdated)]
     by_run: defaultdict[Run, list[Seen]] = defaultdict(list)
     for page, sighting in seen:
-        if sighting and sighting.change and sighting.snapshot:
-            _keep_bytes(page, sighting.snapshot)
+        if page.state and sighting and sighting.change and sighting.snapshot:
+            page.state.snapshot = sighting.snapshot
         if page.changes or page.learnt:
             by_run[page.job.run].append((page, sighting))
     _version_again([page for page, _sighting in seen if page.is_reread])
@@ -82,11 +82,12 @@ def _record(run: Run, seen: Sequence[Seen]) -> None:
     insert_rows([SharedChange(change=notice, document_id=pk) for notice, pk in shared.values()], skip_existing=True)
     _count_pages({notice for notice, _document_id in shared.values()})
     for page, _change in new:
-        _keep_bytes(page, page.snapshot)
+        assert page.state
+        page.state.snapshot = page.snapshot
 
 
 def _entries(changes: Sequence[AsideChange]) -> list[AsideChange]:
-    """Of a page that was redesigned whole, terms come first. The original has the rest."""
+    """When there are too many to keep, obligations and deadlines come first. The original has the rest."""
     entries = [AsideChange(old[:LONGEST_ENTRY], new[:LONGEST_ENTRY], region) for old, new, region in changes]
     if sum(map(_size, entries)) > MOST_CHARS:
         entries.sort(key=lambda entry: not (is_normative(entry.old) or is_normative(entry.new)))
@@ -99,7 +100,7 @@ def _size(entry: AsideChange) -> int:
 
 
 def _notices_of(run: Run, entries: Collection[AsideChange]) -> dict[AsideChange, Change]:
-    """The minor changes of this sync, by each edit that they tell."""
+    """The minor changes that this sync has recorded, by each edit in them."""
     if not entries:
         return {}
     earlier = Change.with_minor.filter(minor=True, detection__run=run).only("document_id", "aside", "summary")
@@ -125,7 +126,7 @@ def _minor_change(page: AsideCheck, entries: Sequence[AsideChange]) -> Change:
 
 
 def _previously_seen_at(page: AsideCheck) -> datetime | None:
-    """Checks made under another reader did not compare these asides, so they cannot vouch for the old text."""
+    """Checks under another reader did not compare asides, so they do not prove that the old text was there."""
     if page.job.target.reader != reader_signature(page.rules) and page.state and page.state._state.adding:
         return page.state.snapshot.captured_at
     return page.history.document.verified_at
@@ -150,13 +151,8 @@ def _summary(aside: Sequence[dict[str, Any]], pages: int) -> str:
     return _("Mudança menor: %(what)s") % {"what": what}
 
 
-def _keep_bytes(page: AsideCheck, snapshot: Snapshot) -> None:
-    assert page.state is not None
-    page.state.snapshot = snapshot
-
-
 def _version_again(pages: Sequence[AsideCheck]) -> None:
-    """A region that became content had changed while it was aside. The version catches up, and it is no news."""
+    """A region became content, and had changed while aside. Store a new version, and alert no one."""
     if not pages:
         return
     known, writes = histories([page.history.document.pk for page in pages], lock=True), Writes()
@@ -189,7 +185,7 @@ def _list_volatile(run: Run, noise: Iterable[AsideChange]) -> list[AuditEvent]:
 
 
 def learn(source_id: int, kind: str, region: str, sample: str) -> list[AuditEvent]:
-    """List what was learnt, unless it is listed or was undone. Returns its audit event, still to be appended."""
+    """Save a learnt rule, unless it exists or was undone. Returns its audit event, still to be appended."""
     defaults = {"sample": shorten(sample), "created_at": timezone.now()}
     _rule, created = RegionRule.objects.get_or_create(defaults, source_id=source_id, kind=kind, region=region)
     return [log.draft("SOURCE.REGION_LEARNT", None, source_id, treatment=kind, region=region)] if created else []

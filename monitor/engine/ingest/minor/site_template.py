@@ -1,4 +1,4 @@
-"""Learning a site's template, at the moment when an edit to it would be taken for a change of content."""
+"""Learning which regions a site's pages share (its template), before an edit there is taken for a change of content."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -62,7 +62,7 @@ def _lines(passages: Sequence[tuple[str, str]]) -> set[Line]:
 
 
 def _regions(run: Run, pages: Sequence[tuple[AsideCheck, set[Line]]]) -> dict[str, str]:
-    """Each with a sample of its text."""
+    """The selectors of the edited regions that belong to the template, each with a sample of its text."""
     source = run.connection
     root_id = source.targets.filter(url=source.url).values_list("document", flat=True).first()
     pages_with = Counter(line for _page, lines in pages for line in lines) + _lines_told(run)
@@ -72,17 +72,15 @@ def _regions(run: Run, pages: Sequence[tuple[AsideCheck, set[Line]]]) -> dict[st
         siblings = _siblings(page, root_id)
         if len(siblings) < LEAST_SIBLINGS:
             continue
-        old, new = (
-            _markup(page.history.accepted, source),
-            Markup(page.job.body, page.job.content_type, source.rules),
-        )
+        old = _markup(page.history.accepted, source)
+        new = Markup(page.job.body, page.job.content_type, source.rules)
         others = {document_id: _markup(snapshot, source) for document_id, snapshot in siblings.items()}
         root = old if page.history.document.pk == root_id else others.get(root_id or 0)
         for selector in shared_regions(old, list(others.values())):
             was, now = old.text_at(selector), new.text_at(selector)
             edited = [line for line in lines if (line in was) != (line in now)]
-            # Records of one kind may share a paragraph that is each one's own. Their index does not share it,
-            # and they do not all edit it alike.
+            # Pages of one kind may have the same paragraph as real content. A region is template only if the root
+            # page has it too, or if several pages made the same edit.
             is_on_the_root = root is not None and root.text_at(selector) in (was, now)
             if edited and (is_on_the_root or any(pages_with[line] > 1 for line in edited)):
                 regions[selector] = old.sample_at(selector)
@@ -90,7 +88,7 @@ def _regions(run: Run, pages: Sequence[tuple[AsideCheck, set[Line]]]) -> dict[st
 
 
 def _lines_told(run: Run) -> Counter[Line]:
-    """Those of the changes that this sync has already recorded."""
+    """The edited lines of the changes that this sync has already recorded."""
     told = Change.objects.filter(detection__run=run, kind=Change.Kind.MODIFIED)
     short = told.filter(**{f"provisions__{MOST_PASSAGES}__isnull": True}).values_list("provisions", flat=True)
     passages = ([(each["old"], each["new"]) for each in provisions] for provisions in short[:CHANGES_RECALLED])
@@ -138,7 +136,7 @@ def _save(source: Connection, regions: dict[str, str]) -> None:
 
 
 def refresh_template(source_id: int) -> None:
-    """Validators need no forgetting: they count only under the rules that they were earned with."""
+    """Validators need not be cleared: they are ignored once the rules differ from those stored with them."""
     learnt = RegionRule.objects.filter(source=source_id, kind=RegionRule.Kind.TEMPLATE, undone_at=None).order_by("pk")
     Source.objects.filter(pk=source_id).update(template_selector="\n".join(learnt.values_list("region", flat=True)))
     # A document that a worker holds is about to get a version, and is indexed for that.

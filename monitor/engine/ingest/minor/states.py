@@ -29,7 +29,7 @@ def rules_of(state: AsideState) -> Rules:
 
 
 def remember(state: AsideState, reading: Reading, rules: Rules, *, whole: bool) -> None:
-    """Unless `whole`, only how the blocks differ from those last written whole."""
+    """Unless `whole`, keep only the difference from the blocks that were last saved in full."""
     state.content_fingerprint, state.fingerprint = reading.fingerprint, reading.aside_fingerprint
     edits = []
     if whole:

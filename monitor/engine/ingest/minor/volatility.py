@@ -18,7 +18,7 @@ from ingestion.reading.normative import is_normative, is_stamp
 
 CHECKS_COUNTED = 7
 CHANGES_AS_PROOF = 2
-# A deadline may well be put off twice running.
+# Facts need more proof, since a deadline may really be put off twice in a row.
 CHANGES_AS_PROOF_FOR_FACTS = 4
 CHANGES_AS_PROOF_OF_ROTATION = 3
 TEXTS_REMEMBERED = 24
@@ -51,7 +51,7 @@ class Evidence:
 
     syncs: dict[str, list[int]] = field(default_factory=dict)  # for each place, those in which it changed
     texts: list[str] = field(default_factory=list)  # marks of the blocks that came or went, latest last
-    volatile: list[str] = field(default_factory=list)  # the places found to be so at the last change
+    volatile: list[str] = field(default_factory=list)  # the places judged to be noise at the last change
 
     def noise_among(self, edits: Sequence[Edit], checks: Sequence[int], inherited: Collection[str] = ()) -> list[Edit]:
         """Take in the edits seen at the last of `checks`, which are the ids of the page's recent syncs."""
@@ -77,7 +77,7 @@ class Evidence:
     def _is_proven(self, edit: Edit, checks: int, seen: Counter[str]) -> bool:
         changes = len(self.syncs[edit.place])
         needed = CHANGES_AS_PROOF_FOR_FACTS if edit.states_a_fact else CHANGES_AS_PROOF
-        # A few texts may take turns at fewer than most checks.
+        # A banner that rotates among a few texts may change at fewer than half of the checks.
         came_back = changes >= CHANGES_AS_PROOF_OF_ROTATION and seen[_mark(edit.change.new or edit.change.old)] > 1
         return changes >= needed and (2 * changes > checks or came_back)
 
@@ -106,7 +106,7 @@ def edits_between(old: list[Aside], new: list[Aside]) -> list[Edit]:
 
 
 def _goes_with_the_rotation(edit: Edit, seen: Counter[str]) -> bool:
-    """A rotating list is not always as long, and a banner that states a term comes back in its turn."""
+    """In a rotating region, blocks that come, go or come back are part of the rotation too."""
     old, new, _region = edit.change
     if old and new:
         return not edit.states_a_fact and not edit.is_rewording and seen[_mark(old)] > 0
@@ -137,14 +137,14 @@ def _rewordings(gone: list[str], come: list[str]) -> Iterator[tuple[str, str, st
 
 
 def _replacements(gone: list[str], come: list[str]) -> Iterator[tuple[str, str]]:
-    """Terms are paired only with terms: a new deadline never passes for the banner whose place it took."""
+    """Normative text is paired only with its like, so a deadline that replaces a banner is not taken for noise."""
     for states_terms in (True, False):
         was, now = ([text for text in side if is_normative(text) == states_terms] for side in (gone, come))
         yield from zip_longest(was, now, fillvalue="")
 
 
 def _positions(blocks: list[Aside]) -> dict[Aside, int]:
-    """Of each block within its region."""
+    """The position of each block within its region."""
     counts: Counter[str] = Counter()
     positions: dict[Aside, int] = {}
     for block in blocks:
