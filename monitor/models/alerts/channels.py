@@ -84,7 +84,7 @@ class SubscriptionQuerySet(models.QuerySet["Subscription"]):
 
 
 class Subscription(models.Model):
-    """A wish to be told. Each filter that is filled in narrows it."""
+    """Who is told of which changes. Each filter that is filled in narrows it."""
 
     class Via(models.TextChoices):
         EMAIL = "EMAIL", _("Meu e-mail")
@@ -114,7 +114,7 @@ class Subscription(models.Model):
     )
     norm = models.ForeignKey(Norm, models.PROTECT, null=True, blank=True, related_name="+", verbose_name=_("norma"))
     articles = models.JSONField(_("artigos"), default=list, blank=True)
-    # Numbers from before items could be followed, which may have lost their dots. Saving confirms them.
+    # Numbers saved by an earlier release, which may have dropped their dots. Saving the subscription confirms them.
     articles_to_confirm = models.JSONField(default=list, blank=True, editable=False)
     keywords = models.JSONField(_("palavras e expressões"), default=list, blank=True)
     frequency = models.CharField(_("frequência"), max_length=10, choices=Frequency, default=Frequency.SYNC)

@@ -8,7 +8,7 @@ from monitor.models import Connection, Run
 
 
 class Incident(models.Model):
-    """A reason not to trust DATTA's silence. It is open until `resolved_at` is set."""
+    """Something that may keep DATTA from seeing or reporting a change. It is open until `resolved_at` is set."""
 
     class Kind(models.TextChoices):
         SYNC_FAILED = "SYNC_FAILED", _("A verificação falhou")
@@ -46,7 +46,7 @@ class Incident(models.Model):
     change = models.ForeignKey(
         Change, models.PROTECT, null=True, blank=True, related_name="+", db_index=False, verbose_name=_("mudança")
     )
-    state = models.JSONField(default=dict, blank=True)  # the topic's own
+    state = models.JSONField(default=dict, blank=True)  # whatever its topic needs to remember
     opened_at = models.DateTimeField(_("aberto em"), default=timezone.now)
     seen_at = models.DateTimeField(_("observado por último em"), default=timezone.now)
     resolved_at = models.DateTimeField(_("resolvido em"), null=True, blank=True)
