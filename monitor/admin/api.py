@@ -3,7 +3,9 @@ from django_filters import rest_framework as filters
 from rest_framework import serializers
 
 from audit.models import AuditEvent
-from monitor.api.base import ADMIN, IdFilter, MomentFilter, ReadOnlyViewSet
+from monitor.accounts.roles import ADMIN
+from monitor.api.base import ReadOnlyViewSet
+from monitor.api.filters import IdFilter, MomentFilter
 
 
 class AuditEventSerializer(serializers.ModelSerializer[AuditEvent]):

@@ -8,6 +8,7 @@ from django.db.models.functions import Least
 
 from ingestion.db.claims import LONGEST_BACKOFF
 from monitor.alerts.routing.router import digest_time
+from monitor.alerts.sending.retries import pending
 from monitor.engine.runs.clock import TOLERANCE
 from monitor.models.alerts import Delivery, Incident, Subscription
 
@@ -17,15 +18,14 @@ LONGEST_REMINDER_WAIT = timedelta(days=7)
 
 def resume(now: datetime, **_: Any) -> None:
     ahead = now + TOLERANCE
-    pending = Delivery.objects.filter(status=Delivery.Status.PENDING)
     gathering = Q(kind=Delivery.Kind.DIGEST, attempts=0)
     put_off = Q(created_at__gt=ahead) | Q(attempted_at__gt=ahead) | Q(next_attempt_at__gt=ahead + LONGEST_RETRY_WAIT)
-    pending.filter(put_off & ~gathering).update(
+    pending().filter(put_off & ~gathering).update(
         next_attempt_at=now, quiet_until=None, created_at=Least("created_at", Value(now))
     )
-    pending.filter(attempted_at__gt=ahead).update(attempted_at=now)
+    pending().filter(attempted_at__gt=ahead).update(attempted_at=now)
     put_off = Q(created_at__gt=ahead) | Q(next_attempt_at__gt=digest_time(Subscription.Frequency.WEEKLY, ahead))
-    pending.filter(put_off & gathering).update(
+    pending().filter(put_off & gathering).update(
         next_attempt_at=digest_time(Subscription.Frequency.DAILY, now), created_at=Least("created_at", Value(now))
     )
     put_off = Q(seen_at__gt=ahead) | Q(remind_at__gt=ahead + LONGEST_REMINDER_WAIT)

@@ -18,24 +18,10 @@ from rest_framework import mixins, routers, serializers, views, viewsets
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from monitor.accounts.roles import ADMIN, MANAGE, VIEW
-from monitor.api.filters import FlagFilter, IdFilter, MomentFilter
-from monitor.api.paging import Pagination, TablePagination
+from monitor.accounts.roles import MANAGE, VIEW
+from monitor.api.paging import TablePagination
 from monitor.api.parsing import check_length_stated, check_storable
 from monitor.api.unknown import Accepted, accepted_by
-
-__all__ = [
-    "ADMIN",
-    "PREFIX",
-    "ApiView",
-    "FlagFilter",
-    "IdFilter",
-    "MomentFilter",
-    "Pagination",
-    "ReadOnlyViewSet",
-    "ViewSet",
-    "routes",
-]
 
 PREFIX = "api/v1/"
 

@@ -8,7 +8,7 @@ from django_filters import rest_framework as filters
 from ingestion.legislative.bills import concerning, designated, designation_in, exact_first
 from ingestion.legislative.models import Ballot, House, Matter
 from ingestion.legislative.searching import any_containing, mentioning
-from monitor.api.base import FlagFilter, IdFilter, MomentFilter
+from monitor.api.filters import FlagFilter, IdFilter, MomentFilter
 
 
 def exact(field: str) -> filters.CharFilter:

@@ -15,7 +15,8 @@ from rest_framework.response import Response
 from ingestion.models import Document
 from ingestion.norms.citations import article_of
 from ingestion.reading.structure import Address, AddressError, parse_address
-from monitor.api.base import FlagFilter, IdFilter, ReadOnlyViewSet, ViewSet
+from monitor.api.base import ReadOnlyViewSet, ViewSet
+from monitor.api.filters import FlagFilter, IdFilter
 from monitor.api.paging import TablePagination
 from monitor.models.norms import Amendment, AmendmentState, Bill, Citation, DocumentNorm, Norm
 from monitor.norms import service

@@ -9,7 +9,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from monitor.accounts.roles import MANAGE, VIEW
+from monitor.accounts.roles import ADMIN, MANAGE, VIEW
 from monitor.alerts.api.serializers import (
     ChannelSerializer,
     CreatedChannelSerializer,
@@ -19,7 +19,8 @@ from monitor.alerts.api.serializers import (
 )
 from monitor.alerts.service import channels, subscriptions
 from monitor.alerts.service.problems import RELATED
-from monitor.api.base import ADMIN, FlagFilter, IdFilter, ReadOnlyViewSet
+from monitor.api.base import ReadOnlyViewSet
+from monitor.api.filters import FlagFilter, IdFilter
 from monitor.models.alerts import Channel, Delivery, DeliveryItem, Incident, Subscription
 
 

@@ -15,14 +15,14 @@ from django.urls import URLPattern
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
-from ingestion.models import Change, Note
+from ingestion.models import Change, Note, Snapshot
 from ingestion.versions import decisions
 from ingestion.versions.changed_provisions import ChangedProvisions
 from monitor.accounts.role_checks import require
 from monitor.accounts.roles import MANAGE, VIEW
+from monitor.api.downloads import original_response
 from monitor.documents.admin import minor
 from monitor.documents.admin.ignore_page import ignore_passage
-from monitor.documents.admin.originals import download, snapshot_facts
 from monitor.models import Detection
 from monitor.ui.base import page, user_of
 from monitor.ui.change_lists import TO_REVIEW, listed_changes
@@ -114,7 +114,7 @@ class ChangeAdmin(DetailAdmin):
             "notes": change.notes.select_related("author"),
             "acts": acts[:ACTS_SHOWN],
             "more_acts": len(acts[ACTS_SHOWN:]),
-            "snapshot": snapshot_facts(change.snapshot_id),
+            "snapshot": _snapshot_of(change),
             "sync_id": Detection.objects.filter(change=change).values_list("run", flat=True).first(),
             "next_id": waiting.filter(pk__lt=change.pk).first() or waiting.first(),
             "form": form or NoteForm(),
@@ -142,9 +142,9 @@ class ChangeAdmin(DetailAdmin):
         return redirect(admin_url(change))
 
     def original(self, request: HttpRequest, change: Change) -> HttpResponse:
-        if change.snapshot_id is None:
+        if (snapshot := _snapshot_of(change)) is None:
             raise Http404
-        return download(change.snapshot_id)
+        return original_response(snapshot)
 
     @admin.action(description=_("Aprovar as selecionadas"), permissions=["manage"])
     def approve_selected(self, request: HttpRequest, changes: QuerySet[Change]) -> None:
@@ -216,3 +216,7 @@ class ChangeAdmin(DetailAdmin):
     @admin.display(description=_("revisada por"))
     def review(self, change: Change) -> object:
         return change.reviewed_by or "—"
+
+
+def _snapshot_of(change: Change) -> Snapshot | None:
+    return Snapshot.objects.defer("packed_reading").get(pk=change.snapshot_id) if change.snapshot_id else None

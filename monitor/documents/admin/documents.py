@@ -14,7 +14,7 @@ from django.utils.translation import gettext_lazy as _
 from ingestion.models import Change, Context, Document, Version
 from ingestion.models.documents import RevocationCause
 from monitor.accounts.roles import VIEW
-from monitor.documents.admin.originals import download
+from monitor.api.downloads import original_response
 from monitor.documents.templatetags.imported import marked_moment
 from monitor.sources.service import save_context
 from monitor.ui.base import ManagedAdmin, page, paginate, user_of
@@ -112,7 +112,7 @@ class VersionAdmin(DetailAdmin):
         return listed_versions().order_by("-id")
 
     def routes(self) -> list[URLPattern]:
-        return [self.route("original", lambda request, version: download(version.snapshot_id), VIEW, "GET")]
+        return [self.route("original", lambda request, version: original_response(version.snapshot), VIEW, "GET")]
 
     def detail(self, request: HttpRequest, instance: Version) -> HttpResponse:
         context = {

@@ -56,11 +56,8 @@ def ignore_passage(request: HttpRequest, change: Change) -> HttpResponse:
 def _chosen(request: HttpRequest, change: Change) -> tuple[Entry, list[str]]:
     """The passage or link that the address names, and the patterns that may silence it."""
     is_link = "link" in request.GET or not change.provisions
-    entries, typed = (
-        (change.links, request.GET.get("link", "0"))
-        if is_link
-        else (change.provisions, request.GET.get("passage", "0"))
-    )
+    entries = change.links if is_link else change.provisions
+    typed = request.GET.get("link" if is_link else "passage", "0")
     if not (is_id(typed) and (position := int(typed)) < len(entries)):
         raise Http404
     if is_link:

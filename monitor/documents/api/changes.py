@@ -22,9 +22,10 @@ from ingestion.diff.model import Kind
 from ingestion.models import Change, Note
 from ingestion.versions import changed_provisions, decisions
 from ingestion.versions.feed import read_feed
-from monitor.api.base import FlagFilter, IdFilter, MomentFilter, Pagination, ReadOnlyViewSet
+from monitor.api.base import ReadOnlyViewSet
 from monitor.api.downloads import as_download, original_response
-from monitor.api.filters import FlagField
+from monitor.api.filters import FlagField, FlagFilter, IdFilter, MomentFilter
+from monitor.api.paging import Pagination
 from monitor.documents.api.abridging import MOST_PROVISIONS_LISTED, abridge_page
 from monitor.documents.api.amends import AmendsField, ConfirmsField, amends, confirms
 from monitor.documents.service.minor_changes import minor_changes, shown_by

@@ -14,8 +14,9 @@ from rest_framework.response import Response
 
 from ingestion.models import Document, Version
 from ingestion.versions.history import TextAt, parse_moment, text_at
-from monitor.api.base import FlagFilter, IdFilter, ReadOnlyViewSet, ViewSet
+from monitor.api.base import ReadOnlyViewSet, ViewSet
 from monitor.api.downloads import as_download, original_response
+from monitor.api.filters import FlagFilter, IdFilter
 from monitor.common.typed_values import about
 from monitor.documents.api.changes import ChangeRenderer, ChangeSerializer, for_display
 from monitor.documents.api.imported_dates import ImportedDatesField

@@ -15,7 +15,8 @@ from rest_framework.response import Response
 
 from ingestion.models import Context
 from monitor.accounts.roles import RUN
-from monitor.api.base import FlagFilter, IdFilter, ReadOnlyViewSet
+from monitor.api.base import ReadOnlyViewSet
+from monitor.api.filters import FlagFilter, IdFilter
 from monitor.engine.runs.starting import request_run
 from monitor.models import Connection, Monitoring, Reconciliation, Run, Sync
 from monitor.sources import service

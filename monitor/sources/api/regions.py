@@ -10,7 +10,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from ingestion.models import Change, RegionRule
-from monitor.api.base import FlagFilter, IdFilter, ReadOnlyViewSet
+from monitor.api.base import ReadOnlyViewSet
+from monitor.api.filters import FlagFilter, IdFilter
 from monitor.sources import regions
 
 _DECISIONS = {RegionRule.Kind.CONTENT.value: regions.make_content, RegionRule.Kind.IGNORED.value: regions.ignore_region}

@@ -10,7 +10,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from monitor.accounts.roles import RUN
-from monitor.api.base import IdFilter, ReadOnlyViewSet
+from monitor.api.base import ReadOnlyViewSet
+from monitor.api.filters import IdFilter
 from monitor.engine.runs import starting
 from monitor.models import Check, Finding, Job, Outcome, Reconciliation, Run, Sync
 
