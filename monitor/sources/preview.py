@@ -42,7 +42,7 @@ class Preview:
 
     @property
     def pages_needed(self) -> int:
-        """Each page of a list is taken to hold as many links as the first."""
+        """An estimate, which assumes that each page of a list holds as many links as the first."""
         return self.list_pages * (1 + len(self.links))
 
     @property
@@ -102,7 +102,7 @@ def _choose_links(preview: Preview, connection: Connection) -> None:
 
 
 def _count_list_pages(preview: Preview, connection: Connection, pager: list[Listing]) -> None:
-    """A pager seldom shows its last number, so the list is followed a little way, until it outruns the limit."""
+    """A pager seldom shows its last page, so follow it for a few pages or until the page limit is passed."""
     most, current, seen = connection.max_list_pages or LAST_PAGE, 1, {connection.url, preview.final_url}
     for _page in range(MOST_LIST_PAGES_OPENED):
         numbered = {list_page_after(current, link.label): link.url for link in pager if link.url not in seen}
