@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run install test lint bench messages constraints
+.PHONY: run install test quick lint bench messages constraints
 
 # make run ARGS="--demo --port 8080"
 run: install
@@ -17,6 +17,9 @@ install: .venv/.installed
 
 test: install
 	$(BIN)/pytest $(ARGS)
+
+quick: install
+	$(BIN)/pytest -m "not slow" $(ARGS)
 
 # The checks load Django's settings, so they get a home of their own, in which no database runs.
 lint: export DATTA_HOME := $(CURDIR)/build/lint-home

@@ -14,12 +14,21 @@ from tests.support.origin import Origin
 from tests.support.stack import Stack
 
 _USES_SERVICES = {"db", "transactional_db", "live_server", "redis_client"}
+# Whole syncs, a real `datta up` and the real pages all take long. Other slow tests are marked one by one.
+_SLOW_FIXTURES = {"transactional_db", "live_server", "stack", "shared"}
 
 
 def pytest_configure(config):
     home = throwaway.isolate_process()
     config.add_cleanup(lambda: throwaway.discard(home))
     django.setup()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if _SLOW_FIXTURES & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session")
