@@ -11,10 +11,11 @@ from benchmarks.measures import Figures, medians
 from benchmarks.portal import Portal
 from benchmarks.product import running
 
-ALL_READ = "SELECT NOT EXISTS (SELECT FROM norms_pendinganalysis)"
+ALL_READ = "SELECT NOT EXISTS (SELECT FROM norms_pendinganalysis WHERE document_id > 0)"
 
 _WITHOUT_THE_PASS = """
-CREATE FUNCTION discard_row() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
+CREATE FUNCTION discard_row() RETURNS trigger LANGUAGE plpgsql
+AS 'BEGIN NEW.document_id = 0; NEW.change_id = NULL; RETURN NEW; END';
 CREATE TRIGGER discard BEFORE INSERT ON norms_pendinganalysis FOR EACH ROW EXECUTE FUNCTION discard_row()
 """
 
@@ -28,7 +29,7 @@ def run(options: Namespace) -> Figures:
 
 
 def _syncs(options: Namespace, *, with_pass: bool) -> Figures:
-    """Without the pass, the database discards whatever is queued for it."""
+    """Without the pass, whatever is queued for it names no document. Queueing, one statement a batch, is in both."""
     figures = {}
     with tempfile.TemporaryDirectory() as work, running() as datta:
         portal = Portal(Path(work, "www"), options.pages, options.seed)
