@@ -34,7 +34,7 @@ def bill_voted_in(document: Document) -> str:
         return ""
     key = Key.parse(document.key)
     # Not through the vote's row, which does not exist while its first version awaits approval.
-    matters = Matter.objects.filter(source=key.house, source_id=key.source_id.partition("-")[0])
+    matters = Matter.objects.filter(source=key.house, source_id=key.record_id.partition("-")[0])
     return matters.values_list("designation", flat=True).first() or ""
 
 

@@ -8,7 +8,7 @@ PREFIX = "record:"
 class Key(NamedTuple):
     house: str
     kind: str
-    source_id: str = ""  # left out, the key is the prefix of all those of its kind
+    record_id: str = ""  # left out, the key is the prefix of all those of its kind
 
     def __str__(self) -> str:
         return PREFIX + ":".join(self)

@@ -65,7 +65,7 @@ def on_changes_applied(changes: Sequence[Change], **_signal: object) -> None:
                 Document.objects.filter(pk=change.document_id).update(title=title_of(record))
         else:
             lock_house(key.house)
-            row = rows_of(key.house, key.kind, [key.source_id]).exclude(
+            row = rows_of(key.house, key.kind, [key.record_id]).exclude(
                 updated_at__gt=change.detected_at, updated_at__lte=Now()
             )
             row.update(active=False, digest="", updated_at=change.detected_at, document=change.document_id)
@@ -79,7 +79,7 @@ def rows_of(house: str, kind: str, record_ids: Iterable[str]) -> Any:
 def project(entries: Iterable[CurrentRecord]) -> None:
     groups: defaultdict[tuple[str, str], dict[str, CurrentRecord]] = defaultdict(dict)
     for entry in entries:
-        groups[entry.key.house, entry.key.kind][entry.key.source_id] = entry
+        groups[entry.key.house, entry.key.kind][entry.key.record_id] = entry
     for (house, kind), group in sorted(groups.items()):
         lock_house(house)
         for record_id, digest, at in rows_of(house, kind, group).values_list("source_id", "digest", "updated_at"):

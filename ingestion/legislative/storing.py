@@ -50,7 +50,7 @@ class RecordStore:
         wanted = list(record_ids)
         ids = list(self.documents(wanted).values_list("pk", flat=True)) if wanted else []
         found = recording.histories(ids).values() if ids else ()
-        return {Key.parse(history.document.key).source_id: history for history in found if history.shown}
+        return {Key.parse(history.document.key).record_id: history for history in found if history.shown}
 
     def records(self, record_ids: Iterable[str]) -> dict[str, Record]:
         digests = {name: each.shown.original_id for name, each in self.shown(record_ids).items() if each.shown}
@@ -65,7 +65,7 @@ class RecordStore:
         documents = self.documents()
         if among:
             documents = documents.filter(changes__snapshot__metadata__day__in=among)
-        wanted = list({Key.parse(key).source_id for key in documents.values_list("key", flat=True)}.difference(but))
+        wanted = list({Key.parse(key).record_id for key in documents.values_list("key", flat=True)}.difference(but))
         return {
             record_id: history.shown.metadata.get("day", "")
             for start in range(0, len(wanted), HISTORIES_PER_QUERY)

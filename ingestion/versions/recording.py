@@ -50,12 +50,12 @@ class History:
     unapplied: Change | None = None  # pending or rejected, and still shown by the source
 
     @property
-    def in_force(self) -> Version | None:
+    def current_version(self) -> Version | None:
         return self.latest if self.latest and self.latest.in_force else None
 
     @property
     def accepted(self) -> Snapshot | None:
-        return self.in_force.snapshot if self.in_force else None
+        return self.current_version.snapshot if self.current_version else None
 
     @property
     def shown(self) -> Snapshot | None:
@@ -174,7 +174,7 @@ class Writes:
         """Put a change in force as of when the source was first seen to show it."""
         document = history.document
         change.status = Change.Status.APPLIED
-        if previous := history.in_force:
+        if previous := history.current_version:
             previous.in_force, previous.valid_to = False, change.detected_at
             self.old_versions.append(previous)
         if change.snapshot:
@@ -248,7 +248,7 @@ def _resume_showing(change: Change, writes: Writes) -> None:
 
 
 def _note_left(history: History, last_seen_at: datetime | None, writes: Writes) -> None:
-    if version := history.in_force:
+    if version := history.current_version:
         version.left_after = last_seen_at
         writes.old_versions.append(version)
 
@@ -258,7 +258,7 @@ def _add_change(
 ) -> Change:
     change = _add(sighting, history, writes)
     change.status, change.doubt = Change.Status.PENDING, sighting.doubt
-    change.kind = _kind(sighting, was_shown=bool(history.in_force), was_known=bool(history.latest))
+    change.kind = _kind(sighting, was_shown=bool(history.current_version), was_known=bool(history.latest))
     change.baseline = (sighting.quiet or (sighting.baseline and previously_seen_at is None)) and not sighting.doubt
     # The difference is from the accepted text, so its interval starts when that text was last seen.
     change.previously_seen_at = history.unapplied.previously_seen_at if history.unapplied else previously_seen_at

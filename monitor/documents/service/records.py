@@ -19,7 +19,7 @@ def record_page(document: Document) -> str:
     if not document.key.startswith(PREFIX):
         return ""
     key = Key.parse(document.key)
-    row = rows_of(key.house, key.kind, [key.source_id]).first()
+    row = rows_of(key.house, key.kind, [key.record_id]).first()
     return admin_url(row) if row else ""
 
 

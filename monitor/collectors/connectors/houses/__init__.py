@@ -228,7 +228,7 @@ class House(Connector):
         if stretch and documents.filter(pk__lt=stretch[-1][0]).exists():
             cursor.own[f"sampled_{kind}"] = stretch[-1][0]
         cursor.save(run.connection)
-        return list(store.shown(Key.parse(key).source_id for _pk, key in newest + stretch))
+        return list(store.shown(Key.parse(key).record_id for _pk, key in newest + stretch))
 
 
 def check_is(record_id: str, hint: Mapping[str, Any]) -> None:

@@ -158,9 +158,10 @@ def _version_again(pages: Sequence[AsideCheck]) -> None:
     known, writes = histories([page.history.document.pk for page in pages], lock=True), Writes()
     for page in {page.history.document.pk: page for page in pages}.values():
         history = known[page.history.document.pk]
-        if history.in_force != page.history.in_force or history.in_force is None or history.unapplied:
+        version = history.current_version
+        if version is None or version != page.history.current_version or history.unapplied:
             continue
-        history.in_force.left_after = history.document.verified_at
+        version.left_after = history.document.verified_at
         change = Change(
             document=history.document,
             kind=Change.Kind.MODIFIED,
