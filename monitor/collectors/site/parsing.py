@@ -59,6 +59,9 @@ def _add_document(parsed: ParsedPage, job: Job, reading: Reading, listed: Sequen
     ):
         parsed.writes.append(lambda: Target.objects.filter(pk=target.pk).update(replaced_by=other))
         return
+    if older := succession.older_revision_shown(job, reading):
+        parsed.writes.append(lambda: setattr(target, "old_revision_id", older))
+        return
     parsed.document = ParsedDocument(
         succession.document_key(job),
         reading,

@@ -185,6 +185,16 @@ def predecessor(job: Job, reading: Reading) -> Predecessor | None:
     return similar
 
 
+def older_revision_shown(job: Job, reading: Reading) -> int | None:
+    """After a move, the new address of a listed older revision is that revision again. Returns its snapshot's id."""
+    target = job.target
+    pairs = target.hint.get(MAY_CONTINUE)
+    if pairs is None or target.worked or any(proof == Proof.NONE for _pk, proof in pairs):
+        return None
+    same = Q(old_revision__original=job.sha256) | Q(old_revision__fingerprint=reading.fingerprint)
+    return job.connection.targets.filter(same).values_list("old_revision", flat=True).first()
+
+
 def duplicate_of(job: Job, reading: Reading) -> Target | None:
     """For a link that was dropped before it was read: another address that shows the same document."""
     owners = job.connection.targets.filter(_showing(job, reading)).exclude(pk=job.target.pk)

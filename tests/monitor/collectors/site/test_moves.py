@@ -218,3 +218,18 @@ def test_annexes_that_differ_only_in_a_random_part_stay_apart_after_one_was_uplo
     origin.serve("/", index("/ato2", "/ato1"))
     assert [sync(source).status for _ in range(2)] == ["COMPLETED", "NO_CHANGES"]
     assert news() == [("MODIFIED", "Legislação"), ("NEW", "Ato 2"), ("NEW", "Portaria nº 2")]
+
+
+def test_older_revision_does_not_take_the_document_back_at_a_move(origin):
+    def serve(folder, *revisions):
+        for revision in revisions:
+            origin.serve(f"{folder}/manual_Rev.{revision}.txt", act(1, revision).replace("cf.htm", "/cf.htm"))
+        return origin.serve(f"{folder}/", listing({f"manual_Rev.{n}.txt": f"Manual, revisão {n}" for n in revisions}))
+
+    source = add_source(serve("/leis", 1))
+    serve("/leis", 2, 1)
+    sync(source)
+    told = news()
+    source = update_source(source, None, url=serve("/atos", 2, 1))
+    assert [sync(source).status for _ in range(2)] == ["NO_CHANGES"] * 2
+    assert (news(), Document.objects.count()) == (told, 2)
