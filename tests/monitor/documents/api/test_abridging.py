@@ -32,12 +32,14 @@ ENTRIES = st.lists(st.text(max_size=60).map(lambda text: {"new": text}), max_siz
 
 
 @hypothesis.settings(derandomize=True, max_examples=150, deadline=None)
-@hypothesis.given(ENTRIES, ENTRIES, ENTRIES, st.integers(12, 900))
-def test_an_abridged_change_fits_keeps_its_beginning_and_says_when_anything_is_missing(provisions, links, aside, room):
+@hypothesis.given(st.tuples(*[ENTRIES] * 5), st.integers(80, 1500))
+def test_an_abridged_change_fits_keeps_its_beginning_and_says_when_anything_is_missing(whole, room):
+    provisions, links, aside, amends, confirms = whole
     text = orjson.dumps(provisions).decode()
     change = SimpleNamespace(provisions_json=text, shown_links=links, aside=aside, is_abridged=False)
+    change.amends, change.confirms = amends, confirms
     abridge(change, room)
-    whole, kept = (provisions, links, aside), (orjson.loads(change.provisions_json), change.shown_links, change.aside)
+    kept = orjson.loads(change.provisions_json), change.shown_links, change.aside, change.amends, change.confirms
     assert size_of(change) <= room
     assert all(part == entries[: len(part)] for part, entries in zip(kept, whole, strict=True))
     assert change.is_abridged == (kept != whole)
