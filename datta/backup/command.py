@@ -1,5 +1,3 @@
-"""What the two commands share."""
-
 import errno
 import os
 import signal

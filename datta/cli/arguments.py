@@ -1,5 +1,3 @@
-"""Argument types that several commands share."""
-
 import os
 from argparse import ArgumentTypeError
 from collections.abc import Callable

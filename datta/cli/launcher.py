@@ -36,8 +36,6 @@ class Fork:
 
 
 class Command(children.Program):
-    """A program whose `argv` is a `datta` command."""
-
     def spawn(self, lock: int) -> Fork:
         if pid := os.fork():
             return Fork(pid)

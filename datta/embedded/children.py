@@ -134,7 +134,6 @@ def watch(children: Sequence[Child]) -> NoReturn:
 
 
 def drain(children: Sequence[Child]) -> None:
-    """Give those with work in hand a few seconds to finish it."""
     draining = [child for child in children if child.program.drains]
     for child in draining:
         child.send(signal.SIGTERM)

@@ -55,7 +55,6 @@ def wait_free(path: Path, seconds: float) -> bool:
 
 
 def end(path: Path) -> None:
-    """End the processes that hold a pid file, if any do."""
     if wait_free(path, 0) or not (pid := read_pid(path)):
         return
     if path.stem in _CLEAN_EXIT_SIGNAL:

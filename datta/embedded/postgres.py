@@ -56,7 +56,6 @@ class Postgres:
         self._descriptors: list[int] = []
 
     def start(self) -> Child:
-        """Start the server, creating its data on first use, and return once it accepts connections."""
         major = self._program_major()
         self._data.parent.mkdir(mode=0o700, exist_ok=True)
         if not self._data.exists():

@@ -1,5 +1,3 @@
-"""Owns a home and the processes that run on it."""
-
 import os
 import shutil
 import signal
@@ -61,7 +59,6 @@ class Supervisor:
         return child
 
     def run(self, program: Program) -> Child:
-        """Run a program to its end."""
         child = self.start(program)
         child.wait()
         self._children.remove(child)

@@ -1,5 +1,3 @@
-"""How bytes are kept in Postgres."""
-
 import zstandard
 
 

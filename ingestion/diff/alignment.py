@@ -14,8 +14,6 @@ ANCHOR_WIDTHS = (1, 4, 16)
 
 
 class Gap(NamedTuple):
-    """A stretch where two sequences differ."""
-
     old: slice
     new: slice
 

@@ -1,5 +1,3 @@
-"""Compare two readings of a document."""
-
 from ingestion.diff.aside import aside_changes
 from ingestion.diff.links import link_changes, split_replaced_entries
 from ingestion.diff.model import Difference, Kind, ProvisionChange

@@ -11,7 +11,6 @@ from ingestion.reading.wording import names_file
 
 
 def link_changes(old: list[Link], new: list[Link], *, is_text_same: bool) -> list[LinkChange]:
-    """Return the targets added, removed, or replaced under the same words."""
     if old == new:
         return []
     typed = {lasting_address(link.url): link.url for link in (*old, *new)}

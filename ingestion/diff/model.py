@@ -1,5 +1,3 @@
-"""The result of a comparison."""
-
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -65,8 +63,6 @@ class AsideChange(NamedTuple):
 
 
 class Difference(NamedTuple):
-    """Everything that differs between two readings."""
-
     changed: bool
     summary: str
     provisions: tuple[ProvisionChange, ...] = ()

@@ -31,7 +31,6 @@ def provision_changes(old: list[Provision], new: list[Provision]) -> list[Provis
 
 
 def whole_document(provisions: list[Provision], kind: Kind) -> list[ProvisionChange]:
-    """Report all the text in force as added or as removed."""
     if kind is Kind.ADDED:
         return [ProvisionChange(path, article, kind, "", text) for path, article, text, live in provisions if live]
     return [ProvisionChange(path, article, kind, text, "") for path, article, text, live in provisions if live]

@@ -26,7 +26,6 @@ _PLACES = {TEXT: "", PREAMBLE: " no preâmbulo", CLOSING: " no fecho"}
 
 
 def summarise(changes: Sequence[ProvisionChange], links: Sequence[LinkChange]) -> str:
-    """Say what changed, naming as much as fits in SUMMARY_CHARS."""
     if any(change.article for change in changes):
         links = ()  # an amendment brings links to the amending act, which are no news
     entries = _entries(changes, links)
@@ -61,7 +60,6 @@ def _continuing(sentence: str) -> str:
 
 
 def shorten(text: str, limit: int = SUMMARY_CHARS) -> str:
-    """Fit a text on one line of at most `limit` characters."""
     line = " ".join(text[: 2 * limit].split())
     return line if len(line) <= limit else line[: limit - 1].rsplit(" ", 1)[0] + "…"
 

@@ -24,8 +24,6 @@ _RUNS = (("....", re.compile(r"\.\.\.\.+"), "...."), ("___", re.compile("___+"),
 
 
 class Segment(NamedTuple):
-    """A stretch of a redline."""
-
     kind: Literal["same", "removed", "added"]
     text: str
 

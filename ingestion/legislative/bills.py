@@ -12,7 +12,6 @@ from ingestion.models import Document
 
 
 def designation_in(typed: str) -> tuple[Designation | None, str]:
-    """The designation that a query holds, and the rest of the query."""
     return find_designation(typed, lambda word: Matter.objects.filter(kind=word).exists())
 
 

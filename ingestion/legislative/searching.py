@@ -26,7 +26,6 @@ class Folded(models.Func):
 
 
 def searched_column(*fields: str) -> models.GeneratedField:
-    """These fields, folded, one a line."""
     lines = [part for field in fields for part in (Value("\n"), field)][1:]
     text = Folded(Concat(*lines, output_field=models.TextField()))
     return models.GeneratedField(expression=text, output_field=models.TextField(), db_persist=True)
@@ -47,7 +46,6 @@ def mentioning(text: str) -> Q:
 
 
 def voters_called(text: str) -> list[str]:
-    """The names on ballots that hold this text."""
     with connection.cursor() as cursor:
         cursor.execute(_VOTERS, [text])
         return [name for (name,) in cursor]

@@ -23,8 +23,6 @@ HISTORIES_PER_QUERY = 2000
 
 @dataclass(frozen=True)
 class Capture:
-    """A record as the source showed it, ready to be stored or compared."""
-
     record: Record
     snapshot: Snapshot
     reading: Reading

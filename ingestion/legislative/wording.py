@@ -1,5 +1,3 @@
-"""What changed in a record, in words."""
-
 import re
 from collections.abc import Iterator
 from textwrap import shorten

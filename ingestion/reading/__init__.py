@@ -4,7 +4,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from ingestion.reading.model import (
-    Aside,
     Block,
     Content,
     Link,
@@ -13,7 +12,6 @@ from ingestion.reading.model import (
     Rules,
     RulesError,
     SelectorMissedError,
-    UnreadableError,
 )
 
 # The process that is started for each file needs none of these, and loading them would double its cost.
@@ -40,7 +38,6 @@ else:
 
 __all__ = [
     "READER_VERSION",
-    "Aside",
     "Block",
     "Content",
     "Link",
@@ -49,7 +46,6 @@ __all__ = [
     "Rules",
     "RulesError",
     "SelectorMissedError",
-    "UnreadableError",
     "check_rules",
     "impostor_reason",
     "is_empty_shell",

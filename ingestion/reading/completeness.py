@@ -33,7 +33,6 @@ _ENDS_INSIDE_ELEMENT = re.compile(rb"<(?:/?[a-z][^<>]*+|/?|(?:p|a|li|td|span|div
 
 
 def with_completeness(reading: Reading, data: bytes) -> Reading:
-    """The reading, with what its bytes say about being whole."""
     if reading.format == "html" and _is_closed(data):
         reading.traits |= {CLOSED}
     if reason := _why_incomplete(data, reading):

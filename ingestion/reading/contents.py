@@ -34,8 +34,6 @@ _SENTENCE_OR_AMOUNT = re.compile(r"[;:]$|R\$|%|^Art\. ?\d.{40}")
 
 
 class Contents(NamedTuple):
-    """The blocks from `start` up to `end`, and the path that they are filed under."""
-
     start: int
     end: int
     path: str

@@ -23,8 +23,6 @@ logger = logging.getLogger(__name__)
 
 @dataclass
 class Erasure:
-    """What one pattern does to one document."""
-
     content: Content
     erased: list[int] = field(default_factory=list)  # positions of the paragraphs that lost words
     normative: list[str] = field(default_factory=list)  # matched, and kept for being part of a norm

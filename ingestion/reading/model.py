@@ -62,8 +62,6 @@ class Aside(NamedTuple):
 
 @dataclass(frozen=True)
 class Rules:
-    """How one source wants its documents read."""
-
     include_selector: str = ""
     exclude_selector: str = ""
     ignore_patterns: tuple[str, ...] = ()
@@ -74,8 +72,6 @@ class Rules:
 
 @dataclass
 class Content:
-    """What a format's reader finds in the bytes."""
-
     blocks: list[Block]
     title: str = ""
     links: list[Link] = field(default_factory=list)

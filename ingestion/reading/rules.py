@@ -15,7 +15,6 @@ MAX_REPEATS = 100_000  # the regex module unrolls counted repeats when it compil
 
 
 def check_rules(rules: Rules) -> None:
-    """Raise RulesError for the first rule that could not be applied."""
     _check_selector("include_selector", rules.include_selector)
     _check_selector("exclude_selector", rules.exclude_selector)
     _check_selector("content_selector", rules.content_selector)

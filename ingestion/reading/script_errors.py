@@ -80,7 +80,6 @@ def closing_error(data: bytes, *, is_left_open: Callable[[], bool]) -> str:
 
 
 def reports_error(line: str) -> bool:
-    """Whether a line of a page opens as a script's error does."""
     return bool(_REPORT.match(line))
 
 

@@ -31,7 +31,6 @@ _TAKES_ORDINAL = re.compile(r"(?:\d|\b[Nn]\.?) ?$")
 
 
 def states_terms(text: str) -> bool:
-    """Whether the text gives a deadline or an amount."""
     return bool(_TERMS.search(text))
 
 

@@ -1,5 +1,3 @@
-"""Finding and ranking passages."""
-
 import math
 import re
 from collections import defaultdict

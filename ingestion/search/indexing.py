@@ -62,7 +62,6 @@ def is_caught_up(document: Document, steps: Sequence[Step]) -> bool:
 
 
 def flag_other_editions() -> int:
-    """Flag the documents whose passages another release of DATTA made."""
     outdated = Progress.objects.exclude(edition=EDITION).values("document")
     with transaction.atomic():
         locked = Document.objects.filter(pk__in=outdated, indexed=True).order_by("pk").select_for_update(no_key=True)

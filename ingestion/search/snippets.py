@@ -16,8 +16,6 @@ _EDGES = re.compile(r"([^\w§]*)(.*?)([^\w§\u0300-\u036f]*)")
 
 
 class Snippet(NamedTuple):
-    """Plain text, and where in it the words found start and end."""
-
     text: str
     highlights: list[tuple[int, int]]
 

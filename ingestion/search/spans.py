@@ -33,7 +33,6 @@ class Span:
 
 
 def steps_of(document_ids: Collection[int]) -> defaultdict[int, list[Step]]:
-    """Each document's history, oldest first, from one query."""
     versions = Version.objects.filter(document__in=document_ids).select_related("snapshot")
     versions = versions.defer("snapshot__headers", "snapshot__metadata", "snapshot__packed_reading")
     found: defaultdict[int, list[Step]] = defaultdict(list)
@@ -71,7 +70,6 @@ def spans(steps: Iterable[Step], rules: Rules, already_open: Iterable[Span] = ()
 
 
 def digested(reading: Reading) -> Iterator[tuple[int, Passage, str]]:
-    """Each passage with its digest, and the title that goes with the first."""
     title = reading.title
     for passage in passages(reading.provisions):
         digest = hashlib.sha256(f"{title}\0{passage.path}\0{passage.text}".encode(errors="replace")).digest()

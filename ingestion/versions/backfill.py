@@ -96,7 +96,6 @@ class _Text:
 
     @cached_property
     def runs(self) -> set[int]:
-        """The hash of each run of three words."""
         words = self.reading.text.casefold().split()
         return set(map(hash, zip(words, words[1:], words[2:], strict=False)))
 

@@ -24,7 +24,6 @@ TOTAL = total()
 
 
 def between(start: int, stop: int, provisions: Column = "provisions") -> Func:
-    """The expression for `provisions[start:stop]`."""
     return _selected(f"$[{start:d} to {stop - 1:d}]", provisions)
 
 

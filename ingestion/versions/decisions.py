@@ -1,5 +1,3 @@
-"""What a curator does with a change."""
-
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
 

@@ -69,7 +69,6 @@ def likeness(one: Reading, other: Reading) -> float:
 
 
 def refresh_of(reading: Reading) -> str:
-    """Where a page that only redirects sends the browser."""
     return next((link.url.partition("#")[0] for link in reading.links if link.role == REFRESH), "")
 
 

@@ -43,8 +43,6 @@ class Sighting:
 
 @dataclass
 class History:
-    """Where one document stands."""
-
     document: Document
     latest: Version | None = None
     unapplied: Change | None = None  # pending or rejected, and still shown by the source
@@ -94,7 +92,6 @@ def document_ids(source: Source, urls_by_key: Mapping[str, str]) -> dict[str, in
 
 
 def document_ids_across(urls: Mapping[tuple[int, str], str]) -> dict[tuple[int, str], int]:
-    """The same for many sources at once, by source id and key."""
     wanted = [Document(source_id=source_id, key=key, url=urls[source_id, key]) for source_id, key in sorted(urls)]
     # Updating nothing that matters is what makes Postgres return the id of a document that exists.
     Document.objects.bulk_create(wanted, update_conflicts=True, unique_fields=["source", "key"], update_fields=["key"])
@@ -315,7 +312,6 @@ def _describe_since(
     previously_seen_at: datetime | None,
     comparer: Comparer,
 ) -> None:
-    """Describe the sighting against the text that people last heard of."""
     row.kind = _kind(sighting, was_shown=told.snapshot is not None, was_known=True)
     # The last check saw a doubtful page if there was one. The told text is then only sure at its own detection.
     row.previously_seen_at = previously_seen_at if told == history.unapplied else told.detected_at

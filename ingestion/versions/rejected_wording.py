@@ -12,7 +12,6 @@ LONGEST_COMPARED = 20_000  # characters; longer provisions must be equal to coun
 
 
 def mark_rejected_wording(changes: Sequence[Change]) -> None:
-    """Set `rejected_wording` on changes that are about to be saved."""
     by_document: defaultdict[int, list[Change]] = defaultdict(list)
     documents = {change.document_id for change in changes}
     for rejected in Change.objects.filter(document__in=documents, status=Change.Status.REJECTED, doubt=""):

@@ -12,7 +12,6 @@ _HARMLESS_BYTES = 32 * limits.MB
 
 
 def charge(job: limits.Job, packed: int, expanded: int) -> None:
-    """Count an expansion against the file's allowance."""
     job.expanded_bytes += expanded
     limits.enforce(job.expanded_bytes, limits.MAX_EXPANDED_BYTES, "MB depois de descompactado")
     if expanded > _HARMLESS_BYTES:

@@ -1,5 +1,3 @@
-"""ZIP and gzip archives of documents."""
-
 import gzip
 import hashlib
 import io

@@ -34,7 +34,6 @@ def check_readable(data: bytes, format: str) -> None:
 
 
 def read_here(data: bytes, format: str, job: limits.Job) -> Content:
-    """Run a format's reader in this very process."""
     check_readable(data, format)
     module, function = READERS[format].split(".")
     reader: Callable[[bytes, limits.Job], Content] = getattr(import_module(f"{__package__}.{module}"), function)

@@ -59,8 +59,6 @@ def _levels(style: Element) -> dict[int, Element]:
 
 
 class Styles:
-    """The styles of an OpenDocument file, by name."""
-
     def __init__(self, parts: list[Element]) -> None:
         self._styles: dict[str, Element] = {}
         for group in (group for part in parts for group in part):

@@ -1,5 +1,3 @@
-"""Plain text and comma-separated values."""
-
 import csv
 import io
 import re
@@ -20,7 +18,6 @@ _LINE_END = re.compile(r"\r*\n|[\r\f]")
 
 
 def decoded(data: bytes, job: limits.Job) -> tuple[str, str]:
-    """The text and its charset."""
     text, charset = decode(data, job.charset or wide_encoding(data).removesuffix("utf-16").removesuffix("utf-32"))
     text = text.lstrip("\ufeff").rstrip("\x1a\0")
     limits.enforce(text.count("\n"), 2 * limits.MAX_BLOCKS, "linhas")

@@ -69,7 +69,6 @@ class Reflow:
         return [block for group in self._paragraphs(lines) for block in self.joined(group)]
 
     def joined(self, lines: Sequence[Line]) -> list[Block]:
-        """These lines as one paragraph."""
         runs: list[Run] = []
         for index, line in enumerate(lines):
             if index:

@@ -64,7 +64,6 @@ def read_html(data: bytes, url: str, content_type: str, rules: Rules) -> Content
 
 
 def fragment_text(markup: str) -> str:
-    """The words of a piece of HTML, on one line."""
     return single_spaced("".join(flatten(parse(markup))[::2]).replace(BREAK, " ")).strip()
 
 

@@ -45,8 +45,6 @@ _ORIGIN = re.compile(r"https?://[^/?#]+")
 
 
 class Addresses:
-    """Resolves the targets of one page."""
-
     def __init__(self, tags: Tags, url: str, charset: str) -> None:
         self._base = next((clean_address(href, url) for tag in tags["base"] if (href := tag.get("href"))), "") or url
         self._here = _document_at(url, "", "").partition("#")[0]

@@ -105,8 +105,6 @@ def _lines(page: Page, starts: list[int], limit: int) -> Iterator[tuple[Hashable
 
 
 class Entry(NamedTuple):
-    """An entry's text and addresses."""
-
     texts: list[str]
     addresses: list[str]
 

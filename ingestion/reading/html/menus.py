@@ -25,7 +25,6 @@ _SAMPLE = 20
 
 
 def destinations(on_change: str, values: Sequence[str], labels: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """The address and label of each option that has an address."""
     opens_value = _OPENS_VALUE.search(on_change)
     for value, label in zip(map(str.strip, values), labels, strict=True):
         if value and (opens_value or (not value.isalnum() and _ADDRESS.match(value))):

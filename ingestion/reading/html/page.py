@@ -46,7 +46,6 @@ class Region:
         return self.start <= other.start and other.end <= self.end
 
     def walk(self) -> Iterator["Region"]:
-        """The region and all those inside it."""
         pending = [self]
         while pending:
             yield (inner := pending.pop())
@@ -54,16 +53,12 @@ class Region:
 
 
 class Anchor(NamedTuple):
-    """A link's own element."""
-
     region: Region
     target: Target
     rel: str
 
 
 class Stretch(NamedTuple):
-    """Pieces that were set aside, with the selector of their region."""
-
     start: int
     end: int
     selector: str
@@ -245,7 +240,6 @@ class Page:
         self.anchors.append(Anchor(link, target, rel))
 
     def _measure(self) -> list[int]:
-        """The packed Size of each piece."""
         prose, linked = _ONE.characters + _ONE.prose, _ONE.characters + _ONE.linked
         sizes = [0] * len(self.pieces)
         for at, piece in enumerate(self.pieces):

@@ -74,8 +74,6 @@ class Paths:
 
 
 class Selectors:
-    """Finds the elements that a page's regions came from."""
-
     def __init__(self, page: Page, root: Element, paths: Paths | None = None) -> None:
         self._page, self._root = page, root
         self.path = (paths or Paths(root)).of

@@ -147,7 +147,6 @@ def _shift(scripts: list[etree._Element]) -> None:
 
 
 def _mark_struck(elements: list[etree._Element]) -> None:
-    """Treat elements struck by CSS like <strike>."""
     for element in dict.fromkeys(elements):
         start = etree.Element(STRIKE_START)
         start.tail, element.text = printable(element.text or ""), None

@@ -3,7 +3,7 @@
 from ingestion.reading.structure.address import Address, address_of
 from ingestion.reading.structure.parser import parse_structure
 from ingestion.reading.structure.passages import Passage, article_path, passages
-from ingestion.reading.structure.revoked_norms import Revocation, revocation_of
+from ingestion.reading.structure.revoked_norms import revocation_of
 from ingestion.reading.structure.revoked_provisions import is_revoked, label_revoked
 from ingestion.reading.structure.typed_address import AddressError, address_or_none, parse_address, split_addresses
 
@@ -11,7 +11,6 @@ __all__ = [
     "Address",
     "AddressError",
     "Passage",
-    "Revocation",
     "address_of",
     "address_or_none",
     "article_path",

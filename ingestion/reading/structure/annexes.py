@@ -35,7 +35,6 @@ class Annexes:
         self._to_come = set()
 
     def enter(self, at: int, label: Label) -> None:
-        """Take in an annex's heading."""
         if self._outer and self._is_inner(at, label.name):
             self._inner = label.name
         elif label.name != self._outer or self._inner:

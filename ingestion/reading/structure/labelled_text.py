@@ -98,7 +98,6 @@ class LabelledText:
         return None
 
     def follows_finished(self, at: int) -> bool:
-        """Tell whether the paragraph before this position is complete. Struck fragments often are not."""
         before = self.blocks[at - 1]
         if at == 0 or before.in_force != self.blocks[at].in_force:
             return True

@@ -71,12 +71,10 @@ class Label:
 
 
 def label_of(text: str) -> Label | None:
-    """Return the label that opens a paragraph, if any."""
     return labels_of((text,))[0]
 
 
 def labels_of(texts: Iterable[str]) -> list[Label | None]:
-    """Return the label that opens each paragraph."""
     return [found and _decode(group := found.lastgroup or "", found[group]) for found in map(_LABEL.match, texts)]
 
 

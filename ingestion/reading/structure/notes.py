@@ -46,7 +46,6 @@ _BARE_REVOCATION = re.compile(r"\W*(?:revogad|suprimid)[oa]s?\W*", re.IGNORECASE
 
 
 def notes_in(text: str) -> list[str]:
-    """Return the editorial notes of a provision, in order."""
     return _NOTE.findall(text)
 
 
@@ -56,7 +55,6 @@ def without_notes(text: str) -> str:
 
 
 def is_note(text: str) -> bool:
-    """Tell whether a paragraph holds editorial notes and nothing else."""
     if not _NOTE.match(text, len(text) - len(text.lstrip(_BETWEEN_NOTES))):
         return False
     return not _NOTE.sub("", text).strip(_BETWEEN_NOTES)

@@ -59,7 +59,6 @@ class Outline:
         return self.path
 
     def open(self, name: str, *, is_named: bool = False) -> None:
-        """Start a section."""
         self.path = f"{self.annex}, {name}" if self.annex and name != self.annex else name
         self._item = []
         self._is_named = is_named
@@ -71,7 +70,6 @@ class Outline:
         self._start_part(name)
 
     def close_act(self) -> None:
-        """Start the place, date and signatures."""
         self._divisions = []
         self.open(CLOSING, is_named=True)
         self._is_past_signature = True

@@ -49,7 +49,6 @@ def leads_on(text: str) -> bool:
 
 
 def is_title(text: str, *, full_stop: bool = False) -> bool:
-    """Tell whether a paragraph is a short phrase with no closing punctuation, notes aside."""
     if not text[:1].isupper() or CELL_BOUNDARY in text or len(text) > 4 * TITLE_CHARS:
         return False
     wording = without_notes(text)
@@ -61,7 +60,6 @@ def is_title(text: str, *, full_stop: bool = False) -> bool:
 
 
 def is_capitals(text: str) -> bool:
-    """Tell whether a paragraph is a heading typed in capitals."""
     if not (text[:3].isupper() and is_title(text, full_stop=True)):
         return False
     wording = without_notes(text)
@@ -108,6 +106,5 @@ def closes_quotation(text: str) -> bool:
 
 
 def name_of(heading: str) -> str:
-    """Return a heading as it appears in a path."""
     name = without_notes(heading[: 4 * TITLE_CHARS]) or heading
     return name if len(name) <= NAME_CHARS else name[: NAME_CHARS - 1] + "…"

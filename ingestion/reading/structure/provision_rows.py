@@ -8,8 +8,6 @@ Row = tuple[str, str | None, str, bool]  # the fields of a Provision
 
 
 class ProvisionRows:
-    """Collects provisions, some of which run on over several paragraphs."""
-
     def __init__(self) -> None:
         self.rows: list[Row] = []
         self.add = self.rows.append
@@ -32,7 +30,6 @@ class ProvisionRows:
         return [text for at in wanted for text in (self.rows[at][2], *self._sequels.get(at, ()))]
 
     def prefix_articles(self, prefix: str) -> None:
-        """Put a name before the path of every article collected so far."""
         self.rows[:] = [(prefix + row[0], *row[1:]) if row[1] else row for row in self.rows]
 
     def finish(self) -> list[Provision]:

@@ -42,7 +42,6 @@ class Drawing:
     picture_digests: set[bytes] = field(default_factory=set)
 
     def add_rule(self, box: Box, *, is_white: bool = False) -> bool:
-        """Record a box as a line, if it is thin enough to be one."""
         left, top, right, bottom = box
         width, height = right - left, bottom - top
         if min(width, height) > _THICKEST_RULE:
