@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django import forms
 from django.contrib import admin, messages
 from django.core.exceptions import ValidationError
 from django.db.models import Q, QuerySet
@@ -19,6 +18,7 @@ from monitor.accounts.roles import MANAGE, VIEW
 from monitor.models.norms import DocumentNorm, PendingAnalysis
 from monitor.norms import service, texts
 from monitor.norms.admin import listings, provisions
+from monitor.norms.admin.identity_form import IdentityForm
 from monitor.ui.base import Crumb, page, paginate, user_of
 from monitor.ui.detail import DetailAdmin, admin_url
 from monitor.ui.filters import ChoiceFilter, source_filter
@@ -35,17 +35,6 @@ class ShowFilter(ChoiceFilter):
         "": (_("A confirmar"), Q(state=DocumentNorm.State.UNSURE)),
         "corrected": (_("Corrigidas por um curador"), Q(corrected_at__isnull=False)),
     }
-
-
-class IdentityForm(forms.Form):
-    norm = forms.CharField(
-        label=_("Qual norma é este documento?"),
-        help_text=_(
-            "Diga o tipo, quem a editou, o número e o ano: “Lei federal 8.078/1990”, “Portaria MME 12/2025” ou "
-            "“Lei 123/2020 do Estado da Bahia”. Para um município, use a URN: "
-            "urn:lex:br;sao.paulo;campinas:municipal:lei:2020;123"
-        ),
-    )
 
 
 @admin.register(DocumentNorm)

@@ -10,6 +10,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
+from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 from django.utils.text import Truncator
 from django.utils.translation import gettext_lazy as _
@@ -178,7 +179,7 @@ class NormAdmin(DetailAdmin):
             badges.append(toned(AmendmentState.ANNOUNCED, _("Alterada, ainda não consolidada")))
         if norm.is_divergent:
             badges.append(toned(AmendmentState.DIVERGENT))
-        return mark_safe(" ".join(badges))
+        return format_html('<span class="dt-row">{}</span>', mark_safe(" ".join(badges)))
 
 
 def _asked(request: HttpRequest, parameter: str, model: Any) -> Any:

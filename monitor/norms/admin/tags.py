@@ -67,8 +67,10 @@ def norms_of_change(context: Context, change: Change) -> dict[str, Any]:
 
 @register.inclusion_tag("norms/dashboard.html")
 def norms_of_dashboard() -> dict[str, Any]:
+    # A gazette brings dozens of acts a day that are in force at once, and they would crowd out what is yet to come.
+    awaited = [each for each in calendar.upcoming() if each.on != each.norm.published_on]
     return {
-        "entries": calendar.upcoming()[:DATES_SHOWN],
+        "entries": awaited[:DATES_SHOWN],
         "unsure": DocumentNorm.objects.filter(state=DocumentNorm.State.UNSURE).count(),
         "divergent": Amendment.objects.filter(state=AmendmentState.DIVERGENT).count(),
     }

@@ -25,10 +25,11 @@ _TONES: dict[object, str] = {
 def authority_of(norm: Norm) -> str:
     """Two towns may each have a "Lei municipal nº 101, de 2020", so a name alone does not do."""
     value = norm.value
-    if is_local(value.authority):
-        state, _separator, town = value.place.partition(";")[2].partition(";")
-        return "/".join(filter(None, [_spelt(town), _STATE_CODES.get(state, _spelt(state))]))
-    return _("União") if value.authority == FEDERAL else _ACRONYMS.get(value.authority, _spelt(value.authority))
+    if value.authority == FEDERAL:
+        return _("União")
+    body = "" if is_local(value.authority) else _ACRONYMS.get(value.authority, _spelt(value.authority))
+    state, _separator, town = value.place.partition(";")[2].partition(";")
+    return "/".join(filter(None, [body, _spelt(town), _STATE_CODES.get(state, _spelt(state))]))
 
 
 def toned(state: object, label: object = "") -> SafeString:

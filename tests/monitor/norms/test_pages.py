@@ -18,6 +18,7 @@ from ingestion.reading.structure import passages
 from monitor.models.norms import Citation, DocumentNorm, Norm
 from monitor.norms import service, worker
 from monitor.norms.admin import listings
+from monitor.norms.admin.identity_form import IdentityForm
 from monitor.norms.admin.linked_text import LinkedText
 from tests.support.api import browser_as, registered, show
 from tests.support.pages import page
@@ -198,12 +199,42 @@ def test_norms_are_found_by_number_or_name(sites, water):
         assert set(sites.browser.get("/admin/norms/norm/", {"q": typed}).context["cl"].result_list) == expected, typed
 
 
+def test_a_viewer_can_follow_a_norm_that_nobody_watches(sites):
+    consumers, sites.browser = service.norm_named("CDC"), browser_as("viewer")
+    for name, path in (("CDC", of_norm(consumers)), ("CLT", "norms/norm/?q=CLT")):
+        [link] = [each.get("href") for each in sites.open(path).iter("a") if "Acompanhar" in words_of(each)]
+        [field] = sites.open(link).xpath("//*[@name='norm']")
+        assert service.parse(field.value).key == service.parse(name).key
+
+
+@pytest.mark.parametrize(
+    ("typed", "place", "town", "body", "expected"),
+    [
+        ("Lei 8.078/1990", "", "", "", "place"),
+        ("Lei 8.078/1990", "br", "", "", "urn:lex:br:federal:lei:1990-09-11;8078"),
+        ("Lei 8.078/1990", "bahia", "", "", "urn:lex:br;bahia:estadual:lei:1990;8078"),
+        ("Lei 8.078/1990", "sao.paulo", "São Paulo", "", "urn:lex:br;sao.paulo;sao.paulo:municipal:lei:1990;8078"),
+        ("Lei 8.078/1990", "br", "Campinas", "", "place"),
+        ("Lei municipal 12/2020", "br", "", "", "place"),
+        ("Lei municipal 12/2020", "bahia", "", "", "town"),
+        ("Lei 8.078", "bahia", "", "", "norm"),
+        ("Portaria 12/2025", "bahia", "", "", "body"),
+        ("Portaria 12/2025", "bahia", "Ilhéus", "Guarda", "urn:lex:br;bahia;ilheus:guarda:portaria:2025;12"),
+        ("Portaria 12/2025", "br", "", "bcb", "urn:lex:br:banco.central.brasil:portaria:2025;12"),
+        (company.WATER_LAW_URN, "", "", "", company.WATER_LAW_URN),
+    ],
+)
+def test_an_answer_gives_a_urn_or_names_the_field_that_it_lacks(db, typed, place, town, body, expected):
+    form = IdentityForm({"norm": typed, "place": place, "town": town, "body": body})
+    assert ([form.cleaned_data["norm"]] if form.is_valid() else list(form.errors)) == [expected]
+
+
 def test_a_curator_answers_who_made_a_norm_and_names_it(sites):
     document = sites.demo("/diario/portaria-12.html").document
     base = f"/admin/norms/documentnorm/{document.pk}/"
     assert "Portaria nº 12" in sites.words("norms/documentnorm/")
     assert "Qual norma é este documento?" in sites.words(f"ingestion/document/{document.pk}/change/")
-    assert "quem editou a norma" in sites.browser.post(f"{base}correct/", {"norm": "Portaria 12/2025"}).text
+    assert "Diga o órgão" in sites.browser.post(f"{base}correct/", {"norm": "Portaria 12/2025", "place": "br"}).text
 
     def answer(view, **fields):
         assert sites.browser.post(f"{base}{view}/", fields).status_code == 302
@@ -212,7 +243,7 @@ def test_a_curator_answers_who_made_a_norm_and_names_it(sites):
 
     assert answer("deny").state == "NOT_A_NORM"
     assert answer("undo").state == "UNSURE"
-    norm = answer("correct", norm="Portaria MME 12/2025").norm
+    norm = answer("correct", norm="Portaria MME 12/2025", place="br").norm
     assert "MME" in sites.words(of_norm(norm))
     assert "Portaria nº 12" not in sites.words("norms/documentnorm/")
 
