@@ -54,7 +54,10 @@ class IdentityAdmin(DetailAdmin):
         return document and DocumentNorm(document=document)
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> TemplateResponse:
-        context = {"title": _("Identificações"), "crumbs": [(_("Normas"), reverse("admin:norms_norm_changelist"))]}
+        context: dict[str, Any] = {
+            "title": _("Identificações"),
+            "crumbs": [(_("Normas"), reverse("admin:norms_norm_changelist"))],
+        }
         return super().changelist_view(request, context)
 
     def routes(self) -> list[URLPattern]:
@@ -73,7 +76,7 @@ class IdentityAdmin(DetailAdmin):
             "document": document,
             "is_waiting": PendingAnalysis.objects.filter(document=document).exists() or not instance.edition,
             "opening": [each.text for each in texts.provisions_of(document)[:6]],
-            "form": form or IdentityForm(initial={"norm": instance.corrected_urn}),
+            "form": form or IdentityForm(),
         }
         return page(request, "norms/identity.html", _("Identificação"), context, crumbs=_crumbs(document))
 

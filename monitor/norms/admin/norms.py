@@ -74,7 +74,7 @@ class NormAdmin(DetailAdmin):
         typed = request.GET.get("q", "").strip()
         meant = norms.parse_norm(typed, registry.known_names()) if typed else None
         is_unknown = meant and meant.key and not Norm.objects.filter(key=meant.key).exists()
-        context = {
+        context: dict[str, Any] = {
             "unsure": DocumentNorm.objects.filter(state=DocumentNorm.State.UNSURE).count(),
             "unknown": meant if is_unknown else None,
         }
