@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Each process has a database of its own. A file's tests stay together, since they share costly fixtures.
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 .PHONY: run install test quick lint bench messages constraints
 
@@ -16,10 +18,10 @@ install: .venv/.installed
 	@touch $@
 
 test: install
-	$(BIN)/pytest $(ARGS)
+	$(PYTEST) $(ARGS)
 
 quick: install
-	$(BIN)/pytest -m "not slow" $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
 
 # The checks load Django's settings, so they get a home of their own, in which no database runs.
 lint: export DATTA_HOME := $(CURDIR)/build/lint-home

@@ -19,6 +19,8 @@ _SLOW_FIXTURES = {"transactional_db", "live_server", "stack", "shared"}
 
 
 def pytest_configure(config):
+    if config.getoption("dist") != "no":
+        return  # This process only hands tests out. Its workers would inherit its home.
     home = throwaway.isolate_process()
     config.add_cleanup(lambda: throwaway.discard(home))
     django.setup()
