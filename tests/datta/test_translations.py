@@ -44,7 +44,8 @@ def test_the_compiled_catalogue_is_up_to_date(catalogue, tmp_path):
 
 @pytest.mark.parametrize("catalogue", [ENGLISH, PORTUGUESE], ids=["en", "pt_BR"])
 def test_translations_keep_their_placeholders(catalogue):
-    pairs = [(key if isinstance(key, str) else key[0], text) for key, text in messages(catalogue).items()]
+    """The compiled file lacks the plurals' source text, so those are left to msgfmt's own check."""
+    pairs = [(key, text) for key, text in messages(catalogue).items() if isinstance(key, str)]
     assert [pair for pair in pairs if placeholders(pair[0]) != placeholders(pair[1])] == []
 
 
