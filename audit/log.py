@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from django.contrib.auth.models import AbstractBaseUser
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
 
 from audit.locks import advisory_lock
@@ -74,7 +74,10 @@ def append(events: Sequence[AuditEvent]) -> None:
 
 
 def head() -> str:
-    return AuditEvent.objects.values_list("hash", flat=True).first() or GENESIS
+    """In plain SQL, since the ORM leaves out the events that the request's user may not see."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT hash FROM audit_auditevent ORDER BY id DESC LIMIT 1")
+        return str(row[0]) if (row := cursor.fetchone()) else GENESIS
 
 
 def broken_links() -> Iterator[AuditEvent]:

@@ -60,6 +60,7 @@ INSTALLED_APPS = [
 ]
 
 DATABASES = {"default": dj_database_url.parse(_config.database_url, conn_max_age=600, conn_health_checks=True)}
+DATABASES["default"]["ENGINE"] = "monitor.accounts.scoped_db"
 DATABASES["default"]["OPTIONS"] = {
     "connect_timeout": 5,
     # Without these, a dropped network would hang a query for the kernel's default of fifteen minutes.

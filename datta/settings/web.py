@@ -17,6 +17,7 @@ MIDDLEWARE = [
     "monitor.ui.middleware.InputLimits",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "monitor.accounts.visibility.scope_requests",
     "monitor.ui.middleware.audit_refusals",
     "monitor.ui.unsent_forms.keep_unsent_forms",
     "monitor.ui.middleware.DenyByDefault",

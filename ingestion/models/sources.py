@@ -1,6 +1,7 @@
 import unicodedata
 
 import pgtrigger
+from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import models
 from django.db.models.functions import Lower
@@ -18,16 +19,21 @@ def tidy_name(name: str) -> str:
 
 class ContextQuerySet(models.QuerySet["Context"]):
     def named(self, name: str) -> "ContextQuerySet":
-        """Find a context whatever the case and accents. If two spellings exist, the one typed comes first."""
+        """Find a context whatever the case and accents. A restricted one comes first, then the one typed."""
         name = tidy_name(name)
         alike = self.alias(plain=folded("name")).filter(plain=folded(models.Value(name)))
-        return alike.order_by(models.Case(models.When(name__iexact=name, then=0), default=1), "pk")
+        return alike.order_by("-restricted", models.Case(models.When(name__iexact=name, then=0), default=1), "pk")
 
 
 class Context(models.Model):
     """A subject that groups sources, such as "Setor elétrico"."""
 
     name = models.CharField(_("nome"), max_length=200)
+    # Apart from `members`, so that a context that loses its last member stays closed.
+    restricted = models.BooleanField(_("restrito"), default=False, db_default=False)
+    members = models.ManyToManyField(
+        settings.AUTH_USER_MODEL, blank=True, related_name="contexts", verbose_name=_("membros")
+    )
 
     objects = ContextQuerySet.as_manager()
 
@@ -35,7 +41,15 @@ class Context(models.Model):
         verbose_name = _("contexto")
         verbose_name_plural = _("contextos")
         ordering = [folded("name").asc(), "name"]
-        constraints = [models.UniqueConstraint(Lower("name"), name="context_name", violation_error_message=NAME_TAKEN)]
+        constraints = [
+            # Refusing a restricted context's name would tell a non-member that it exists.
+            models.UniqueConstraint(
+                Lower("name"),
+                condition=models.Q(restricted=False),
+                name="context_name",
+                violation_error_message=NAME_TAKEN,
+            )
+        ]
 
     def __str__(self) -> str:
         return self.name

@@ -14,11 +14,19 @@ ADMIN = "monitor.ADMINISTER"  # granted to no one, so only superusers hold it
 
 class Role(models.TextChoices):
     VIEWER = "viewer", _("Leitor")
+    CHECKER = "checker", _("Verificador")
+    EDITOR = "editor", _("Editor")
     CURATOR = "curator", _("Curador")
     ADMIN = "admin", _("Administrador")
 
 
-PERMISSIONS = {Role.VIEWER: [VIEW], Role.CURATOR: [VIEW, RUN, MANAGE], Role.ADMIN: [VIEW, RUN, MANAGE]}
+PERMISSIONS = {
+    Role.VIEWER: [VIEW],
+    Role.CHECKER: [VIEW, RUN],
+    Role.EDITOR: [VIEW, MANAGE],
+    Role.CURATOR: [VIEW, RUN, MANAGE],
+    Role.ADMIN: [VIEW, RUN, MANAGE],
+}
 
 
 @transaction.atomic
