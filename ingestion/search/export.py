@@ -1,13 +1,13 @@
 """A context's passages as JSON Lines, read from the versions themselves so that they are never behind."""
 
 from collections.abc import Iterator
-from datetime import UTC
 
 import orjson
 from django.contrib.auth.models import User
 
 from audit import log
 from ingestion.models import Context, Document
+from ingestion.search.models import passage_id
 from ingestion.search.spans import Span, Step, load_latest_readings, spans, steps_of
 from ingestion.versions.snapshots import is_current, reading_of
 
@@ -51,8 +51,7 @@ def _document_lines(document: Document, steps: list[Step], in_force: bool | None
 
 
 def _identifier(document: Document, span: Span) -> str:
-    """An id that is the same in every export, for as long as the wording and its start stay the same."""
-    return f"{document.pk}-{span.digest % 2**64:016x}-{span.valid_from.astimezone(UTC):%Y%m%dT%H%M%S%f}"
+    return passage_id(document.pk, span.digest, span.valid_to, returned=span.returned)
 
 
 def _validity(document: Document, span: Span) -> dict[str, object]:

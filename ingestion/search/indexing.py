@@ -6,35 +6,38 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from zlib import crc32
 
 from django.db import connection, transaction
 
 from ingestion.db.claims import Claims, log_fault
 from ingestion.db.rows import update_rows
 from ingestion.models import Document, Source
-from ingestion.reading import READER_VERSION, reader_signature
+from ingestion.reading import READER_VERSION, reader_signature, structure
 from ingestion.reading.model import Rules
-from ingestion.reading.structure import address_of
-from ingestion.reading.structure.passages import without_repeat
 from ingestion.search.models import Passage, Progress
 from ingestion.search.spans import Span, Step, load_latest_readings, spans, steps_of
-from ingestion.search.words import address_term, fold, source_term, title_term
+from ingestion.search.terms import terms_of
 
 # Raise the last number whenever the same reading may give other passages or terms.
-EDITION = f"{READER_VERSION}.2"
+EDITION = f"{READER_VERSION}.3"
 BATCH_SIZE = 48
 BATCH_SECONDS = 0.5  # past this, what was read is stored and the rest is given back
 
 _CLAIMS = Claims(Progress, waiting=Document.objects.filter(indexed=False))
 has_work = _CLAIMS.has_work
 
-_END = """
-UPDATE search_passage SET valid_to = ended.at
-FROM unnest(%s::bigint[], %s::bigint[], %s::timestamptz[]) ended (document, digest, at)
-WHERE document_id = ended.document AND search_passage.digest = ended.digest AND valid_to IS NULL
-"""
-_COPY = "COPY search_passage (document_id, source_id, digest, valid_from, valid_to, path, article, terms) FROM STDIN"
-_COPY_TYPES = ["int8", "int8", "int8", "timestamptz", "timestamptz", "text", "text", "text"]
+_NAMED = "unnest(%s::bigint[], %s::bigint[], %s::timestamptz[]) named (document, digest, at)"
+_SAME = "document_id = named.document AND search_passage.digest = named.digest"
+_DROP = f"DELETE FROM search_passage USING {_NAMED} WHERE {_SAME} AND valid_to IS NULL"
+_END = f"UPDATE search_passage SET valid_to = named.at FROM {_NAMED} WHERE {_SAME} AND valid_to IS NULL"
+_MARK_RETURNED = f"UPDATE search_passage SET returned = true FROM {_NAMED} WHERE {_SAME} AND valid_to <= named.at"
+_COLUMNS = {
+    **{"document_id": "int8", "source_id": "int8", "digest": "int8", "setting": "int8", "returned": "bool"},
+    **{"valid_from": "timestamptz", "valid_to": "timestamptz", "path": "text", "article": "text", "terms": "text"},
+}
+
+Named = tuple[int, int, datetime]  # a document, a digest and a moment
 
 
 @dataclass
@@ -44,7 +47,9 @@ class Revision:
     before: Progress
     after: Progress
     starts_over: bool
-    ended: list[tuple[int, int, datetime]] = field(default_factory=list)  # the document, a digest and when it ended
+    outdated: list[Named] = field(default_factory=list)  # rows to write again, since what is around them changed
+    ended: list[Named] = field(default_factory=list)
+    begun: list[Named] = field(default_factory=list)  # wordings that an earlier row may have had
     rows: list[tuple[object, ...]] = field(default_factory=list)
 
 
@@ -89,26 +94,34 @@ def _revise_some(claims: list[Progress]) -> list[Revision]:
 def _spans_in_force(document_ids: list[int]) -> defaultdict[int, list[Span]]:
     found: defaultdict[int, list[Span]] = defaultdict(list)
     rows = Passage.objects.filter(document__in=document_ids, valid_to=None)
-    for document_id, digest, valid_from in rows.values_list("document", "digest", "valid_from"):
-        found[document_id].append(Span(digest, valid_from))
+    for document_id, digest, since, setting in rows.values_list("document", "digest", "valid_from", "setting"):
+        found[document_id].append(Span(digest, since, stored_setting=setting))
     return found
 
 
 def _revise(claim: Progress, source: Source, steps: list[Step], open_spans: list[Span]) -> Revision:
-    rules, mark = source.rules, source_term(source.pk)
+    rules = source.rules
     done = claim.steps if claim.basis == _basis(steps[: claim.steps], rules) else 0
     after = Progress(pk=claim.pk, edition=EDITION, steps=len(steps), basis=_basis(steps, rules), attempts=0)
     revision = Revision(claim, after, starts_over=claim.steps > 0 and not done)
-    owners = claim.pk, source.pk
     for span in spans(steps[done:], rules, open_spans if done else ()):
-        if passage := span.passage:
-            marks = " ".join([mark, *map(title_term, fold(span.title).split())]) if span.title else mark
-            terms = filter(None, [marks, address_term(address_of(without_repeat(passage.path))), fold(passage.text)])
-            place = passage.path, passage.article or "", " ".join(terms)
-            revision.rows.append((*owners, span.digest, span.valid_from, span.valid_to, *place))
+        passage = span.passage
+        setting = _setting(passage, span.title) if passage else span.stored_setting
+        if passage and setting != span.stored_setting:
+            if done:
+                is_stored = span.stored_setting is not None
+                (revision.outdated if is_stored else revision.begun).append((claim.pk, span.digest, span.valid_from))
+            identity = claim.pk, source.pk, span.digest, setting, span.returned, span.valid_from, span.valid_to
+            revision.rows.append(
+                (*identity, passage.path, passage.article or "", terms_of(passage, span.title, source.pk))
+            )
         elif span.valid_to:
             revision.ended.append((claim.pk, span.digest, span.valid_to))
     return revision
+
+
+def _setting(passage: structure.Passage, title: str) -> int:
+    return crc32("\0".join((passage.path, title, passage.lead_in, *passage.headings)).encode(errors="replace"))
 
 
 def _basis(steps: Sequence[Step], rules: Rules) -> str:
@@ -133,17 +146,24 @@ def _store(revisions: list[Revision]) -> None:
     # Whoever took over an expired claim may have got there first.
     revisions = [revision for revision in revisions if stored[revision.before.pk] == revision.before.basis]
     Passage.objects.filter(document__in=[r.before.pk for r in revisions if r.starts_over]).delete()
-    if ended := [row for revision in revisions for row in revision.ended]:
-        with connection.cursor() as cursor:
-            cursor.execute(_END, list(map(list, zip(*ended, strict=True))))
-    with connection.cursor() as cursor, cursor.copy(f"{_COPY} (FORMAT BINARY)") as copy:
-        copy.set_types(_COPY_TYPES)
+    _apply(_DROP, [row for revision in revisions for row in revision.outdated])
+    _apply(_END, [row for revision in revisions for row in revision.ended])
+    _apply(_MARK_RETURNED, [row for revision in revisions for row in revision.begun])
+    statement = f"COPY search_passage ({', '.join(_COLUMNS)}) FROM STDIN (FORMAT BINARY)"
+    with connection.cursor() as cursor, cursor.copy(statement) as copy:
+        copy.set_types(list(_COLUMNS.values()))
         for revision in revisions:
             for row in revision.rows:
                 copy.write_row(row)
     reached = [revision.after for revision in revisions]
     update_rows(reached, ["edition", "steps", "basis", "attempts", "not_before"])
     _clear_flags({progress.pk: progress.basis for progress in reached})
+
+
+def _apply(statement: str, named: list[Named]) -> None:
+    if named:
+        with connection.cursor() as cursor:
+            cursor.execute(statement, list(map(list, zip(*named, strict=True))))
 
 
 def _clear_flags(bases: dict[int, str]) -> None:

@@ -1,3 +1,5 @@
+from datetime import UTC, datetime
+
 from django.contrib.postgres.indexes import GinIndex
 from django.contrib.postgres.search import SearchVectorField
 from django.db import models
@@ -12,8 +14,14 @@ class Lexemes(models.Func):
     output_field = SearchVectorField()
 
 
+def passage_id(document_id: int, digest: int, valid_to: datetime | None, *, returned: bool) -> str:
+    """The id in search, export and feed. When a wording comes back, it takes its id back from the earlier span."""
+    name = f"{document_id}-{digest % 2**64:016x}"
+    return f"{name}-until{valid_to.astimezone(UTC):%Y%m%dT%H%M%S%f}" if returned and valid_to else name
+
+
 class Passage(models.Model):
-    """An article, or a section of other text, for as long as its wording stayed the same.
+    """An article, a part of a long one, or a section of other text, for as long as its wording stayed the same.
 
     The wording itself is in the readings of the versions that it spans: a copy here would double the index.
     """
@@ -22,6 +30,8 @@ class Passage(models.Model):
     document = models.ForeignKey(Document, models.DO_NOTHING, related_name="passages", db_constraint=False)
     source = models.ForeignKey(Source, models.DO_NOTHING, related_name="+", db_constraint=False, db_index=False)
     digest = models.BigIntegerField()
+    setting = models.BigIntegerField(db_default=0)  # a hash of what its terms take from around it, such as headings
+    returned = models.BooleanField(db_default=False)  # a later row has the same wording
     valid_from = models.DateTimeField()
     valid_to = models.DateTimeField(null=True)
     path = models.TextField()
@@ -33,6 +43,10 @@ class Passage(models.Model):
 
     def __str__(self) -> str:
         return self.path
+
+    @property
+    def public_id(self) -> str:
+        return passage_id(self.document_id, self.digest, self.valid_to, returned=self.returned)
 
 
 class Progress(models.Model):

@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
+from ingestion.db.compression import unpack
 from ingestion.models import Snapshot, Version
 from ingestion.reading.model import Reading, Rules
 from ingestion.reading.structure import Passage, passages
+from ingestion.reading.structure.passages import without_repeat
 from ingestion.versions.snapshots import reading_of
 
 
@@ -22,7 +24,7 @@ class Step(NamedTuple):
 
 @dataclass(slots=True)
 class Span:
-    """One wording of a passage. `passage` is unknown for a span that was indexed earlier."""
+    """One wording of a passage. `passage` is unknown if no version that was read here shows it."""
 
     digest: int
     valid_from: datetime
@@ -30,6 +32,8 @@ class Span:
     passage: Passage | None = None
     title: str = ""  # the document's, on its first passage
     since_version: int = 0
+    returned: bool = False  # a later span has the same wording
+    stored_setting: int | None = None  # of its row, if it was indexed earlier
 
 
 def steps_of(document_ids: Collection[int]) -> defaultdict[int, list[Step]]:
@@ -54,24 +58,50 @@ def load_latest_readings(histories: Iterable[list[Step]]) -> None:
         snapshot.packed_reading = packed[snapshot.pk]
 
 
-def spans(steps: Iterable[Step], rules: Rules, already_open: Iterable[Span] = ()) -> Iterator[Span]:
-    """Yield each span as it ends, and then those still in force, in the document's order."""
+def spans(
+    steps: Iterable[Step], rules: Rules, already_open: Iterable[Span] = (), as_of: datetime | None = None
+) -> list[Span]:
+    """The spans that ended, oldest first, and then those still in force, in the document's order.
+
+    A span has the headings and lead-in of its last version, or of its last one up to `as_of`.
+    """
     current = {span.digest: span for span in already_open}
+    ended: list[Span] = []
+    last_ended: dict[int, Span] = {}
     for at, version in steps:
         previous, current = current, {}
+        is_wanted = as_of is None or at <= as_of
         if version:
-            for digest, passage, title in digested(reading_of(version.snapshot, rules)):
-                kept = previous.pop(digest, None)
-                current[digest] = kept or Span(digest, at, None, passage, title, version.number)
+            for digest, passage, title in digested(shown_reading(version.snapshot, rules)):
+                if span := previous.pop(digest, None):
+                    if is_wanted:
+                        span.passage, span.title = passage, title
+                else:
+                    span = Span(digest, at, None, passage, title, version.number)
+                    if digest in last_ended:
+                        last_ended[digest].returned = True
+                current[digest] = span
         for span in previous.values():
             span.valid_to = at
-            yield span
-    yield from current.values()
+        ended += previous.values()
+        last_ended |= previous
+    return [*ended, *current.values()]
+
+
+def shown_reading(snapshot: Snapshot, rules: Rules) -> Reading:
+    """If reading it again crashes, the stored reading stands: the text has not gone from the source."""
+    reading = reading_of(snapshot, rules)
+    return Reading.from_bytes(unpack(snapshot.packed_reading)) if reading.reader_crashed else reading
 
 
 def digested(reading: Reading) -> Iterator[tuple[int, Passage, str]]:
+    """Each passage with the hash of its wording and place, and the document's title with the first."""
     title = reading.title
+    seen: dict[str, int] = {}
     for passage in passages(reading.provisions):
-        digest = hashlib.sha256(f"{title}\0{passage.path}\0{passage.text}".encode(errors="replace")).digest()
+        wording = f"\0{without_repeat(passage.path)}\0{passage.text}"
+        # Only the very same text at the same place is told apart by its position.
+        repeats = seen[wording] = seen.get(wording, -1) + 1
+        digest = hashlib.sha256((f"{repeats}{wording}" if repeats else wording).encode(errors="replace")).digest()
         yield int.from_bytes(digest[:8], signed=True), passage, title
         title = ""

@@ -1,38 +1,37 @@
-"""Provisions grouped into the units that search and an article's history work on."""
+"""Provisions grouped into the units that are searched and exported, each with what a reader needs to place it."""
 
 import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
-from textwrap import wrap
 from typing import NamedTuple
 
 from ingestion.reading.model import Provision
+from ingestion.reading.structure.cutting import LONGEST_PASSAGE, Piece, cut_provision, cut_text, lead_in_of
+from ingestion.reading.structure.headings import Headings
 
-SECTION_CHARS = 4_000
-# An article stays whole unless it is too long for Postgres to index in one piece.
-ARTICLE_CHARS = 100_000
 _REPEAT = re.compile(r" \(\d+\)$")
 
 
 class Passage(NamedTuple):
-    """The text in force of one article, or of a stretch of one section."""
+    """The text in force of one article, of one part of a long article, or of a stretch of one section."""
 
     path: str
     article: str | None
     text: str
+    lead_in: str = ""  # the wording that it continues, outermost first, such as the caput above an inciso
+    headings: tuple[str, ...] = ()  # the divisions and the title that it stands under, outermost first
 
 
 def passages(provisions: Iterable[Provision]) -> list[Passage]:
     """Group the text in force by article or section; paths are unique within the document."""
     found: dict[str, Passage] = {}
     repeats: dict[str, int] = {}
-    for (name, article), group in groupby((p for p in provisions if p.in_force), _unit):
-        for text in _pieces([p.text for p in group], ARTICLE_CHARS if article else SECTION_CHARS):
-            path = name
-            while path in found:
-                repeats[name] = repeats.get(name, 1) + 1
-                path = f"{name} ({repeats[name]})"
-            found[path] = Passage(path, article, text)
+    for article, headings, (name, text, lead_in) in _pieces(provisions):
+        path = name
+        while path in found:
+            repeats[name] = repeats.get(name, 1) + 1
+            path = f"{name} ({repeats[name]})"
+        found[path] = Passage(path, article, text, lead_in, headings)
     return list(found.values())
 
 
@@ -44,25 +43,38 @@ def article_path(path: str) -> str:
 
 def without_repeat(path: str) -> str:
     """Return the path of a passage's provisions: "Anexo I (2)" gives "Anexo I"."""
-    return _REPEAT.sub("", path)
+    return _REPEAT.sub("", path) if path[-1:] == ")" else path
+
+
+def paths_above(path: str) -> list[str]:
+    """The paths that this one may continue, outermost first: "4.2, a" gives "4" and "4.2"."""
+    names, found = path.split(", "), []
+    for at, name in enumerate(names):
+        numbers = name.split(".") if name[:1].isdigit() else [name]
+        found += [", ".join([*names[:at], ".".join(numbers[:end])]) for end in range(1, len(numbers) + 1)]
+    return found[:-1]
+
+
+def _pieces(provisions: Iterable[Provision]) -> Iterator[tuple[str | None, tuple[str, ...], Piece]]:
+    headings = Headings()
+    items: dict[str, str] = {}  # by path, the latest text outside any article that is no heading
+    for (path, article), group in groupby([p for p in provisions if p.in_force], _unit):
+        own = list(group)
+        text = "\n".join([p.text for p in own])
+        if article:
+            above = headings.of_article(path)
+            if len(text) <= LONGEST_PASSAGE:
+                yield article, above, (path, text, "")
+            else:
+                yield from ((article, above, piece) for piece in cut_provision(path, own))
+            continue
+        above, is_heading = headings.enter(path, own[0].text)
+        lead_ins = [lead_in_of(items[outer]) for outer in paths_above(path) if outer in items]
+        if not is_heading:
+            items[path] = text
+        for number, piece in enumerate(cut_text(path, text, lead_ins)):
+            yield None, headings.current if number else above, piece
 
 
 def _unit(provision: Provision) -> tuple[str, str | None]:
     return article_path(provision.path) if provision.article else provision.path, provision.article
-
-
-def _pieces(texts: list[str], limit: int) -> Iterator[str]:
-    whole = "\n".join(texts)
-    if len(whole) <= limit:
-        yield whole
-        return
-    lines: list[str] = []
-    size = 0
-    for paragraph in whole.split("\n"):
-        for line in wrap(paragraph, limit, break_on_hyphens=False) if len(paragraph) > limit else (paragraph,):
-            if lines and size + len(line) > limit:
-                yield "\n".join(lines)
-                lines, size = [], 0
-            lines.append(line)
-            size += len(line) + 1
-    yield "\n".join(lines)

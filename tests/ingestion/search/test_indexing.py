@@ -90,11 +90,11 @@ def test_a_flag_set_while_the_indexer_works_is_kept(monkeypatch):
 
 @pytest.mark.parametrize("fault", [lambda: 1 / 0, lambda: "\0"], ids=["reading", "storing"])
 def test_a_bad_document_waits_alone_and_is_tried_again(monkeypatch, fault):
-    source, fold = registered(), indexing.fold
+    source, terms_of = registered(), indexing.terms_of
     for key in ("boa", "ruim", "outra"):
         show(source, articles(key), march(1), key=key)
     with monkeypatch.context() as patch:
-        patch.setattr(indexing, "fold", lambda text: fault() if "ruim" in text else fold(text))
+        patch.setattr(indexing, "terms_of", lambda *args: fault() if "ruim" in args[0].text else terms_of(*args))
         catch_up()
     assert [document.key for document in Document.objects.filter(indexed=False)] == ["ruim"]
     assert not indexing.has_work()

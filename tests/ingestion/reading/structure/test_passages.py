@@ -5,9 +5,9 @@ from tests.support.laws import reading
 def test_an_article_in_force_is_one_passage():
     found = passages(reading(["CAPÍTULO I", "Art. 1º Cabe:", "~I - antigo;", "I - novo.", "Art. 2º Fim."]).provisions)
     assert found == [
-        ("Capítulo I", None, "CAPÍTULO I"),
-        ("Art. 1º", "1", "Art. 1º Cabe:\nI - novo."),
-        ("Art. 2º", "2", "Art. 2º Fim."),
+        ("Capítulo I", None, "CAPÍTULO I", "", ()),
+        ("Art. 1º", "1", "Art. 1º Cabe:\nI - novo.", "", ("CAPÍTULO I",)),
+        ("Art. 2º", "2", "Art. 2º Fim.", "", ("CAPÍTULO I",)),
     ]
 
 
