@@ -33,6 +33,7 @@ INSTALLED_APPS = [
     "datta",
     "monitor",
     "monitor.health",
+    "monitor.importing",
     "monitor.alerts",
     "monitor.proof",
     "monitor.research",

@@ -1,4 +1,4 @@
-"""When a source is due: Spring's six-field cron, a time zone and an optional daily window."""
+"""When a source is due: a cron of five or six fields, a time zone and an optional daily window."""
 
 from monitor.schedule.cron import Cron
 from monitor.schedule.errors import ScheduleError

@@ -1,5 +1,7 @@
-"""Spring's six-field cron: second, minute, hour, day of month, month, day of week."""
+"""Spring's six-field cron: second, minute, hour, day of month, month, day of week. Unix's five fields too."""
 
+import operator
+import re
 from bisect import bisect_left
 from calendar import monthrange
 from collections.abc import Callable, Iterator, Mapping
@@ -37,13 +39,17 @@ class Cron:
     @staticmethod
     @lru_cache(maxsize=1024)
     def parse(text: str) -> "Cron":
-        second, minute, hour, day, month, weekday = _six_fields(text)
+        fields = _fields(text)
+        is_unix = len(fields) == 5
+        second, minute, hour, day, month, weekday = _from_unix(*fields) if is_unix else fields
+        # Spring fires only on days that both day fields accept. Unix, given both, fires on the days of either.
+        on_either = is_unix and not any(field.startswith(("*", "?")) for field in (fields[2], fields[4]))
         return Cron(
             SECOND.values(second),
             MINUTE.values(minute),
             HOUR.values(hour),
             MONTH.values(month),
-            _matching_days(_rules(day, day_rule), _rules(weekday, weekday_rule)),
+            _matching_days(_rules(day, day_rule), _rules(weekday, weekday_rule), on_either=on_either),
         )
 
     def next_after(self, moment: datetime, zone: ZoneInfo) -> datetime | None:
@@ -98,33 +104,39 @@ def _from(values: tuple[int, ...], lowest: int) -> tuple[int, ...]:
     return values[bisect_left(values, lowest) :]
 
 
-def _six_fields(text: str) -> list[str]:
+def _fields(text: str) -> list[str]:
     if len(text) > MAX_LENGTH:
         raise ScheduleError("cron", f"A expressão cron passa de {MAX_LENGTH} caracteres.")
     if not "".join(text.split()).isprintable():
         raise ScheduleError("cron", "A expressão cron contém caracteres invisíveis; digite-a de novo.")
     fields = _MACROS.get(text.strip().lower(), text).split()
-    if len(fields) == 6:
+    if len(fields) in (5, 6):
         return fields
     if text.lstrip().startswith("@"):
         raise ScheduleError("cron", f"Atalho cron desconhecido. Use um destes: {', '.join(_MACROS)}.")
-    message = (
-        "A expressão cron deve ter seis campos (segundo, minuto, hora, dia do mês, mês e dia da semana), "
-        f"mas tem {len(fields)}."
+    raise ScheduleError(
+        "cron",
+        "A expressão cron deve ter cinco campos (minuto, hora, dia do mês, mês e dia da semana), "
+        f"ou seis, com o segundo no início, mas tem {len(fields)}.",
     )
-    if len(fields) == 5:
-        message += f" Se é um cron do Unix, acrescente os segundos no início: “0 {' '.join(fields)}”."
-    raise ScheduleError("cron", message)
+
+
+def _from_unix(minute: str, hour: str, day: str, month: str, weekday: str) -> list[str]:
+    """Unix counts a step of weekdays from Sunday, and Spring from Monday."""
+    return ["0", minute, hour, day, month, re.sub(r"\*(?=/)", "0-6", weekday)]
 
 
 def _rules(text: str, parse_item: Callable[[str], DayRule]) -> list[DayRule]:
     return [parse_item(item) for item in ("*" if text == "?" else text).split(",")]
 
 
-def _matching_days(by_number: list[DayRule], by_weekday: list[DayRule]) -> dict[Month, tuple[int, ...]]:
-    """Unlike Unix cron, Spring fires only on days that both day fields accept."""
-
+def _matching_days(
+    by_number: list[DayRule], by_weekday: list[DayRule], *, on_either: bool
+) -> dict[Month, tuple[int, ...]]:
     def accepted(rules: list[DayRule], month: Month) -> set[int]:
-        return {day for rule in rules for day in rule(month)}
+        return {day for rule in rules for day in rule(month) if 1 <= day <= month.length}
 
-    return {month: tuple(sorted(accepted(by_number, month) & accepted(by_weekday, month))) for month in _MONTH_SHAPES}
+    join = operator.or_ if on_either else operator.and_
+    return {
+        month: tuple(sorted(join(accepted(by_number, month), accepted(by_weekday, month)))) for month in _MONTH_SHAPES
+    }

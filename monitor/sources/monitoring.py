@@ -74,7 +74,7 @@ def schedule_warnings(monitoring: Monitoring) -> list[str]:
         (monitoring.reconciliation_schedule, gettext("Esta agenda baixa a fonte inteira a cada %(gap)s.")),
     )
     advice = gettext(
-        "Isso a sobrecarrega e pode levar a um bloqueio. No cron, o primeiro campo é o segundo e o seguinte, o minuto."
+        "Isso a sobrecarrega e pode levar a um bloqueio. Em um cron de seis campos, o primeiro é o segundo."
     )
     warnings = []
     for schedule, text in texts:

@@ -10,8 +10,8 @@ import rest_framework
 from django.utils import translation
 
 from datta.locale.update import ENGLISH, PORTUGUESE, extract
+from monitor.importing.sheets import columns
 from monitor.schedule import PRESETS
-from monitor.sources.sheets import columns
 from tests.support.api import browser_as, registered
 
 needs_gettext = pytest.mark.skipif(not shutil.which("msgfmt"), reason="GNU gettext is not installed")

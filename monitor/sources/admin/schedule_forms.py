@@ -16,7 +16,7 @@ from monitor.ui.forms import errors_shown_in
 
 CUSTOM = "custom"
 RUNS_SHOWN = 5
-CRON_HELP = _("Seis campos: segundo, minuto, hora, dia, mês e dia da semana. Ex.: 0 30 8 * * MON-FRI")
+CRON_HELP = _("Minuto, hora, dia, mês e dia da semana: 30 8 * * MON-FRI. Com seis campos, o primeiro é o segundo.")
 BRAZILIAN_ZONES = ("America/Sao_Paulo", "America/Manaus", "America/Cuiaba", "America/Rio_Branco", "America/Noronha")
 
 

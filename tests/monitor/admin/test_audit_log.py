@@ -9,8 +9,8 @@ from audit import log
 from audit.models import AuditEvent
 from ingestion.models import Context
 from monitor.accounts.tokens import issue_token
+from monitor.importing.service import import_sources
 from monitor.sources.service import context_named
-from monitor.sources.sheets.importing import import_sources
 from tests.support.api import API, api_as, march, registered, show
 from tests.support.pages import law
 from tests.support.screens import at

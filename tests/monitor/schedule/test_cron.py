@@ -51,8 +51,7 @@ def test_finds_the_rarest_date_across_a_century_and_none_for_an_impossible_one()
 @pytest.mark.parametrize(
     ("expression", "told"),
     [
-        ("30 6 * * 1", "“0 30 6 * * 1”"),
-        ("", "seis campos"),
+        ("", "cinco campos"),
         ("@reboot", "@daily"),
         ("0 0 24 * * *", "campo hora"),
         ("0 0 22-5 * * *", "decrescente"),
@@ -81,8 +80,27 @@ def test_agrees_with_every_recorded_spring_case(shared):
 
     with (shared / "sources" / "spring-cron-cases.tsv").open() as table:
         cases = list(csv.DictReader(table, delimiter="\t"))
+    cases = [case for case in cases if len(case["expression"].split()) != 5]  # Spring refuses Unix's cron
     assert cases
     assert [outcome(case) for case in cases] == [case["expected_next"] for case in cases]
+
+
+@pytest.mark.parametrize(
+    ("expression", "days"),
+    [
+        ("0 8 * * MON-FRI", [1, 4, 5, 6]),
+        ("0 8 13 * FRI", [1, 8, 13, 15]),
+        ("0 8 * * */2", [2, 3, 5, 7]),
+        ("0 8 */2 * 1", [11, 25, 1, 15]),
+        ("0 8 31 * 0", [3, 10, 17, 24]),
+        ("0 8 31 FEB 0", [7, 14, 21, 28]),
+    ],
+)
+def test_five_fields_mean_what_they_do_in_unix(expression, days):
+    firings = ["2027-01-01T00:00-03:00"]
+    for _day in days:
+        firings.append(next_local(expression, firings[-1]))
+    assert [firing[8:19] for firing in firings[1:]] == [f"{day:02}T08:00:00" for day in days]
 
 
 PIECES = [*"*?,-/#LW0157", "31", "60", "MON", "jan", "²", "ß", "9" * 30]

@@ -15,7 +15,7 @@ def at(text):
 @pytest.mark.parametrize(
     ("schedule", "field"),
     [
-        (Schedule("0 6 * * *", ZONE), "cron"),
+        (Schedule("6 * * *", ZONE), "cron"),
         (Schedule("0 0 0 31 4 *", ZONE), "cron"),
         (Schedule("0 30 2 ? 3 SUNL", "Europe/Paris"), "cron"),
         *[(Schedule(DAILY, zone), "timezone") for zone in ("Brasil/Marte", "", "America", "../x", "\0", "localtime")],

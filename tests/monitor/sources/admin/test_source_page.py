@@ -47,7 +47,7 @@ def test_monitoring_is_saved_with_a_preset_or_a_custom_cron(curator, unchecked):
 
 
 @pytest.mark.parametrize(
-    ("field", "value"), [("cron", "0 6 * * *"), ("cron", ""), ("window_end", "25:00"), ("timezone", "Marte/Olimpo")]
+    ("field", "value"), [("cron", "6 * * *"), ("cron", ""), ("window_end", "25:00"), ("timezone", "Marte/Olimpo")]
 )
 def test_a_bad_schedule_is_refused_while_typing_and_on_saving(curator, unchecked, field, value):
     values = {"preset": "custom", "cron": "0 0 9 * * *", field: value}

@@ -135,7 +135,7 @@ def test_a_schedule_is_changed_and_audited(curator, django_capture_on_commit_cal
 
 @pytest.mark.parametrize(
     ("values", "field"),
-    [({"cron": "0 6 * * *"}, "cron"), ({"timezone": "Marte"}, "timezone"), ({"window_start": "22:00"}, "window_end")],
+    [({"cron": "6 * * *"}, "cron"), ({"timezone": "Marte"}, "timezone"), ({"window_start": "22:00"}, "window_end")],
 )
 def test_a_bad_schedule_is_refused_at_once(curator, values, field):
     response = curator.patch(f"{API}connections/{registered().pk}/monitoring/", values)

@@ -6,8 +6,8 @@ from django.utils import timezone
 
 from audit import log
 from monitor.common.spreadsheets import csv_response
+from monitor.importing.sheets.columns import COLUMNS, heading_of, write_cell
 from monitor.models import Connection
-from monitor.sources.sheets.columns import COLUMNS, heading_of, write_cell
 
 
 def export_sources(actor: User | None) -> StreamingHttpResponse:

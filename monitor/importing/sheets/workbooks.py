@@ -14,7 +14,7 @@ from ingestion.reading.files import limits
 from ingestion.reading.files.archives import Archive
 from ingestion.reading.files.markup import Element, attribute
 from ingestion.reading.model import UnreadableError
-from monitor.sources.sheets.grid import MAX_CELLS, MAX_EXPANDED_BYTES, Grid, Line
+from monitor.importing.sheets.grid import MAX_CELLS, MAX_EXPANDED_BYTES, Grid, Line
 
 WORKBOOK = "xl/workbook.xml"
 

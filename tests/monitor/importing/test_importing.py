@@ -18,13 +18,13 @@ from hypothesis import strategies as st
 from audit import log
 from audit.models import AuditEvent
 from ingestion.models import Context, Source
+from monitor.importing import service as importing
+from monitor.importing.service import import_sources
+from monitor.importing.sheets.exporting import export_sources
 from monitor.models import Connection, Run
 from monitor.net.guard import AddressGuard
 from monitor.sources import service
 from monitor.sources.monitoring import settings_of
-from monitor.sources.sheets import importing
-from monitor.sources.sheets.exporting import export_sources
-from monitor.sources.sheets.importing import import_sources
 from tests.support.api import API, api_as, browser_as, registered
 from tests.support.screens import Screen
 

@@ -9,9 +9,9 @@ from django.core.exceptions import ValidationError
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from monitor.sources.sheets.columns import COLUMNS, read_cell
-from monitor.sources.sheets.grid import MAX_FILE_BYTES
-from monitor.sources.sheets.tables import read_table
+from monitor.importing.sheets.columns import COLUMNS, read_cell
+from monitor.importing.sheets.grid import MAX_FILE_BYTES
+from monitor.importing.sheets.tables import read_table
 from tests.ingestion.reading.files.builders import OFFICE, relationships, zipped
 
 A, B = "http://127.0.0.1:9/ação?a=1,2", "http://127.0.0.1:9/b;jsessionid=3"

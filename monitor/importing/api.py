@@ -12,9 +12,9 @@ from rest_framework.response import Response
 
 from monitor.api.base import ApiView
 from monitor.api.unknown import Accepted
-from monitor.sources.sheets.exporting import export_sources
-from monitor.sources.sheets.grid import MAX_FILE_BYTES, MAX_ROWS_ONLINE, check_size
-from monitor.sources.sheets.importing import Outcome, Result, RowResult, import_sources
+from monitor.importing.service import Outcome, Result, RowResult, import_sources
+from monitor.importing.sheets.exporting import export_sources
+from monitor.importing.sheets.grid import MAX_FILE_BYTES, MAX_ROWS_ONLINE, check_size
 
 FORM_OVERHEAD = 2**16
 

@@ -16,6 +16,9 @@ from django.utils.translation import gettext_lazy
 from audit import log
 from ingestion.models import Context
 from monitor.common.typed_values import about
+from monitor.importing.hosts import guard_for
+from monitor.importing.sheets.columns import COLUMNS, CREDENTIAL, heading_of, read_cell, write_cell
+from monitor.importing.sheets.tables import Entry, place_of, read_table
 from monitor.models import Connection, Monitoring
 from monitor.net.guard import AddressGuard
 from monitor.sources.service import (
@@ -26,9 +29,6 @@ from monitor.sources.service import (
     registered,
     selection_of,
 )
-from monitor.sources.sheets.columns import COLUMNS, CREDENTIAL, heading_of, read_cell, write_cell
-from monitor.sources.sheets.hosts import guard_for
-from monitor.sources.sheets.tables import Entry, place_of, read_table
 
 ROWS_PER_BATCH = 250
 

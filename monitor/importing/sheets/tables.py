@@ -15,10 +15,10 @@ from django.utils.translation import gettext as _
 from ingestion.reading.decoding import decode
 from ingestion.reading.files.delimited import find_delimiter
 from ingestion.reading.files.sniffing import sniff, wide_encoding
+from monitor.importing.sheets.columns import column_named, fold, heading_of, is_blank
+from monitor.importing.sheets.grid import MAX_LINES, Grid, Line, check_size, is_address, too_many_rows
+from monitor.importing.sheets.workbooks import read_sheets
 from monitor.net.urls import InvalidUrlError, normalise_url
-from monitor.sources.sheets.columns import column_named, fold, heading_of, is_blank
-from monitor.sources.sheets.grid import MAX_LINES, Grid, Line, check_size, is_address, too_many_rows
-from monitor.sources.sheets.workbooks import read_sheets
 
 DELIMITERS = ";\t,|"
 HEADER_WITHIN = 50  # lines that are not blank

@@ -7,10 +7,10 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_GET
 
 from monitor.accounts.roles import MANAGE, VIEW
+from monitor.importing.service import Outcome, Result, import_sources
+from monitor.importing.sheets.exporting import export_sources
+from monitor.importing.sheets.grid import MAX_FILE_BYTES, MAX_ROWS_ONLINE
 from monitor.sources.admin.source_form import ContextField
-from monitor.sources.sheets.exporting import export_sources
-from monitor.sources.sheets.grid import MAX_FILE_BYTES, MAX_ROWS_ONLINE
-from monitor.sources.sheets.importing import Outcome, Result, import_sources
 from monitor.ui.base import admin_page, page, user_of
 from monitor.ui.forms import errors_shown_in
 
@@ -43,7 +43,7 @@ def import_page(request: HttpRequest) -> HttpResponseBase:
     limits = {"rows": MAX_ROWS_ONLINE, "mebibytes": MAX_FILE_BYTES // 2**20}
     crumbs = [(_("Conexões"), reverse("admin:monitor_connection_changelist"))]
     context = {"form": form, "limits": limits, **shown}
-    return page(request, "sources/import.html", _("Importar fontes"), context, crumbs=crumbs)
+    return page(request, "importing/import.html", _("Importar fontes"), context, crumbs=crumbs)
 
 
 @admin_page(VIEW)

@@ -8,9 +8,9 @@ from django.core.management import call_command
 from django.urls import reverse
 
 from ingestion.models import Context
+from monitor.importing.service import import_sources
 from monitor.models import Connection
 from monitor.sources.service import context_named, set_archived
-from monitor.sources.sheets.importing import import_sources
 from tests.support.api import API, api_as, browser_as, registered
 
 HOST = "http://127.0.0.1:9"

@@ -5,8 +5,8 @@ from django.core.management.base import CommandError, CommandParser
 from django.utils.translation import gettext as _
 
 from monitor.common.commands import UseCaseCommand
-from monitor.sources.sheets.grid import MAX_FILE_BYTES, MAX_ROWS
-from monitor.sources.sheets.importing import import_sources
+from monitor.importing.service import import_sources
+from monitor.importing.sheets.grid import MAX_FILE_BYTES, MAX_ROWS
 
 
 class Command(UseCaseCommand):

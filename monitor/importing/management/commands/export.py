@@ -3,7 +3,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from monitor.common.commands import UseCaseCommand
-from monitor.sources.sheets.exporting import export_sources
+from monitor.importing.sheets.exporting import export_sources
 
 
 class Command(UseCaseCommand):

@@ -1,0 +1,1 @@
+"""Importing sources from spreadsheets, lists and other monitors, and exporting them."""

@@ -1,0 +1,1 @@
+"""Sources as spreadsheets or lists."""

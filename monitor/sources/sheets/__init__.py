@@ -1,1 +1,0 @@
-"""Importing and exporting sources as spreadsheets or lists."""
