@@ -24,7 +24,7 @@ from ingestion.reading.structure.notes import notes_in
 from ingestion.reading.structure.revoked_provisions import has_wording
 
 # Raise it whenever the same provisions would give another analysis.
-NORMS_VERSION = 1
+NORMS_VERSION = 2
 NO_HINTS = Hints()
 
 _BARE_NOTE = re.compile(r"[-*•]|Nova redação|Redação|Vide|Revogad|Incluíd|Alterad")
@@ -146,7 +146,9 @@ class _Reader:
             return
         address = address_of(path)
         is_numbered = bool(address.article or address.item)
-        end = instructions.quotation_start(text, start) if is_numbered and ("\n" in text or ":" in text) else len(text)
+        may_quote = is_numbered and ("\n" in text or ":" in text)
+        is_entry = lead.amends and instructions.names_a_place(text[start:])
+        end = instructions.quotation_start(text, start, is_entry=is_entry) if may_quote else len(text)
         home = Scope(self.host, address, True)
         scope = lead.scope or (home if is_numbered else None)
         references = self.citations.read(at, path, text, range(start, end), home, scope)
@@ -163,6 +165,7 @@ class _Reader:
             elif end < len(text):
                 self._stray_quotation(at, text, end)
             if lead.revokes or "evog" in own:
+                references = self._within_container(at, own, home, references)
                 self._revoking(provision, own, start, references, lead)
             if path not in self.leads and external and own.rstrip().endswith(":") and _LISTS.search(own):
                 self.leads[path] = _Lead(_scope_of(external[-1].citations[-1]))
@@ -170,6 +173,15 @@ class _Reader:
                 cited = [citation for each in references for citation in each.citations]
                 self.clause.append(Sentence(at, path, own, start, cited))
         self._keep(references)
+
+    def _within_container(self, at: int, text: str, home: Scope, references: list[Reference]) -> list[Reference]:
+        """Read a sentence again if it names the norm before the provisions that it revokes there."""
+        if not (norm := instructions.container(text, references)):
+            return references
+        path, scope = self.provisions[at].path, _scope_of(norm.citations[0])
+        self._keep([each for each in references if each.start <= norm.start])
+        inside = self.citations.read(at, path, text, range(norm.end, len(text)), home, scope)
+        return [Reference(norm.start, norm.end, [], False), *inside]
 
     def _keep(self, references: list[Reference]) -> None:
         for reference in references:
@@ -251,10 +263,10 @@ class _Reader:
             sentence.endswith(":")
             and following
             and following[0].path.startswith(provision.path + ",")
-            and (instructions.amends(without_label(following[0].text)))
+            and (instructions.amends(entry := without_label(following[0].text)) or instructions.names_a_place(entry))
         ):
             self.leads[provision.path] = _Lead(scope, amends=True, time=time)
-        elif not made and "(VETADO)" not in sentence:
+        elif not made and "(VETADO)" not in sentence and (named or revoking == own.stop):
             # "Os Anexos I e II da Lei A e o art. 3º da Lei B passam a vigorar na forma do Anexo."
             others = [
                 each

@@ -72,6 +72,7 @@ STATES = {entry[:2]: slug(entry[3:]) for entry in _STATES.split(",")}
 _LONGEST_FIRST = sorted(set(BODIES.values()), key=len, reverse=True)
 _OFFICES = re.compile(r"\b(?:(ministr[oa](?:\.estado)?)|secretari[oa])\b")
 _STATE = re.compile(rf"\bestado\.({'|'.join(map(re.escape, STATES.values()))})\b")
+_STATE_ACRONYM = re.compile(rf"\w\w(?: ?/ ?| [-–] |-| \()({'|'.join(STATES).upper()})\b")
 _LOCAL_HOST = re.compile(rf"(?:^|\.)({'|'.join(STATES)})\.(?:gov|leg)\.br$|leis(?:municipais|estaduais)")
 _FEDERAL_HOST = re.compile(r"(?:^|\.)(?:(?:planalto|presidencia|in)\.gov|(?:camara|senado|normas)\.(?:leg|gov))\.br$")
 _CABINET = {"GM", "CD", "DC", "RDC", "GAB"}  # the head of a body, whose series is the body's own
@@ -92,10 +93,13 @@ def body_named(text: str, *, at_start: bool = False) -> str:
 
 
 def state_named(text: str) -> str:
-    """Return the state in "… do Estado de São Paulo"."""
+    """Return the state in "… do Estado de São Paulo" or "… de Campinas - SP"."""
     words = slug(text)
-    found = _STATE.search(words)
-    return found[1] if found else STATES["df"] if STATES["df"] in words else ""
+    if found := _STATE.search(words):
+        return found[1]
+    if acronym := _STATE_ACRONYM.search(text):
+        return STATES[acronym[1].lower()]
+    return STATES["df"] if STATES["df"] in words else ""
 
 
 def sphere_of_state(state: str) -> tuple[str, str]:

@@ -21,7 +21,7 @@ _CARDINALS = {
         (100, "cento duzentos trezentos quatrocentos quinhentos seiscentos setecentos oitocentos novecentos"),
     )
     for at, word in enumerate(words.split(), 1)
-} | {"catorze": 14, "dezessete": 17, "dezoito": 18, "dezenove": 19}
+} | {"uma": 1, "duas": 2, "catorze": 14, "dezessete": 17, "dezoito": 18, "dezenove": 19}
 _ORDINALS = "primeiro segundo terceiro quarto quinto sexto setimo oitavo nono decimo".split()
 _NUMBERS = _CARDINALS | {word: at for at, word in enumerate(_ORDINALS, 1)}
 _WORD = rf"(?:{'|'.join(_NUMBERS)})\b"

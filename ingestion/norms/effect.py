@@ -14,24 +14,25 @@ from ingestion.norms.norm import plain
 
 CLAUSE = re.compile(
     r"(?i:(?:est[ae]|[ao] presente) [^.;:]{3,90}?)(?:entra(?:m|r[áa]|rão)? em (?:vigor|vigência)"
-    r"|passa a vigorar(?= (?:a partir|na data)))"
+    r"|(?:passa(?:rá)? a vigorar|vigorará|vigora)(?= (?:a partir|na data)))"
 )
 _PUBLICATION = (
     r"(?:(?:d?[ao]|na) (?:data|dia) )?(?:d[ea] |a )?(?:sua )?(?:respectiva )?publicacao(?: oficial)?(?!"
     r" d[oae]s? (?!presente))"
 )
 _SINCE = r"(?:(?:apos|depois|contad[oa]s?|a contar|a partir|decorridos|corridos|subsequentes?|seguinte|ao?|de),? )*"
-_PERIOD = re.compile(rf"({QUANTITY}) (dias?|mes|meses|anos?),? ?(?:{_SINCE}{_PUBLICATION}|(?=\.?\s*$))")
+_PERIOD = re.compile(rf"({QUANTITY}) (dias?|semanas?|mes|meses|anos?),? ?(?:{_SINCE}{_PUBLICATION}|(?=\.?\s*$))")
 _FIRST_DAY = re.compile(
     rf"(?:primeiro|1o)(?: \(primeiro\))? (?:dia|de janeiro) do (?:({QUANTITY}) )?(mes|ano"
     r"|exercicio)(?: financeiro|-calendario)? "
     rf"(?:subsequente|seguinte|apos) {_SINCE}{_PUBLICATION}"
 )
+_NEXT_DAY = re.compile(rf"\bno (?:primeiro )?dia (?:seguinte|subsequente|imediato|apos) {_SINCE}{_PUBLICATION}")
 _ON_PUBLICATION = re.compile(_PUBLICATION)
 _ON_DATE = re.compile(rf"(?:\bem|partir d[eo]|\bdia|desde|^\W*de|data de) ({DATE})")
 _UNCOUNTED = re.compile(r"\b(?:dias?|mes|meses|anos?|exercicio|semanas?|ut(?:il|eis)|que ocorrer)\b")
 _EXCEPTION = re.compile(
-    r"[,;]? (?:e |mas )?(?:(?P<effects>(?:produz|surt|ger|retroag)\w+ (?:os )?(?:seus )?efeitos?"
+    r"[,;]? (?:e |mas )?(?:(?P<effects>(?:produz|surt|ger|retroag)\w* (?:os )?(?:seus )?efeitos?"
     r"|com efeitos?|aplicando-se)"
     r"|exceto|salvo|ressalvad|com exceção|à exceção|excetuad|observad|sendo que)"
 )
@@ -178,6 +179,9 @@ def when(words: str, published_on: date | None) -> date | None:
         count = quantity_of(period[1])
         days.add(_after(published_on, count, period[2]) if published_on and count else None)
         rest = _PERIOD.sub("", rest, 1)
+    elif _NEXT_DAY.search(rest):
+        days.add(published_on + timedelta(1) if published_on else None)
+        rest = _NEXT_DAY.sub("", rest, 1)
     elif _ON_PUBLICATION.search(rest):
         days.add(published_on)
         rest = _ON_PUBLICATION.sub("", rest)
@@ -188,6 +192,8 @@ def _after(start: date, count: int, unit: str) -> date | None:
     """The period takes in its first and its last day, and the act is in force on the next."""
     if unit.startswith("dia"):
         return start + timedelta(count)
+    if unit.startswith("semana"):
+        return start + timedelta(weeks=count)
     year, month = divmod(start.year * 12 + start.month - 1 + count * (1 if unit.startswith("mes") else 12), 12)
     if year >= date.max.year:
         return None

@@ -17,7 +17,10 @@ from ingestion.reading.structure.prose import epigraph
 
 HEADING_PROVISIONS = 60
 _ENACTS = re.compile(
-    r"(?:[OA]s? )?(?:(?:vice-?)?president[ea]|governador|prefeit[oa]|ministr[oa]|diretor|secretári[oa]|superintendente"
+    # The office may follow its holder's name, as in "MARIA SILVA, Prefeita do Município de Itu".
+    r"(?:Eu, )?(?:(?-i:(?:[A-ZÀ-Ú][\w.']* (?:d[aeo]s? |e )?){1,6}[A-ZÀ-Ú][\w.']*), (?=prefeit|governador|presidente))?"
+    r"(?:[OA]s? )?(?:povo d[oe] (?:município|estado)"
+    r"|(?:vice-?)?president[ea]|governador|prefeit[oa]|ministr[oa]|diretor|secretári[oa]|superintendente"
     r"|coordenador|procurador|chefe|mesas?|câmara|assembl[eé]ia|congresso|conselho|plenário|fa[çz]o? saber)"
     r"(?:a|e?s|ia)?\b",
     re.I,

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from ingestion.norms.citations import Citation, Reference
 from ingestion.norms.dates import DATE
@@ -9,16 +10,17 @@ from ingestion.norms.places import ARTICLE, address_from, names_of, path_of, rea
 from ingestion.reading.structure.address import CAPUT
 
 _CHANGED = (
-    r"(?:acrescid|acrescentad|alterad|inclu[íi]d|inserid|substitu[íi]d|renumerad|modificad|suprimid|exclu[íi]d)[oa]s?"
+    r"(?:(?:acrescid|acrescentad|alterad|inclu[íi]d|inserid|substitu[íi]d|renumerad|modificad|suprimid|exclu[íi]d"
+    r"|restabelecid|repristinad|sustad)[oa]s?|sem efeito|dada nova)"
 )
 _ORDERS = (
     r"(?:Alterar?|Incluir|Inserir|Acrescentar|Acrescer|Substituir|Renumerar|Excluir|Suprimir|Modificar|D(?:ar|á) nova"
     r"|(?:Dê|Acrescente|Acrescenta|Inclua|Inclui|Altere|Altera|Suprima|Renumere|Substitua)m?-se)\b"
 )
 REWORDS = re.compile(
-    r"pass(?:am?|ará|arão|ando) a (?:(?:vigorar|viger|vigir)(?! (?:a partir|na data)[^,:]*[.;]\s*$)"
+    r"[Pp]ass(?:am?|ará|arão|ando) a (?:(?:vigorar|viger|vigir)(?! (?:a partir|na data)[^,:]*[.;]\s*$)"
     r"|ter (?:a seguinte|nova|as seguintes) redaç|ser (?:assim )?redigid)"
-    r"|(?:vigorará|vigorarão) com a|seguintes? redaç|(?:substitua|acrescente|inclua|suprima)m?-se"
+    r"|(?:vigorará|vigorarão) com a|seguintes? redaç|(?:substitua|acrescente|inclua|suprima|leia)m?-se"
 )
 _PASSIVE = re.compile(rf"\b(?:[Ff]icam?|[ÉéSs](?:ão)?) (?:assim )?{_CHANGED}")
 _IMPERATIVE = re.compile(_ORDERS, re.I)
@@ -41,6 +43,7 @@ _FILLER = re.compile(
 _PIECE = re.compile(
     r"(?i)\b[oa]s? (?:tabela|quadro|expressão|expressões|nota|linha|parte final)s?\b[^;]{0,80} (?:d[oa]|n[oa]) $"
 )
+_SOME_PROVISIONS = re.compile(r"(?<!tod[oa]s )\b[oa]s (?:dispositivos|disposições|artigos|normas) d[oa] $")
 _RESUMES = re.compile(r"(?:;|, e|, bem como)(?: e)? (?:[oa]s? )$|; $")
 _LIMITS = re.compile(
     r"(?i)\b(?:exceto|salvo|ressalvad|com exceção|à exceção|na parte|no que|quanto a|parcialmente|expressão)"
@@ -53,13 +56,16 @@ _BECOMES = re.compile(
     r",? (?:(?:existente|vigente|fica|ficam|é|passa|passam|ser|o|os|r?e?numerad[oa]s?|transformad[oa]|constituir) )*"
     r"(?:como|para|em|a) (?:(?:ser|o|os|constituir|vigorar como) )*"
 )
+_NEW_NUMBER_FIRST = re.compile(r"(?i) ?ficam? renumerad[oa]s? (?:para|como) (?:os? )?([^,;:]+?),? (?:os?|as?) ")
+_WORDS_IN = re.compile(r"\b(?:express(?:ão|ões)|termos?|palavras?) [“\"].* (?:[dn][oa]s?) $")
+_WITHIN = re.compile(r"(?<!revogação )\b[DdNn][oa] $")
 _RENUMBERED_PLACE = re.compile(r"§|[Pp]arágrafo|[Aa]rt|inciso|alínea")
 
 
-def quotation_start(text: str, start: int) -> int:
-    """Return where an amending sentence gives way to its quotation, or the text's end."""
+def quotation_start(text: str, start: int, *, is_entry: bool = False) -> int:
+    """Return where an amending sentence, or an entry listed under one, gives way to its quotation; else the end."""
     for found in _QUOTATION.finditer(text, start):
-        if amends(text[start : found.start()]):
+        if is_entry or amends(text[start : found.start()]):
             return found.end()
     return len(text)
 
@@ -70,10 +76,30 @@ def amends(sentence: str) -> bool:
 
 def is_object(text: str, start: int, reference: Reference) -> bool:
     """Tell "Fica alterado o art. 5º da Lei…" from "Fica alterado o prazo de que trata o art. 5º da Lei…"."""
+    if _WORDS_IN.search(text, start, reference.start) or _NEW_NUMBER_FIRST.match(text, start):
+        return True
     before = _PASSIVE.sub("", text[start : reference.start])
     order = _IMPERATIVE.match(before)
-    before = re.sub(r"redação|ementa|texto|tabela|quadro", "", before[order.end() if order else 0 :].lower())
+    before = re.sub(r"redação|ementa|texto|tabela|quadro|vigência", "", before[order.end() if order else 0 :].lower())
     return bool(_FILLER.fullmatch(before))
+
+
+def names_a_place(entry: str) -> bool:
+    """Whether a list's entry opens as "o § 1º do artigo 5º:" does, with a quotation after it."""
+    opening = re.match(r"(?:a?[oa]s? |às? )?", entry, re.I)
+    return bool(opening and read_places(entry, opening.end())[0] and _QUOTATION.search(entry))
+
+
+def container(text: str, references: Sequence[Reference]) -> Reference | None:
+    """Return the norm of "Ficam revogados, na Lei nº 1, os arts. 3º e 4º", which holds what is revoked."""
+    for norm, following in pairwise(references):
+        is_whole = len(norm.citations) == 1 and not (norm.citations[0].target or norm.citations[0].is_internal)
+        is_listed = _FILLER.fullmatch(_REVOKES.sub("", text[norm.end : following.start]))
+        is_outside_in = following.names_norm and text[norm.end : following.start] == ", "  # "a Lei nº 1, art. 3º"
+        if is_whole and is_listed and (is_outside_in or _WITHIN.search(text, 0, norm.start)):
+            is_its_own = all(each.is_internal or each.norm == norm.citations[0].norm for each in following.citations)
+            return norm if is_its_own and following.citations else None
+    return None
 
 
 def revocation_start(text: str, start: int, references: Sequence[Reference]) -> int | None:
@@ -92,7 +118,8 @@ def listed(text: str, start: int, references: Sequence[Reference]) -> Iterator[t
         if reference.start >= start:
             gap = text[start : reference.start]
             is_next = is_listing and _FILLER.fullmatch(gap if objects else gap.lower())
-            is_piece = bool(_PIECE.search(gap))
+            is_whole = not any(each.target for each in reference.citations)
+            is_piece = bool(_PIECE.search(gap) or (is_whole and _SOME_PROVISIONS.search(gap)))
             is_listing = bool(is_next or is_piece or (objects and _RESUMES.search(gap)))
             if is_listing and not (objects and _is_apposition(reference, objects[-1][0], gap)):
                 objects.append((reference, is_piece))
@@ -125,6 +152,14 @@ def renumbered(text: str, start: int, subject: Sequence[Citation]) -> Iterator[t
     outer = next((names_of(each.address) for each in subject if each.address.article), {})
     parts = next((each.address.parts for each in subject if each.address.article), ())
     position, is_read = start, False
+    if first := _NEW_NUMBER_FIRST.match(text, start):  # "Fica renumerado para § 1º o parágrafo único do art. 5º"
+        new, _ = read_places(first[1], 0)
+        moved = [each.address for each in subject if each.start >= first.end() and each.address.article]
+        if new and len(new) == len(moved):
+            for address, place in zip(moved, new, strict=True):
+                kept = {level: name for level, name in names_of(address).items() if level < min(place.names)}
+                yield path_of(address), path_of(address_from(kept | place.names, parts))
+            return
     while opening := _RENUMBERED_PLACE.search(text, position):
         old, end = read_places(text, opening.start())
         cited = [each for each in subject if opening.start() <= each.start < end]

@@ -54,7 +54,7 @@ _LINK = re.compile(
 )
 _AND_THE_REST = re.compile(
     r"(?:,? e (?:seguintes|ss\.|(?:seus |respectivos |suas )?(?:parágrafos|incisos|alíneas|subitens"
-    r"|§§)(?! ?[\dIVX“\"]| [a-z]\b))"
+    r"|§§)(?! ?[\dIVX“\"]| (?!e (?:[oa]s? |art))[a-z]\b))"
     r"|, (?:in fine|parte final|(?:primeira|segunda) parte))+"
 )
 _INTO = re.compile(r" (?:n[oa]s?|aos?) (?=art|§|inciso|caput)")

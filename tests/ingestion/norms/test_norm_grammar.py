@@ -34,6 +34,12 @@ def act(*lines, head=FEDERAL, **hints):
             "",
             "br;sao.paulo;campinas:municipal:lei:2030-05-03;20000",
         ),
+        (
+            (HEADING, "MARIA DA SILVA, Prefeita do Município de Itu - SP, faz saber:"),
+            "",
+            "br;sao.paulo;itu:municipal:lei:2030-05-03;20000",
+        ),
+        (("LEI Nº 8.078, DE 11 DE SETEMBRO DE 1990", "JOÃO SILVA, Prefeito Municipal de Itu, faz saber:"), "", None),
         ((HEADING, "O GOVERNADOR DO ESTADO DO PARANÁ:"), "", "br;parana:estadual:lei:2030-05-03;20000"),
         (
             ("EMENDA CONSTITUCIONAL Nº 150, DE 3 DE MAIO DE 2030", "As Mesas da Câmara dos Deputados promulgam:"),
@@ -166,6 +172,28 @@ def test_this_law_inside_a_quotation_is_the_amended_one():
         (f"Fica revogada a {LAW}, exceto o seu art. 3º.", "OTHER None"),
         (f"Fica revogado o art. 1º da {LAW}, na parte em que altera o art. 2º da Lei nº 8, de 1947.", "OTHER Art. 1º"),
         (f"O Anexo II da {LAW}, passa a vigorar na forma do Anexo desta Lei.", "OTHER Anexo II"),
+        (f"Ficam revogados, na {LAW}, os arts. 3º e 4º.", "REVOKED Art. 3º|REVOKED Art. 4º"),
+        (f"Na {LAW}, fica revogado o art. 3º.", "REVOKED Art. 3º"),
+        (f"Ficam revogados os seguintes dispositivos da {LAW}: arts. 3º e 4º.", "REVOKED Art. 3º|REVOKED Art. 4º"),
+        (f"Fica revogada a {LAW}, art. 3º.", "REVOKED Art. 3º"),
+        (f"Ficam revogados os dispositivos da {LAW}, que contrariem esta Lei.", "OTHER None"),
+        (f"Ficam revogadas as disposições da {LAW}, relativas a prazos.", "OTHER None"),
+        (f"Revogam-se o art. 2º e seus parágrafos e o art. 3º, ambos da {LAW}.", "REVOKED Art. 2º|REVOKED Art. 3º"),
+        (
+            f"Passam a vigorar, com a redação que se segue, os dispositivos adiante indicados da {LAW}:\n"
+            "I - o inciso II do artigo 2º:\n“II - novo;” (NR);\nII - o § 1º do artigo 5º:\n“§ 1º - Outro.” (NR)",
+            "WORDED Art. 2º, II|WORDED Art. 5º, § 1º",
+        ),
+        (
+            f"A {LAW}, passa a vigorar assim:\nI - fica acrescido o art. 2º-A:\n“Art. 2º-A. Novo.”\n"
+            "II - fica revogado o art. 9º.",
+            "WORDED Art. 2º-A|REVOKED Art. 9º",
+        ),
+        (f"É dada nova redação ao art. 2º da {LAW}:\n“Art. 2º Novo.”", "WORDED Art. 2º"),
+        (f"Fica renumerado para § 1º o parágrafo único do art. 5º da {LAW}.", "RENUMBERED Art. 5º, Parágrafo único"),
+        (f"No art. 2º da {LAW}, onde se lê “dez”, leia-se “vinte”.", "OTHER Art. 2º"),
+        (f"Fica substituída a expressão “dez” por “vinte” no art. 2º da {LAW}.", "OTHER Art. 2º"),
+        (f"Fica restabelecida a vigência do art. 2º da {LAW}.", "OTHER Art. 2º"),
         (f"Fica revogada a autorização de que trata o art. 3º da {LAW}.", ""),
         (f"Ficam acrescidos dez cargos ao quadro criado pela {LAW}.", ""),
         (f"Fica revogado o art. 3º da {LAW}.\n§ 1º Continua a valer o art. 4º da {LAW}.", "REVOKED Art. 3º"),
@@ -266,3 +294,17 @@ def test_any_text_gives_spans_that_do_not_overlap(pieces):
         if each.start < each.end:
             assert (each.at, each.start) >= reached
             reached = (each.at, each.end)
+
+
+@pytest.mark.parametrize(
+    ("clause", "in_force", "amended"),
+    [
+        ("entra em vigor na data de sua publicação e produz efeitos a partir de 1º de junho de 2030", (5, 6), (6, 1)),
+        ("entra em vigor no dia seguinte ao de sua publicação", (5, 7), (5, 7)),
+        ("entra em vigor duas semanas após sua publicação", (5, 20), (5, 20)),
+        ("vigorará a partir de sua publicação", (5, 6), (5, 6)),
+    ],
+)
+def test_the_day_of_an_act_and_of_its_amendment(clause, in_force, amended):
+    analysis = act(f"Art. 1º Fica revogado o art. 3º da {LAW}.", f"Art. 2º Esta Lei {clause}.")
+    assert (analysis.effect.on, analysis.amendments[0].effective_on) == (date(2030, *in_force), date(2030, *amended))
