@@ -128,6 +128,10 @@ class SubscriptionForm(SharedForm, forms.ModelForm):  # type: ignore[type-arg]
         self.fields["receive"].choices = choices  # type: ignore[attr-defined]
         self.initial.setdefault("receive", self.instance.channel_id or self.instance.via)
         self.initial["norm"] = NormField.spelling_of(self.initial.get("norm"))
+        self.fields["reminders"].help_text = _(
+            "Uma semana antes. Só vale com um contexto, uma fonte, um documento ou uma norma. "
+            "Um webhook começa sem lembretes: marque esta opção depois de salvar."
+        )
         self.bind_edits(data)
 
     def clean(self) -> dict[str, Any] | None:
@@ -142,6 +146,7 @@ class SubscriptionForm(SharedForm, forms.ModelForm):  # type: ignore[type-arg]
     def full_clean(self) -> None:
         super().full_clean()
         if self.is_valid():
+            subscriptions.opt_in_to_reminders(self.instance, is_asked="reminders" in self.changed_data)
             try:
                 subscriptions.check_subscription(self.instance, self.actor)
             except ValidationError as error:

@@ -106,6 +106,7 @@ class SubscriptionViewSet(EditableViewSet):
             subscription.via = subscriptions.default_via(self.actor, has_channel=bool(values["channel"]))
         for name, value in values.items():
             setattr(subscription, name, value)
+        subscriptions.opt_in_to_reminders(subscription, is_asked="reminders" in values)
         subscriptions.save_subscription(subscription, self.actor)
 
     def perform_destroy(self, instance: Subscription) -> None:

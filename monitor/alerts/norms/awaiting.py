@@ -1,4 +1,4 @@
-"""Alerts wait a moment for the norms' pass. What it finds later than that is told in a follow-up."""
+"""The alerts of legal texts wait a moment for the norms' pass. What it finds later is told in a follow-up."""
 
 from collections.abc import Collection, Sequence
 from datetime import timedelta
@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import Min, Q, QuerySet
 from django.db.models.functions import Now
 
+from ingestion.legislative.keys import PREFIX
 from ingestion.models import Change
 from monitor.alerts import waking
 from monitor.models import Detection
@@ -15,12 +16,18 @@ from monitor.models.norms import Norm, PendingAnalysis
 from monitor.norms.queue import unhandled_changes
 
 LONGEST_WAIT = timedelta(seconds=5)
+# A known norm, a bill, or a text with a first article. If anything else amends a norm, the follow-up tells of it.
+_MAY_CONCERN_A_NORM = (
+    Q(change__document__identity__norm__isnull=False)
+    | Q(change__document__key__startswith=PREFIX)
+    | Q(change__provisions__contains=[{"article": "1"}])
+)
 
 
 def without_awaited(detections: QuerySet[Detection]) -> QuerySet[Detection]:
     """Leave out each run that waits, and the later runs of its source, which must not overtake it."""
     just_closed = Q(run__finished_at__range=(Now() - LONGEST_WAIT, Now() + LONGEST_WAIT))  # clocks differ a little
-    awaited = detections.filter(just_closed, change__in=unhandled_changes())
+    awaited = detections.filter(just_closed, _MAY_CONCERN_A_NORM, change__in=unhandled_changes())
     for source_id, run_id in awaited.values_list("run__connection").annotate(first=Min("run")).order_by():
         detections = detections.exclude(run__connection=source_id, run__gte=run_id)
     return detections

@@ -17,6 +17,9 @@ class Reasons(NamedTuple):
     def is_about_norms(self) -> bool:
         return bool(self.amendments or self.bills or self.citing)
 
+    def includes(self, other: "Reasons") -> bool:
+        return other.amendments <= self.amendments and other.bills <= self.bills and other.citing <= self.citing
+
     def joined(self, other: "Reasons") -> "Reasons":
         return Reasons(
             self.is_direct or other.is_direct,

@@ -1,7 +1,7 @@
 """Turning the detections of closed runs into deliveries, exactly once."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
@@ -25,6 +25,8 @@ from monitor.models.alerts import Delivery, DeliveryItem, FeedEntry, Subscriptio
 
 RUNS_PER_BATCH = 100
 DIGEST_HOUR = 8
+
+Told = Mapping[tuple[str, int], Reasons]  # by lane and change
 
 
 class Interest(NamedTuple):
@@ -139,9 +141,9 @@ def find_interests(detections: Sequence[Detection]) -> list[Interest]:
     return interests
 
 
-def create_deliveries(interests: Sequence[Interest], already_told: Collection[tuple[str, int]] = ()) -> None:
-    """`already_told` holds the lanes, each with a change, to leave out."""
-    messages = _changes_by_message(interests, already_told)
+def create_deliveries(interests: Sequence[Interest], already_told: Told | None = None) -> None:
+    """A lane that has had a change gets it again only for a reason that it was not given."""
+    messages = _changes_by_message(interests, already_told or {})
     in_order = sorted(messages, key=lambda key: key.run_id or 0)
     deliveries = {key: _delivery(key) for key in in_order}
     Delivery.objects.bulk_create([delivery for delivery in deliveries.values() if delivery.pk is None])
@@ -163,9 +165,7 @@ def _feed_entries(interests: Iterable[Interest]) -> list[FeedEntry]:
     return [FeedEntry(subscription_id=pk, change_id=change, **item.stored()) for (pk, change), item in items.items()]
 
 
-def _changes_by_message(
-    interests: Sequence[Interest], already_told: Collection[tuple[str, int]]
-) -> Mapping[MessageKey, Mapping[int, Item]]:
+def _changes_by_message(interests: Sequence[Interest], already_told: Told) -> Mapping[MessageKey, Mapping[int, Item]]:
     now = timezone.now()
     times = {
         str(frequency): digest_time(frequency, now)
@@ -178,7 +178,8 @@ def _changes_by_message(
         subscription, run_id, change_id = interest[:3]
         due_at = times.get(subscription.frequency)
         for recipient in reach.of_subscription(subscription):
-            if (recipient.lane, change_id) not in already_told:
+            told = already_told.get((recipient.lane, change_id))
+            if told is None or not told.includes(interest.reasons):
                 changes = messages[MessageKey(recipient, None if due_at else run_id, due_at)]
                 changes[change_id] = changes.get(change_id, NOTHING).joined(interest)
     return messages

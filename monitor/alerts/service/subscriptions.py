@@ -19,7 +19,7 @@ from monitor.alerts.routing import reach
 from monitor.alerts.routing.matching import fold
 from monitor.alerts.service.feed_addresses import review_revoked_feeds, set_address
 from monitor.alerts.service.problems import is_of_another_norm
-from monitor.models.alerts import Delivery, Subscription
+from monitor.models.alerts import Channel, Delivery, Subscription
 from monitor.models.alerts.deliveries import DeliveryQuerySet
 
 MOST_TERMS = 200
@@ -47,6 +47,13 @@ def default_via(user: User, *, has_channel: bool) -> str:
     if has_channel:
         return Subscription.Via.CHANNEL
     return Subscription.Via.EMAIL if user.email else Subscription.Via.FEED
+
+
+def opt_in_to_reminders(subscription: Subscription, *, is_asked: bool) -> None:
+    """A program may not expect a `calendar` body, so a subscription that comes to a webhook has to ask for them."""
+    channel = Channel.objects.filter(pk=subscription.channel_id or 0, kind=Channel.Kind.WEBHOOK).first()
+    if channel and not (is_asked or channel.subscriptions.filter(pk=subscription.pk).exists()):
+        subscription.reminders = False
 
 
 def check_subscription(subscription: Subscription, actor: User) -> None:

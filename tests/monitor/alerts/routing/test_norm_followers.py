@@ -19,7 +19,7 @@ from monitor.alerts import worker
 from monitor.alerts.norms import awaiting
 from monitor.alerts.norms.following import AmendedProvision
 from monitor.models import Detection, Run
-from monitor.models.alerts import Delivery, EffectReminder, Incident, NormFollowUp, Subscription
+from monitor.models.alerts import Delivery, DeliveryItem, EffectReminder, Incident, NormFollowUp, Subscription
 from monitor.models.norms import Amendment, AnalysisClaim
 from monitor.norms import steps
 from monitor.norms.service import norm_named
@@ -161,6 +161,8 @@ def test_a_first_capture_tells_no_one(world):
 
 def test_a_slow_or_failing_pass_delays_an_ordinary_alert_briefly_and_loses_nothing(world, monkeypatch):
     everything, article = world.follower(), world.follower(norm=world.norm, articles=["2"], incidents=False)
+    world.reader(frequency="DAILY", incidents=False)
+    feed = world.reader("rui", via="FEED")
     with monkeypatch.context() as patch:
         patch.setattr(steps.Step, "read", lambda *_: 1 / 0)
         patch.setattr(awaiting, "LONGEST_WAIT", timedelta(hours=1))
@@ -177,9 +179,40 @@ def test_a_slow_or_failing_pass_delays_an_ordinary_alert_briefly_and_loses_nothi
     AnalysisClaim.objects.all().delete()
     deliver()
     deliver()
-    assert (targets(everything), targets(article)) == ([[]], [["Art. 2º"]])
-    assert everything.types()[1:] == ["incident.opened", "incident.resolved"]
+    assert (targets(everything), targets(article)) == ([[], ["Art. 2º"]], [["Art. 2º"]])
+    assert sorted(everything.types()[1:]) == ["changes", "incident.opened", "incident.resolved"]
+    for entry in (DeliveryItem.objects.get(delivery__kind="DIGEST"), feed.entries.get()):
+        assert (entry.reasons["is_direct"], entry.reasons["amendments"]) == (True, [Amendment.objects.get().pk])
     assert not NormFollowUp.objects.exists()
+
+
+def test_the_alert_of_a_page_that_is_no_legal_text_does_not_wait_for_the_pass(world, monkeypatch):
+    page = engine.add_source(world.origin.serve("/avisos", paragraphs("As inscrições vão até junho.")), max_depth=0)
+    hook = world.follower()
+    monkeypatch.setattr(steps.Step, "read", lambda *_: 1 / 0)
+    monkeypatch.setattr(awaiting, "LONGEST_WAIT", timedelta(hours=1))
+    world.origin.serve("/avisos", paragraphs("As inscrições vão até julho."))
+    engine.sync(page)
+    worker.work()
+    assert targets(hook) == [[]]
+
+
+def test_a_webhook_gets_reminders_only_if_it_asks(world):
+    api, channel = api_as("admin"), add_channel("WEBHOOK", Hook(world.origin, "/hook").url).pk
+
+    def save(pk=None, **values):
+        send, path = (api.patch, f"{pk}/") if pk else (api.post, "")
+        return send(f"{API}subscriptions/{path}", values, format="json").json()
+
+    plain, asking, personal = save(channel=channel), save(channel=channel, reminders=True), save(norm="LGPD")
+    assert [each["reminders"] for each in (plain, asking, personal)] == [False, True, True]
+    assert save(asking["id"], articles=["2"])["reminders"]
+    assert not save(personal["id"], channel=channel)["reminders"]
+
+    ana = Visitor("ana", "admin")
+    [form] = ana.open(at("alerts_subscription_add")).tree.cssselect("#subscription_form")
+    ana.post(at("alerts_subscription_add"), dict(form.form_values()) | {"receive": channel})
+    assert not Subscription.objects.get(owner=ana.user, channel=channel).reminders
 
 
 def test_a_divergent_text_is_brought_to_curators_until_the_portal_mends_it(world, mailbox):
