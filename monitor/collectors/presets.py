@@ -21,6 +21,11 @@ class Preset:
     context: str  # a suggestion
     values: dict[str, Any]  # for `ensure_source`, which also needs a context
 
+    @property
+    def needs_account(self) -> bool:
+        connector = CONNECTORS.get(self.values.get("connector", ""))
+        return bool(connector and connector.account_form)
+
 
 def _law(slug: str, name: str, citation: str, path: str) -> Preset:
     values = {"name": name, "url": PLANALTO + path, "strategy": Connection.Strategy.SCRAPE_TEXT, "max_depth": 0}

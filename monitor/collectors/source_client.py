@@ -6,6 +6,9 @@ from functools import cache, partial
 from django.conf import settings
 
 from monitor.collectors import collector_for
+from monitor.collectors.connectors import CONNECTORS
+from monitor.collectors.logins import login_of
+from monitor.collectors.session import Session
 from monitor.common.clients import http_client, redis_client
 from monitor.models import Connection
 from monitor.net.cookies import Visit
@@ -18,6 +21,7 @@ PATIENCE = 5.0
 # Seconds to wait for a host in the middle of a redirect chain: giving up would restart the chain for ever.
 PATIENCE_MIDWAY = 120.0
 MOST_REFUSALS = 6
+PAGE = {"Accept": "text/html,*/*;q=0.8"}
 
 _refusing_hosts: set[str] = set()  # they refuse every request, so no thread waits out their pauses
 
@@ -33,10 +37,16 @@ def is_awaited(host: str) -> bool:
 
 
 class SourceClient:
-    """Raises FetchError, or HostBusyError when the host cannot be asked soon enough."""
+    """Raises FetchError, CollectorError for a failed login, or HostBusyError when the host cannot be asked soon."""
 
-    def __init__(self, connection: Connection, patience: float = PATIENCE, cookies: Visit | None = None) -> None:
-        """Without `cookies`, those that the source sets last as long as this client."""
+    def __init__(
+        self,
+        connection: Connection,
+        patience: float = PATIENCE,
+        cookies: Visit | None = None,
+        run_id: int | None = None,
+    ) -> None:
+        """Without `cookies` and `run_id`, the source's cookies and its login last as long as this client."""
         collector = collector_for(connection)
         self.connection = connection
         self.patience = patience
@@ -44,12 +54,21 @@ class SourceClient:
         self.cookies = cookies or Visit()
         self.headers = {**collector.headers, **({"User-Agent": connection.user_agent} if connection.user_agent else {})}
         self.obeys_robots = collector.obeys_robots and not connection.ignore_robots
-        secret = connection.credential_headers
+        account = CONNECTORS[connection.connector].account_form if connection.connector else None
+        form, secret = login_of(connection, account), connection.credential_headers
+        self.session = form and Session(form, self.cookies.jar, self._send_login, run_id)
+        if account:
+            secret.pop("Authorization", None)
         self.credentials = Credentials(connection.url, secret) if secret else None
         self.client = http_client()
         self.pace, self.robots = _shared(settings.DATTA_HOST_RATE)
 
     def get(self, url: str, headers: Mapping[str, str] | None = None) -> Response:
+        if self.session and self.session.form.covers(url):
+            return self.session.fetch(url, partial(self._get, url, headers))
+        return self._get(url, headers)
+
+    def _get(self, url: str, headers: Mapping[str, str] | None) -> Response:
         known = len(self.cookies.news)
         response = self.request(url, headers=headers, cookies=self.cookies)
         if response.status in (401, 403) and len(self.cookies.news) > known:
@@ -67,11 +86,14 @@ class SourceClient:
         cookies: Visit | None = None,
         follow_redirects: bool = True,
         robots_file: bool = False,
+        is_login: bool = False,
     ) -> Response:
         hops: list[tuple[str, int]] = []
 
         def before_hop(hop: str) -> None:
-            delay = self._crawl_delay(hop) if self.obeys_robots and not robots_file else 0.0
+            # Sites keep crawlers off their login page, but the curator has asked for it by name.
+            is_exempt = robots_file or is_login or (self.session and self.session.form.is_at(hop))
+            delay = self._crawl_delay(hop) if self.obeys_robots and not is_exempt else 0.0
             host = host_of(hop)
             patience = 0.0 if host in _refusing_hosts else self.patience
             patience = PATIENCE_MIDWAY + delay if self._under_way else patience
@@ -94,6 +116,13 @@ class SourceClient:
         )
         self._note_refusal(response, *hops[-1])
         return response
+
+    def _send_login(self, url: str, cookies: Visit, body: bytes | None = None) -> Response:
+        if body is None:
+            return self.request(url, headers=PAGE, cookies=cookies, is_login=True)
+        assert self.session
+        headers = {**PAGE, "Content-Type": "application/x-www-form-urlencoded", "Referer": self.session.form.url}
+        return self.request(url, method="POST", headers=headers, body=body, cookies=cookies, is_login=True)
 
     def _crawl_delay(self, url: str) -> float:
         return self.robots.check(url, partial(self.request, robots_file=True), is_root=url == self.connection.url)

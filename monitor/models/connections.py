@@ -80,6 +80,15 @@ class Connection(Source):
         help_text=_("Como o DATTA se apresenta a esta fonte. Em branco, vale o padrão."),
     )
     encrypted_credentials = models.TextField(blank=True, editable=False)
+    login_url = models.CharField(
+        _("endereço do login"),
+        max_length=2000,
+        blank=True,
+        default="",
+        db_default="",
+        help_text=_("Para sites que pedem login: a página do formulário, no mesmo servidor da URL raiz."),
+    )
+    encrypted_login_fields = models.TextField(blank=True, default="", db_default="", editable=False)
 
     fingerprint = models.CharField(max_length=64, unique=True, editable=False)
     created_at = models.DateTimeField(_("criada em"), auto_now_add=True)
@@ -104,6 +113,18 @@ class Connection(Source):
     @credential_headers.setter
     def credential_headers(self, headers: dict[str, str]) -> None:
         self.encrypted_credentials = encrypt(json.dumps(headers)) if headers else ""
+
+    @property
+    def login_fields(self) -> dict[str, str]:
+        return json.loads(decrypt(self.encrypted_login_fields)) if self.encrypted_login_fields else {}
+
+    @login_fields.setter
+    def login_fields(self, fields: dict[str, str]) -> None:
+        self.encrypted_login_fields = encrypt(json.dumps(fields)) if fields else ""
+
+    @property
+    def has_credentials(self) -> bool:
+        return bool(self.encrypted_credentials or self.encrypted_login_fields)
 
 
 class Monitoring(models.Model):

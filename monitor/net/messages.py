@@ -78,7 +78,7 @@ class Request:
         self.permanent_url = self._first_url = self.url
         self._headers = _by_title(headers)
         self._secrets = {name: self._headers.pop(name) for name in _SECRET_HEADERS & self._headers.keys()}
-        if credentials and _within(split_url(credentials.origin_url)[0], self.origin):
+        if credentials and is_within(split_url(credentials.origin_url)[0], self.origin):
             self._secrets |= _by_title(credentials.headers)
         self._redirects = 0
         self._all_permanent = True
@@ -95,11 +95,15 @@ class Request:
             raise RedirectError(f"{self.origin.authority} redirecionou mais de {MAX_REDIRECTS} vezes seguidas.")
         previous = self.origin
         self._aim_at_location(headers.getlist("location")[0])
-        if not _within(previous, self.origin):
+        if not is_within(previous, self.origin):
             self._secrets = {}
         if (status == 303 and self.method != "HEAD") or (status in (301, 302) and self.method == "POST"):
             self.method, self.body = "GET", None
             self._headers.pop("Content-Type", None)
+        if self.body and not is_within(previous, self.origin):  # it may hold a password
+            raise RedirectError(
+                f"{previous.authority} mandou reenviar o formulário a outro servidor, o que não é feito."
+            )
         self._all_permanent &= status in (301, 308)
         # A chain that comes back to its start (a cookie check) has moved nothing.
         if self._all_permanent or self.url == self._first_url:
@@ -118,7 +122,7 @@ class Request:
             raise RedirectError(f"{self.origin.authority} redirecionou para um endereço inválido.") from None
 
 
-def _within(home: Origin, other: Origin) -> bool:
+def is_within(home: Origin, other: Origin) -> bool:
     """The same host and port, allowing for an upgrade to https and never the reverse."""
     return other.authority == home.authority and other.scheme in (home.scheme, "https")
 

@@ -1,7 +1,7 @@
 """Checking that a source still answers as expected, with a few requests and storing nothing."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 
 from django.contrib.auth.models import User
 from django.utils.translation import gettext as _
@@ -24,14 +24,15 @@ def probe_source(connection: Connection, actor: User | None) -> Iterator[Probed]
     collector = collector_for(connection)
     if isinstance(collector, Connector):
         log.record("SOURCE.PREVIEWED", actor, connection.pk, url=connection.url)
-        yield from collector.probe(connection, partial(_get, connection))
+        client = cache(partial(SourceClient, connection, PATIENCE))  # one, so that it logs in once
+        yield from collector.probe(connection, partial(_get, client))
     else:
         yield _probe_site(connection, actor)
 
 
-def _get(connection: Connection, url: str) -> Response:
+def _get(client: Callable[[], SourceClient], url: str) -> Response:
     try:
-        return SourceClient(connection, PATIENCE).get(url)
+        return client().get(url)
     except (HostBusyError, WrongSecretError) as error:
         raise FetchError(str(error)) from None
     except RedisError:

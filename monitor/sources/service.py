@@ -26,6 +26,7 @@ from ingestion.versions.identity import check_revision_pattern
 from ingestion.versions.silencing import dismiss_silenced
 from monitor.collectors import collector_for
 from monitor.collectors.browser import check_rendering
+from monitor.collectors.logins import check_login_url
 from monitor.collectors.protocol import CollectorError
 from monitor.collectors.site.ledger import FORMER_ROOTS
 from monitor.common.clients import address_guard
@@ -39,14 +40,15 @@ from monitor.net.tls import check_extra_ca
 from monitor.net.urls import host_of, normalise_url
 from monitor.sources.monitoring import check_monitoring, settings_of
 
-# What a curator may set. `credential_headers` is accepted too, and never read back.
+# What a curator may set. The SECRETS are accepted too, and never read back.
 FIELDS = (
     *("type", "name", "url", "context", "strategy", "connector", "options", "max_depth", "max_pages"),
     "max_list_pages",
     *("include_patterns", "exclude_patterns", "revision_pattern", "ignore_robots", "render_in_browser", "extra_ca"),
-    *("allow_old_tls", "user_agent"),
+    *("allow_old_tls", "user_agent", "login_url"),
     *Source.RULE_FIELDS,
 )
+SECRETS = ("credential_headers", "login_fields")
 # Changing one of these changes how the same bytes are read.
 READING_FIELDS = (*Source.RULE_FIELDS, "url", "strategy", "revision_pattern", "render_in_browser")
 COLLECTION_FIELDS = ("url", "strategy", "connector", "options")
@@ -137,7 +139,7 @@ def update_source(connection: Connection, actor: User | None, **values: Any) -> 
         setattr(connection, name, value)
     check_source(connection)
     if host_of(connection.url) != host_of(before["url"]):
-        _leave_the_old_host(connection, keep_credentials=_sets_secret(values))
+        _leave_the_old_host(connection, values)
     after = _described(connection)
     changed = [
         name for name in after if before[name] != after[name] or (name == "credentials" and _sets_secret(values))
@@ -225,6 +227,7 @@ _CHECKS: dict[str, _Check] = {
     "ignore_patterns": lambda connection: check_rules(connection.rules),
     "revision_pattern": lambda connection: check_revision_pattern(connection.revision_pattern),
     "render_in_browser": check_rendering,
+    "login_url": check_login_url,
     "extra_ca": lambda connection: check_extra_ca(connection.extra_ca) if connection.extra_ca else None,
 }
 
@@ -280,13 +283,18 @@ def _set_to_work(new: Sequence[Connection]) -> None:
     start([Run(connection=connection, trigger=Run.Trigger.ON_CREATE) for connection in new])
 
 
-def _leave_the_old_host(connection: Connection, *, keep_credentials: bool) -> None:
+def keep_only_given_secrets(connection: Connection, values: Mapping[str, Any]) -> None:
+    """A stored secret is for the host that it was given for."""
+    for name in SECRETS:
+        setattr(connection, name, values.get(name) or {})
+
+
+def _leave_the_old_host(connection: Connection, values: Mapping[str, Any]) -> None:
     """The old host's documents stay, and are checked again only if the new root lists them."""
     if connection.strategy == Connection.Strategy.API_CURSOR:
         connection.targets.update(document=None, worked=False)
         connection.documents.update(listed=False)
-    if not keep_credentials:
-        connection.credential_headers = {}
+    keep_only_given_secrets(connection, values)
 
 
 def _remember_roots(connection: Connection, roots: list[str], *, is_new_root: bool) -> None:
@@ -311,9 +319,9 @@ def _forget_what_no_longer_holds(connection: Connection, changed: list[str]) -> 
 
 
 def _sets_secret(values: Mapping[str, Any]) -> bool:
-    return bool(values.get("credential_headers"))
+    return any(map(values.get, SECRETS))
 
 
 def _described(connection: Connection) -> dict[str, Any]:
     described = {name: connection.serializable_value(name) for name in FIELDS}
-    return described | {"credentials": bool(connection.encrypted_credentials)}
+    return described | {"credentials": connection.has_credentials}

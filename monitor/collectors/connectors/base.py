@@ -22,6 +22,7 @@ from django.utils.translation import gettext_lazy
 
 from monitor.collectors.connectors.cursor import DAY, Cursor, Window, today_of, windows
 from monitor.collectors.connectors.reporting import deprecation_warning, store_note_once
+from monitor.collectors.logins import AccountForm
 from monitor.collectors.protocol import CollectorError, ParsedPage, Request
 from monitor.models import Connection, Job, Outcome, Problem, Run
 from monitor.net.errors import FetchError
@@ -93,6 +94,7 @@ class Connector(ABC):
     options_form: type[forms.Form] = OptionsForm
     headers: Mapping[str, str] = {"Accept": "application/json"}
     obeys_robots = False  # an API is published for programs
+    account_form: AccountForm | None = None
     start_delay = 0
     window_days = 30  # 0 for a service without dates
     overlap_days = 7

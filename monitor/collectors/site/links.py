@@ -18,6 +18,7 @@ from ingestion.versions.moves import refresh_of
 from ingestion.versions.snapshots import reading_of
 from monitor.models import Connection, Job
 from monitor.net.errors import InvalidUrlError
+from monitor.net.login_form import LoginForm
 from monitor.net.urls import MAX_URL_LENGTH, host_of, normalise_url
 
 BASELINE = 0
@@ -34,6 +35,7 @@ _DOWNLOAD = re.compile(r"download|baixar|anexo|attachment|arquivo|\bfiles?\b|\bb
 _STATIC_PAGE = re.compile(r"[^?]*\.s?html?$", re.I)
 _SITEMAP = re.compile(r"sitemap|\.xml(?:\.gz)?(?:$|\?)", re.I)
 _PAGE_NUMBER = re.compile(r"\W*(?:(?:ir para a )?p[áa]g(?:ina|e|\.)? ?)?(\d{1,4})\W*", re.I)
+_LOGS_OUT = re.compile(r"[/=?](?:log[-_]?o(?:ut|ff)|sign[-_]?out|sair|deslogar)(?:\.\w+|/)?(?:$|[?&=])", re.I)
 _TO_THE_END = re.compile(r"[úu]ltim|\blast\b|\bfim\b|»»|>>|>\|", re.I)
 
 
@@ -68,6 +70,7 @@ class Rule(models.TextChoices):
     FORMER_ROOT = "FORMER_ROOT", _("Pertence à URL raiz anterior, e a atual não o lista.")
     REPLACED = "REPLACED", _("O documento passou para outro endereço, e é vigiado lá.")
     EXPIRED = "EXPIRED", _("Era um link temporário, que já foi lido e que a fonte não lista mais.")
+    SESSION = "SESSION", _("É a página de login, ou o link que encerraria a sessão.")
     WAIVED = "WAIVED", _("Um curador o dispensou. Se voltar a ser lido, volta a ser vigiado.")
 
 
@@ -88,6 +91,7 @@ class Scope:
         self.max_depth, self.max_list_pages = connection.max_depth, connection.max_list_pages
         self.collects_files = connection.strategy == Connection.Strategy.DOWNLOAD_FILES
         self._include, self._exclude = _any_of(connection.include_patterns), _any_of(connection.exclude_patterns)
+        self._login = LoginForm(connection.login_url, {}) if connection.login_url else None
 
     def opens(self, depth: int) -> bool:
         """Whether a page at this depth has links to follow, besides its parts."""
@@ -97,6 +101,8 @@ class Scope:
         """`depth` is that of the page that holds the link, and `list_page` the number of the list's page."""
         if rule := _NEVER_FOLLOWED.get(leads):
             return rule
+        if self._login and self._login.covers(url) and (_LOGS_OUT.search(url) or self._login.is_at(url)):
+            return Rule.SESSION
         if self.max_list_pages and list_page > self.max_list_pages:
             return Rule.LIST_PAGES
         if leads not in SAME_PAGE and not self.opens(depth + (self.collects_files and leads == Leads.PAGE)):

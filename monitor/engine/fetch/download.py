@@ -66,7 +66,7 @@ def _may_skip_reading(job: Job) -> bool:
 
 def _fetch(job: Job) -> Response:
     connection, target = job.connection, job.target
-    client = SourceClient(connection, cookies=job.cookies)
+    client = SourceClient(connection, cookies=job.cookies, run_id=job.run_id)
     # With a new token the address may name another file, so the stored date would prove nothing.
     last_modified = target.last_modified if target.address == target.url else ""
     validators = {"If-None-Match": target.etag, "If-Modified-Since": last_modified}

@@ -39,7 +39,7 @@ def after_status(job: Job, response: Response) -> JobResult | Retry:
     if asks_to_wait(response):
         error = _("A fonte insiste em pedir que esperemos (HTTP %(status)d).") % status
         return _retry(job, MOST_REFUSALS, seconds=0) or results.failed(job, Problem.REFUSED, error)
-    if response.status == 401 or (response.status == 403 and job.connection.encrypted_credentials):
+    if response.status == 401 or (response.status == 403 and job.connection.has_credentials):
         error = _("A fonte exige uma credencial ou recusou a cadastrada (HTTP %(status)d).") % status
         return results.failed(job, Problem.CREDENTIAL, error)
     if response.status in (403, 451):

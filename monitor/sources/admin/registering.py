@@ -14,9 +14,16 @@ from monitor.collectors.presets import PRESETS
 from monitor.collectors.site.links import Leads
 from monitor.models import Connection
 from monitor.net.urls import host_of
-from monitor.sources.admin.source_form import PresetForm, SourceForm
+from monitor.sources.admin.source_form import AccountPresetForm, PresetForm, SourceForm
 from monitor.sources.preview import PreviewError, preview_source
-from monitor.sources.service import check_source, context_named, ensure_source, update_source
+from monitor.sources.service import (
+    check_source,
+    context_named,
+    credential_headers,
+    ensure_source,
+    keep_only_given_secrets,
+    update_source,
+)
 from monitor.ui.base import page, user_of
 from monitor.ui.detail import admin_url
 from monitor.ui.forms import errors_shown_in
@@ -47,12 +54,17 @@ def add_or_edit(request: HttpRequest, connection: Connection | None = None) -> H
 def add_preset(request: HttpRequest, slug: str) -> HttpResponse:
     if not (preset := next((preset for preset in PRESETS if preset.slug == slug), None)):
         raise Http404
-    form = PresetForm(request.POST if request.method == "POST" else None, initial={"context": preset.context})
+    form_class = AccountPresetForm if preset.needs_account else PresetForm
+    form = form_class(request.POST if request.method == "POST" else None, initial={"context": preset.context})
     if form.is_valid():
         with errors_shown_in(form):
             with log.atomic():
                 context = context_named(form.cleaned_data["context"], user_of(request))
-                connection, created = ensure_source(user_of(request), **preset.values, context=context)
+                secret = credential_headers(
+                    form.cleaned_data.get("username", ""), form.cleaned_data.get("password", "")
+                )
+                values = preset.values | {"context": context, "credential_headers": secret}
+                connection, created = ensure_source(user_of(request), **values)
             _announce(request, created=created)
             return redirect(admin_url(connection))
     return page(request, "sources/preset.html", preset.name, {"form": form, "preset": preset})
@@ -111,6 +123,6 @@ def _candidate(form: SourceForm) -> Connection:
         setattr(candidate, name, value)
     check_source(candidate)
     if form.connection and host_of(candidate.url) != host_of(form.connection.url):
-        candidate.credential_headers = values.get("credential_headers", {})
+        keep_only_given_secrets(candidate, values)
     transaction.set_rollback(True)
     return candidate

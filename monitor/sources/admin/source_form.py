@@ -10,11 +10,12 @@ from django.utils.translation import gettext_lazy as _
 
 from ingestion.models import Context
 from monitor.collectors.connectors import CONNECTORS
+from monitor.collectors.logins import typed_fields
 from monitor.models import Connection
 from monitor.sources.service import context_named, credential_headers
 from monitor.ui.edits import SharedForm
 
-SECRETS = ("password", "headers")
+SECRETS = ("password", "headers", "login_secrets")
 ACCESS = ("extra_ca", "allow_old_tls", "user_agent", "ignore_robots")
 FOLDED = {
     "addresses": ("include_patterns", "exclude_patterns", "revision_pattern"),
@@ -26,9 +27,9 @@ FOLDED = {
         "charset",
         "render_in_browser",
     ),
-    "access": ("username", *SECRETS, "forget_credentials", *ACCESS),
+    "access": ("username", "password", "headers", "login_url", "login_secrets", "forget_credentials", *ACCESS),
 }
-PLAIN = ("url", "strategy", "name", "max_depth", "max_pages", "max_list_pages", *ACCESS)
+PLAIN = ("url", "strategy", "name", "max_depth", "max_pages", "max_list_pages", "login_url", *ACCESS)
 COLUMNS = (*PLAIN, *FOLDED["addresses"], *FOLDED["reading"])
 
 
@@ -57,6 +58,19 @@ class PresetForm(forms.Form):
     context = ContextField()
 
 
+class AccountPresetForm(PresetForm):
+    """For a service that answers only to an account."""
+
+    username = forms.EmailField(label=_("E-mail da conta"), widget=forms.EmailInput({"autocomplete": "off"}))
+    password = forms.CharField(
+        label=_("Senha da conta"),
+        strip=False,
+        max_length=1000,
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+        help_text=_("Fica cifrada, vai só a este serviço e não é exibida."),
+    )
+
+
 class SourceForm(SharedForm):
     by_line = ("include_patterns", "exclude_patterns", "ignore_patterns")
 
@@ -82,6 +96,13 @@ class SourceForm(SharedForm):
         widget=SecretTextarea({"rows": 2, "placeholder": "X-Api-Key: …"}),
         help_text=_("Um por linha. As credenciais ficam cifradas, vão só ao servidor da URL raiz e não são exibidas."),
     )
+    login_secrets = forms.CharField(
+        label=_("Campos do login"),
+        required=False,
+        strip=False,
+        widget=SecretTextarea({"rows": 2, "placeholder": "usuario=…\nsenha=…"}),
+        help_text=_("Um por linha, com o nome que o campo tem no formulário. Os campos ocultos vão por si."),
+    )
     forget_credentials = forms.BooleanField(label=_("Apagar a credencial guardada"), required=False)
 
     def __init__(self, connection: Connection | None, data: Any = None) -> None:
@@ -91,7 +112,7 @@ class SourceForm(SharedForm):
         self.fields["url"].required = False  # a connector has a default URL
         if connection:
             self.initial = forms.model_to_dict(connection, (*COLUMNS, "connector")) | {"context": connection.context}
-        if not (connection and connection.encrypted_credentials):
+        if not (connection and connection.has_credentials):
             del self.fields["forget_credentials"]
         for field in self.fields.values():
             if isinstance(field.widget, forms.Textarea):
@@ -121,6 +142,12 @@ class SourceForm(SharedForm):
             raise ValidationError(_("Escreva cada cabeçalho como “Nome: valor”."))
         return credential_headers(headers={name.strip(): value.strip() for name, _colon, value in lines})
 
+    def clean_login_secrets(self) -> dict[str, str]:
+        fields = typed_fields(self.cleaned_data["login_secrets"])
+        if fields and not self.data.get("login_url", "").strip():
+            raise ValidationError(_("Informe também o endereço do login."))
+        return fields
+
     def clean(self) -> None:
         self.report_conflicts()
         if "url" in self.changed_by_others and any(self.data.get(name) for name in SECRETS):
@@ -143,10 +170,11 @@ class SourceForm(SharedForm):
         data = self.cleaned_data
         values = {name: data[name] for name in (*COLUMNS, "connector", "options")}
         values["context"] = context_named(data["context"], actor)
-        secret = credential_headers(data["username"], data["password"], data["headers"])
-        if secret or data.get("forget_credentials"):
-            values["credential_headers"] = secret
-        return values
+        secrets = {
+            "credential_headers": credential_headers(data["username"], data["password"], data["headers"]),
+            "login_fields": data["login_secrets"],
+        }
+        return values | {name: secret for name, secret in secrets.items() if secret or data.get("forget_credentials")}
 
     def ask_for_secrets_again(self) -> None:
         """Secrets are not redrawn in a refused form, so warn before the source is saved without them."""

@@ -17,6 +17,7 @@ from ingestion.models import Context
 from monitor.accounts.roles import RUN
 from monitor.api.base import ReadOnlyViewSet
 from monitor.api.filters import FlagFilter, IdFilter
+from monitor.collectors.logins import checked_fields
 from monitor.engine.runs.starting import request_run
 from monitor.models import Connection, Monitoring, Reconciliation, Run, Sync
 from monitor.sources import service
@@ -71,9 +72,15 @@ class CredentialsSerializer(serializers.Serializer[Any]):
     username = serializers.CharField(required=False, allow_blank=True, max_length=1000)
     password = serializers.CharField(required=False, allow_blank=True, max_length=1000, trim_whitespace=False)
     headers = serializers.DictField(child=serializers.CharField(max_length=8000), required=False)
+    login_fields = serializers.DictField(
+        child=serializers.CharField(allow_blank=True, trim_whitespace=False),
+        required=False,
+        help_text="Os campos enviados a `login_url`.",
+    )
 
-    def validate(self, attrs: dict[str, Any]) -> dict[str, str]:
-        return service.credential_headers(**attrs)
+    def validate(self, attrs: dict[str, Any]) -> dict[str, dict[str, str]]:
+        fields = checked_fields(attrs.pop("login_fields", {}))
+        return {"credential_headers": service.credential_headers(**attrs), "login_fields": fields}
 
 
 class ConnectionSerializer(serializers.ModelSerializer[Connection]):
@@ -85,22 +92,19 @@ class ConnectionSerializer(serializers.ModelSerializer[Connection]):
     connector = serializers.CharField(required=False, allow_blank=True, allow_null=True, max_length=40)
     options = serializers.DictField(required=False)
     credentials = CredentialsSerializer(write_only=True, required=False, allow_null=True)
-    has_credentials = serializers.SerializerMethodField()
+    has_credentials = serializers.BooleanField(read_only=True)
     monitoring = MonitoringSerializer(required=False)
 
     class Meta:
         model = Connection
         fields = ["id", *service.FIELDS, "credentials", "has_credentials", "monitoring", "created_at", "archived_at"]
 
-    def get_has_credentials(self, connection: Connection) -> bool:
-        return bool(connection.encrypted_credentials)
-
     def validate_connector(self, name: str | None) -> str:
         return name or ""
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if "credentials" in attrs:
-            attrs["credential_headers"] = attrs.pop("credentials") or {}
+            attrs |= attrs.pop("credentials") or {name: {} for name in service.SECRETS}
         return attrs
 
 

@@ -9,6 +9,7 @@ from django.db import models
 from django.utils.translation import gettext as _
 
 from audit import log
+from monitor.collectors.logins import typed_fields
 from monitor.common.commands import UseCaseCommand
 from monitor.models import Connection, Monitoring
 from monitor.sources import service
@@ -18,6 +19,7 @@ from monitor.sources.monitoring import schedule_warnings
 PLAIN = (
     *("name", "strategy", "connector", "max_depth", "max_pages", "max_list_pages"),
     *("include_selector", "exclude_selector", "content_selector", "revision_pattern", "charset", "user_agent"),
+    "login_url",
 )
 REPEATABLE = ("include_patterns", "exclude_patterns", "ignore_patterns")
 SWITCHES = ("ignore_robots", "render_in_browser", "allow_old_tls")
@@ -38,6 +40,7 @@ class Command(UseCaseCommand):
         _add_field(parser, Connection, "options", metavar="JSON")
         _add_field(parser, Connection, "extra_ca", metavar="ARQUIVO")
         parser.add_argument("--headers", metavar="ARQUIVO", help=_("credenciais: um “Nome: valor” por linha"))
+        parser.add_argument("--login-fields", metavar="ARQUIVO", help=_("campos do login: um “nome=valor” por linha"))
         parser.add_argument(
             "--disabled", dest="enabled", action="store_false", help=_("cadastra com o monitoramento desligado")
         )
@@ -51,6 +54,8 @@ class Command(UseCaseCommand):
         values |= {name: read(options[name]) for name, read in READERS.items() if name in options}
         if options["headers"]:
             values["credential_headers"] = service.credential_headers(headers=_headers(_file_text(options["headers"])))
+        if options["login_fields"]:
+            values["login_fields"] = typed_fields(_file_text(options["login_fields"]))
         monitoring = {name: options[name] for name in Monitoring.SETTINGS if name in options}
         with log.atomic():  # a refused source leaves no context behind
             values["context"] = service.context_named(options["context"])
