@@ -165,7 +165,7 @@ def test_a_curator_works_through_the_day_and_a_viewer_only_reads(program, stack,
             follow(tab, TITLE)
             read_redline(tab)
             change_page = tab.url
-            tab.get_by_label("Nota da revisão").fill("Afeta a ouvidoria.")
+            tab.get_by_label("Nova nota").fill("Afeta a ouvidoria.")
             press(tab, "Aprovar")
             sees(tab, "Aplicada por curator-")
             search_and_look_back(tab, name, before)

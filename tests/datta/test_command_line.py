@@ -82,7 +82,7 @@ for name, app in get_commands().items():
     if app.startswith(("datta", "monitor")):
         load_command_class(app, name)
 engines.all()
-print("monitor.proof.evidence" in sys.modules, "monitor.admin" in sys.modules)
+print("monitor.proof.evidence" in sys.modules, "monitor.sources.admin" in sys.modules)
 """
     result = subprocess.run([sys.executable, "-c", script], env=environment(tmp_path), capture_output=True, text=True)
     assert result.stdout == "True False\n", result.stderr

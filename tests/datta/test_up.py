@@ -41,7 +41,7 @@ def test_the_demo_shows_a_change_and_carries_on_after_a_crash():
         stack.start()
         assert "Senha" not in stack.output
         assert len(stack.api.results("connections/")) == 3
-        assert changes[-1] in stack.api.results("changes/")
+        assert stack.api.get(f"changes/{changes[-1]['id']}/").json()["provisions"] == [provision]
 
         processes = stack.descendants()
         stack.stop(signal.SIGINT)

@@ -35,11 +35,11 @@ NOT_REFUSED = {
     "(incident|auditevent|ingestion_.*|legislative_.*|monitor_.*|norms_.*)_changelist|legislative_.*_csv": (200, 200),
     "admin:(index|app_list)|context_history|research-(search|article|compare|text)|admin.search": (200, 200),
     "admin:(autocomplete|jsi18n)|_(original|steps|block-page|links)|proof-.*|(transfer|research)-export": (405, 405),
-    "api-docs|api-schema|alerts-feed": (405, 405),
+    "api-docs|api-schema|alerts-feed|alerts-calendar": (405, 405),
 }
 NOT_IN_THE_FIXTURE = re.compile(
     "/(audit-events|ballots|block-pages|bodies|deliveries|incidents|legislators|matters|parties|reconciliations"
-    f"|region-rules|subscriptions|votes)/{ID}/"
+    f"|region-rules|subscriptions|votes|amendments|citations|norms)/{ID}/"
 )
 # With no query and no body. The source's first sync is still running.
 READS = {"documents-history": 400, "search": 400}
@@ -93,7 +93,7 @@ def test_nothing_answers_without_a_login(paths, client):
             response = client.generic(method, path)
             if is_api(path):
                 assert response.status_code == 401, (method, path)
-            elif name == "alerts-feed":
+            elif name in ("alerts-feed", "alerts-calendar"):
                 assert response.status_code in (404, 405), (method, path)
             else:
                 assert response.get("Location", "").startswith("/admin/login/?next="), (method, path)

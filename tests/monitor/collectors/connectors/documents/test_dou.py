@@ -114,7 +114,7 @@ def test_an_act_that_never_comes_ends_as_a_broken_link_and_is_still_retried(dou,
     source = add(dou)
     runs = [sync(source), sync(source)]
     assert [(run.status, run.note) for run in runs] == [
-        (status, "1 link quebrado.") for status in ("PARTIAL", "NO_CHANGES")
+        (status, "1 link morto.") for status in ("PARTIAL", "NO_CHANGES")
     ]
     dou.withdraw("b")
     dou.file_faults.clear()
