@@ -39,7 +39,7 @@ NOT_REFUSED = {
 }
 NOT_IN_THE_FIXTURE = re.compile(
     "/(audit-events|ballots|block-pages|bodies|deliveries|incidents|legislators|matters|parties|reconciliations"
-    f"|region-rules|subscriptions|votes|amendments|citations|norms)/{ID}/"
+    f"|region-rules|subscriptions|votes|amendments|bills|citations|norms)/{ID}/"
 )
 # With no query and no body. The source's first sync is still running.
 READS = {"documents-history": 400, "search": 400}
