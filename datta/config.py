@@ -86,6 +86,17 @@ def _list(expected: str, parse: Callable[[str], object]) -> Kind:
     return Kind(expected, lambda text: tuple(parse(item) for item in text.replace(",", " ").split()))
 
 
+def _by_group(expected: str, parse: Callable[[str], str]) -> Kind:
+    """Split at semicolons and at the last equals sign, since a group may be named `CN=Legal,DC=example`."""
+
+    def pair(item: str) -> tuple[str, str]:
+        group, _equals, value = (part.strip() for part in item.rpartition("="))
+        _require(group and value)
+        return group, parse(value)
+
+    return Kind(expected, lambda text: tuple(pair(item) for item in text.split(";") if item.strip()))
+
+
 _COUNT = _number(int, "um número inteiro maior que zero")
 _MEGABYTES = _number(int, "um número inteiro de megabytes, maior que zero", unit=1024 * 1024)
 _RATE = _number(float, "um número maior que zero, como 2 ou 0.5")
@@ -108,6 +119,16 @@ _SITE = _url(
     "http https",
     lambda url: url.hostname and not (url.path.strip("/") or url.query or url.fragment or url.username),
 )
+_ISSUER = _url(
+    "o endereço https do emissor, como https://login.example.org/realms/empresa",
+    "http https",
+    lambda url: url.hostname and (url.scheme == "https" or url.hostname in ("localhost", "127.0.0.1", "::1")),
+)
+_LINE = _text("uma linha de texto", r".+")
+_DAYS = _number(float, "um número de dias maior que zero, até 365", most=365)
+_ROLE = _choice("viewer", "checker", "editor", "curator", "admin")
+_GROUP_ROLES = _by_group(f"pares grupo=papel separados por ponto e vírgula; o papel é {_ROLE.expected}", _ROLE.parse)
+_GROUP_CONTEXTS = _by_group("pares grupo=contexto separados por ponto e vírgula", str)
 
 
 def _variable(name: str, kind: Kind, default: object = "", *, secret: bool = False) -> Any:
@@ -123,6 +144,15 @@ class Config:
     secret_key: str = _variable("DATTA_SECRET_KEY", _SECRET, secret=True)
     base_url: str = _variable("DATTA_BASE_URL", _SITE, f"http://127.0.0.1:{DEFAULT_PORT}")
     allowed_hosts: tuple[str, ...] = _variable("DATTA_ALLOWED_HOSTS", _HOSTS)
+
+    oidc_issuer: str = _variable("DATTA_OIDC_ISSUER", _ISSUER)
+    oidc_client_id: str = _variable("DATTA_OIDC_CLIENT_ID", _LINE)
+    oidc_client_secret: str = _variable("DATTA_OIDC_CLIENT_SECRET", _LINE, secret=True)
+    oidc_scopes: tuple[str, ...] = _variable("DATTA_OIDC_SCOPES", _list("escopos separados por espaço", str))
+    oidc_groups_claim: str = _variable("DATTA_OIDC_GROUPS_CLAIM", _LINE, "groups")
+    oidc_roles: tuple[tuple[str, str], ...] = _variable("DATTA_OIDC_ROLES", _GROUP_ROLES)
+    oidc_contexts: tuple[tuple[str, str], ...] = _variable("DATTA_OIDC_CONTEXTS", _GROUP_CONTEXTS)
+    oidc_grace_days: float = _variable("DATTA_OIDC_GRACE_DAYS", _DAYS, 14)
 
     allowed_networks: tuple[Network, ...] = _variable("DATTA_ALLOWED_NETWORKS", _NETWORKS)
     host_rate: float = _variable("DATTA_HOST_RATE", _RATE, 2)
@@ -163,11 +193,15 @@ class Config:
 
 
 VARIABLES: dict[str, Variable] = {item.name: item.metadata["variable"] for item in fields(Config)}
+_NEEDS = [("oidc_issuer", "oidc_client_id"), ("oidc_issuer", "oidc_roles"), ("oidc_client_id", "oidc_issuer")]
 
 
 def load(environ: Mapping[str, str] = os.environ) -> Config:
     """Read the environment. What is unset comes from the home, whose secret is generated on first use."""
     values = {attribute: variable.read(environ) for attribute, variable in VARIABLES.items()}
+    for given, needed in _NEEDS:
+        if values[given] and not values[needed]:
+            raise ConfigError(f"Falta {VARIABLES[needed].name}, que {VARIABLES[given].name} exige.")
     home = values["home"]
     values["base_url"] = values["base_url"].rstrip("/")
     values["secret_key"] = values["secret_key"] or homes.secret_key(home)

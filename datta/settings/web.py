@@ -43,6 +43,14 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.NumericPasswordValidator"},
 ]
 PASSWORD_RESET_TIMEOUT = 3600
+DATTA_OIDC_ISSUER = _config.oidc_issuer
+DATTA_OIDC_CLIENT_ID = _config.oidc_client_id
+DATTA_OIDC_CLIENT_SECRET = _config.oidc_client_secret
+DATTA_OIDC_SCOPES = _config.oidc_scopes
+DATTA_OIDC_GROUPS_CLAIM = _config.oidc_groups_claim
+DATTA_OIDC_ROLES = _config.oidc_roles
+DATTA_OIDC_CONTEXTS = _config.oidc_contexts
+DATTA_OIDC_GRACE_DAYS = _config.oidc_grace_days
 LANGUAGE_COOKIE_AGE = 365 * 24 * 3600
 LANGUAGE_COOKIE_SAMESITE = "Lax"
 

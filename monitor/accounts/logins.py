@@ -19,6 +19,7 @@ from audit import log
 from audit.locks import advisory_lock
 from audit.models import AuditEvent
 from monitor.accounts.request_origin import client_ip, recent_events
+from monitor.accounts.second_factor import has_second_factor
 from monitor.accounts.service import PASSWORD_ACTIONS, find_user
 
 LOGGED_IN = "USER.LOGGED_IN"
@@ -30,6 +31,13 @@ FAILURES_PER_ADDRESS = 30
 FAILURES_PER_NAME = 30
 
 
+class SecondFactorNeededError(Exception):
+    """The password is right, and is not enough. It is raised so that no caller can mistake this for a login."""
+
+    def __init__(self, user: User) -> None:
+        self.user = user
+
+
 class ThrottledBackend(ModelBackend):
     def authenticate(
         self, request: HttpRequest | None, username: str | None = None, password: str | None = None, **kwargs: Any
@@ -37,20 +45,30 @@ class ThrottledBackend(ModelBackend):
         known = find_user(username) if username else None
         username = known.username if known else username
         if request is None or username is None:
-            return super().authenticate(request, username, password, **kwargs)
+            return self._user_with(request, username, password)
         address = client_ip(request)
         with transaction.atomic():
             # One guess at a time from an address, or a burst would all be counted too late.
             advisory_lock(f"login:{address}")
             if _is_throttled(username, address):
                 raise _refusal(request)
-            if user := super().authenticate(request, username, password):
-                log.record(LOGGED_IN, user, address=address)
+            if user := self._user_with(request, username, password):
+                record_login(request, user)
             else:
                 # An unknown name is not logged: it may be a password typed in the wrong box.
                 name = known.username if known else None
                 log.record(FAILED, None, user=name, name_digest=digest_of(username), address=address)
         return user
+
+    def _user_with(self, request: HttpRequest | None, username: str | None, password: str | None) -> User | None:
+        user = super().authenticate(request, username, password)
+        if user and has_second_factor(user):
+            raise SecondFactorNeededError(user)
+        return user
+
+
+def record_login(request: HttpRequest, user: User, **details: Any) -> None:
+    log.record(LOGGED_IN, user, address=client_ip(request), **details)
 
 
 @receiver(user_logged_in)

@@ -77,6 +77,10 @@ class ChangeView(InAdminFrame, views.PasswordChangeView):
     form_class = OwnPasswordForm
     success_url = reverse_lazy("admin:password_change_done")
 
+    def get_template_names(self) -> list[str]:
+        has_password = self.request.user.has_usable_password()  # type: ignore[union-attr]
+        return super().get_template_names() if has_password else ["accounts/no_password.html"]
+
 
 class AskForLinkView(InAdminFrame, views.PasswordResetView):
     """Its answer, its timing and its limits are the same whether or not the e-mail is someone's."""

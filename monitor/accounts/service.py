@@ -14,6 +14,7 @@ from django.utils.translation import gettext_lazy
 from audit import log
 from monitor.accounts.roles import Role, change_role, grant
 from monitor.accounts.tokens import revoke_token
+from monitor.models import Identity
 
 UPDATED = "USER.UPDATED"
 PASSWORD_CHANGED = "USER.PASSWORD_CHANGED"  # by its owner, who knew the old one
@@ -64,17 +65,23 @@ def update_user(
     if not (locked[actor.pk].is_superuser and locked[actor.pk].is_active):
         raise PermissionDenied
     user.refresh_from_db()
-    before = {"email": user.email, "is_active": user.is_active}
+    from_provider = is_from_provider(user)
+    if role and from_provider:
+        raise ValidationError(_("O papel desta pessoa vem dos grupos dela no provedor de identidade."))
+    before = {"email": user.email, "is_active": user.is_active or is_suspended(user)}
     user.email = user.email if email is None else email
-    user.is_active = user.is_active if is_active is None else is_active
-    after = {"email": user.email, "is_active": user.is_active}
+    after = {"email": user.email, "is_active": before["is_active"] if is_active is None else is_active}
     # Also on reactivation, since an older release or a database edit may have deactivated without this.
-    ends_access = before["is_active"] != user.is_active
+    ends_access = before["is_active"] != after["is_active"]
+    if ends_access:
+        # Someone from the provider comes back only when it confirms them, at their next sign-in.
+        user.is_active = bool(is_active) and not from_provider
+        Identity.objects.filter(user=user).update(suspended=bool(is_active), grant="")
     # Saving may lock the audit log, which must come after these locks.
     tokens = list(user.api_tokens.valid().select_for_update()) if ends_access else []
     user.save(update_fields=list(after))
     if ends_access:
-        _end_sessions(user)
+        end_sessions(user)
     for token in tokens:
         revoke_token(token, actor)
     if role:
@@ -93,12 +100,22 @@ def reset_password(user: User, actor: User) -> str:
 @transaction.atomic
 def set_password(user: User, password: str, actor: User | None, action: str) -> None:
     """The user's sessions and password links stop working, and earlier failed logins stop counting."""
+    if is_from_provider(user):
+        raise ValidationError(_("Esta pessoa entra pelo provedor de identidade, e não tem senha no DATTA."))
     user.set_password(password)
     user.save(update_fields=["password"])
     log.record(action, actor, user=user.username)
 
 
-def _end_sessions(user: User) -> None:
-    live = Session.objects.filter(expire_date__gt=timezone.now()).iterator()
+def is_from_provider(user: User) -> bool:
+    return Identity.objects.filter(user=user).exists()
+
+
+def is_suspended(user: User) -> bool:
+    return Identity.objects.filter(user=user, suspended=True).exists()
+
+
+def end_sessions(user: User, *, keep: str | None = None) -> None:
+    live = Session.objects.filter(expire_date__gt=timezone.now()).exclude(pk=keep).iterator()
     keys = [session.pk for session in live if session.get_decoded().get(SESSION_KEY) == str(user.pk)]
     Session.objects.filter(pk__in=keys).delete()

@@ -5,6 +5,7 @@ from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSpli
 
 from monitor.admin.api import AuditEventViewSet
 from monitor.admin.api_root import RootView, UnknownView
+from monitor.admin.second_factor import own_second_factor
 from monitor.api.base import PREFIX, routes
 
 # In this order: Django's own screen for users must be gone before ours is registered.
@@ -12,6 +13,7 @@ for screens in ("hidden", "audit_log", "users"):
     import_module(f"monitor.admin.{screens}")
 
 urlpatterns = [
+    path("admin/second-factor/", own_second_factor, name="second-factor"),
     routes({"audit-events": AuditEventViewSet}),
     path(PREFIX, RootView.as_view(), name="api-root"),
     path(f"{PREFIX}schema/", SpectacularJSONAPIView.as_view(), name="api-schema"),

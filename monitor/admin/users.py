@@ -6,16 +6,17 @@ from django import forms
 from django.contrib import admin, messages
 from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.models import User
-from django.core.exceptions import PermissionDenied
+from django.core.exceptions import PermissionDenied, ValidationError
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import URLPattern, reverse
 from django.utils.translation import gettext_lazy as _
 
+from monitor.accounts import second_factor
 from monitor.accounts.role_checks import require
 from monitor.accounts.roles import VIEW, Role, role_of
-from monitor.accounts.service import create_user, reset_password, update_user
+from monitor.accounts.service import create_user, is_from_provider, is_suspended, reset_password, update_user
 from monitor.accounts.tokens import issue_token, revoke_token
 from monitor.api.filters import MomentField
 from monitor.common.typed_values import is_id
@@ -55,7 +56,10 @@ class UserForm(SharedForm, AccessForm):
     )
 
     def __init__(self, user: User, data: Any) -> None:
-        super().__init__(initial={"email": user.email, "role": role_of(user) or "", "is_active": user.is_active})
+        is_active = user.is_active or is_suspended(user)
+        super().__init__(initial={"email": user.email, "role": role_of(user) or "", "is_active": is_active})
+        if is_from_provider(user):
+            del self.fields["role"]
         self.bind_edits(data)
 
     def clean(self) -> None:
@@ -86,7 +90,7 @@ class UserAdmin(DetailAdmin, AdminsOnlyAdmin):  # type: ignore[misc]
         return User.objects.prefetch_related("groups").order_by("username")
 
     def routes(self) -> list[URLPattern]:
-        return [self.route("password", self.new_password)]
+        return [self.route("password", self.new_password), self.route("second-factor", self.remove_second_factor)]
 
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         if not self.has_add_permission(request):
@@ -111,10 +115,21 @@ class UserAdmin(DetailAdmin, AdminsOnlyAdmin):  # type: ignore[misc]
         return page(request, "accounts/user.html", instance.username, {"form": form, "person": instance})
 
     def new_password(self, request: HttpRequest, user: User) -> HttpResponse:
-        password = reset_password(user, user_of(request))
+        try:
+            password = reset_password(user, user_of(request))
+        except ValidationError as refusal:
+            messages.error(request, refusal.message)
+            return redirect(admin_url(user))
         if user == request.user:
             update_session_auth_hash(request, user)
         return self._show_password(request, user, password)
+
+    def remove_second_factor(self, request: HttpRequest, user: User) -> HttpResponse:
+        if user == request.user:  # their own page asks for a code first
+            return redirect("second-factor")
+        second_factor.remove(user, user_of(request))
+        messages.success(request, _("O segundo fator está desligado."))
+        return redirect(admin_url(user))
 
     def _show_password(self, request: HttpRequest, user: User, password: str) -> HttpResponse:
         title = _("Senha de %(name)s") % {"name": user.username}
@@ -131,6 +146,8 @@ class UserAdmin(DetailAdmin, AdminsOnlyAdmin):  # type: ignore[misc]
 
     @admin.display(description=_("situação"), ordering="is_active")
     def situation(self, user: User) -> str:
+        if not user.is_active and is_suspended(user):
+            return badge(_("Suspenso"), "warning")
         return badge(_("Ativo"), "good") if user.is_active else badge(_("Desativado"))
 
     @admin.display(description=_("último acesso"), ordering="last_login")

@@ -11,6 +11,7 @@ from kombu import Connection
 from psycopg.conninfo import conninfo_to_dict
 
 from datta import config
+from monitor.accounts.roles import Role
 
 
 @pytest.fixture
@@ -102,6 +103,18 @@ def test_socket_addresses_fit_whatever_the_home(load, tmp_path, name):
 def test_an_outside_redis_is_the_broker_and_leaves_the_database_embedded(load, url, broker):
     loaded = load(REDIS_URL=url)
     assert (loaded.broker_url, loaded.embedded_redis, loaded.embedded_database) == (broker, False, True)
+
+
+def test_groups_are_mapped_and_half_a_sign_on_is_refused(load):
+    provider = {"DATTA_OIDC_ISSUER": "https://login.example.org", "DATTA_OIDC_CLIENT_ID": "datta"}
+    loaded = load(**provider, DATTA_OIDC_ROLES="CN=Jurídico SP,DC=example = Curator; todos=viewer;")
+    assert loaded.oidc_roles == (("CN=Jurídico SP,DC=example", "curator"), ("todos", "viewer"))
+    assert load(DATTA_OIDC_ROLES=";".join(f"g={role}" for role in Role.values)).oidc_roles
+    for roles in ("", "todos", "todos=chefe"):
+        with pytest.raises(config.ConfigError, match="DATTA_OIDC_ROLES"):
+            load(**provider, DATTA_OIDC_ROLES=roles)
+    with pytest.raises(config.ConfigError, match="https"):
+        load(DATTA_OIDC_ISSUER="http://login.example.org")
 
 
 def test_the_broker_verifies_certificates(load):

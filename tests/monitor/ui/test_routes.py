@@ -18,17 +18,17 @@ from tests.support.api import api_as, browser_as, march, registered, show
 from tests.support.pages import law
 
 UNSAFE = ("POST", "PUT", "PATCH", "DELETE")
-PUBLIC = {"healthz", "set_language", "admin:login"}
+PUBLIC = {"healthz", "set_language", "login", "login-code", "sso-start", "sso-return"}
 PUBLIC |= {"password_reset", "password_reset_done", "password_reset_confirm"}
 # What anyone may do: to their own session, password, tokens, subscriptions and messages.
-OWN_AFFAIRS = re.compile("subscription|deliver|logout|password_change|apitoken")
+OWN_AFFAIRS = re.compile("subscription|deliver|logout|password_change|apitoken|^second-factor")
 ID = 4242
 # What a viewer's POST gets, and then PUT, PATCH and DELETE, by the end of the route's name. Any other route answers
 # 403 to all. Django lets any method read a page.
 NOT_REFUSED = {
     "RedirectView|alerts_(channel|incident)_history": (302, 302),
     "catch_all_view|view_on_site|alerts_incident_change": (404, 404),
-    "alerts_channel_test|auth_user_password": (403, 405),
+    "alerts_channel_test|auth_user_(password|second-factor)": (403, 405),
     "norms_norm_(amendments|citations|provision|calendar)|documentnorm_(projected|provision)": (405, 405),
     "(auditevent|legislative_.*|reconciliation|norms_norm)_change": (403, 404),
     "(ingestion_.*|connection|sync|documentnorm)_change|change_changelist": (403, 200),
