@@ -155,3 +155,6 @@ class UnreadableError(Exception):
 
 class SelectorMissedError(Exception):
     """The source's include selector matches nothing on the page."""
+
+    def __str__(self) -> str:
+        return f"O seletor “{self.args[0]}” não encontrou nada na página."

@@ -14,6 +14,7 @@ from ingestion.reading.erasing import without_ignored
 from ingestion.reading.feeds import gunzip_feed, read_feed, without_warnings
 from ingestion.reading.files import ReaderCrashedError, read_file, sniff
 from ingestion.reading.html import read_html
+from ingestion.reading.html.choosing import json_in_page
 from ingestion.reading.html.stamps import erase_stamps
 from ingestion.reading.model import (
     APPEARANCE_REGION,
@@ -26,13 +27,14 @@ from ingestion.reading.model import (
     SelectorMissedError,
     UnreadableError,
 )
+from ingestion.reading.selecting import is_for_json
 from ingestion.reading.site_template import with_template_aside
 from ingestion.reading.structure import label_revoked, parse_structure
 from ingestion.reading.structure.outline import TEXT
 from ingestion.reading.titles import file_name, title_of
 
 # Raise it whenever the same bytes may read differently, so that stored originals are read again.
-READER_VERSION = 3
+READER_VERSION = 4
 NO_RULES = Rules()
 
 logger = logging.getLogger(__name__)
@@ -68,11 +70,14 @@ def reader_signature(rules: Rules) -> str:
 
 
 def _content(data: bytes, file_format: str, url: str, content_type: str, rules: Rules) -> Content:
+    selectors = rules.include_selector, rules.exclude_selector
+    if file_format == "html" and is_for_json(rules.include_selector):
+        return read_file(json_in_page(data, content_type, rules), "json", "utf-8", *selectors)
     if file_format == "html":
         return with_template_aside(read_html(data, url, content_type, rules), data, content_type, rules)
     if file_format == "feed":
         return read_feed(data, url, content_type, rules)
-    content = read_file(data, file_format, charset=rules.charset)
+    content = read_file(data, file_format, rules.charset, *selectors)
     erase_stamps(content.appearance, is_aside=True)  # a running header may say when the file was printed
     content.appearance = list(filter(None, content.appearance))
     return content

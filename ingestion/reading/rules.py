@@ -1,17 +1,24 @@
-"""A source's own reading rules: checking them, and compiling selectors."""
-
-from functools import lru_cache
-from typing import TYPE_CHECKING
+"""A source's own reading rules: checking them."""
 
 from ingestion.reading.erasing import PATTERN_SECONDS, compile_pattern
 from ingestion.reading.model import Rules, RulesError
-
-if TYPE_CHECKING:
-    from lxml.etree import XPath
+from ingestion.reading.selecting import (
+    Item,
+    Language,
+    compile_json_path,
+    compile_selector,
+    items_of,
+    unknown_xpath_names,
+)
 
 MAX_RULE_LENGTH = 1000
 MAX_PATTERNS = 50
 MAX_REPEATS = 100_000  # the regex module unrolls counted repeats when it compiles
+_EXAMPLES = {
+    Language.CSS: "#conteudo, .texto",
+    Language.XPATH: "//div[@id='lei']",
+    Language.JSONPATH: "$.itens[*]",
+}
 
 
 def check_rules(rules: Rules) -> None:
@@ -25,26 +32,39 @@ def check_rules(rules: Rules) -> None:
         _check_pattern(pattern)
 
 
-@lru_cache(maxsize=256)
-def compile_selector(selector: str) -> "XPath":
-    from cssselect import HTMLTranslator
-    from lxml.etree import XPath
-
-    return XPath(HTMLTranslator().css_to_xpath(selector))
-
-
 def _check_selector(field: str, selector: str) -> None:
+    if len(selector) > MAX_RULE_LENGTH:
+        raise RulesError(field, f"O seletor passa de {MAX_RULE_LENGTH} caracteres.")
+    for item in items_of(selector):
+        if item.language is Language.XPATH and (unknown := unknown_xpath_names(item.expression)):
+            raise RulesError(field, f"O DATTA usa XPath 1.0, sem variáveis nem prefixos, e não conhece “{unknown[0]}”.")
+        if not _is_valid(item):
+            shown, example = item.expression or selector, _EXAMPLES[item.language]
+            raise RulesError(field, f"Seletor {item.language.value} inválido: “{shown}”. Exemplo válido: {example}")
+    if not isinstance(_tried(selector), list) and (field != "include_selector" or len(items_of(selector)) > 1):
+        raise RulesError(field, "Um XPath que calcula um valor só pode ser usado sozinho, em “ler somente”.")
+
+
+def _is_valid(item: Item) -> bool:
+    if item.language is not Language.JSONPATH:
+        prefix = "xpath:" if item.language is Language.XPATH else ""
+        return bool(item.expression) and _tried(prefix + item.expression) is not None
+    try:
+        compile_json_path(item.expression)
+    except Exception:  # its lexer, its parser and each of its extensions have errors of their own
+        return False
+    return True
+
+
+def _tried(selector: str) -> object:
+    """What it gives on an empty page; None if it fails there."""
     from cssselect import SelectorError
     from lxml import etree
 
-    if not selector.strip():
-        return
-    if len(selector) > MAX_RULE_LENGTH:
-        raise RulesError(field, f"O seletor passa de {MAX_RULE_LENGTH} caracteres.")
     try:
-        compile_selector(selector)(etree.Element("html"))
+        return compile_selector(selector)(etree.Element("html"))
     except (SelectorError, etree.XPathError, RecursionError, ValueError):
-        raise RulesError(field, f"Seletor CSS inválido: “{selector}”. Exemplo válido: #conteudo, .texto") from None
+        return None
 
 
 def _check_charset(charset: str) -> None:

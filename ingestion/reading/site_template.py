@@ -17,8 +17,9 @@ from ingestion.reading.html.selectors import Selectors
 from ingestion.reading.html.tree import parse
 from ingestion.reading.model import Aside, Block, Content, Rules
 from ingestion.reading.normative import is_normative, within_a_norm
-from ingestion.reading.rules import compile_selector
+from ingestion.reading.selecting import compile_selector
 from ingestion.reading.structure.prose import epigraph
+from ingestion.reading.xpath_results import results_of
 
 LEAST_CHARS = 25
 MOST_CHARS = 3000
@@ -38,7 +39,8 @@ class Markup:
         self._root = parse(decode(data, rules.charset, content_type)[0])
 
     def matches(self, selector: str) -> list[etree._Element]:
-        return cast(list[etree._Element], compile_selector(selector)(self._root))
+        found = results_of(compile_selector(selector), self._root)
+        return [each for each in found if isinstance(each, etree._Element)]
 
     def text_at(self, selector: str) -> str:
         return "".join(map(_text_of, self.matches(selector)))

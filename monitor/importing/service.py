@@ -21,14 +21,8 @@ from monitor.importing.sheets.columns import COLUMNS, CREDENTIAL, heading_of, re
 from monitor.importing.sheets.tables import Entry, place_of, read_table
 from monitor.models import Connection, Monitoring
 from monitor.net.guard import AddressGuard
-from monitor.sources.service import (
-    address_identity,
-    checked_source,
-    context_named,
-    ensure_sources,
-    registered,
-    selection_of,
-)
+from monitor.sources.identity import address_identity, registered, selection_of
+from monitor.sources.service import checked_source, context_named, ensure_sources
 
 ROWS_PER_BATCH = 250
 

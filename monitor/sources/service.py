@@ -1,8 +1,6 @@
 """Registering, editing and archiving sources."""
 
 import base64
-import hashlib
-import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -21,7 +19,6 @@ from ingestion.db.rows import insert_rows
 from ingestion.models import Context, Source
 from ingestion.models.sources import tidy_name
 from ingestion.reading import RulesError, check_rules
-from ingestion.reading.addresses import clean_address
 from ingestion.versions.identity import check_revision_pattern
 from ingestion.versions.silencing import dismiss_silenced
 from monitor.collectors import collector_for
@@ -38,6 +35,7 @@ from monitor.net.guard import AddressGuard
 from monitor.net.messages import HEADER_NAME, SET_BY_THE_CLIENT
 from monitor.net.tls import check_extra_ca
 from monitor.net.urls import host_of, normalise_url
+from monitor.sources.identity import fingerprint_of, has_bare_fingerprint, registered, settle_fingerprint, twin_of
 from monitor.sources.monitoring import check_monitoring, settings_of
 
 # What a curator may set. The SECRETS are accepted too, and never read back.
@@ -104,6 +102,8 @@ def checked_source(
             errors |= error.message_dict
     if errors:
         raise ValidationError(errors)
+    if "include_selector" in values:
+        settle_fingerprint(connection)
     return connection
 
 
@@ -124,20 +124,18 @@ def ensure_sources(actor: User | None, wanted: Sequence[Connection]) -> list[tup
     return ensured
 
 
-def registered(wanted: Sequence[Connection]) -> dict[str, Connection]:
-    """The sources that have these ones' fingerprints, by fingerprint."""
-    sources = Connection.objects.select_related("monitoring")
-    return sources.in_bulk([each.fingerprint for each in wanted], field_name="fingerprint")
-
-
 @transaction.atomic
 def update_source(connection: Connection, actor: User | None, **values: Any) -> Connection:
     """Raises ValidationError."""
     connection = Connection.objects.select_for_update(no_key=True).get(pk=connection.pk)
     before, former_roots = _described(connection), connection.cursor.get(FORMER_ROOTS, [])
+    was_bare = has_bare_fingerprint(connection)
     for name, value in values.items():
         setattr(connection, name, value)
     check_source(connection)
+    settle_fingerprint(connection, keep_bare=was_bare)
+    if twin_of(connection):
+        raise _already_registered()
     if host_of(connection.url) != host_of(before["url"]):
         _leave_the_old_host(connection, values)
     after = _described(connection)
@@ -151,7 +149,7 @@ def update_source(connection: Connection, actor: User | None, **values: Any) -> 
     try:
         connection.save()
     except IntegrityError:
-        raise ValidationError({"url": _("Já existe uma fonte com esta URL, estratégia e contexto.")}) from None
+        raise _already_registered() from None
     if changed:
         edit = {side: {name: state[name] for name in changed} for side, state in (("before", before), ("after", after))}
         log.record("SOURCE.UPDATED", actor, connection.pk, **edit)
@@ -192,7 +190,7 @@ def check_source(connection: Connection, guard: AddressGuard | None = None) -> N
     if errors:
         raise ValidationError(errors)
     connection.name = connection.name or connection.url.partition("://")[2].rstrip("/")[:200]
-    connection.fingerprint = _fingerprint(connection)
+    connection.fingerprint = fingerprint_of(connection)
 
 
 def credential_headers(
@@ -208,6 +206,10 @@ def credential_headers(
     if username or password:
         found["Authorization"] = "Basic " + base64.b64encode(f"{username}:{password}".encode()).decode()
     return found
+
+
+def _already_registered() -> ValidationError:
+    return ValidationError({"url": _("Já existe uma fonte com esta URL, estratégia, contexto e seletores.")})
 
 
 def _check_url(connection: Connection, guard: AddressGuard) -> None:
@@ -230,22 +232,6 @@ _CHECKS: dict[str, _Check] = {
     "login_url": check_login_url,
     "extra_ca": lambda connection: check_extra_ca(connection.extra_ca) if connection.extra_ca else None,
 }
-
-
-def address_identity(url: str) -> tuple[str, list[str]]:
-    """The URL in a form that does not depend on the order of its query parameters."""
-    address, _mark, query = clean_address(url).partition("?")
-    return address, sorted(query.split("&"))
-
-
-def selection_of(options: Mapping[str, Any]) -> dict[str, Any]:
-    """One API serves many selections (cities, sections), so a connector's options tell its sources apart."""
-    return {name: value for name, value in options.items() if name != "start_date"}
-
-
-def _fingerprint(connection: Connection) -> str:
-    parts = [*address_identity(connection.url), connection.strategy, connection.context_id, connection.connector]
-    return hashlib.sha256(json.dumps([*parts, selection_of(connection.options)], sort_keys=True).encode()).hexdigest()
 
 
 def _create_missing(wanted: Sequence[Connection]) -> dict[str, Connection]:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from importlib import import_module
 
 from ingestion.reading.files import limits
-from ingestion.reading.model import Content, UnreadableError
+from ingestion.reading.model import Content, SelectorMissedError, UnreadableError
 
 # Named rather than imported, so that a format's libraries load only when one of its files turns up.
 READERS = {
@@ -39,7 +39,7 @@ def read_here(data: bytes, format: str, job: limits.Job) -> Content:
     reader: Callable[[bytes, limits.Job], Content] = getattr(import_module(f"{__package__}.{module}"), function)
     try:
         content = reader(data, job)
-    except (UnreadableError, MemoryError, ImportError):
+    except (UnreadableError, SelectorMissedError, MemoryError, ImportError):
         raise
     except RecursionError as error:
         raise limits.too_deep() from error

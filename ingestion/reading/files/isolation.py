@@ -19,7 +19,7 @@ import orjson
 from ingestion.reading.files import limits
 from ingestion.reading.files.formats import read_here
 from ingestion.reading.files.limits import ReaderCrashedError
-from ingestion.reading.model import Block, Content, Link, UnreadableError
+from ingestion.reading.model import Block, Content, Link, SelectorMissedError, UnreadableError
 
 _PR_SET_PDEATHSIG = 1
 # The child parses strangers' files, so it is handed none of the worker's secrets.
@@ -29,10 +29,11 @@ _CHILD = (sys.executable, "-P", "-c", f"from {__name__} import serve; serve()")
 logger = logging.getLogger(__name__)
 
 
-def read_apart(data: bytes, format: str, charset: str) -> Content:
+def read_apart(data: bytes, format: str, job: limits.Job) -> Content:
     environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
     environment |= {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "OMP_THREAD_LIMIT": "1"}
-    settings = orjson.dumps([format, charset, os.getpid(), limits.MEMORY_BYTES, limits.STALL_SECONDS])
+    rules = {name: getattr(job, name) for name in ("charset", "include_selector", "exclude_selector")}
+    settings = orjson.dumps([format, rules, os.getpid(), limits.MEMORY_BYTES, limits.STALL_SECONDS])
     try:
         child = subprocess.run(
             [*_CHILD, settings], input=data, capture_output=True, env=environment, timeout=limits.TOTAL_SECONDS
@@ -44,6 +45,8 @@ def read_apart(data: bytes, format: str, charset: str) -> Content:
     if child.returncode:
         raise _cause_of_death(child)
     answer = orjson.loads(child.stdout)
+    if "missed" in answer:
+        raise SelectorMissedError(job.include_selector)
     if "reason" in answer:
         raise (ReaderCrashedError if answer["crashed"] else UnreadableError)(answer["reason"])
     blocks, links = list(map(Block._make, answer["blocks"])), list(map(Link._make, answer["links"]))
@@ -65,7 +68,7 @@ def _cause_of_death(child: subprocess.CompletedProcess[bytes]) -> UnreadableErro
 
 def serve() -> None:
     """The child process: it reads the file on standard input and writes the answer on standard output."""
-    format, charset, parent, limits.MEMORY_BYTES, stall_seconds = orjson.loads(sys.argv[1])
+    format, rules, parent, limits.MEMORY_BYTES, stall_seconds = orjson.loads(sys.argv[1])
     _die_with(parent)
     for cap, size in ((resource.RLIMIT_AS, limits.MEMORY_BYTES), (resource.RLIMIT_CORE, 0)):
         with contextlib.suppress(ValueError, OSError):  # a tighter cap is already in place
@@ -73,7 +76,7 @@ def serve() -> None:
     # With no handler the alarm kills even a process that is stuck in native code.
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGALRM])
-    job = limits.Job(charset, progress=partial(signal.alarm, stall_seconds))
+    job = limits.Job(progress=partial(signal.alarm, stall_seconds), **rules)
     job.progress()
     sys.stdout.buffer.write(_answer(sys.stdin.buffer.read(), format, job))
     sys.stdout.flush()
@@ -86,6 +89,8 @@ def _answer(data: bytes, format: str, job: limits.Job) -> bytes:
         blocks, links = list(map(tuple, content.blocks)), list(map(tuple, content.links))
         answer = {"blocks": blocks, "links": links, "title": content.title, "charset": content.charset}
         return orjson.dumps(answer | {"appearance": content.appearance})
+    except SelectorMissedError:
+        return orjson.dumps({"missed": True})
     except UnreadableError as error:
         reason, crashed = str(error), isinstance(error, ReaderCrashedError)
     except MemoryError:

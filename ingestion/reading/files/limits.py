@@ -71,3 +71,5 @@ class Job:
     members: int = 0
     ocr_pages: int = 0
     lacks_ocr: bool = False
+    include_selector: str = ""
+    exclude_selector: str = ""

@@ -7,6 +7,7 @@ from decimal import Decimal
 from operator import itemgetter
 
 from ingestion.reading.files import limits
+from ingestion.reading.files.choosing import applies_to, chosen_json, chosen_xml
 from ingestion.reading.files.markup import Element, name_of, parse_xml
 from ingestion.reading.files.paragraphs import plain, row
 from ingestion.reading.files.plain import decoded
@@ -22,6 +23,8 @@ _LITERALS = {True: "true", False: "false", None: "null"}
 
 def read_json(data: bytes, job: limits.Job) -> Content:
     text, charset = decoded(data, job)
+    if applies_to("json", job):
+        text = chosen_json(text, job)
     decoder = json.JSONDecoder(
         object_pairs_hook=lambda pairs: tuple(sorted(pairs, key=itemgetter(0))),
         parse_float=_number,
@@ -49,7 +52,10 @@ def _number(literal: str) -> str:
 def read_xml(data: bytes, job: limits.Job) -> Content:
     text, charset = decoded(data, job)
     root = parse_xml(text.lstrip().encode(), encoding="utf-8")
-    return Content(list(_blocks(_record(root), (name_of(root),))), charset=charset)
+    blocks: list[Block] = []
+    for found in chosen_xml(root, job) if applies_to("xml", job) else [root]:
+        blocks += plain(found) if isinstance(found, str) else _blocks(_record(found), (name_of(found),))
+    return Content(blocks, charset=charset)
 
 
 def _record(element: Element) -> Value:

@@ -1,14 +1,12 @@
 """Web pages: from bytes to the paragraphs and links of the content, and to what is set aside from it."""
 
 from operator import itemgetter
-from typing import cast
-
-from lxml import etree
 
 from ingestion.reading.decoding import decode
 from ingestion.reading.html.appearance import appearance_of
 from ingestion.reading.html.aside import aside_of
 from ingestion.reading.html.blocks import blocks_of, mark_struck
+from ingestion.reading.html.choosing import chosen_part
 from ingestion.reading.html.flattening import flatten
 from ingestion.reading.html.forms import set_forms_aside
 from ingestion.reading.html.layout import set_unnamed_regions_aside
@@ -22,9 +20,8 @@ from ingestion.reading.html.pagers import find_pagers
 from ingestion.reading.html.selectors import Paths, Selectors
 from ingestion.reading.html.styling import STYLED_TAGS, apply_styles
 from ingestion.reading.html.traits import traits_of
-from ingestion.reading.html.tree import KEEP_END, KEEP_START, by_tag, parse, printable, unfold
-from ingestion.reading.model import STRUCK_REGION, Aside, Content, Link, Rules, SelectorMissedError
-from ingestion.reading.rules import compile_selector
+from ingestion.reading.html.tree import by_tag, parse, unfold
+from ingestion.reading.model import STRUCK_REGION, Aside, Block, Content, Link, Rules
 from ingestion.reading.spacing import single_spaced, tidy
 
 _TELLING_TAGS = ("base", "meta", "link", "script", "form")  # not shown, but links and traits depend on them
@@ -40,7 +37,7 @@ def read_html(data: bytes, url: str, content_type: str, rules: Rules) -> Content
     reveal_addresses(root, tags, markup)
     hidden = apply_styles(root, tags)
     paths = Paths(root)
-    selection = _selected(root, rules, paths)
+    selection = chosen_part(root, rules, paths)
     page = Page(flatten(selection))
     page.selector_of = Selectors(page, selection, paths).of
     if rules.exclude_selector:  # it took elements out of the tree
@@ -58,6 +55,8 @@ def read_html(data: bytes, url: str, content_type: str, rules: Rules) -> Content
     addresses = Addresses(tags, url, charset)
     content.pages = addresses.pages(pagers.links)
     _fill(content, page, addresses, {target.at for target in pagers.links}, addresses.refreshes(tags))
+    if is_chosen and not (content.blocks or page.aside):  # a stamp, such as the date of the last update, was chosen
+        content.blocks = list(map(Block, whole_text.splitlines()))
     content.appearance = appearance_of(page, selection, tags, hidden, content.blocks)
     page.release()
     return content
@@ -86,42 +85,3 @@ def _fill(content: Content, page: Page, addresses: Addresses, in_pagers: set[int
         content.aside += orders
     if page.strikes:
         content.aside += [Aside(STRUCK_REGION, block.text) for block in content.blocks if not block.in_force]
-
-
-def _selected(root: etree._Element, rules: Rules, paths: Paths) -> etree._Element:
-    included = _matches(root, rules.include_selector)
-    if rules.include_selector.strip() and not included:
-        raise SelectorMissedError(f"O seletor “{rules.include_selector}” não encontrou nada na página.")
-    excluded, kept = _matches(root, rules.exclude_selector), _matches(root, rules.content_selector)
-    if included and root not in included:
-        included = _matches(root, ",".join(filter(str.strip, (rules.include_selector, rules.content_selector))))
-    covering = {*included, *excluded}
-    outermost = [element for element in included if covering.isdisjoint(element.iterancestors())]
-    for element in (*outermost, *excluded):
-        paths.of(element)  # now, before the tree is cut
-    for element in excluded:
-        element.clear(keep_tail=True)  # type: ignore[call-arg]
-    selection = root
-    if included and root not in included:
-        selection = etree.Element("div")
-        for element in outermost:
-            element.tail = None
-            for name in ("id", "class", "role"):  # the curator's choice is content, whatever it is called
-                element.attrib.pop(name, "")
-            etree.SubElement(selection, "div").append(element)
-    for element in kept:
-        _mark_kept(element.find("body") if element is root else element)
-    return selection
-
-
-def _mark_kept(element: etree._Element | None) -> None:
-    if element is not None and element.getparent() is not None:
-        end = etree.Element(KEEP_END)
-        element.addprevious(etree.Element(KEEP_START))
-        tail, element.tail = element.tail, None
-        element.addnext(end)
-        end.tail = tail and printable(tail)
-
-
-def _matches(root: etree._Element, selector: str) -> list[etree._Element]:
-    return cast(list[etree._Element], compile_selector(selector)(root)) if selector.strip() else []

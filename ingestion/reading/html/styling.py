@@ -12,7 +12,7 @@ from ingestion.reading.files.numbering import spell
 from ingestion.reading.html import marks
 from ingestion.reading.html.indicators import name_indicators
 from ingestion.reading.html.tree import STRIKE_END, STRIKE_START, Tags, printable
-from ingestion.reading.rules import compile_selector
+from ingestion.reading.selecting import compile_selector
 from ingestion.reading.wording import PROVISION_START
 
 _STRIKES = re.compile(r"text-decoration(?:-line)?\s*:[^;]{0,80}line-through", re.IGNORECASE)

@@ -15,6 +15,7 @@ from monitor.collectors.site.links import Leads
 from monitor.models import Connection
 from monitor.net.urls import host_of
 from monitor.sources.admin.source_form import AccountPresetForm, PresetForm, SourceForm
+from monitor.sources.identity import twin_of
 from monitor.sources.preview import PreviewError, preview_source
 from monitor.sources.service import (
     check_source,
@@ -74,7 +75,7 @@ def _announce(request: HttpRequest, *, created: bool) -> None:
     if created:
         messages.success(request, _("Fonte cadastrada. A primeira verificação já começou."))
     else:
-        messages.info(request, _("Esta fonte já estava cadastrada, com a mesma URL, estratégia e contexto: é esta."))
+        messages.info(request, _("Esta fonte já estava cadastrada, com a mesma URL, contexto e seletores: é esta."))
 
 
 @log.atomic()
@@ -95,7 +96,7 @@ def _preview(request: HttpRequest, form: SourceForm) -> dict[str, object]:
     if candidate is None:
         by_field = [f"{capfirst(field.label)}: {error}" for field in form for error in field.errors]
         return {"errors": [*form.non_field_errors(), *by_field]}
-    twin = Connection.objects.filter(fingerprint=candidate.fingerprint).exclude(pk=candidate.pk).first()
+    twin = twin_of(candidate)
     try:
         preview = preview_source(candidate, user_of(request))
     except PreviewError as error:

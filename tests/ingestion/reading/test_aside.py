@@ -12,7 +12,7 @@ from ingestion.diff import compare
 from ingestion.reading import Link, Reading, Rules, read
 from ingestion.reading.decoding import decode
 from ingestion.reading.html.tree import parse
-from ingestion.reading.rules import compile_selector
+from ingestion.reading.selecting import compile_selector
 
 URL = "https://portal.example/atos/lista"
 MENU = '<a href="/">Início</a> <a href="/leis">Leis</a> <a href="/c">Fale conosco</a>'

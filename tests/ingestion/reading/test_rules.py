@@ -48,7 +48,7 @@ def test_a_pattern_that_runs_out_of_time_hides_nothing(monkeypatch):
     "bad",
     [
         {"include_selector": "div >"},
-        {"include_selector": "//div[@id='a']"},
+        {"include_selector": "//div[@id='a'"},
         {"exclude_selector": "p::before"},
         {"exclude_selector": "svg|a"},
         {"charset": "klingon"},
