@@ -8,11 +8,13 @@ import time
 from datetime import date, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 from datta.demo import company, gazette, laws
 
 FIRST_AMENDMENT_SECONDS = 5
 AMEND_SECONDS = 30
+TOWN_TIME = ZoneInfo("America/Sao_Paulo")  # as on the screens, or an act would be dated tomorrow
 
 
 def pages(edition: int, opened_on: date, visits: int) -> dict[str, str]:
@@ -32,7 +34,7 @@ class Portal(ThreadingHTTPServer):
         self.edition = int(edition_file.read_text() or 0) if edition_file.exists() else 0
         day_file = edition_file.with_name("portal_opened_on")
         if not day_file.exists():
-            day_file.write_text(datetime.now().astimezone().date().isoformat())
+            day_file.write_text(datetime.now(TOWN_TIME).date().isoformat())
         self.opened_on = date.fromisoformat(day_file.read_text())
         self.visits = itertools.count(1)
         self.uncaptured = {laws.WATER, gazette.GAZETTE.root}

@@ -49,6 +49,8 @@ def check(
         verdict = Verdict.OVERTAKEN
     elif amendment.kind is AmendmentKind.OTHER:
         verdict = Verdict.UNCHECKABLE
+    elif amendment.kind is AmendmentKind.REVOKED and amendment.target is None:
+        verdict = Verdict.BEHIND  # an edit somewhere in the page does not contradict the norm's revocation
     elif is_credited or (before is not None and _letters(_wording(_rows(amendment, before))) != _letters(found)):
         verdict = Verdict.DIFFERS
     else:

@@ -44,6 +44,7 @@ class Analysis:
     citations: tuple[Citation, ...]
     amendments: tuple[Amendment, ...]
     names: Mapping[str, Norm]  # the popular names that the text states, its own included
+    has_own_dates: bool = False  # some amending sentence sets a time apart from the act's clause
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,7 @@ def analyse(provisions: Sequence[Provision], hints: Hints = NO_HINTS) -> Analysi
         tuple(sorted(reader.cited, key=itemgetter(0, 2))),
         tuple(amendments.values()),
         reader.mentions.stated | own_names,
+        any(time for _, time in reader.amendments),
     )
 
 
@@ -309,7 +311,7 @@ class _Reader:
         begin = start if lead.revokes else instructions.revocation_start(text, start, references)
         if begin is None:
             return
-        objects = list(instructions.listed(text, begin, references))
+        objects = list(instructions.revoked(text, begin, references))
         time = _time_in(text[start:] if "em vigor na" not in text else text[begin:]) or lead.time
         if text.rstrip().endswith(":") and "vigorar" not in text:
             cited = [each for reference in references for each in reference.citations if not each.is_internal]

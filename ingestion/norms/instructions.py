@@ -33,12 +33,13 @@ _REVOKES = re.compile(
     re.I,
 )
 _IS_REVOKED = re.compile(r",? (?:ficam?|são|é) revogad[oa]s?(?! pel)")
+_IS_REWORDED = re.compile(r",? passa(?:m|rá|rão)? a ")
 _FILLER = re.compile(
     r"(?:[\s,;:.]++|\([^()]*+\)|[-–] [A-Z][^,;]*+|[-–()]|(?:a partir d|em |no prazo d|após "
     rf"|na data d)[^;]*?(?:{DATE}|,|$)"
     r"|(?:tod[ao]s |quaisquer )?(?:as )?(?:demais )?disposições (?:em )?contrári[oa]s?"
     r"|(?:e|[oa]s?|[dn][oa]s?|aos?|à|bem como|assim como|ainda|também|\w+mente|em especial|na íntegra|seguintes?"
-    r"|dispositivos|constantes|atual|aprovad[oa] pel[oa])\b)*+"
+    r"|seus?|suas?|dispositivos|constantes|atual|aprovad[oa] pel[oa])\b)*+"
 )
 _PIECE = re.compile(
     r"(?i)\b[oa]s? (?:tabela|quadro|expressão|expressões|nota|linha|parte final)s?\b[^;]{0,80} (?:d[oa]|n[oa]) $"
@@ -108,6 +109,12 @@ def revocation_start(text: str, start: int, references: Sequence[Reference]) -> 
         is_participle = found[0].lower().startswith("revogad")
         return None if is_participle and "em vigor" not in text and "vigorar" not in text else start + found.end()
     return start if references and _IS_REVOKED.match(text, references[0].end) else None
+
+
+def revoked(text: str, start: int, references: Sequence[Reference]) -> Iterator[tuple[Citation, bool]]:
+    """As `listed`, short of what the sentence goes on to reword: "…, e o art. 3º passa a vigorar assim:"."""
+    reworded = next((each for each in references if each.start >= start and _IS_REWORDED.match(text, each.end)), None)
+    return listed(text, start, [each for each in references if not reworded or each.start < reworded.start])
 
 
 def listed(text: str, start: int, references: Sequence[Reference]) -> Iterator[tuple[Citation, bool]]:

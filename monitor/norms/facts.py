@@ -32,6 +32,7 @@ def stated_by(step: Step) -> dict[str, Any]:
         "effective_on": _iso(effect.on),
         "clause": effect.clause,
         "stages": stages,
+        "is_immediate": _is_on_publication(effect.clause) and not (stages or step.analysis.has_own_dates),
         "revocation": step.snapshot.revocation_cause,
         "is_from_gazette": step.is_from_gazette,
     }
@@ -55,13 +56,21 @@ def sum_up(norm: Norm) -> None:
     revoking = revoking.exclude(act_norm__stated_status=Norm.Status.LAPSED)
     earliest = revoking.order_by(F("effective_on").asc(nulls_last=True), "act_norm__key").first()
     norm.revoked_by_id, norm.revoked_on = (earliest.act_norm_id, earliest.effective_on) if earliest else (None, None)
+    # An act that a source shows has been published, even if it does not say when.
+    if revoking.filter(effective_on=None, act_norm__identities__facts__is_immediate=True).exists():
+        norm.stated_status = Norm.Status.REVOKED
     norm.save()
+
+
+def _is_on_publication(clause: str) -> bool:
+    today = timezone.localdate()
+    return when(clause, today) == today
 
 
 def _has_surely_begun(norm: Norm) -> bool:
     """With no date: it is in force from its publication, whenever that was, or it is years old."""
-    today = timezone.localdate()
-    return when(norm.effect_clause, today) == today or today.year - (norm.value.year or 0) > LONGEST_VACANCY_YEARS
+    age = timezone.localdate().year - (norm.value.year or 0)
+    return _is_on_publication(norm.effect_clause) or age > LONGEST_VACANCY_YEARS
 
 
 def _lateness(stated: dict[str, Any]) -> tuple[str, bool]:

@@ -194,6 +194,14 @@ def test_this_law_inside_a_quotation_is_the_amended_one():
         (f"No art. 2º da {LAW}, onde se lê “dez”, leia-se “vinte”.", "OTHER Art. 2º"),
         (f"Fica substituída a expressão “dez” por “vinte” no art. 2º da {LAW}.", "OTHER Art. 2º"),
         (f"Fica restabelecida a vigência do art. 2º da {LAW}.", "OTHER Art. 2º"),
+        (
+            f"Fica revogado o art. 4º da {LAW}, e o art. 3º da mesma Lei passa a vigorar assim:\n“Art. 3º Novo.”",
+            "WORDED Art. 3º|REVOKED Art. 4º",
+        ),
+        (
+            f"O art. 3º da {LAW}, passa a vigorar assim, revogado o seu § 2º:\n“Art. 3º Novo.”",
+            "WORDED Art. 3º|REVOKED Art. 3º, § 2º",
+        ),
         (f"Fica revogada a autorização de que trata o art. 3º da {LAW}.", ""),
         (f"Ficam acrescidos dez cargos ao quadro criado pela {LAW}.", ""),
         (f"Fica revogado o art. 3º da {LAW}.\n§ 1º Continua a valer o art. 4º da {LAW}.", "REVOKED Art. 3º"),

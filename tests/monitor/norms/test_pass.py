@@ -237,7 +237,13 @@ def test_a_draft_amends_nothing(source, told):
 
 @pytest.mark.parametrize(
     ("effect", "status"),
-    [("em 1º de abril de 2026", "REVOKED"), ("em 1º de abril de 2099", "IN_FORCE"), ("quando for regulada", "UNKNOWN")],
+    [
+        ("em 1º de abril de 2026", "REVOKED"),
+        ("em 1º de abril de 2099", "IN_FORCE"),
+        ("quando for regulada", "UNKNOWN"),
+        ("na data de sua publicação", "REVOKED"),
+        ("30 dias após a sua publicação", "UNKNOWN"),
+    ],
 )
 def test_a_revoking_act_sets_the_status_from_its_day(source, effect, status):
     analysed(source, "lei", law())
@@ -245,6 +251,19 @@ def test_a_revoking_act_sets_the_status_from_its_day(source, effect, status):
     norm = Norm.objects.get(urn=LAW_URN)
     assert (norm.status, norm.revoked_by.name) == (status, "Lei nº 9.001, de 2026")
     assert (norm.revoked_by.status == "NOT_YET_IN_FORCE") == (status == "IN_FORCE")
+
+
+def test_a_revocation_with_a_period_of_its_own_and_no_day_of_publication_settles_nothing(source):
+    analysed(source, "lei", law())
+    analysed(source, "ato", act({}, revokes="a, após um ano da publicação desta Lei, a"))
+    assert Norm.objects.get(urn=LAW_URN).status == "UNKNOWN"
+
+
+def test_another_edit_of_a_revoked_law_is_no_divergence(source):
+    analysed(source, "lei", law())
+    analysed(source, "ato", act({}, revokes="a a"))
+    analysed(source, "lei", law((10, 20, 10)))
+    assert Amendment.objects.get().state == "ANNOUNCED"
 
 
 def test_names_are_learnt_unless_two_norms_claim_them(source):
