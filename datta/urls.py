@@ -14,6 +14,7 @@ urlpatterns = [
     path("", include("monitor.norms.urls")),
     path("", include("monitor.documents.urls")),
     path("", include("monitor.importing.urls")),  # first, or "import" would be taken for a connection's id
+    path("", include("monitor.triage.urls")),
     path("", include("monitor.sources.urls")),
     path("", include("monitor.accounts.urls")),
     path("", include("monitor.admin.urls")),  # last, since it answers for every other address of the API

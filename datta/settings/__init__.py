@@ -40,6 +40,7 @@ INSTALLED_APPS = [
     "monitor.legislative",
     "monitor.norms",
     "monitor.documents",
+    "monitor.triage",
     "monitor.sources",
     "monitor.ui",
     "monitor.engine",

@@ -24,7 +24,7 @@ TOTAL = total()
 
 
 def between(start: int, stop: int, provisions: Column = "provisions") -> Func:
-    return _selected(f"$[{start:d} to {stop - 1:d}]", provisions)
+    return selected(f"$[{start:d} to {stop - 1:d}]", provisions)
 
 
 class ChangedProvisions:
@@ -45,7 +45,7 @@ class ChangedProvisions:
     @property
     def amending_acts(self) -> list[str]:
         """The acts that the change's provisions name as their authors, each once, in order."""
-        return list(dict.fromkeys(self._ask(_selected('$[*].amended_by ? (@ > "")'))))
+        return list(dict.fromkeys(self._ask(selected('$[*].amended_by ? (@ > "")'))))
 
     @cached_property
     def _total(self) -> int:
@@ -53,12 +53,12 @@ class ChangedProvisions:
 
     @cached_property
     def _paths(self) -> Any:
-        return self._ask(_selected("$[*].path"))
+        return self._ask(selected("$[*].path"))
 
     def _ask(self, expression: Func) -> Any:
         return self._row.values_list(expression, flat=True).get()
 
 
-def _selected(path: str, provisions: Column = "provisions") -> Func:
+def selected(path: str, provisions: Column = "provisions") -> Func:
     template = "%(function)s(%(expressions)s::jsonpath)"
     return Func(provisions, Value(path), function="jsonb_path_query_array", template=template, output_field=JSONField())

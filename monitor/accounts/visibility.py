@@ -11,6 +11,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from django.contrib.auth.models import AnonymousUser, User
+from django.db.models import Q, QuerySet
 from django.http import FileResponse, HttpRequest, HttpResponseBase, StreamingHttpResponse
 
 from ingestion.models import Context
@@ -34,6 +35,14 @@ def hidden_from(user: Viewer) -> Hidden:
 
 def can_see(user: Viewer, context_id: int) -> bool:
     return context_id not in hidden_from(user)
+
+
+def those_who_see(users: QuerySet[User], context_id: int) -> QuerySet[User]:
+    """`can_see` for many active users at once."""
+    with unrestricted():
+        restricted = Context.objects.filter(pk=context_id, restricted=True).first()
+        members = list(restricted.members.values_list("pk", flat=True)) if restricted else None
+    return users if members is None else users.filter(Q(is_superuser=True) | Q(pk__in=members))
 
 
 def seen_by(user: Viewer) -> AbstractContextManager[None]:

@@ -19,6 +19,7 @@ from monitor.admin.audit_links import named
 from monitor.models import ApiToken, Connection, Monitoring
 from monitor.models.alerts import Channel, Subscription
 from monitor.sources.monitoring import schedule_in_words
+from monitor.triage.models import Triage
 
 LONGEST_VALUE = 600
 
@@ -46,6 +47,9 @@ ACTIONS = {
     "DOCUMENT.BACKFILLED": _("Capturas antigas carregadas"),
     "CHANGE.APPROVED": _("Mudança aprovada"),
     "CHANGE.REJECTED": _("Mudança rejeitada"),
+    "CHANGE.TRIAGED": _("Mudança triada"),
+    "CHANGE.CLOSED": _("Pendência concluída"),
+    "CHANGE.REOPENED": _("Pendência reaberta"),
     "CHANGE.NOTED": _("Nota em uma mudança"),
     "CHANGE.REVIEWED": _("Mudança revisada"),
     "CONTEXT.CREATED": _("Contexto criado"),
@@ -135,7 +139,7 @@ LABELS = {
     "file": _("arquivo"),
     "taken_at": _("feita em"),
 }
-MODELS: tuple[type[Model], ...] = (Connection, Monitoring, Subscription, Channel, Change, User, ApiToken)
+MODELS: tuple[type[Model], ...] = (Connection, Monitoring, Subscription, Channel, Change, User, ApiToken, Triage)
 HIDDEN = ("created", "name_digest", "email_digest")  # of no use to a reader
 
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ][\d:.]+[+-]\d\d:\d\d")

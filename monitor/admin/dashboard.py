@@ -14,12 +14,17 @@ from django.utils.translation import pgettext
 from ingestion.models import Change
 from monitor.accounts.role_checks import require
 from monitor.accounts.roles import VIEW
+from monitor.accounts.visibility import hidden_now
 from monitor.alerts.routing.reach import nobody_is_told
 from monitor.models import Connection, Monitoring, Run, Sync
 from monitor.sources.admin.condition import Health, open_incidents, with_health
-from monitor.ui.change_lists import TO_REVIEW, listed_changes
+from monitor.triage import inbox
+from monitor.triage.models import Triage
+from monitor.ui.base import user_of
+from monitor.ui.change_lists import TO_REVIEW
 
 ROWS = 8
+DAYS_OF_SOURCES = 5
 DAYS = 30
 PAST_DAYS_CACHE_SECONDS = 600
 
@@ -50,7 +55,10 @@ def dashboard(request: HttpRequest, context: dict[str, Any]) -> dict[str, Any]:
     return context | {
         "has_sources": True,
         "nobody_is_told": nobody_is_told(),
-        "changes": listed_changes().filter(TO_REVIEW)[:ROWS],
+        "first": inbox.first()[:ROWS],
+        "days": inbox.with_changes(inbox.days()[:DAYS_OF_SOURCES]),
+        "mine": Triage.objects.filter(assignee=user_of(request)).open().listed()[:ROWS],
+        "overdue": Triage.objects.overdue().count(),
         "to_review": Change.objects.filter(TO_REVIEW).count(),
         "pending": Change.objects.filter(status=Change.Status.PENDING).count(),
         "incidents": open_incidents().select_related("connection")[:ROWS],
@@ -72,7 +80,8 @@ def _activity(today: date) -> dict[str, Chart]:
     changed = Counter(dict(changes.values_list(TruncDate("detected_at")).annotate(n=Count("*"))))
     # Cached: a month of syncs is hundreds of thousands of rows, and past days hardly change.
     past = Sync.objects.filter(started_at__gte=start, started_at__lt=midnight)
-    syncs = cache.get_or_set(f"syncs-before-{today}", lambda: _by_day(past), PAST_DAYS_CACHE_SECONDS) or []
+    key = f"syncs-before-{today}-{hash(hidden_now())}"
+    syncs = cache.get_or_set(key, lambda: _by_day(past), PAST_DAYS_CACHE_SECONDS) or []
     total, troubled = Counter[date](), Counter[date]()
     for day, status, count in syncs + _by_day(Sync.objects.filter(started_at__gte=midnight)):
         total[day] += count

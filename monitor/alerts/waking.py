@@ -9,6 +9,7 @@ from monitor.common.clients import redis_client
 from monitor.engine.queue.waking import wake
 from monitor.models import Detection, Run
 from monitor.models.alerts import NormFollowUp
+from monitor.triage.models import AssigneeNotice
 
 TASK = "alerts.work"
 SWEPT_KEY = "datta:alerts:swept"
@@ -27,6 +28,6 @@ def call(**_: Any) -> None:
 
 
 def call_if_needed(**_: Any) -> None:
-    backlogs = (pending().filter(DUE), unassessed(), unrouted(), NormFollowUp.objects.due())
+    backlogs = (pending().filter(DUE), unassessed(), unrouted(), NormFollowUp.objects.due(), AssigneeNotice.due())
     if not redis_client().exists(SWEPT_KEY) or any(rows.exists() for rows in backlogs):
         call()

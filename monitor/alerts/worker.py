@@ -17,6 +17,7 @@ from monitor.alerts.routing.follow_ups import route_follow_ups
 from monitor.alerts.routing.router import route_closed_runs, route_settled_pages
 from monitor.alerts.sending.sender import Sender
 from monitor.alerts.service.feed_addresses import review_revoked_feeds
+from monitor.alerts.triage.assignments import tell_assignees
 from monitor.alerts.waking import SWEPT_KEY, call
 from monitor.common.clients import redis_client
 from monitor.engine.queue.waking import is_stopping
@@ -72,7 +73,7 @@ def _steps(keep_lock: Callable[[], object]) -> list[Callable[[], bool | None]]:
     sweeps = (
         [sweep, review_channels, review_revoked_feeds, review_norm_incidents, remind_of_dates] if is_sweep_due else []
     )
-    return [route_closed_runs, route_follow_ups, route_settled_pages, assess_closed_runs, *sweeps]
+    return [route_closed_runs, route_follow_ups, route_settled_pages, assess_closed_runs, tell_assignees, *sweeps]
 
 
 def _isolated(step: Callable[[], bool | None]) -> bool:

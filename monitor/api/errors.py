@@ -13,7 +13,7 @@ from rest_framework.settings import api_settings
 
 from ingestion.versions.decisions import NotPendingError
 from monitor.api.parsing import BodyTooLargeError
-from monitor.common.errors import RunRefusedError
+from monitor.common.errors import EditConflictError, RunRefusedError
 from monitor.engine.runs.starting import AlreadyRunningError, TooManyRunsError
 
 logger = logging.getLogger(__name__)
@@ -26,7 +26,7 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
         case AlreadyRunningError():
             running = "reconciliation_id" if error.run.is_reconciliation else "sync_id"
             return Response({"detail": str(error), running: error.run.pk}, status.HTTP_409_CONFLICT)
-        case RunRefusedError() | NotPendingError():
+        case RunRefusedError() | NotPendingError() | EditConflictError():
             return _answer(error, status.HTTP_409_CONFLICT)
         case OperationalError() | InterfaceError():
             logger.error("database unavailable: %s", error)

@@ -3,3 +3,7 @@
 
 class RunRefusedError(Exception):
     """The message tells the user why."""
+
+
+class EditConflictError(Exception):
+    """Saving would undo what someone else did meanwhile. The message says what."""

@@ -23,6 +23,7 @@ from monitor.proof.schedule_history import Cause
 from monitor.proof.service import Report, report_for
 from monitor.proof.spreadsheet import report_csv
 from monitor.sources.api.runs import CheckSerializer
+from monitor.triage.api import TRIAGE_FIELDS, TriageFields
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -77,7 +78,7 @@ class NoticeSerializer(serializers.ModelSerializer[Delivery]):
         fields = ["id", "kind", "recipient", "status", "sent_at"]
 
 
-class CoverageChangeSerializer(serializers.ModelSerializer[Change]):
+class CoverageChangeSerializer(TriageFields, serializers.ModelSerializer[Change]):
     decided_by = serializers.CharField(source="decided_by.username", allow_null=True)
     reviewed_by = serializers.CharField(source="reviewed_by.username", allow_null=True)
     deliveries = NoticeSerializer(many=True)
@@ -88,6 +89,7 @@ class CoverageChangeSerializer(serializers.ModelSerializer[Change]):
         fields = [
             *("id", "document", "url", "kind", "status", "baseline", "summary", "detected_at", "deliveries"),
             *("decided_by", "decided_at", "reviewed_by", "reviewed_at", "review_note", "notes"),
+            *TRIAGE_FIELDS,
         ]
 
 

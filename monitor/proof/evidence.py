@@ -19,11 +19,12 @@ from audit import log
 from ingestion.models import Change, Original, Snapshot, Version
 from ingestion.versions.backfill import ORIGIN
 from monitor.common.spreadsheets import csv_response
-from monitor.proof.service import Report, each
+from monitor.proof.service import WRITTEN_ON_A_CHANGE, Report, each
 from monitor.proof.spreadsheet import in_local_time, report_csv
 from monitor.proof.standalone_html import redline_html, render, report_html
 from monitor.proof.verification import is_sound
 from monitor.proof.warc import Warc
+from monitor.triage.models import TriageStep
 
 WARC_NAME = "originais.warc.gz"
 CHECKSUMS_NAME = "SHA256SUMS"
@@ -179,10 +180,14 @@ def _snapshots(report: Report) -> QuerySet[Snapshot]:
 
 
 def _evidenced_changes(report: Report) -> QuerySet[Change]:
-    """Those detected in the period, and earlier ones that the source showed in it and no curator approved."""
+    """Those detected in the period, and earlier ones that the source showed in it and no curator approved.
+
+    So is an earlier one that was triaged or closed in the period.
+    """
     still_shown = ~Q(status=Change.Status.APPLIED) & (Q(shown_until=None) | Q(shown_until__gte=report.start))
     changes = Change.objects.filter(document__source=report.connection.pk, detected_at__lte=report.end)
-    changes = changes.filter(Q(detected_at__gte=report.start) | still_shown)
+    triaged = TriageStep.objects.filter(made_at__range=(report.start, report.end)).values("change")
+    changes = changes.filter(Q(detected_at__gte=report.start) | still_shown | Q(pk__in=triaged))
     related = changes.select_related("document", "decided_by", "reviewed_by", "snapshot", "old_version__snapshot")
-    related = related.prefetch_related("notes__author")
+    related = related.prefetch_related(*WRITTEN_ON_A_CHANGE)
     return related.defer("snapshot__packed_reading", "old_version__snapshot__packed_reading")

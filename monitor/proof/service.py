@@ -25,9 +25,11 @@ from monitor.proof.gaps import COMPLETE, TOLERANCE, Coverage, Gap
 from monitor.proof.schedule_history import EVER, SchedulePeriod, schedule_periods_of
 from monitor.sources.api.runs import with_urls
 from monitor.sources.link_report import LinkReport
+from monitor.triage.api import with_triage
 
 DEFAULT_DAYS = 30
 RUNS_PER_QUERY = 50
+WRITTEN_ON_A_CHANGE = ("notes__author", "triage_steps__actor", "triage_steps__assignee")
 
 T = TypeVar("T")
 
@@ -135,7 +137,7 @@ class Report:
     @property
     def changes(self) -> QuerySet[Change]:
         changes = self.detected.select_related("document", "decided_by", "reviewed_by").defer("provisions", "links")
-        return changes.prefetch_related(_deliveries(), "notes__author")
+        return with_triage(changes).prefetch_related(_deliveries(), *WRITTEN_ON_A_CHANGE)
 
     @property
     def incidents(self) -> QuerySet[Incident]:

@@ -88,6 +88,8 @@ def _change_rows(change: Change) -> Iterator[Row]:
     if change.reviewed_at:
         review = about._replace(record=_("Revisão"), start=change.reviewed_at, result=_("Revisada"))
         yield review._replace(person=change.reviewed_by)
+    for step in change.triage_steps.all():
+        yield about._replace(record=_("Triagem"), start=step.made_at, result=step, person=step.actor)
     for note in change.notes.all():
         yield about._replace(record=_("Nota"), start=note.created_at, person=note.author, detail=note.text)
 

@@ -11,6 +11,7 @@ from monitor.alerts.routing import reach, router
 from monitor.alerts.routing.matching import is_news
 from monitor.models import Detection
 from monitor.models.alerts import Delivery, DeliveryItem, FeedEntry, Incident, NormFollowUp
+from monitor.triage.models import AssigneeNotice
 
 FOLLOW_UPS_PER_BATCH = 500
 
@@ -44,7 +45,7 @@ def route_follow_ups() -> bool:
 
 def _told(change_ids: Collection[int]) -> router.Told:
     told: dict[tuple[str, int], Reasons] = {}
-    items = DeliveryItem.objects.filter(change__in=change_ids)
+    items = DeliveryItem.objects.filter(change__in=change_ids).exclude(delivery__kind__in=AssigneeNotice.KINDS)
     for lane, change_id, stored in items.values_list("delivery__lane", "change", "reasons"):
         told[lane, change_id] = told.get((lane, change_id), NONE).joined(Reasons.read(stored))
     return told

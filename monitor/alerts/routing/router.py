@@ -20,6 +20,7 @@ from monitor.alerts.routing import reach
 from monitor.alerts.routing.matching import NEWS, ChangedText, Matches, is_news, union
 from monitor.alerts.routing.minor import ChangedAside
 from monitor.alerts.routing.reach import Recipient
+from monitor.alerts.triage.matches import record_matches
 from monitor.models import Detection
 from monitor.models.alerts import Delivery, DeliveryItem, FeedEntry, Subscription
 
@@ -143,6 +144,7 @@ def find_interests(detections: Sequence[Detection]) -> list[Interest]:
 
 def create_deliveries(interests: Sequence[Interest], already_told: Told | None = None) -> None:
     """A lane that has had a change gets it again only for a reason that it was not given."""
+    record_matches((each.subscription, each.change_id) for each in interests)
     messages = _changes_by_message(interests, already_told or {})
     in_order = sorted(messages, key=lambda key: key.run_id or 0)
     deliveries = {key: _delivery(key) for key in in_order}

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from monitor.alerts.norms import reminders
 from monitor.alerts.sending.webhook_bodies import webhook_message
 from monitor.alerts.transports.protocol import Destination, Message
+from monitor.alerts.triage import assignments
 from monitor.alerts.wording import notices
 from monitor.models.alerts import Channel, Delivery
+from monitor.triage.models import AssigneeNotice
 
 
 def destination_of(delivery: Delivery) -> Destination:
@@ -23,6 +25,8 @@ def message_of(deliveries: Sequence[Delivery], kind: str) -> Message:
         return webhook_message(first)
     if first.incident:
         notice = notices.of_incidents([(each.incident, each.kind) for each in deliveries if each.incident])
+    elif first.kind in AssigneeNotice.KINDS:
+        notice = assignments.notice_of(first)
     elif first.calendar:
         notice = reminders.notice_of(first.calendar)
     else:

@@ -50,7 +50,9 @@ def webhook_message(delivery: Delivery) -> Message:
 
 def smaller_limit(delivery: Delivery, message: Message) -> int | None:
     """The size to try after the receiver found a body too large, or None if it cannot be made smaller."""
-    can_shrink = TYPES[Delivery.Kind(delivery.kind)] == "changes" and SMALL_BODY < len(message.body) <= _limit(delivery)
+    can_shrink = TYPES.get(Delivery.Kind(delivery.kind)) == "changes" and SMALL_BODY < len(message.body) <= _limit(
+        delivery
+    )
     return len(message.body) // 2 if can_shrink else None
 
 

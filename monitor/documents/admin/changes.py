@@ -24,6 +24,13 @@ from monitor.api.downloads import original_response
 from monitor.documents.admin import minor
 from monitor.documents.admin.ignore_page import ignore_passage
 from monitor.models import Detection
+from monitor.triage import inbox
+from monitor.triage.admin import triage_many
+from monitor.triage.earlier_verdicts import earlier_verdicts
+from monitor.triage.forms import TriageForm
+from monitor.triage.models import Triage, Verdict
+from monitor.triage.service import require_a_say
+from monitor.triage.templatetags.triage import triage_badges
 from monitor.ui.base import page, user_of
 from monitor.ui.change_lists import TO_REVIEW, listed_changes
 from monitor.ui.detail import DetailAdmin, admin_url
@@ -48,6 +55,19 @@ class ReviewFilter(ChoiceFilter):
     }
 
 
+class TriageFilter(ChoiceFilter):
+    title = _("triagem")
+    parameter_name = "triage"
+    options = {
+        "": (_("Todas"), Q()),
+        "unjudged": (_("Sem parecer"), Q(triage=None) | Q(triage__verdict="")),
+        "affects": (Verdict.AFFECTS.label, Q(triage__verdict=Verdict.AFFECTS)),
+        "no-effect": (Verdict.NO_EFFECT.label, Q(triage__verdict=Verdict.NO_EFFECT)),
+        "open": (_("Em aberto"), Q(pk__in=Triage.objects.open().values("pk"))),
+        "done": (_("Concluída"), Q(triage__done=True)),
+    }
+
+
 class NoteForm(forms.Form):
     note = forms.CharField(
         label=_("Nova nota"),
@@ -63,14 +83,21 @@ class NoteForm(forms.Form):
 @admin.register(Change)
 class ChangeAdmin(DetailAdmin):
     list_display = ("what", "source", "nature", "situation", "detected", "review")
-    list_filter = (source_filter("document__source"), ReviewFilter, "status", "kind", "document__source__context")
+    list_filter = (
+        source_filter("document__source"),
+        ReviewFilter,
+        TriageFilter,
+        "status",
+        "kind",
+        "document__source__context",
+    )
     search_fields = ("document__title", "summary")
     search_help_text = _("Documento ou resumo")
     sortable_by = ("detected",)
-    actions = ("approve_selected", "reject_selected", "review_selected")
+    actions = ("triage_selected", "approve_selected", "reject_selected", "review_selected")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Change]:
-        return listed_changes().select_related("reviewed_by")
+        return listed_changes().select_related("reviewed_by", "triage__assignee")
 
     def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Any:
         return super().get_object(request, object_id, from_field) or minor.found(request, object_id)
@@ -80,7 +107,8 @@ class ChangeAdmin(DetailAdmin):
             self.route("approve", self.approve, MANAGE),
             self.route("reject", self.reject, MANAGE),
             self.route("review", self.mark_reviewed, MANAGE),
-            self.route("note", self.add_note, MANAGE),
+            self.route("note", self.add_note, VIEW),
+            self.route("triage", self.save_triage, VIEW),
             self.route("ignore", ignore_passage, MANAGE, "GET", "POST"),
             self.route("make-content", minor.make_content, MANAGE),
             self.route("ignore-region", minor.ignore_region, MANAGE),
@@ -92,7 +120,13 @@ class ChangeAdmin(DetailAdmin):
             require(request, MANAGE)
         return super().changelist_view(request, extra_context)
 
-    def detail(self, request: HttpRequest, instance: Change, form: NoteForm | None = None) -> HttpResponse:
+    def detail(
+        self,
+        request: HttpRequest,
+        instance: Change,
+        form: NoteForm | None = None,
+        triage_form: TriageForm | None = None,
+    ) -> HttpResponse:
         change = instance
         if change.minor:
             return minor.show_minor(request, change)
@@ -100,7 +134,6 @@ class ChangeAdmin(DetailAdmin):
         shown = told if request.GET.get("as_told") == "true" else change
         provisions = ChangedProvisions(shown)  # loaded one page at a time
         acts = provisions.amending_acts
-        waiting = Change.objects.filter(TO_REVIEW).exclude(pk=change.pk).values_list("pk", flat=True)
         may_ignore = change.kind == Change.Kind.MODIFIED and self.has_manage_permission(request)
         may_ignore = may_ignore and shown is change and not change.withdrawal
         later = Change.objects.filter(document=change.document_id, pk__gt=change.pk).values_list("pk", flat=True)
@@ -116,7 +149,10 @@ class ChangeAdmin(DetailAdmin):
             "more_acts": len(acts[ACTS_SHOWN:]),
             "snapshot": _snapshot_of(change),
             "sync_id": Detection.objects.filter(change=change).values_list("run", flat=True).first(),
-            "next_id": waiting.filter(pk__lt=change.pk).first() or waiting.first(),
+            "next_id": inbox.after(change),
+            "triage_form": triage_form or TriageForm(change, user_of(request)),
+            "steps": change.triage_steps.select_related("actor", "assignee"),
+            "earlier": earlier_verdicts(change),
             "form": form or NoteForm(),
             "ignore_url": admin_url(change, "ignore") if may_ignore else "",
         }
@@ -141,10 +177,25 @@ class ChangeAdmin(DetailAdmin):
         messages.success(request, _("Nota adicionada."))
         return redirect(admin_url(change))
 
+    def save_triage(self, request: HttpRequest, change: Change) -> HttpResponse:
+        form, triage_form = NoteForm(request.POST), TriageForm(change, user_of(request), request.POST)
+        require_a_say(user_of(request), triage_form.triage)
+        if not (form.is_valid() and triage_form.save(request)):
+            return self.detail(request, change, form, triage_form)
+        if note := form.cleaned_data["note"]:
+            decisions.add_note(change, user_of(request), note)
+        said = {"true": _("Pendência concluída."), "false": _("Pendência reaberta.")}
+        messages.success(request, said.get(request.POST.get("done", ""), _("Triagem salva.")))
+        return redirect("triage-mine" if "from_list" in request.POST else admin_url(change))
+
     def original(self, request: HttpRequest, change: Change) -> HttpResponse:
         if (snapshot := _snapshot_of(change)) is None:
             raise Http404
         return original_response(snapshot)
+
+    @admin.action(description=_("Triar as selecionadas…"), permissions=["manage"])
+    def triage_selected(self, request: HttpRequest, changes: QuerySet[Change]) -> HttpResponse | None:
+        return triage_many(request, changes)
 
     @admin.action(description=_("Aprovar as selecionadas"), permissions=["manage"])
     def approve_selected(self, request: HttpRequest, changes: QuerySet[Change]) -> None:
@@ -162,9 +213,9 @@ class ChangeAdmin(DetailAdmin):
             messages.success(request, ngettext("%d mudança revisada.", "%d mudanças revisadas.", done) % done)
 
     def _review(self, request: HttpRequest, change: Change, decide: Decide | None, done: Any) -> HttpResponse:
-        form = NoteForm(request.POST)
-        if not form.is_valid():
-            return self.detail(request, change, form)
+        form, triage_form = NoteForm(request.POST), TriageForm(change, user_of(request), request.POST)
+        if not (form.is_valid() and triage_form.save(request)):
+            return self.detail(request, change, form, triage_form)
         note = form.cleaned_data["note"]
         try:
             if decide:
@@ -213,9 +264,13 @@ class ChangeAdmin(DetailAdmin):
     def detected(self, change: Change) -> str:
         return moment(change.detected_at)
 
-    @admin.display(description=_("revisada por"))
-    def review(self, change: Change) -> object:
-        return change.reviewed_by or "—"
+    @admin.display(description=_("triagem"))
+    def review(self, change: Change) -> str:
+        triage = getattr(change, "triage", None)
+        if triage and triage.assignee:
+            return titled(triage_badges(triage), triage.assignee)
+        reviewer = _("Revisada por %s") % change.reviewed_by if change.reviewed_by else ""
+        return titled(triage_badges(triage), reviewer) if triage or reviewer else "—"
 
 
 def _snapshot_of(change: Change) -> Snapshot | None:

@@ -22,6 +22,7 @@ from ingestion.diff.model import Kind
 from ingestion.models import Change, Note
 from ingestion.versions import changed_provisions, decisions
 from ingestion.versions.feed import read_feed
+from monitor.accounts.roles import VIEW
 from monitor.api.base import ReadOnlyViewSet
 from monitor.api.downloads import as_download, original_response
 from monitor.api.filters import FlagField, FlagFilter, IdFilter, MomentFilter
@@ -29,6 +30,17 @@ from monitor.api.paging import Pagination
 from monitor.documents.api.abridging import MOST_PROVISIONS_LISTED, abridge_page
 from monitor.documents.api.amends import AmendsField, ConfirmsField, amends, confirms
 from monitor.documents.service.minor_changes import minor_changes, shown_by
+from monitor.triage import service as triage
+from monitor.triage.api import (
+    TRIAGE_FIELDS,
+    EarlierVerdictSerializer,
+    TriageEditSerializer,
+    TriageFields,
+    TriageStepSerializer,
+    with_triage,
+)
+from monitor.triage.earlier_verdicts import earlier_verdicts
+from monitor.triage.models import Triage, Verdict
 
 MOST_PROVISIONS = 10**9
 _TOLD_OTHERWISE = ("kind", "summary", "previously_seen_at", "links")
@@ -82,7 +94,7 @@ class RejectedWordingSerializer(serializers.Serializer[Any]):
     places = serializers.ListField(child=serializers.CharField())
 
 
-class ChangeSerializer(serializers.ModelSerializer[Change]):
+class ChangeSerializer(TriageFields, serializers.ModelSerializer[Change]):
     """Uma diferença entre o que a fonte exibiu e a versão então vigente."""
 
     connection = serializers.IntegerField(source="document.source_id", read_only=True)
@@ -110,6 +122,7 @@ class ChangeSerializer(serializers.ModelSerializer[Change]):
             *("provisions", "provisions_total", "links", "minor", "aside", "abridged", "full_url"),
             *("supersedes", "withdrawal", "rejected_wording", "amends", "confirms"),
             *("decided_by", "decided_at", "reviewed_by", "reviewed_at", "review_note"),
+            *TRIAGE_FIELDS,
         ]
 
     def get_full_url(self, change: Any) -> str | None:
@@ -128,7 +141,7 @@ def for_display(
     shown = provisions if max_provisions is None else changed_provisions.between(0, max_provisions, provisions)
     related = changes.select_related("document", "decided_by", "reviewed_by").defer("provisions", "links")
     related = related.annotate(is_as_told=Value(as_told), **{f"shown_{name}": column(name) for name in _TOLD_OTHERWISE})
-    related = related.annotate(amends=amends(), confirms=confirms())
+    related = with_triage(related).annotate(amends=amends(), confirms=confirms())
     total = changed_provisions.total(provisions)
     is_abridged = Value(False) if max_provisions is None else GreaterThan(total, max_provisions)
     return related.annotate(provisions_json=Cast(shown, TextField()), provisions_total=total, is_abridged=is_abridged)
@@ -183,6 +196,11 @@ class ChangeFilter(FeedFilter):
     document = IdFilter(method="shown_by")
     minor = FlagFilter(help_text="Só as mudanças menores, que sem isto não são listadas.")
     reviewed = FlagFilter("reviewed_at", lookup_expr="isnull", exclude=True)
+    verdict = filters.ChoiceFilter("triage__verdict", choices=Verdict.choices)
+    assignee = filters.CharFilter("triage__assignee__username", "iexact", help_text="Nome de usuário.")
+    done = FlagFilter(method="by_work")
+    open = FlagFilter(method="by_work", help_text="Afeta, ou tem responsável ou prazo, e não foi concluída.")
+    overdue = FlagFilter(method="by_work")
     since = MomentFilter("detected_at", lookup_expr="gte")
     until = MomentFilter("detected_at", lookup_expr="lte")
 
@@ -192,6 +210,11 @@ class ChangeFilter(FeedFilter):
 
     def shown_by(self, changes: QuerySet[Change], _name: str, document_id: int) -> QuerySet[Change]:
         return changes.filter(shown_by(document_id) if self.form.cleaned_data["minor"] else Q(document=document_id))
+
+    def by_work(self, changes: QuerySet[Change], name: str, wanted: bool) -> QuerySet[Change]:
+        triages = Triage.objects
+        work = {"done": triages.filter(done=True), "open": triages.open(), "overdue": triages.overdue()}[name]
+        return changes.filter(pk__in=work.values("pk")) if wanted else changes.exclude(pk__in=work.values("pk"))
 
 
 @extend_schema(parameters=[AbridgingSerializer])
@@ -207,6 +230,12 @@ class ChangeViewSet(ReadOnlyViewSet):
         super().initial(request, *args, **kwargs)
         asked = self.validated(AbridgingSerializer, request.query_params)
         self.max_provisions, self.as_told = asked.get("max_provisions"), asked.get("as_told", False)
+
+    def check_permissions(self, request: Request) -> None:
+        """A viewer writes notes, and closes the changes that are assigned to them."""
+        if self.action in ("partial_update", "notes"):
+            self.write_permission = VIEW
+        super().check_permissions(request)
 
     def get_queryset(self) -> QuerySet[Change]:
         most = MOST_PROVISIONS_LISTED if self._is_bounded else self.max_provisions
@@ -239,6 +268,28 @@ class ChangeViewSet(ReadOnlyViewSet):
         change = self._bare(pk)
         provisions: Any = changed_provisions.ChangedProvisions(change.as_told if self.as_told else change)
         return paging.get_paginated_response(paging.paginate_queryset(provisions, request))
+
+    @extend_schema(request=TriageEditSerializer, responses=ChangeSerializer)
+    def partial_update(self, request: Request, pk: str) -> Response:
+        """Dá parecer, responsável e prazo, ou conclui. Um leitor só conclui ou reabre o que é dele."""
+        change = self._bare(pk)
+        triage.require_a_say(self.actor, triage.triage_of(change))
+        wanted = self.validated(TriageEditSerializer, request.data)
+        triage.edit(change, self.actor, wanted, wanted.get("triage_revision"))
+        return self.retrieve(request)
+
+    @extend_schema(responses=TriageStepSerializer(many=True), filters=False)
+    @action(detail=True, url_path="triage-steps", pagination_class=Pagination)
+    def triage_steps(self, request: Request, pk: str) -> Response:
+        """Cada edição da triagem, da mais nova à mais antiga."""
+        steps = self._bare(pk).triage_steps.select_related("actor", "assignee")
+        return self.page_of(steps.reverse(), TriageStepSerializer)
+
+    @extend_schema(responses=EarlierVerdictSerializer(many=True), filters=False)
+    @action(detail=True, url_path="earlier-verdicts", pagination_class=Pagination)
+    def earlier_verdicts(self, request: Request, pk: str) -> Response:
+        """Os últimos pareceres dados a mudanças anteriores nos mesmos dispositivos."""
+        return self.page_of(earlier_verdicts(self._bare(pk)), EarlierVerdictSerializer)
 
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])

@@ -31,6 +31,10 @@ class Delivery(models.Model):
         REMINDER = "REMINDER", _("Lembrete de incidente")
         RESOLVED = "RESOLVED", _("Incidente resolvido")
         EFFECT = "EFFECT", _("Lembrete de vigência")
+        ASSIGNED = "ASSIGNED", _("Pendência atribuída")
+        DUE_SOON = "DUE_SOON", _("Lembrete de prazo")
+        OVERDUE = "OVERDUE", _("Prazo vencido")
+        REPORT = "REPORT", _("Relatório")
         TEST = "TEST", _("Teste")
 
     class Status(models.TextChoices):

@@ -22,7 +22,8 @@ def test_a_viewer_sees_why_controls_are_missing(viewer, source, pending):
     assert "Você não tem permissão para executar o monitoramento desta fonte" in screen.text
     change = viewer.open(at("ingestion_change_change", pending))
     assert "Você não tem permissão para revisar" in change.text
-    assert not screen.texts("#content form[method=post]") + change.texts("#content form[method=post]")
+    assert not screen.texts("#content form[method=post]")
+    assert change.texts("#content form[method=post] button") == ["Adicionar nota"]
     assert at("auth_user_changelist") not in screen.links()
 
 

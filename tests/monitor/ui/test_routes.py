@@ -26,6 +26,10 @@ ID = 4242
 # What a viewer's POST gets, and then PUT, PATCH and DELETE, by the end of the route's name. Any other route answers
 # 403 to all. Django lets any method read a page.
 NOT_REFUSED = {
+    "api-changes-notes": (400, 403),
+    "ingestion_change_note": (200, 405),
+    "ingestion_change_triage": (403, 405),
+    "triage-(inbox|day|mine|team)": (405, 405),
     "RedirectView|alerts_(channel|incident)_history": (302, 302),
     "catch_all_view|view_on_site|alerts_incident_change": (404, 404),
     "alerts_channel_test|auth_user_(password|second-factor)": (403, 405),

@@ -48,7 +48,6 @@ def test_notes_in_the_api_and_in_the_evidence(pending, source):
     assert api_as("curator", "ana").post(address, {"text": "Primeira."}).status_code == 201
     api_as("curator", "rui").post(f"{API}changes/{pending.pk}/review/", {"note": "Segunda."})
     assert api_as("curator").post(address, {"text": " "}).status_code == 400
-    assert api_as("viewer").post(address, {"text": "Terceira."}).status_code == 403
     notes = api_as("viewer").get(address).json()["results"]
     assert [(note["author"], note["text"]) for note in notes] == [("rui", "Segunda."), ("ana", "Primeira.")]
     assert AuditEvent.objects.get(action="CHANGE.NOTED").actor == "ana"

@@ -1,0 +1,1 @@
+"""Telling assignees of their work, and telling the inbox what the subscriptions found."""

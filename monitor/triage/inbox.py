@@ -1,0 +1,113 @@
+"""The changes to review: first those that matter, then the others by source and day."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime, time, timedelta
+from typing import Any
+
+from django.db.models import Case, Count, IntegerField, Max, Q, QuerySet, When
+from django.db.models.functions import TruncDate
+from django.utils import timezone
+
+from ingestion.models import Change
+from monitor.models.norms import Amendment, DocumentNorm
+from monitor.triage.models import Priority, SubscriptionMatch, Triage, Verdict
+from monitor.ui.change_lists import TO_REVIEW, listed_changes
+
+FEWEST_COLLAPSED = 4
+_FEDERAL_LAW = r"^urn:lex:br:federal:(emenda\.constitucional|lei|lei\.complementar|medida\.provisoria):"
+
+
+@dataclass
+class Day:
+    """What one source brought on one day, apart from the changes that come first."""
+
+    source_id: int
+    source_name: str
+    on: date
+    total: int
+    last_id: int
+    changes: list[Change] = field(default_factory=list)  # left empty when it is collapsed
+
+    @property
+    def is_collapsed(self) -> bool:
+        return self.total >= FEWEST_COLLAPSED
+
+
+def first() -> QuerySet[Any]:
+    """Each has its `priority`."""
+    ranked = _rows().filter(TO_REVIEW).annotate(priority=_priority())
+    return ranked.filter(priority__isnull=False).order_by("priority", "-pk")
+
+
+def days() -> QuerySet[Any]:
+    """The latest first. Give a slice of it to `with_changes`."""
+    day = TruncDate("detected_at")
+    grouped = _others(Change.objects.all()).values_list("document__source", "document__source__name", day)
+    return grouped.annotate(total=Count("*"), last_id=Max("pk")).order_by("-last_id")
+
+
+def with_changes(rows: Sequence[Any]) -> list[Day]:
+    found = [Day(*row) for row in rows]
+    wanted = Q(pk__in=[])
+    for day in found:
+        wanted |= Q() if day.is_collapsed else _of(day.source_id, day.on)
+    changes = defaultdict(list)
+    for change in _others(_rows()).filter(wanted):
+        changes[change.document.source_id, timezone.localdate(change.detected_at)].append(change)
+    for day in found:
+        day.changes = changes[day.source_id, day.on]
+    return found
+
+
+def of_day(source_id: int, on: date) -> QuerySet[Change]:
+    return _others(_rows()).filter(_of(source_id, on))
+
+
+def after(change: Change) -> int | None:
+    """The id of the next change to review, in the inbox's order. From the last one it starts over."""
+    leading = list(first().values_list("pk", flat=True))
+    others = _others(Change.objects.exclude(pk=change.pk)).values_list("pk", flat=True)
+    if change.pk in leading:
+        at = leading.index(change.pk)
+        return _head(leading[at + 1 :]) or others.first() or _head(leading[:at])
+    is_waiting = Change.objects.filter(TO_REVIEW, pk=change.pk).exists()
+    if leading and not is_waiting:
+        return _head(leading)
+    return others.filter(pk__lt=change.pk).first() or _head(leading) or others.first()
+
+
+def _head(ids: Sequence[int]) -> int | None:
+    return ids[0] if ids else None
+
+
+def _rows() -> QuerySet[Change]:
+    return listed_changes().select_related("triage__assignee")
+
+
+def _others(changes: QuerySet[Change]) -> QuerySet[Any]:
+    return changes.filter(TO_REVIEW).alias(priority=_priority()).filter(priority__isnull=True)
+
+
+def _priority() -> Case:
+    """Each condition is a set that Postgres reads once, however many changes wait."""
+    norms = DocumentNorm.objects.filter(norm__isnull=False)
+    amending = Amendment.objects.filter(announced_by__isnull=False, norm__in=norms.values("norm"))
+    is_new = Q(kind=Change.Kind.NEW)
+    conditions = {
+        **{
+            priority: Q(pk__in=SubscriptionMatch.objects.filter(priority=priority).values("change"))
+            for priority in (Priority.PROVISION, Priority.QUERY, Priority.FOLLOWED)
+        },
+        Priority.AFFECTED: Q(document__in=Triage.objects.filter(verdict=Verdict.AFFECTS).values("change__document")),
+        Priority.AMENDS: Q(pk__in=amending.values("announced_by")),
+        Priority.NORM: ~is_new & Q(document__in=norms.values("pk")),
+        Priority.LAW: is_new & Q(document__in=norms.filter(norm__urn__regex=_FEDERAL_LAW).values("pk")),
+    }
+    return Case(*(When(test, then=rank.value) for rank, test in conditions.items()), output_field=IntegerField())
+
+
+def _of(source_id: int, on: date) -> Q:
+    start, end = (timezone.make_aware(datetime.combine(day, time())) for day in (on, on + timedelta(1)))
+    return Q(document__source=source_id, detected_at__gte=start, detected_at__lt=end)
