@@ -13,6 +13,7 @@ from ingestion.reading.contents import Contents, find_contents, parse_around
 from ingestion.reading.erasing import without_ignored
 from ingestion.reading.feeds import gunzip_feed, read_feed, without_warnings
 from ingestion.reading.files import ReaderCrashedError, read_file, sniff
+from ingestion.reading.gazette_acts import is_gazette_act, read_gazette_act
 from ingestion.reading.html import read_html
 from ingestion.reading.html.choosing import json_in_page
 from ingestion.reading.html.stamps import erase_stamps
@@ -49,7 +50,7 @@ def _read(data: bytes, url: str, content_type: str, rules: Rules) -> Reading:
     file_format = "unknown"
     try:
         expanded = gunzip_feed(data) or without_warnings(data)
-        file_format = sniff(expanded)
+        file_format = "xml" if is_gazette_act(expanded) else sniff(expanded)  # its <body> would pass for a page's
         content = _content(expanded, file_format, url, content_type, rules)
         return _reading(without_ignored(content, rules.ignore_patterns), file_format, url)
     except (SelectorMissedError, MemoryError):
@@ -77,6 +78,8 @@ def _content(data: bytes, file_format: str, url: str, content_type: str, rules: 
         return with_template_aside(read_html(data, url, content_type, rules), data, content_type, rules)
     if file_format == "feed":
         return read_feed(data, url, content_type, rules)
+    if file_format == "xml" and is_gazette_act(data):
+        return read_gazette_act(data, url, rules)
     content = read_file(data, file_format, rules.charset, *selectors)
     erase_stamps(content.appearance, is_aside=True)  # a running header may say when the file was printed
     content.appearance = list(filter(None, content.appearance))

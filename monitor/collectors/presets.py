@@ -51,9 +51,9 @@ PRESETS = (
     _api("senado", "Senado Federal", _("Senadores, matérias, tramitações e votações."), CONGRESS),
     _api("ons", "ONS: Procedimentos de Rede", _("Os submódulos vigentes, revisão a revisão."), "Setor elétrico"),
     _api(
-        "dou",
+        "inlabs",
         "Diário Oficial da União, seção 1",
-        _("Cada ato, com as edições extras. Se o robots.txt do site proibir a coleta, a decisão de ignorá-lo é sua."),
+        _("Cada ato, com as edições extras, pelo INLABS. Pede uma conta gratuita, criada em inlabs.in.gov.br."),
         "Diários oficiais",
     ),
 )

@@ -43,6 +43,7 @@ class ParsedDocument:
     reading: Reading  # from `ingestion.reading.read`, under the source's rules
     metadata: Mapping[str, Any] = field(default_factory=dict)
     vouched: bool = False  # the collector has recognised it, so it is never taken for a block page
+    quiet: bool = False  # a first capture, even if the document has a text that DATTA got by another way
     key_is_a_guess: bool = False  # so another address with the same key may be another document
     predecessor: Predecessor | None = None
     replaces_a_page: bool = False  # a file came in place of a "coming soon" page, which is news even in a first capture

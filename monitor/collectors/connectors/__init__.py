@@ -3,6 +3,7 @@
 from monitor.collectors.connectors.base import Connector
 from monitor.collectors.connectors.camara import Camara
 from monitor.collectors.connectors.dou import Dou
+from monitor.collectors.connectors.inlabs import Inlabs
 from monitor.collectors.connectors.ons import Ons
 from monitor.collectors.connectors.querido_diario import QueridoDiario
 from monitor.collectors.connectors.senado import Senado
@@ -11,6 +12,7 @@ CONNECTORS: dict[str, Connector] = {
     "camara": Camara(),
     "senado": Senado(),
     "ons": Ons(),
+    "inlabs": Inlabs(),
     "dou": Dou(),
     "querido-diario": QueridoDiario(),
 }

@@ -65,11 +65,11 @@ class Probed:
     detail: str
 
 
-def probed(get: Get, what: str, url: str, describe: Callable[[Response], str]) -> Probed:
-    """`describe` says what a good answer holds, or raises CollectorError."""
+def probed(get: Get, what: str, url: str, describe: Callable[[Response], str], also: Collection[int] = ()) -> Probed:
+    """`describe` says what a good answer holds, or raises CollectorError. `also` has other good statuses."""
     try:
         response = get(url)
-        if response.status != 200:
+        if response.status not in (200, *also):
             raise CollectorError(_("A fonte respondeu com HTTP %(status)d.") % {"status": response.status})
         if warning := deprecation_warning(response.headers.items()):
             raise CollectorError(warning)
@@ -126,6 +126,10 @@ class Connector(ABC):
     def retries_of(self, connection: Connection, failed: Request) -> Sequence[Request]:
         """What later syncs repeat for a failed request. If its hint can go stale, give the list that named it."""
         return [failed]
+
+    def overlap(self, run: Run, cursor: Cursor) -> int:
+        """How many days before the cursor this sync reads again."""
+        return self.overlap_days
 
     def sync_ended(self, run: Run) -> None:  # noqa: B027
         """Called after the last wave of a sync."""
@@ -216,7 +220,7 @@ class Connector(ABC):
         if reached := run.state.get("reached"):
             start = date.fromisoformat(reached) + DAY
         elif cursor.through:
-            start = max(start, date.fromisoformat(cursor.through) - self.overlap_days * DAY)
+            start = max(start, date.fromisoformat(cursor.through) - self.overlap(run, cursor) * DAY)
         return next(windows(start, today, self.window_days), None)
 
     def _end_wave(self, run: Run, cursor: Cursor) -> None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import partial
 from typing import Any
 from urllib.parse import parse_qs, quote
 from zlib import crc32
@@ -11,15 +12,15 @@ from zlib import crc32
 from django.utils import timezone
 from django.utils.text import slugify
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
 
 from ingestion.reading import Reading, Rules, SelectorMissedError, read
 from ingestion.reading.decoding import decode
-from monitor.collectors.connectors.base import Get, OptionsForm, Probed, probed
+from monitor.collectors.connectors.base import Get, Probed, probed
 from monitor.collectors.connectors.cursor import DAY, Window, today_of, windows
 from monitor.collectors.connectors.documents import GazetteConnector, document_of, not_the_document, under_root
-from monitor.collectors.connectors.documents.fields import ValuesField
 from monitor.collectors.connectors.documents.listing import Entry, list_request, parse_whole_list, unique
+from monitor.collectors.connectors.dou_acts import STATED, DouOptions, is_selected, place_of
+from monitor.collectors.connectors.dou_routes import Listed, stored_by_the_other_route, take_over
 from monitor.collectors.connectors.first_load import is_first_reading, predates_source
 from monitor.collectors.connectors.shapes import each, json_of, list_at, text_at, unexpected, value_at
 from monitor.collectors.protocol import CollectorError, ParsedDocument, ParsedPage, Request
@@ -28,7 +29,6 @@ from monitor.net.messages import Response
 
 OWN_PATHS = ("leiturajornal", "web", "consulta")
 ACT_SELECTOR = ".texto-dou"
-STATED = ("pubName", "pubDate", "editionNumber", "numberPage", "artType", "hierarchyStr")
 LONGEST_NAME = 500
 OPENING_WORDS = 8
 PROBED_DAYS = 5  # enough to reach back past a long weekend
@@ -39,31 +39,6 @@ _SCRIPT_END = re.compile(r"</script", re.IGNORECASE)
 _EDITION = re.compile(r"do[123][a-z_]{0,10}")
 
 
-class DouOptions(OptionsForm):
-    sections = ValuesField(
-        label=gettext_lazy("Seções"),
-        initial=["do1"],
-        separators=r"\s,;",
-        pattern="(?i)(do)?[123]",
-        help_text=gettext_lazy("do1, do2 ou do3. As edições extras vêm junto."),
-    )
-    bodies = ValuesField(
-        label=gettext_lazy("Órgãos"),
-        required=False,
-        pattern=r".*[^\W_].*",
-        help_text=gettext_lazy("Um por linha, como no DOU: Agência Nacional de Energia Elétrica. Em branco, todos."),
-    )
-    kinds = ValuesField(
-        label=gettext_lazy("Tipos de ato"),
-        required=False,
-        pattern=r".*[^\W_].*",
-        help_text=gettext_lazy("Um por linha: Resolução, Portaria. Em branco, todos."),
-    )
-
-    def clean_sections(self) -> list[str]:
-        return sorted({f"do{section[-1]}" for section in self.cleaned_data["sections"]})
-
-
 @dataclass
 class Index:
     acts: list[Entry]
@@ -72,7 +47,7 @@ class Index:
 
 
 class Dou(GazetteConnector):
-    label = "Diário Oficial da União"
+    label = "Diário Oficial da União (site)"
     default_url = "https://www.in.gov.br/"
     options_form = DouOptions
     headers: Mapping[str, str] = {"Accept": "text/html"}
@@ -101,13 +76,15 @@ class Dou(GazetteConnector):
         baseline = is_first_reading(job) and predates_source(job, day.isoformat())
         wanted = _selected(job.connection, index.acts)
         parsed = parse_whole_list(job, index.acts, wanted, index.errors, baseline=baseline)
+        listed = [Listed(act.key, place_of(act.metadata, act.title), act.notes["opening"]) for act in wanted]
+        parsed.writes.insert(0, partial(take_over, stored_by_the_other_route(job, listed)))
         extras = [_index_request(job.connection, day, name, baseline=baseline) for name in index.extra_editions]
         parsed.requests = extras + parsed.requests
         return parsed
 
     def read_document(self, job: Job) -> ParsedDocument:
         reading, is_sure = _act(job.body, job.final_url, job.content_type, job.connection.rules, job.target.hint)
-        return document_of(job, reading, vouched=is_sure)
+        return document_of(job, reading, vouched=is_sure, quiet=job.target.baseline and not job.target.worked)
 
     def probe(self, connection: Connection, get: Get) -> Iterator[Probed]:
         section, acts = connection.options["sections"][0], list[Entry]()
@@ -181,26 +158,16 @@ def _entry(connection: Connection, row: Any) -> Entry:
     )
     title = text_at(row, "title") or text_at(row, "titulo") or name
     content = text_at(row, "content")
-    notes = {"opening": " ".join(_words(content).split()[:OPENING_WORDS]), "content": crc32(content.encode())}
+    notes = {"opening": " ".join(_slug_words(content).split()[:OPENING_WORDS]), "content": crc32(content.encode())}
     return Entry(name, under_root(connection, f"web/dou/-/{path}", OWN_PATHS), title, metadata, notes)
 
 
 def _selected(connection: Connection, acts: Sequence[Entry]) -> list[Entry]:
-    bodies, kinds = ([_words(text) for text in connection.options.get(name, ())] for name in ("bodies", "kinds"))
-    return [
-        act
-        for act in acts
-        if _mentions(act.metadata["hierarchyStr"], bodies) and _mentions(act.metadata["artType"], kinds)
-    ]
+    return [act for act in acts if is_selected(connection, act.metadata)]
 
 
-def _mentions(text: str, phrases: Sequence[str]) -> bool:
-    """An act with this field empty passes, so that a filter never hides it."""
-    return not phrases or not text or any(map(_words(text).__contains__, phrases))
-
-
-def _words(text: str) -> str:
-    """Without case, accents or punctuation, and padded so that `in` matches whole words."""
+def _slug_words(text: str) -> str:
+    """Stored hints hold this form, so another would have every act downloaded again."""
     return f" {slugify(text.replace('/', ' ')).replace('-', ' ')} "
 
 
@@ -218,5 +185,5 @@ def _act(body: bytes, url: str, content_type: str, rules: Rules, hint: Mapping[s
 
 
 def _is_named(reading: Reading, hint: Mapping[str, Any]) -> bool:
-    text = _words(f"{reading.title} {reading.text}")
-    return any(_words(mark) in text for mark in (hint["title"], hint["opening"]) if mark)
+    text = _slug_words(f"{reading.title} {reading.text}")
+    return any(_slug_words(mark) in text for mark in (hint["title"], hint["opening"]) if mark)

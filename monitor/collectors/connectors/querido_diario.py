@@ -1,10 +1,11 @@
 """Querido Diário: municipal gazettes. The cursor follows when each was scraped, since cities publish late."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from typing import Any
-from urllib.parse import urlencode, urljoin
+from urllib.parse import urlencode
 
 from django import forms
 from django.core.exceptions import ValidationError
@@ -12,8 +13,9 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from ingestion.models import Version
 from ingestion.reading.files import sniff
-from monitor.collectors.connectors.base import Get, OptionsForm, Probed, probed
+from monitor.collectors.connectors.base import OPENING, Get, OptionsForm, Probed, probed
 from monitor.collectors.connectors.cursor import DAY, Cursor, Window, today_of
 from monitor.collectors.connectors.documents import (
     RECONCILED_DAYS,
@@ -36,18 +38,25 @@ from monitor.collectors.connectors.documents.listing import (
     unique,
 )
 from monitor.collectors.connectors.first_load import is_first_reading, predates_source
+from monitor.collectors.connectors.querido_diario_files import (
+    LONGEST_LINK_FILE,
+    files_root,
+    key_of,
+    link_in,
+    public_address,
+)
 from monitor.collectors.connectors.reporting import add_findings
 from monitor.collectors.connectors.shapes import date_at, each, json_of, list_at, number_at, text_at, unexpected
 from monitor.collectors.protocol import CollectorError, ParsedDocument, ParsedPage, Request
 from monitor.models import Connection, Job, Run
 from monitor.net.errors import InvalidUrlError
 from monitor.net.messages import Response
-from monitor.net.urls import normalise_url
 
 OWN_PATHS = ("gazettes", "docs")
 PAGE_SIZE = 100
 MOST_RESULTS = 10_000  # the service neither counts nor pages past this
 SECOND = timedelta(seconds=1)
+LINKED = "linked"  # in a hint: the address is the city's own file, to which the service's text only points
 STATED = ("territory_id", "territory_name", "state_code", "date", "edition")
 
 
@@ -126,12 +135,37 @@ class QueridoDiario(GazetteConnector):
         parsed.requests = following + parsed.requests
         return parsed
 
+    def parse(self, job: Job) -> ParsedPage:
+        target = job.target
+        if target.role == LIST or target.hint.get(LINKED) or not (link := link_in(job.body)):
+            return super().parse(job)
+        request = Request(link, FILE, target.hint | {LINKED: True}, baseline=target.baseline)
+        # If this address had the document, it gives it up, or the gazette would pass for stored.
+        return ParsedPage(requests=[request], writes=[lambda: setattr(target, "document_id", None)])
+
     def read_document(self, job: Job) -> ParsedDocument:
-        _check_gazette(job.target.url, job.body)
-        return document_of(job)
+        target, is_linked = job.target, bool(job.target.hint.get(LINKED))
+        _check_gazette(target.url, job.body)
+        if is_linked and link_in(job.body):
+            raise not_the_document()
+        return document_of(job, quiet=is_linked and target.baseline and not target.worked)
+
+    def opening_requests(self, run: Run) -> Sequence[Request]:
+        looked = Cursor.of(run.connection.cursor).own.get("links_followed")
+        return [*([] if looked else _stored_as_links(run.connection)), *super().opening_requests(run)]
+
+    def retries_of(self, connection: Connection, failed: Request) -> Sequence[Request]:
+        """A file's address dies when the files move, so the service is asked for it again."""
+        with suppress(ValueError):
+            if failed.role == FILE:
+                scraped = datetime.fromisoformat(failed.hint.get("scraped_at", "")[:19])
+                return [_page_request(connection, Span(scraped, scraped + SECOND), 0, baseline=failed.baseline)]
+        return [failed]
 
     def wave_ended(self, run: Run, cursor: Cursor, *, failed: bool) -> None:
         super().wave_ended(run, cursor, failed=failed)
+        if run.state["wave"] == OPENING and not failed:
+            cursor.own["links_followed"] = True
         set_listed(run.connection, cursor.own.pop("left", ()), listed=False)
 
     def reconciliation_ended(self, run: Run) -> None:
@@ -157,6 +191,8 @@ class QueridoDiario(GazetteConnector):
             return _("diários nos últimos %(days)d dias: %(total)d") % {"days": RECONCILED_DAYS, "total": page.total}
 
         def describe_gazette(response: Response) -> str:
+            if link := link_in(response.body):
+                return _("só o endereço do arquivo da cidade: %(url)s") % {"url": link}
             _check_gazette(gazettes[0].url, response.body)
             return _("arquivo de %(size)d bytes") % {"size": len(response.body)}
 
@@ -189,16 +225,14 @@ def _page(body: bytes, url: str) -> Page:
     if total is None:
         raise unexpected("total_gazettes")
     errors: list[str] = []
-    return Page(total, len(rows), unique(each(rows, lambda row: _gazette(row, url), errors)), errors)
+    root = files_root(row.get(name) for row in rows if isinstance(row, dict) for name in ("txt_url", "url"))
+    return Page(total, len(rows), unique(each(rows, lambda row: _gazette(row, url, root), errors)), errors)
 
 
-def _gazette(row: Any, page_url: str) -> Entry:
+def _gazette(row: Any, page_url: str, root: str) -> Entry:
     """Its text is downloaded when the service has extracted it: the PDF is often a scan, and far larger."""
-    try:
-        original = normalise_url(urljoin(page_url, text_at(row, "url", required=True)))
-        url = normalise_url(urljoin(page_url, text_at(row, "txt_url") or original))
-    except (InvalidUrlError, ValueError) as error:
-        raise CollectorError(str(error)) from None
+    original = public_address(text_at(row, "url", required=True), page_url, root)
+    url = public_address(text_at(row, "txt_url") or original, page_url, root)
     published, scraped = date_at(row, "date"), date_at(row, "scraped_at")
     if not published:
         raise unexpected("date")
@@ -207,15 +241,37 @@ def _gazette(row: Any, page_url: str) -> Entry:
     title = "Diário Oficial de {territory_name}/{state_code}, ".format_map(metadata) + f"{published:%d/%m/%Y}"
     title += (f", edição {metadata['edition']}" if metadata["edition"] else "") + (" (extra)" if is_extra else "")
     notes = {"scraped": (scraped or published).isoformat(), "scraped_at": text_at(row, "scraped_at")}
-    return Entry(original, url, title, metadata, notes)
+    return Entry(key_of(original, text_at(row, "territory_id")), url, title, metadata, notes)
 
 
 def _at_known_addresses(connection: Connection, gazettes: Sequence[Entry]) -> list[Entry]:
     """A gazette stored as a PDF stays so when its text turns up: the two would differ though nothing changed."""
     keys = [gazette.key for gazette in gazettes]
-    stored = connection.targets.filter(document__source=connection, document__key__in=keys)
-    urls = dict(stored.values_list("document__key", "url"))
-    return [replace(gazette, url=urls.get(gazette.key, gazette.url)) for gazette in gazettes]
+    stored = connection.targets.filter(document__source=connection, document__key__in=keys).order_by("pk")
+    latest = {key: (url, hint) for key, url, hint in stored.values_list("document__key", "url", "hint")}
+    return [_as_stored(each, *latest[each.key]) if each.key in latest else each for each in gazettes]
+
+
+def _as_stored(gazette: Entry, url: str, hint: dict[str, Any]) -> Entry:
+    if hint.get(LINKED):
+        # Once scraped again, its text may point elsewhere.
+        is_same = hint["scraped_at"] == gazette.notes["scraped_at"]
+        return replace(gazette, url=url, notes={**gazette.notes, LINKED: True}) if is_same else gazette
+    is_original = key_of(url, gazette.metadata["territory_id"]) == gazette.key
+    return replace(gazette, url=gazette.metadata["url"]) if is_original else gazette
+
+
+def _stored_as_links(connection: Connection) -> Iterator[Request]:
+    """The city's own file, for each gazette that release 0.2.0 stored as a link."""
+    versions = Version.objects.filter(document__source=connection.pk, in_force=True)
+    small = versions.filter(snapshot__original__size__lte=LONGEST_LINK_FILE).select_related("snapshot__original")
+    links = {}
+    for version in small.iterator():
+        with suppress(CollectorError):
+            links[version.document_id] = link_in(version.snapshot.original.data)
+    targets = connection.targets.filter(document__in=[pk for pk, link in links.items() if link])
+    for pk, hint, baseline in targets.values_list("document", "hint", "baseline"):
+        yield Request(links[pk], FILE, hint | {LINKED: True}, baseline=baseline)
 
 
 def _following(job: Job, page: Page) -> list[tuple[Span, int]]:

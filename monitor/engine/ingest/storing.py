@@ -102,7 +102,7 @@ def _sighting(page: ComparedPage, *, hold: bool) -> Sighting:
         reading=page.reading,
         comparer=page.comparer,
         baseline=page.is_baseline,
-        quiet=page.was_a_redirect,
+        quiet=page.was_a_redirect or bool(page.parsed.document and page.parsed.document.quiet),
         hold=hold or bool(page.impostor),
         doubt=page.impostor,
     )

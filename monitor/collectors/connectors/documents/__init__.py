@@ -74,12 +74,14 @@ def read_every_list(run: Run) -> bool:
     return not run.checks.filter(target__role=LIST).exclude(problem="").exists()
 
 
-def document_of(job: Job, reading: Reading | None = None, *, vouched: bool = False) -> ParsedDocument:
+def document_of(
+    job: Job, reading: Reading | None = None, *, vouched: bool = False, quiet: bool = False
+) -> ParsedDocument:
     """The answer, under the key, title and metadata that its list gave."""
     hint = job.target.hint
     reading = reading or read(job.body, job.final_url, content_type=job.content_type, rules=job.connection.rules)
     reading.title = hint["title"] or reading.title
-    return ParsedDocument(hint["key"], reading, hint["metadata"], vouched)
+    return ParsedDocument(hint["key"], reading, hint["metadata"], vouched, quiet)
 
 
 def not_the_document() -> CollectorError:

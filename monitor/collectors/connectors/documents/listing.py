@@ -27,11 +27,13 @@ class Entry:
 
     def request(self, *, baseline: bool = False) -> Request:
         hint = {"key": self.key, "title": self.title, "metadata": self.metadata, **self.notes}
-        return Request(self.url, FILE, hint, baseline=baseline)
+        return Request(self.url, FILE, hint, always_read=True, baseline=baseline)  # it may lead to another address
 
 
-def list_request(url: str, *, vital: bool = False, baseline: bool = False, **hint: Any) -> Request:
-    return Request(url, LIST, hint, Need.VITAL if vital else Need.NEEDED, always_read=True, baseline=baseline)
+def list_request(
+    url: str, *, vital: bool = False, baseline: bool = False, always_read: bool = True, **hint: Any
+) -> Request:
+    return Request(url, LIST, hint, Need.VITAL if vital else Need.NEEDED, always_read=always_read, baseline=baseline)
 
 
 def parse_entries(

@@ -44,6 +44,7 @@ class Service(ABC):
     connector: str
     base_path: str
     options: dict = {}
+    credentials: dict = {}
 
     def __init__(self, origin):
         self.origin = origin
@@ -81,6 +82,7 @@ class Service(ABC):
 
 def register(mock, context="Testes", **options):
     values = {"strategy": "API_CURSOR", "connector": mock.connector, "options": mock.options | options}
+    values["credential_headers"] = mock.credentials
     return ensure_source(None, url=mock.url, context=context_named(context), **values)[0]
 
 

@@ -22,6 +22,11 @@ def dou(transactional_db, origin):
 
 
 @pytest.fixture
+def inlabs(transactional_db, origin):
+    yield from _serving(origin, "inlabs", "InlabsMock")
+
+
+@pytest.fixture
 def gazettes(transactional_db, origin):
     yield from _serving(origin, "querido_diario", "QueridoDiarioMock")
 

@@ -1,5 +1,6 @@
 from tests.monitor.collectors.connectors.contract import Contract
 from tests.monitor.collectors.connectors.mocks.dou import DouMock
+from tests.monitor.collectors.connectors.mocks.inlabs import InlabsMock
 from tests.monitor.collectors.connectors.mocks.ons import OnsMock
 from tests.monitor.collectors.connectors.mocks.publisher import today
 from tests.monitor.collectors.connectors.mocks.querido_diario import QueridoDiarioMock
@@ -11,6 +12,14 @@ class DouOfToday(DouMock):
 
 class QueridoDiarioOfToday(QueridoDiarioMock):
     options = DouOfToday.options
+
+
+class InlabsOfToday(InlabsMock):
+    options = DouOfToday.options
+
+
+class TestInlabs(Contract):
+    mock_class = InlabsOfToday.with_two_documents
 
 
 class TestOns(Contract):

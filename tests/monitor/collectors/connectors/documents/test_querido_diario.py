@@ -1,18 +1,21 @@
 import json
 from datetime import UTC, datetime, timedelta
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 from django.core.exceptions import ValidationError
 
-from ingestion.models import Document
-from monitor.collectors.connectors import CONNECTORS, querido_diario
+from ingestion.models import Document, Version
+from monitor.collectors.connectors import CONNECTORS, querido_diario, querido_diario_files
 from monitor.models import Connection
 from tests.ingestion.reading.files.builders import typeset
 from tests.monitor.collectors.connectors.mocks.publisher import today
 from tests.monitor.collectors.connectors.mocks.querido_diario import RECIFE
-from tests.support.engine import sync
+from tests.support.engine import reconcile, sync
 from tests.support.origin import Response
 
+MIGRATION = "monitor.migrations.0011_gazettes_by_path"
 YESTERDAY = today() - timedelta(1)
 NOON = datetime(*YESTERDAY.timetuple()[:3], 12, tzinfo=UTC)
 
@@ -76,3 +79,70 @@ def test_a_gazette_stored_as_a_pdf_does_not_change_when_its_text_turns_up(gazett
 def test_options_that_the_service_would_not_take_are_refused(options):
     with pytest.raises(ValidationError):
         CONNECTORS["querido-diario"].validate(Connection(url="http://127.0.0.1/", options=options))
+
+
+def keep_as_stored(gazettes, name, root):
+    """At the service's own kind of path, under this root."""
+    path = f"{RECIFE}/2026-01-02/{name}"
+    gazettes.rows[name] |= {"url": f"{root}/{path}.pdf", "txt_url": f"{root}/{path}.txt"}
+    gazettes.texts[f"{path}.txt"] = gazettes.texts[f"{name}.txt"]
+
+
+def publish_as_link(gazettes, name):
+    gazettes.publish(name)
+    gazettes.texts[f"city-{name}.pdf"] = typeset([f"Art. 1º Fica aberta a licitação {name}."])
+    gazettes.texts[f"{name}.txt"] = f"{gazettes.files_url}/city-{name}.pdf\n"
+
+
+def test_a_text_that_is_only_a_link_is_followed_until_the_citys_file_comes(gazettes, news):
+    source = add(gazettes)
+    publish_as_link(gazettes, "a")
+    gazettes.file_faults["city-a"] = Response("", 403)
+    assert [sync(source).status for _sync in range(5)] == ["PARTIAL"] * 5
+    assert not Document.objects.exists()
+    gazettes.file_faults.clear()
+    assert (sync(source).status, "licitação a" in str(news()[0].provisions)) == ("COMPLETED", True)
+    downloads = gazettes.downloads.copy()
+    assert (sync(source).status, gazettes.downloads, len(news())) == ("NO_CHANGES", downloads, 1)
+
+
+@pytest.mark.parametrize("has_neighbour", [True, False])
+def test_an_s3_address_is_read_where_the_files_are_served(gazettes, monkeypatch, has_neighbour):
+    public = gazettes.origin.url("/unused/") if has_neighbour else f"{gazettes.files_url}/"
+    monkeypatch.setattr(querido_diario_files, "PUBLIC_FILES", public)
+    for name, root in [("a", "s3://okbr-qd-migration/"), ("b", gazettes.files_url)][: 1 + has_neighbour]:
+        gazettes.publish(name)
+        keep_as_stored(gazettes, name, root)
+    assert (add(gazettes).runs.get().status, Document.objects.count()) == ("COMPLETED", 1 + has_neighbour)
+
+
+def test_gazettes_stored_by_0_2_0_keep_their_history_through_the_upgrade_and_a_new_file_host(
+    gazettes, news, monkeypatch
+):
+    with monkeypatch.context() as as_before:
+        as_before.setattr(querido_diario, "key_of", lambda url, territory: url)
+        as_before.setattr(querido_diario, "link_in", lambda body: "")
+        for name in "ab":
+            gazettes.publish(name)
+        keep_as_stored(gazettes, "a", gazettes.files_url)
+        publish_as_link(gazettes, "first")
+        source = add(gazettes)
+        publish_as_link(gazettes, "told")
+        sync(source)
+    source.refresh_from_db()
+    Connection.objects.update(cursor=source.cursor | {"own": {}})
+    documents = list(Document.objects.values_list("pk"))
+    import_module(MIGRATION).key_by_path(apps, None)
+    for row in gazettes.rows.values():
+        row |= {name: row[name].replace("127.0.0.1", "localhost") for name in ("url", "txt_url")}
+    assert [sync(source).status, sync(source).status, reconcile(source).status] == [
+        "COMPLETED",
+        "NO_CHANGES",
+        "MATCHED",
+    ]
+    assert (list(Document.objects.values_list("pk")), Version.objects.count()) == (documents, 6)
+    # Whoever was told of a gazette that had no text is told of its text. The first capture stays silent.
+    assert [(change.kind, "licitação told" in str(change.provisions)) for change in news()] == [
+        ("NEW", False),
+        ("MODIFIED", True),
+    ]

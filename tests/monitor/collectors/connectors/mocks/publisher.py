@@ -55,7 +55,8 @@ class Publisher(Service):
         return "77 dias"
 
     def add_source(self, url=None, **options):
-        return add_source(url or self.url, strategy="API_CURSOR", connector=self.connector, options=options)
+        values = {"connector": self.connector, "options": options, "credential_headers": self.credentials}
+        return add_source(url or self.url, strategy="API_CURSOR", **values)
 
     def download(self, name, body, content_type):
         self.downloads[name] += 1
