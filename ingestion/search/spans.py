@@ -63,11 +63,12 @@ def spans(
 ) -> list[Span]:
     """The spans that ended, oldest first, and then those still in force, in the document's order.
 
-    A span has the headings and lead-in of its last version, or of its last one up to `as_of`.
+    A span has the headings and lead-in of its last version. `as_of` gives only those shown then, as they stood.
     """
     current = {span.digest: span for span in already_open}
     ended: list[Span] = []
     last_ended: dict[int, Span] = {}
+    shown_then: dict[int, Span] = {}
     for at, version in steps:
         previous, current = current, {}
         is_wanted = as_of is None or at <= as_of
@@ -85,7 +86,9 @@ def spans(
             span.valid_to = at
         ended += previous.values()
         last_ended |= previous
-    return [*ended, *current.values()]
+        if as_of and is_wanted:
+            shown_then = dict(current)
+    return list(shown_then.values()) if as_of else [*ended, *current.values()]
 
 
 def shown_reading(snapshot: Snapshot, rules: Rules) -> Reading:

@@ -4,23 +4,21 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_GET
 
 from ingestion.db.alphabet import folded
 from ingestion.models import Context, Document, Source
 from ingestion.reading.structure import address_of, passages
 from ingestion.reading.structure.passages import without_repeat
 from ingestion.search.articles import address_named, article_history
-from ingestion.search.export import export_passages
 from ingestion.versions.history import TextAt, parse_moment, text_at
 from monitor.documents.service.records import record_in, record_page
 from monitor.research import service
 from monitor.sources.monitoring import zone_of
-from monitor.ui.base import admin_page, page, paginate, user_of
+from monitor.ui.base import admin_page, page, paginate
 
 SOURCES_OFFERED = 300
 PASSAGES_PER_PAGE = 500
@@ -94,13 +92,6 @@ def article(request: HttpRequest, pk: int) -> HttpResponse:
     except ValidationError as error:
         context["errors"] = error.messages
     return _document_page(request, document, "article", title, context)
-
-
-@admin_page()
-@require_GET
-def export(request: HttpRequest, pk: int) -> StreamingHttpResponse:
-    context = get_object_or_404(Context, pk=pk)
-    return service.lines_download(context, export_passages(context, user_of(request)))
 
 
 def _document(pk: int) -> Document:

@@ -1,30 +1,26 @@
-"""Search, comparison, an article's history and the export of passages, for API clients."""
+"""Search, comparison and an article's history, for API clients."""
 
 from typing import Any
 
-from django.http import StreamingHttpResponse
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema, inline_serializer
 from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from ingestion.models import Context, Document
+from ingestion.models import Document
 from ingestion.search.articles import Wording, address_named, article_history
-from ingestion.search.export import export_passages
 from ingestion.search.finding import Hit
 from monitor.api.base import ViewSet
-from monitor.api.filters import FlagField
 from monitor.common.typed_values import about
 from monitor.documents.api.imported_dates import ImportedDatesField
-from monitor.research.service import JSON_LINES, Comparison, compare_versions, lines_download, run_search
+from monitor.research.service import Comparison, compare_versions, run_search
 
 
 class HitSerializer(serializers.Serializer[Hit]):
     """snippet é texto puro; highlights dá o início e o fim, em caracteres, de cada trecho encontrado nele."""
 
-    id = serializers.IntegerField(source="passage.pk")
+    id = serializers.CharField(source="passage.public_id")
     document = serializers.IntegerField(source="passage.document_id")
     connection = serializers.IntegerField(source="passage.source_id")
     context = serializers.IntegerField(source="passage.document.source.context_id")  # type: ignore[assignment]
@@ -132,16 +128,3 @@ class DocumentHistoryViewSet(ViewSet):
         with about("article"):
             article = address_named(request.query_params.get("article", ""))
         return self.page_of(article_history(self.get_object(), article), WordingSerializer)
-
-
-class ContextPassagesViewSet(ViewSet):
-    queryset = Context.objects.all()
-
-    @extend_schema(parameters=[OpenApiParameter("in_force", bool)], responses={(200, JSON_LINES): OpenApiTypes.BINARY})
-    @action(detail=True)
-    def passages(self, request: Request, pk: str) -> StreamingHttpResponse:
-        """Os trechos do contexto em JSON Lines, com a vigência de cada um. `in_force=true` omite os substituídos."""
-        context = self.get_object()
-        with about("in_force"):
-            in_force = FlagField(required=False).clean(request.query_params.get("in_force"))
-        return lines_download(context, export_passages(context, self.actor, in_force=in_force))

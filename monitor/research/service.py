@@ -1,6 +1,6 @@
 """Searching and comparing versions from a query string, for both the pages and the API."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
@@ -8,21 +8,17 @@ from zoneinfo import available_timezones
 
 from django import forms
 from django.conf import settings
-from django.http import Http404, StreamingHttpResponse
-from django.utils.http import content_disposition_header
-from django.utils.text import slugify
+from django.http import Http404
 from django.utils.translation import gettext as _
 
 from ingestion.diff import Difference, compare
-from ingestion.models import Context, Document, Source, Version
+from ingestion.models import Document, Source, Version
 from ingestion.search.finding import Hit, Results, Scope, hits, search
 from ingestion.search.query import Query, parse_query
 from ingestion.versions.history import parse_moment
 from ingestion.versions.snapshots import reading_of
 from monitor.common.typed_values import about
 from monitor.models import Monitoring
-
-JSON_LINES = "application/x-ndjson"
 
 _known_zones = cache(available_timezones)
 _NUMBER = forms.IntegerField(required=False, min_value=0, max_value=2**63 - 1)
@@ -77,12 +73,6 @@ def compare_versions(document: Document, asked: Mapping[str, str]) -> Comparison
     old = version_numbered(document, max(new.number - 1, 1) if number is None else number)
     rules = document.source.rules
     return Comparison(old, new, compare(reading_of(old.snapshot, rules), reading_of(new.snapshot, rules)))
-
-
-def lines_download(context: Context, lines: Iterator[bytes]) -> StreamingHttpResponse:
-    name = f"trechos-{slugify(context.name) or context.pk}.jsonl"
-    headers = {"Content-Disposition": content_disposition_header(as_attachment=True, filename=name)}
-    return StreamingHttpResponse(filter(None, lines), content_type=JSON_LINES, headers=headers)
 
 
 def _sources(context: int | None, connection: int | None) -> list[int] | None:

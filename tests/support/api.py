@@ -51,7 +51,7 @@ def show(connection, html, at, *, key="lei", hold=False):
     url = f"http://127.0.0.1:9/{key}"
     sighting = recording.Sighting(recording.document_ids(connection, {key: url})[key], url, at, hold=hold)
     if html is not None:
-        sighting.reading = read(html.encode(), url)
+        sighting.reading = read(html.encode(), url, rules=connection.rules)
         original = new_original(html.encode())
         sighting.snapshot = new_snapshot(original, sighting.reading, connection.rules, url=url, captured_at=at)
     recording.record(connection, [sighting])

@@ -46,7 +46,7 @@ NOT_IN_THE_FIXTURE = re.compile(
     f"|region-rules|subscriptions|votes|amendments|bills|citations|norms)/{ID}/"
 )
 # With no query and no body. The source's first sync is still running.
-READS = {"documents-history": 400, "search": 400}
+READS = {"documents-provision": 400, "passages-feed": 400, "documents-history": 400, "search": 400}
 POSTS = {
     **dict.fromkeys(("changes-notes", "connections-list", "connections-import", "contexts-list"), 400),
     **dict.fromkeys(("connections-reconcile", "connections-sync"), 409),
