@@ -97,6 +97,27 @@ services:
     volumes:
       - watchdog:/var/lib/datta # remembers whom to tell while the database is down
 
+  backup:
+    <<: *datta
+    # One a day, and the last seven are kept. The oldest goes only once a new one is whole.
+    command:
+      - sh
+      - -c
+      - |
+        while :; do
+          today=/backups/daily-$$(date +%F).zip
+          find /backups/ -maxdepth 1 -name '.datta-backup-*' -mtime +0 -exec rm -r {} +  # left by a stop
+          [ -e $$today ] || { datta backup $$today && ls -r /backups/daily-*.zip | tail -n +8 | xargs rm -f; }
+          sleep 3600
+        done
+    volumes:
+      - backups:/backups
+    healthcheck:
+      test: [CMD-SHELL, "find /backups/daily-*.zip -mmin -1560 | grep -q ."]
+      interval: 60s
+      start_period: 30m
+
 volumes:
+  backups:
   postgres:
   watchdog:

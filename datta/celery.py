@@ -21,7 +21,8 @@ app.conf.update(
         "monitor.tidy": {"queue": "ingest"},
         "search.*": {"queue": "ingest"},
         "norms.*": {"queue": "ingest"},
-        "accounts.*": {"queue": "fetch"},  # it waits on the network, which must not delay a tick
+        "accounts.*": {"queue": "fetch"},  # these two wait on the network, which must not delay a tick
+        "proof.*": {"queue": "fetch"},
         "alerts.*": {"queue": "deliver"},
     },
     task_ignore_result=True,
@@ -39,6 +40,7 @@ app.conf.update(
     beat_schedule={
         "dispatch": {"task": "monitor.dispatch", "schedule": TICK_SECONDS, "options": {"expire_seconds": 10}},
         "recheck identities": {"task": "accounts.recheck", "schedule": 60, "options": {"expire_seconds": 300}},
+        "timestamp if due": {"task": "proof.timestamp", "schedule": 60, "options": {"expire_seconds": 300}},
     },
     CELERY_DB_REUSE_MAX=1_000_000,
 )

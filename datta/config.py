@@ -103,6 +103,7 @@ _RATE = _number(float, "um número maior que zero, como 2 ou 0.5")
 _SECONDS = _number(float, "um número de segundos maior que zero")
 _LEASE = _number(float, "um número de segundos maior que zero, até 30", most=30)
 _FOLDER = Kind("o caminho de uma pasta", lambda text: Path(text).expanduser().resolve())
+_FILE = Kind("o caminho de um arquivo", lambda text: _FOLDER.parse(text) if text else None)
 _NETWORKS = _list("redes separadas por vírgula, como 10.0.0.0/8", lambda text: ipaddress.ip_network(text, strict=False))
 _HOSTS = _list("nomes separados por vírgula, sem esquema nem porta", _text("", r"[\w.-]+|\[[\da-fA-F:]+\]|\*").parse)
 _SECRET = _text("ao menos 32 caracteres aleatórios", r".{32,}")
@@ -140,6 +141,7 @@ class Config:
     home: Path = _variable("DATTA_HOME", _FOLDER, homes.default_home())  # noqa: RUF009
     servers_dir: Path = _variable("DATTA_SERVERS_DIR", _FOLDER, homes.default_servers_dir())  # noqa: RUF009
     database_url: str = _variable("DATABASE_URL", _POSTGRES, secret=True)
+    direct_database_url: str = _variable("DATTA_DIRECT_DATABASE_URL", _POSTGRES, secret=True)
     redis_url: str = _variable("REDIS_URL", _REDIS, secret=True)
     secret_key: str = _variable("DATTA_SECRET_KEY", _SECRET, secret=True)
     base_url: str = _variable("DATTA_BASE_URL", _SITE, f"http://127.0.0.1:{DEFAULT_PORT}")
@@ -167,6 +169,8 @@ class Config:
     email_url: str = _variable("DATTA_EMAIL_URL", _SMTP, secret=True)
     email_from: str = _variable("DATTA_EMAIL_FROM", _SENDER, "datta@localhost")
     ping_url: str = _variable("DATTA_PING_URL", _HTTP, secret=True)
+    timestamp_url: str = _variable("DATTA_TIMESTAMP_URL", _HTTP, secret=True)
+    timestamp_ca: Path | None = _variable("DATTA_TIMESTAMP_CA", _FILE)  # noqa: RUF009
     heartbeat_timeout: float = _variable("DATTA_HEARTBEAT_TIMEOUT", _SECONDS, 60)
     log_level: str = _variable("DATTA_LOG_LEVEL", _choice("DEBUG", "INFO", "WARNING", "ERROR"), "INFO")
     log_format: str = _variable("DATTA_LOG_FORMAT", _choice("text", "json"), "text")
@@ -193,7 +197,12 @@ class Config:
 
 
 VARIABLES: dict[str, Variable] = {item.name: item.metadata["variable"] for item in fields(Config)}
-_NEEDS = [("oidc_issuer", "oidc_client_id"), ("oidc_issuer", "oidc_roles"), ("oidc_client_id", "oidc_issuer")]
+_NEEDS = [
+    ("oidc_issuer", "oidc_client_id"),
+    ("oidc_issuer", "oidc_roles"),
+    ("oidc_client_id", "oidc_issuer"),
+    ("timestamp_url", "timestamp_ca"),
+]
 
 
 def load(environ: Mapping[str, str] = os.environ) -> Config:

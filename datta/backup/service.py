@@ -41,7 +41,7 @@ DO $$ DECLARE statement text; BEGIN LOOP BEGIN
 EXCEPTION WHEN deadlock_detected THEN NULL; END; END LOOP; END $$;
 """
 # The workers that held jobs are not coming back, and no URL is to blame for that.
-_RESUME = "RESET search_path; UPDATE monitor_job SET holder = NULL, lease_until = NULL WHERE holder IS NOT NULL;"
+_RESUME = "UPDATE monitor_job SET holder = NULL, lease_until = NULL WHERE holder IS NOT NULL;"
 
 
 def back_up(path: Path) -> None:

@@ -12,6 +12,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "monitor.ui.middleware.protect_content",
     "monitor.ui.middleware.choose_language",
+    "monitor.ui.whole_exports.finish_before_sending",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "monitor.ui.middleware.InputLimits",
@@ -29,6 +30,9 @@ MIDDLEWARE = [
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_ALLOW_ALL_ORIGINS = False
+
+WEB_THREADS = 8  # of each process, always left for pages and endpoints
+WEB_WAITING_THREADS = 16  # and those that may wait for a sync to end
 
 DATA_UPLOAD_MAX_MEMORY_SIZE = 2 * 2**20  # an API body, or a form without its files
 MAX_UPLOAD_BYTES = 32 * 2**20  # a form with its files

@@ -2,9 +2,8 @@ from typing import Any
 
 import bs4.dammit  # noqa: F401  The readers import it on first use; a pool shares it from here.
 from celery import shared_task, signals
-from django.db.backends.base.base import BaseDatabaseWrapper
-from django.db.backends.signals import connection_created
 
+from ingestion.db.backend import DatabaseWrapper
 from monitor.common import heartbeat
 from monitor.engine.fetch.worker import fetch_due
 from monitor.engine.ingest.worker import ingest_due
@@ -64,10 +63,5 @@ def drain(**_: Any) -> None:
 
 @signals.worker_init.connect
 def guard_against_freezing(**_: Any) -> None:
-    connection_created.connect(limit_idle_transactions)
-
-
-def limit_idle_transactions(connection: BaseDatabaseWrapper, **_: Any) -> None:
     """A worker frozen inside a transaction must not keep its locks."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT set_config('idle_in_transaction_session_timeout', %s, false)", [FROZEN_AFTER])
+    DatabaseWrapper.idle_transaction_limit = FROZEN_AFTER

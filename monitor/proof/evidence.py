@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import IO
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 from django.http import FileResponse
@@ -22,6 +23,8 @@ from monitor.common.spreadsheets import csv_response
 from monitor.proof.service import WRITTEN_ON_A_CHANGE, Report, each
 from monitor.proof.spreadsheet import in_local_time, report_csv
 from monitor.proof.standalone_html import redline_html, render, report_html
+from monitor.proof.timestamps.authority import TimestampError
+from monitor.proof.timestamps.service import HEAD_NAME, Stamp, head_file, stamp_head
 from monitor.proof.verification import is_sound
 from monitor.proof.warc import Warc
 from monitor.triage.models import TriageStep
@@ -35,6 +38,8 @@ class Contents:
     originals: int = 0
     redlines: int = 0
     head: str = ""
+    stamp: Stamp | None = None
+    stamp_error: str = ""
     damaged: list[str] = field(default_factory=list)  # hashes of the originals that were left out
 
 
@@ -48,8 +53,7 @@ def write_package(report: Report, actor: User | None, target: IO[bytes]) -> Cont
             contents.redlines += 1
         package.add("cobertura.html", report_html(report, packaged=True))
         package.add("cobertura.csv", report_csv(report))
-        contents.head = log.head()
-        package.add("auditoria.txt", [f"{contents.head}\n"])
+        _add_head(package, actor, contents)
         package.add("LEIA-ME.txt", [render(report, "proof/readme.txt", contents=contents, actor=actor)])
         sha256 = package.add(CHECKSUMS_NAME, package.checksums.copy())
     period = {name: getattr(report, name).astimezone(report.zone).isoformat() for name in ("start", "end")}
@@ -60,9 +64,9 @@ def write_package(report: Report, actor: User | None, target: IO[bytes]) -> Cont
 def package_response(report: Report, actor: User) -> FileResponse:
     """The ZIP is built on disk first, so that a failure gives an error and never a truncated download."""
     file = tempfile.TemporaryFile()  # noqa: SIM115 - the response closes it
-    write_package(report, actor, file)
+    contents = write_package(report, actor, file)
     file.seek(0)
-    name = f"{report.file_name('evidencias')}.zip"
+    name = f"{report.file_name('evidencias-sem-carimbo' if contents.stamp_error else 'evidencias')}.zip"
     return FileResponse(file, as_attachment=True, filename=name, content_type="application/zip")
 
 
@@ -97,6 +101,17 @@ class _Package:
             for chunk in chunks:
                 member.write(chunk.encode() if isinstance(chunk, str) else chunk)
         return member.hash.hexdigest()
+
+
+def _add_head(package: _Package, actor: User | None, contents: Contents) -> None:
+    """An authority that is down does not keep the evidence from an auditor: the package says that it has no stamp."""
+    try:
+        contents.stamp = stamp_head(actor) if settings.DATTA_TIMESTAMP_URL else None
+    except TimestampError as error:
+        contents.stamp_error = str(error)
+    contents.head = contents.stamp.head if contents.stamp else log.head()
+    for name, content in (contents.stamp.files() if contents.stamp else {HEAD_NAME: head_file(contents.head)}).items():
+        package.add(name, [content])
 
 
 def _add_originals(package: _Package, report: Report, contents: Contents) -> None:

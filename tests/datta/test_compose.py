@@ -1,8 +1,10 @@
 """No container engine runs here: the file's own commands run as plain processes, on outside services."""
 
+import os
 import socket
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import psycopg
@@ -40,10 +42,16 @@ def test_the_composed_commands_become_healthy_and_run_a_sync(services, origin, t
     )
     env["PATH"] = f"{Path(sys.executable).parent}:{env['PATH']}"
 
+    (backups := tmp_path / "backups").mkdir()
+    for name in ("before-the-upgrade.zip", *(f"daily-2020-01-0{day}.zip" for day in range(1, 8))):
+        (backups / name).touch()
+        os.utime(backups / name, (0, 0))
+
     def as_in(name, words):
         """Each container has its own /tmp and ports."""
         words = [word.replace("0.0.0.0", "127.0.0.1").replace("127.0.0.1:8000", address) for word in words]
-        return [word.replace("/tmp/", f"{tmp_path}/{name}-") for word in words]
+        words = [word.replace("/tmp/", f"{tmp_path}/{name}-").replace("$$", "$") for word in words]
+        return [word.replace("/backups/", f"{backups}/") for word in words]
 
     def healthy(name):
         form, *words = as_in(name, SERVICES[name]["healthcheck"]["test"])
@@ -66,3 +74,7 @@ def test_the_composed_commands_become_healthy_and_run_a_sync(services, origin, t
         [sync] = api.results(f"connections/{source['id']}/syncs/")
         assert api.wait_for_sync(sync["id"])["documents_new"] == 1
         assert [child.process.poll() for child in children] == [None] * len(children)
+        wait_until(lambda: not (backups / "daily-2020-01-01.zip").exists())
+    kept = sorted(backups.iterdir())
+    assert (len(kept), kept[0].name) == (8, "before-the-upgrade.zip")
+    assert zipfile.ZipFile(kept[-1]).read("database.dump").startswith(b"PGDMP")

@@ -4,7 +4,7 @@ from django.contrib.auth.models import User
 from django.core.management import BaseCommand, call_command
 from django.utils.translation import gettext as _
 
-from audit.locks import advisory_lock
+from audit.locks import lock_across_transactions
 from monitor.accounts.roles import Role
 from monitor.accounts.service import create_user
 from monitor.common.clients import redis_client
@@ -16,8 +16,11 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         redis_client().ping()
-        advisory_lock("datta prepare", until_disconnected=True)  # machines that start together migrate one at a time
-        call_command("migrate", interactive=False, verbosity=options["verbosity"] - 1, skip_checks=True)
+        with lock_across_transactions("datta prepare"):  # machines that start together migrate one at a time
+            self._prepare(options["verbosity"])
+
+    def _prepare(self, verbosity: int) -> None:
+        call_command("migrate", interactive=False, verbosity=verbosity - 1, skip_checks=True)
         if not User.objects.exists():
             user, password = create_user("admin", Role.ADMIN)
             self.stdout.write(_("\nUsuário: %(name)s\nSenha: %(password)s") % {"name": user, "password": password})

@@ -36,6 +36,8 @@ class Command(UseCaseCommand):
         self.say(text % {"path": path, **vars(contents)})
         if contents.damaged:
             raise CommandError(_("Originais danificados ficaram de fora. Veja LEIA-ME.txt e rode `datta verify`."))
+        if contents.stamp_error:
+            raise CommandError(_("Sem carimbo do tempo: %(reason)s.") % {"reason": contents.stamp_error})
 
 
 def _write(report: Report, path: Path) -> Contents:

@@ -1,0 +1,39 @@
+"""A spreadsheet or a report that is cut between two rows looks whole, and a proxy may hide that it was cut.
+
+So each is written to disk before its first byte is sent: a failure is then an error, and an answer states its length.
+"""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import IO, Any
+
+from django.http import FileResponse, HttpRequest, HttpResponseBase, StreamingHttpResponse
+
+UNMARKED_ENDS = ("text/csv", "text/html")
+CHUNK_BYTES = 2**18
+
+
+def finish_before_sending(get_response: Callable[[HttpRequest], Any]) -> Callable[[HttpRequest], HttpResponseBase]:
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        response: HttpResponseBase = get_response(request)
+        is_generated = isinstance(response, StreamingHttpResponse) and not isinstance(response, FileResponse)
+        if is_generated and response.get("Content-Type", "").startswith(UNMARKED_ENDS):
+            _spool(response)
+        return response
+
+    return middleware
+
+
+def _spool(response: Any) -> None:
+    file = tempfile.SpooledTemporaryFile(CHUNK_BYTES)  # noqa: SIM115 - `_chunks` closes it
+    for chunk in response:
+        file.write(chunk)
+    response["Content-Length"] = file.tell()
+    response.streaming_content = _chunks(file)
+
+
+def _chunks(file: IO[bytes]) -> Iterator[bytes]:
+    with file:
+        file.seek(0)
+        yield from iter(partial(file.read, CHUNK_BYTES), b"")
