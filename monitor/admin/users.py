@@ -37,8 +37,8 @@ class AccessForm(forms.Form):
         label=_("Papel"),
         choices=Role.choices,
         help_text=_(
-            "O leitor só consulta. O curador também cadastra fontes, verifica e decide sobre mudanças. "
-            "O administrador também gere usuários e canais."
+            "O leitor só consulta. O verificador também pede verificações. O editor cadastra fontes e decide sobre "
+            "mudanças. O curador faz as duas coisas. O administrador também gere usuários, canais e acessos."
         ),
     )
 

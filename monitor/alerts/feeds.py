@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from itertools import islice
 
 from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
 from django.template.loader import render_to_string
 from django.utils.crypto import constant_time_compare
 from django.utils.feedgenerator import Atom1Feed
@@ -14,6 +16,7 @@ from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_safe
 
 from monitor.accounts.roles import VIEW
+from monitor.accounts.visibility import seen_by, unrestricted
 from monitor.alerts.norms.reasons import Reasons
 from monitor.alerts.routing import reach
 from monitor.alerts.wording import notices
@@ -28,21 +31,29 @@ _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 Entry = tuple[datetime, str, notices.Section]
 
 
-def subscription_behind(pk: int, token: str) -> Subscription:
-    """Raises Http404 unless the address is in force."""
-    subscription = Subscription.objects.active().filter(pk=pk).first()
+@contextmanager
+def subscription_behind(pk: int, token: str) -> Iterator[Subscription]:
+    """Inside it, queries see what the feed's reader may. Raises Http404 unless the address is in force."""
+    with unrestricted():
+        subscription = Subscription.objects.active().filter(pk=pk).first()
     if not (subscription and subscription.feed_url and constant_time_compare(token, subscription.feed_token)):
         raise Http404
     if not (subscription.feed_issued_by or subscription.owner).has_perm(VIEW):
         raise Http404
-    return subscription
+    # Every curator can copy the address of a shared subscription's feed.
+    with seen_by(None if subscription.channel_id else subscription.owner):
+        yield get_object_or_404(Subscription, pk=pk)
 
 
 @require_safe
 @cache_control(private=True, max_age=60)
 def feed(request: HttpRequest, pk: int, token: str) -> HttpResponse:
-    subscription = subscription_behind(pk, token)
-    page = notices.absolute_url("admin:alerts_subscription_change", pk)
+    with subscription_behind(pk, token) as subscription:
+        return _atom(subscription)
+
+
+def _atom(subscription: Subscription) -> HttpResponse:
+    page = notices.absolute_url("admin:alerts_subscription_change", subscription.pk)
     atom = Atom1Feed(_xml(f"DATTA · {subscription}"), page, "", author_name="DATTA", feed_url=subscription.feed_url)
     entries = sorted([*_changes(subscription), *_incidents(subscription)], key=lambda entry: entry[0], reverse=True)
     for moment, suffix, section in entries:

@@ -1,13 +1,19 @@
-"""Keeping one set of rows for what an act does, however many documents show the act, and announcing each once."""
+"""Keeping one set of rows for what an act does, however many documents show the act, and announcing each once.
+
+A restricted context has a set of its own, so that what it shows first is still news to everyone else.
+"""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
 
+from django.db.models import QuerySet
+
 from ingestion import norms
 from ingestion.db.rows import insert_rows, update_rows
-from ingestion.models import Change, Version
+from ingestion.models import Change, Context, Version
 from ingestion.norms.agreement import wording_key
+from monitor.accounts.visibility import alike_in_audience
 from monitor.models.norms import Amendment, Comparison, DocumentNorm, Norm, PendingAnalysis
 from monitor.norms.steps import Step
 
@@ -22,9 +28,12 @@ def store(step: Step, rows: Mapping[str, Norm]) -> Stored:
     """Return each amendment that was read, with its row. The document that brought a row first words it."""
     own = rows[step.own.key] if step.own and step.own.key else None
     by_place: defaultdict[tuple[object, ...], list[Amendment]] = defaultdict(list)
-    for row in Amendment.with_withdrawn.filter(act_norm=own).order_by("withdrawn", "pk") if own else ():
+    alike = alike_in_audience(step.document.source.context_id)
+    known = Amendment.with_withdrawn.filter(act__source__context__in=alike).order_by("withdrawn", "pk")
+    for row in known.filter(act_norm=own) if own else ():
         by_place[row.norm_id, row.kind, row.target, row.new_target].append(row)
-    has_siblings = DocumentNorm.objects.filter(norm=own).exclude(document=step.document).exists() if own else False
+    siblings = DocumentNorm.objects.filter(document__source__context__in=alike).exclude(document=step.document)
+    has_siblings = siblings.filter(norm=own).exists() if own else False
     stored: Stored = []
     for position, read in enumerate(step.amendments):
         norm = rows[read.norm.key or ""]
@@ -58,12 +67,14 @@ def announce(step: Step, stored: Stored, change: Change) -> list[int]:
     """Mark those that this change is the first to tell of, and return their ids."""
     is_new = set(step.new_amendments)
     untold = [row for read, row in stored if read in is_new and row.announced_by_id is None]
-    if not untold or (change.kind == Change.Kind.NEW and _is_long_held(untold[0].act_norm_id, change)):
+    alike = alike_in_audience(step.document.source.context_id)
+    if not untold or (change.kind == Change.Kind.NEW and _is_long_held(untold[0].act_norm_id, change, alike)):
         return []
     if change.kind == Change.Kind.NEW:
         # Two sources may be read a little differently. An article that people have heard of is not told again.
         elsewhere = Amendment.objects.filter(act_norm=untold[0].act_norm_id, announced_by__isnull=False)
-        told = {(row.norm_id, _subject(row)) for row in elsewhere.exclude(act=step.document)}
+        elsewhere = elsewhere.filter(act__source__context__in=alike).exclude(act=step.document)
+        told = {(row.norm_id, _subject(row)) for row in elsewhere}
         untold = [row for row in untold if (row.norm_id, _subject(row)) not in told]
     ids = [row.pk for row in untold]
     Amendment.objects.filter(pk__in=ids).update(announced_by=change)
@@ -105,6 +116,6 @@ def _withdraw_others(step: Step, kept: Sequence[int]) -> None:
         insert_rows([PendingAnalysis(document_id=each.pk, is_urgent=True) for each in siblings])
 
 
-def _is_long_held(act_norm_id: int, change: Change) -> bool:
+def _is_long_held(act_norm_id: int, change: Change, alike: QuerySet[Context]) -> bool:
     held = Version.objects.filter(document__identity__norm=act_norm_id, valid_from__lt=change.detected_at - LONG_HELD)
-    return held.exclude(document=change.document_id).exists()
+    return held.filter(document__source__context__in=alike).exclude(document=change.document_id).exists()

@@ -15,11 +15,13 @@ class NormsConfig(AppConfig):
     def ready(self) -> None:
         from ingestion.versions.decisions import changes_decided
         from ingestion.versions.recording import changes_recorded
+        from monitor.accounts.memberships import audience_changed
         from monitor.engine.queue.waking import ticked
         from monitor.engine.runs.closing import runs_closed
         from monitor.norms import queue, worker
 
         changes_recorded.connect(queue.add_recorded)
         changes_decided.connect(queue.add_decided)
+        audience_changed.connect(queue.add_shared)
         runs_closed.connect(worker.on_runs_closed)
         ticked.connect(worker.on_tick)

@@ -8,6 +8,7 @@ from ingestion import norms
 from ingestion.legislative import records
 from ingestion.legislative.keys import PREFIX
 from ingestion.models import Change, Document, Snapshot
+from monitor.accounts.visibility import alike_in_audience
 from monitor.models.norms import Bill, Norm
 
 KEY = re.compile(rf"^{PREFIX}[^:]+:matter:")
@@ -38,10 +39,16 @@ def store(document: Document, proposal: Proposal | None, rows: Mapping[str, Norm
         "status": matter.status,
         "presented_on": matter.presented_on or None,
     }
-    return [
-        Bill.objects.update_or_create(stated, stated | {"document": document}, norm=norm, key=document.key)[0]
-        for norm in amended
-    ]
+    # A restricted context has rows of its own, so that what it shows first is still news to everyone else.
+    shared = Bill.objects.filter(document__source__context__in=alike_in_audience(document.source.context_id))
+    stored = []
+    for norm in amended:
+        first, *repeated = shared.filter(norm=norm, key=document.key).order_by("pk") or [Bill(document=document)]
+        Bill.objects.filter(pk__in=[each.pk for each in repeated]).delete()
+        vars(first).update(stated, norm_id=norm.pk, key=document.key)
+        first.save()
+        stored.append(first)
+    return stored
 
 
 def announce(stored: Sequence[Bill], change: Change, new_keys: Collection[str | None]) -> list[Bill]:

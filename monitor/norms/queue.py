@@ -17,7 +17,7 @@ from ingestion.reading import reader_signature
 from ingestion.reading.model import Rules
 from monitor.models import Detection, Run
 from monitor.models.alerts import Subscription
-from monitor.models.norms import AnalysisClaim, DocumentNorm, PendingAnalysis
+from monitor.models.norms import Amendment, AnalysisClaim, Bill, DocumentNorm, PendingAnalysis
 from monitor.norms import bills
 
 # An alert waits for no more tries than these. The pass goes on trying, and sends its signals when it succeeds.
@@ -90,6 +90,18 @@ def add_corrected(document: Document) -> None:
 def add_all() -> None:
     with connection.cursor() as cursor:
         cursor.execute("INSERT INTO norms_pendinganalysis (document_id) SELECT document_id FROM norms_documentnorm")
+
+
+def add_shared(sources: Collection[int], **_: Any) -> None:
+    """The acts and bills that these sources show along with others. Who sees them decides which rows they share."""
+    acts = DocumentNorm.objects.filter(document__source__in=sources).values("norm")
+    copies = DocumentNorm.objects.filter(norm__in=Amendment.objects.filter(act_norm__in=acts).values("act_norm"))
+    shared = copies.filter(norm__in=copies.exclude(document__source__in=sources).values("norm"))
+    keys = Document.objects.filter(source__in=sources, key__in=Bill.objects.values("key")).values("key")
+    records = Document.objects.filter(key__in=keys)
+    twins = records.filter(key__in=records.exclude(source__in=sources).values("key"))
+    ids = {*shared.values_list("pk", flat=True), *twins.values_list("pk", flat=True)}
+    insert_rows([PendingAnalysis(document_id=pk) for pk in sorted(ids)])
 
 
 def add_outdated() -> None:

@@ -10,6 +10,7 @@ from audit import log
 from ingestion import norms
 from ingestion.models import Document
 from ingestion.norms.norm import KINDS, slug
+from monitor.accounts.visibility import unrestricted
 from monitor.models.norms import DocumentNorm, Norm, PopularName
 from monitor.norms import queue, registry
 
@@ -35,8 +36,12 @@ def parse(typed: str) -> norms.Norm:
 
 def norm_named(typed: str) -> Norm:
     """Its row, made if need be, since people may follow a norm that no document shows or cites."""
-    [row] = registry.rows_of([parse(typed)]).values()
-    return row
+    value = parse(typed)
+    with unrestricted():
+        [row] = registry.rows_of([value]).values()
+    # If only hidden documents know it, it is as bare as one that was just made.
+    bare = Norm(pk=row.pk, key=row.key, urn=value.urn or row.key, name=value.name)
+    return Norm.objects.filter(pk=row.pk).first() or bare
 
 
 @transaction.atomic
@@ -73,11 +78,12 @@ def add_name(norm: Norm, name: str, actor: User | None) -> PopularName:
         raise ValidationError(_("O nome deve ter de 3 a 120 caracteres, com letras."), code="bad_name")
     if meant := norms.parse_norm(name):
         raise _taken(name, meant.name)
-    row, is_new = PopularName.objects.get_or_create(
-        slug=slug(name), document=None, defaults={"name": name, "norm": norm}
-    )
-    if row.norm != norm:
-        raise _taken(name, row.norm.name)
+    with unrestricted():
+        row, is_new = PopularName.objects.get_or_create(
+            slug=slug(name), document=None, defaults={"name": name, "norm": norm}
+        )
+    if row.norm_id != norm.pk:
+        raise _taken(name, str(Norm.objects.filter(pk=row.norm_id).first() or _("outra")))
     if is_new:
         queue.add_all()
         log.record("NORM.NAME_ADDED", actor, norm=norm.urn, name=name)

@@ -21,6 +21,7 @@ from ingestion.models.sources import tidy_name
 from ingestion.reading import RulesError, check_rules
 from ingestion.versions.identity import check_revision_pattern
 from ingestion.versions.silencing import dismiss_silenced
+from monitor.accounts.memberships import move_source
 from monitor.collectors import collector_for
 from monitor.collectors.browser import check_rendering
 from monitor.collectors.logins import check_login_url
@@ -72,15 +73,6 @@ def context_named(name: str, actor: User | None = None) -> Context:
     return context
 
 
-def save_context(context: Context, actor: User, former_name: str | None) -> None:
-    """`former_name` is None for a new one."""
-    context.save()
-    if former_name is None:
-        log.record("CONTEXT.CREATED", actor, context=context.pk, name=context.name)
-    elif former_name != context.name:
-        log.record("CONTEXT.RENAMED", actor, context=context.pk, before=former_name, after=context.name)
-
-
 def ensure_source(
     actor: User | None, *, monitoring: Mapping[str, Any] | None = None, **values: Any
 ) -> tuple[Connection, bool]:
@@ -130,9 +122,11 @@ def update_source(connection: Connection, actor: User | None, **values: Any) -> 
     connection = Connection.objects.select_for_update(no_key=True).get(pk=connection.pk)
     before, former_roots = _described(connection), connection.cursor.get(FORMER_ROOTS, [])
     was_bare = has_bare_fingerprint(connection)
+    former_context = connection.context
     for name, value in values.items():
         setattr(connection, name, value)
     check_source(connection)
+    move_source(connection, former_context, actor)
     settle_fingerprint(connection, keep_bare=was_bare)
     if twin_of(connection):
         raise _already_registered()

@@ -4,7 +4,7 @@ The page carries the values that it was opened with. A field that was left alone
 """
 
 from collections.abc import Collection, Iterable
-from typing import Any
+from typing import Any, cast
 
 import orjson
 from django import forms
@@ -114,6 +114,6 @@ def _merged_lines(before: Sent, ours: Sent, theirs: Sent) -> str:
 
 def _in_words(field: forms.BoundField, values: Sent) -> str:
     if isinstance(field.field, forms.ModelChoiceField):  # whose choices may be a whole table
-        return ", ".join(str(field.field.to_python(value)) for value in values)
+        return ", ".join(map(str, cast(Any, field.field.queryset).filter(pk__in=values)))
     labels = {str(value): str(label) for value, label in getattr(field.field, "choices", ())}
     return ", ".join(labels.get(value, value) for value in values)

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from audit.locks import advisory_lock
 from ingestion.db.rows import update_rows
+from monitor.accounts.visibility import unrestricted
 from monitor.alerts.routing.reach import Audience
 from monitor.models.alerts import Delivery, Incident
 
@@ -85,7 +86,7 @@ class IncidentBatch:
 @contextmanager
 def incident_batch() -> Iterator[IncidentBatch]:
     """One writer at a time, among all workers and watchdogs."""
-    with transaction.atomic():
+    with transaction.atomic(), unrestricted():
         advisory_lock("incidents")
         batch = IncidentBatch()
         yield batch

@@ -21,13 +21,13 @@ PAST_KEPT = timedelta(days=90)
 @require_safe
 @cache_control(private=True, max_age=60)
 def calendar_feed(request: HttpRequest, pk: int, token: str) -> HttpResponse:
-    subscription = subscription_behind(pk, token)
     calendar = icalendar.Calendar()
     calendar.add("prodid", "-//DATTA//Vigências//PT")
     calendar.add("version", "2.0")
-    calendar.add("x-wr-calname", f"DATTA · {subscription}")
-    for entry in Calendar(upcoming(timezone.localdate() - PAST_KEPT)).of(subscription):
-        calendar.add_component(_event(entry))
+    with subscription_behind(pk, token) as subscription:
+        calendar.add("x-wr-calname", f"DATTA · {subscription}")
+        for entry in Calendar(upcoming(timezone.localdate() - PAST_KEPT)).of(subscription):
+            calendar.add_component(_event(entry))
     return HttpResponse(calendar.to_ical(), content_type="text/calendar; charset=utf-8")
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -26,6 +26,7 @@ class Event(TypedDict):
     summary: str
     clause: str
     url: str
+    sources: NotRequired[list[int]]  # where it was read. Webhooks leave this out
 
 
 class Calendar:

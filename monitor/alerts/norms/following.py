@@ -16,7 +16,8 @@ from monitor.models.norms import Amendment
 def is_in_scope(subscription: Subscription, document: Held) -> bool:
     """By context, source and document, whatever norm it is."""
     return (
-        subscription.context_id in (None, document.context_id)
+        document.context_id not in subscription.hidden
+        and subscription.context_id in (None, document.context_id)
         and subscription.connection_id in (None, document.source_id)
         and subscription.document_id in (None, document.pk, document.part_of_id)
     )

@@ -109,12 +109,14 @@ def _about_bills(reasons: Reasons) -> Iterator[str]:
 
 
 def _about_impact(reasons: Reasons) -> Iterator[str]:
-    shown = sorted(reasons.citing)[:MOST_LINES]
+    seen = set(Document.objects.filter(pk__in={each[0] for each in reasons.citing}).values_list("pk", flat=True))
+    citing = sorted(each for each in reasons.citing if each[0] in seen)
+    shown = citing[:MOST_LINES]
     documents = Document.objects.in_bulk({pk for pk, _path, _cited in shown})
     for pk, path, cited in shown:
         names = {"place": f"{shorten(str(documents[pk]), 80)}, {shorten(path)}", "cited": cited}
         yield _("Impacto: %(place)s cita o que mudou (%(cited)s).") % names
-    if more := len(reasons.citing) - len(shown):
+    if more := len(citing) - len(shown):
         yield _("E mais %d citação(ões).") % more
 
 

@@ -8,9 +8,11 @@ from typing import Any
 from django.conf import settings
 from django.contrib.auth.backends import ModelBackend
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from monitor.accounts.roles import MANAGE
+from monitor.accounts.visibility import Hidden, hidden_from, hidden_from_each
 from monitor.alerts.routing.matching import ChangedText
 from monitor.models import Connection
 from monitor.models.alerts import Channel, Delivery, Incident, Subscription
@@ -63,12 +65,37 @@ def still_receives(delivery: Delivery) -> bool:
 
 
 def subscriptions() -> list[Subscription]:
-    return list(Subscription.objects.active().select_related("channel", "owner", "document").order_by("pk"))
+    return [each for each in with_hidden(Subscription.objects.active()) if each.named_context_id not in each.hidden]
+
+
+def with_hidden(chosen: QuerySet[Subscription]) -> list[Subscription]:
+    """Anyone may read a shared channel, so it hears of a restricted context only if a member named it there."""
+    found = list(chosen.select_related("channel", "owner", "connection", "document__source").order_by("pk"))
+    hidden = hidden_from_each({None, *(each.owner for each in found)}) if found else {}
+    for each in found:
+        each.hidden = hidden[each.owner]
+        if each.channel_id:
+            each.hidden |= hidden[None] - {each.named_context_id}
+    return found
+
+
+def hidden_from_recipient(delivery: Delivery) -> Hidden:
+    """A mailbox gets one message for all the accounts and channels that it is in, with what any of them may see."""
+    if not (restricted := hidden_from(None)):
+        return restricted
+    users = User.objects.filter(email__iexact=delivery.lane) if delivery.address else ()
+    shared = Subscription.objects.active().exclude(channel=None).exclude(context=None, connection=None, document=None)
+    shared = (
+        shared.filter(channel__kind=Channel.Kind.EMAIL) if delivery.address else shared.filter(channel=delivery.channel)
+    )
+    of_channels = [each.hidden for each in with_hidden(shared) if Recipient(delivery.lane) in of_subscription(each)]
+    return restricted.intersection(*hidden_from_each(list(users)).values(), *of_channels)
 
 
 def covers(subscription: Subscription, source: Connection) -> bool:
     return (
-        subscription.connection_id in (None, source.pk)
+        source.context_id not in subscription.hidden
+        and subscription.connection_id in (None, source.pk)
         and subscription.context_id in (None, source.context_id)
         and (subscription.document is None or subscription.document.source_id == source.pk)
     )

@@ -138,7 +138,8 @@ def find_interests(detections: Sequence[Detection]) -> list[Interest]:
             if passes or aside.interests(subscription):
                 interests.append(Interest(subscription, detection.run_id, change.pk, matches if passes else None))
         for subscription, reasons in norm_news.followers(change):
-            interests.append(Interest(subscription, detection.run_id, change.pk, set(), reasons))
+            if source.context_id not in subscription.hidden:
+                interests.append(Interest(subscription, detection.run_id, change.pk, set(), reasons))
     return interests
 
 

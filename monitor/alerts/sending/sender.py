@@ -17,12 +17,14 @@ from django.db.models.functions import Now
 from django.utils.translation import gettext as _
 
 from ingestion.db.claims import RENEWALS_PER_LEASE
+from monitor.accounts.visibility import Hidden, hiding
 from monitor.alerts.incidents.channels import FAILURES_TO_REPORT, review_channels
 from monitor.alerts.routing import reach
 from monitor.alerts.sending import disabling, retries
 from monitor.alerts.sending.composing import destination_of, message_of
 from monitor.alerts.sending.retries import DUE, OLDEST_FIRST, pending
 from monitor.alerts.sending.webhook_bodies import smaller_limit
+from monitor.alerts.sending.withholding import withhold
 from monitor.alerts.service.accounts import readdress_messages
 from monitor.alerts.transports import attempt
 from monitor.alerts.transports.protocol import Cause, Message, SendError
@@ -48,6 +50,7 @@ class Send:
     is_early: bool
     message: Message | None = None
     gives_up_at: float = math.inf
+    hidden: Hidden = frozenset()  # from its recipient
 
     @property
     def head(self) -> Delivery:
@@ -99,7 +102,7 @@ class Sender:
         return pending().filter(self._scope, lane=lane)
 
     def _start(self, lane: str) -> None:
-        if not self.takes_more or not (send := self._claim(lane)):
+        if not self.takes_more or not (send := self._claim_allowed(lane)):
             return
         channel, user = send.head.channel, send.head.user
         if user and not reach.of_user(user):
@@ -111,7 +114,8 @@ class Sender:
             return
         try:
             destination = destination_of(send.head)
-            message = send.message = message_of(send.deliveries, destination.kind)
+            with hiding(send.hidden):
+                message = send.message = message_of(send.deliveries, destination.kind)
         except (OperationalError, InterfaceError):
             raise
         except WrongSecretError as error:
@@ -125,6 +129,15 @@ class Sender:
             send.gives_up_at = time.monotonic() + 2 * time_allowed(message)
             Thread(target=lambda: self._results.put((send, attempt(destination, message))), daemon=True).start()
         self.in_progress[lane] = send
+
+    def _claim_allowed(self, lane: str) -> Send | None:
+        """The next message that has something that its recipient may see now."""
+        while send := self._claim(lane):
+            send.hidden = reach.hidden_from_recipient(send.head)
+            send.deliveries = withhold(send.deliveries, send.hidden)
+            if send.deliveries:
+                break
+        return send
 
     @transaction.atomic
     def _claim(self, lane: str) -> Send | None:

@@ -42,7 +42,7 @@ def webhook_message(delivery: Delivery) -> Message:
         "incident": _INCIDENT.to_representation(delivery.incident) if delivery.incident else None,
     }
     if delivery.calendar:
-        body["calendar"] = delivery.calendar
+        body["calendar"] = [{name: each[name] for name in each if name != "sources"} for each in delivery.calendar]
     if body["type"] == "changes":
         body["changes"] = _changes_that_fit(delivery, _limit(delivery) - len(_render(body)))
     return Message(str(delivery.message_id), body=_render(body))

@@ -45,8 +45,8 @@ def review_revoked_feeds() -> None:
 
 
 def _incident(feed: Subscription, issuer: User) -> Incident:
-    # Everyone reads incidents, so a personal subscription's filters are not named.
-    name = f"{feed.channel} · {feed}" if feed.channel else _("assinatura de %(owner)s") % {"owner": feed.owner}
+    # Everyone reads incidents, so the subscription's filters are not named.
+    name = f"{feed.channel} · nº {feed.pk}" if feed.channel else _("assinatura de %(owner)s") % {"owner": feed.owner}
     detail = _(
         "O endereço foi criado por %(name)s, cuja conta foi desativada. Quem lia este feed não recebe mais nada."
     )

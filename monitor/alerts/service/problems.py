@@ -13,6 +13,7 @@ from django.utils.translation import gettext_lazy as _
 from ingestion.models import Document, Version
 from ingestion.reading.structure import address_or_none
 from ingestion.search.articles import missing_addresses
+from monitor.accounts.visibility import Hidden, can_see, hidden_from
 from monitor.alerts.routing import reach
 from monitor.models.alerts import Subscription
 from monitor.models.norms import DocumentNorm, Norm
@@ -39,6 +40,14 @@ class Code(models.TextChoices):
         "NORM_ELSEWHERE",
         _("A fonte ou o contexto escolhido não guarda esta norma. Só haverá aviso dos atos publicados ali."),
     )
+    OWNER_NOT_MEMBER = (
+        "OWNER_NOT_MEMBER",
+        _("Quem assina não é membro deste contexto restrito. Se for de um canal, basta que um membro a salve."),
+    )
+    FEED_RESTRICTED = (
+        "FEED_RESTRICTED",
+        _("O feed de um canal compartilhado não mostra contextos restritos. Cada membro pode ter o seu."),
+    )
     NORM_REVOKED = "NORM_REVOKED", _("A norma foi revogada ou perdeu a vigência.")
     ARTICLE_MISSING = "ARTICLE_MISSING", _("O texto atual não tem: %(names)s. Só haverá aviso se passar a ter.")
     ARTICLE_TO_CONFIRM = (
@@ -62,7 +71,12 @@ class Problems:
     def of(self, subscription: Subscription) -> list[Problem]:
         found = [
             Problem(code)
-            for code in (*self._of_destination(subscription), *_of_scope(subscription), *_of_norm(subscription))
+            for code in (
+                *self._of_destination(subscription),
+                *self._of_access(subscription),
+                *_of_scope(subscription),
+                *_of_norm(subscription),
+            )
         ]
         if missing := _missing_articles(subscription):
             found.append(Problem(Code.ARTICLE_MISSING, "; ".join(missing)))
@@ -73,6 +87,17 @@ class Problems:
     @cached_property
     def _failing_lanes(self) -> set[str]:
         return reach.failing_lanes()
+
+    @cached_property
+    def _restricted(self) -> Hidden:
+        return hidden_from(None)
+
+    def _of_access(self, subscription: Subscription) -> Iterator[Code]:
+        if (context_id := subscription.named_context_id) and context_id in self._restricted:
+            if not can_see(subscription.owner, context_id):
+                yield Code.OWNER_NOT_MEMBER
+            if subscription.channel_id and subscription.feed_key:
+                yield Code.FEED_RESTRICTED
 
     def _of_destination(self, subscription: Subscription) -> Iterator[Code]:
         channel, recipients = subscription.channel, reach.of_subscription(subscription)

@@ -13,6 +13,7 @@ from django.utils.translation import gettext as _
 from audit import log
 from ingestion.reading.structure import AddressError, parse_address
 from monitor.accounts.roles import MANAGE
+from monitor.accounts.visibility import can_see
 from monitor.alerts import waking
 from monitor.alerts.incidents.channels import review_channels
 from monitor.alerts.routing import reach
@@ -63,6 +64,8 @@ def check_subscription(subscription: Subscription, actor: User) -> None:
         raise PermissionDenied(_("Você não tem permissão para assinar um canal compartilhado."))
     if not is_shared and Subscription.objects.filter(pk=subscription.pk, channel__isnull=False).exists():
         subscription.owner = actor  # any curator may edit a shared one, but no one may subscribe another person
+    if is_shared and (named := subscription.named_context_id) and not can_see(subscription.owner, named):
+        subscription.owner = actor  # a channel hears of a restricted context on the word of one of its members
     subscription.articles = _distinct("articles", map(_article, subscription.articles))
     subscription.articles_to_confirm = []
     subscription.keywords = _distinct("keywords", map(_keyword, subscription.keywords))
@@ -82,6 +85,10 @@ def save_subscription(subscription: Subscription, actor: User) -> None:
     if before:  # only `set_feed` changes these, and it may have done so since this copy was read
         for name in Subscription.FEED_FIELDS:
             setattr(subscription, name, getattr(before, name))
+        if before.channel_id and not subscription.channel_id and subscription.feed_key:
+            set_address(
+                subscription, actor
+            )  # other curators knew the old one, which would now show what its owner sees
     was_a_feed = before and before.via == Subscription.Via.FEED
     if subscription.via == Subscription.Via.FEED and not (was_a_feed or subscription.feed_key):
         set_address(subscription, actor)

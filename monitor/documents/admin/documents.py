@@ -1,23 +1,21 @@
-"""The collection: documents, their versions, and contexts."""
+"""The collection: documents and their versions."""
 
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import Count, Exists, Q, QuerySet, Value
+from django.db.models import Exists, Q, QuerySet, Value
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
-from django.urls import URLPattern, reverse
-from django.utils.html import format_html
+from django.urls import URLPattern
 from django.utils.safestring import mark_safe
 from django.utils.translation import gettext_lazy as _
 
-from ingestion.models import Change, Context, Document, Version
+from ingestion.models import Change, Document, Version
 from ingestion.models.documents import RevocationCause
 from monitor.accounts.roles import VIEW
 from monitor.api.downloads import original_response
 from monitor.documents.templatetags.imported import marked_moment
-from monitor.sources.service import save_context
-from monitor.ui.base import ManagedAdmin, page, paginate, user_of
+from monitor.ui.base import page, paginate
 from monitor.ui.change_lists import CURRENT_VERSION, listed_changes, listed_versions
 from monitor.ui.detail import DetailAdmin, admin_url
 from monitor.ui.filters import ChoiceFilter, source_filter
@@ -138,25 +136,3 @@ class VersionAdmin(DetailAdmin):
     @admin.display(description=_("substituída em"))
     def until(self, version: Version) -> str:
         return marked_moment(version.valid_to, version.document)
-
-
-@admin.register(Context)
-class ContextAdmin(ManagedAdmin):
-    list_display = ("name", "source_count", "export")
-    search_fields = ("name__unaccent",)
-
-    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
-        return Context.objects.annotate(total=Count("sources")).order_by(*Context._meta.ordering or ())
-
-    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
-        save_context(obj, user_of(request), form.initial["name"] if change else None)
-
-    @admin.display(description=_("fontes"), ordering="total")
-    def source_count(self, context: Any) -> str:
-        address = f"{reverse('admin:monitor_connection_changelist')}?context__id__exact={context.pk}&archived=too"
-        return format_html('<a class="dt-link" href="{}">{}</a>', address, context.total)
-
-    @admin.display(description=_("trechos"))
-    def export(self, context: Context) -> str:
-        address = reverse("research-export", args=[context.pk])
-        return format_html('<a class="dt-link" href="{}">{}</a>', address, _("Exportar em JSON Lines"))

@@ -1,5 +1,7 @@
 """Where messages can go, and who wants which."""
 
+from collections.abc import Collection
+
 from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
@@ -159,6 +161,8 @@ class Subscription(models.Model):
 
     objects = SubscriptionQuerySet.as_manager()
 
+    hidden: frozenset[int] = frozenset()  # the contexts that it may not tell of, once it is loaded for routing
+
     class Meta:
         app_label = "alerts"
         verbose_name = _("assinatura")
@@ -178,6 +182,16 @@ class Subscription(models.Model):
         parts += ["; ".join(self.articles)] if self.articles else []
         parts += [", ".join(f"“{keyword}”" for keyword in self.keywords)] if self.keywords else []
         return " · ".join(map(str, parts))
+
+    def clean_fields(self, exclude: Collection[str] | None = None) -> None:
+        """A norm is typed and not chosen, so it may be one that the person sees only once she follows it."""
+        super().clean_fields({*(exclude or ()), "norm"})
+
+    @property
+    def named_context_id(self) -> int | None:
+        """The context of the narrowest thing that it follows."""
+        source = self.document.source if self.document else self.connection
+        return source.context_id if source else self.context_id
 
     @property
     def is_narrowed(self) -> bool:

@@ -130,7 +130,7 @@ class Bill(models.Model):
         verbose_name = _("proposição")
         verbose_name_plural = _("proposições")
         ordering = ["-id"]
-        constraints = [models.UniqueConstraint(fields=["norm", "key"], name="one_bill_each")]
+        constraints = [models.UniqueConstraint(fields=["norm", "document"], name="one_bill_each")]
 
     def __str__(self) -> str:
         return self.designation

@@ -1,5 +1,5 @@
 """Importing this package registers its screens."""
 
-from monitor.sources.admin import connections, runs
+from monitor.sources.admin import connections, contexts, runs
 
-__all__ = ["connections", "runs"]
+__all__ = ["connections", "contexts", "runs"]

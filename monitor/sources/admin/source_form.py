@@ -136,6 +136,12 @@ class SourceForm(SharedForm):
             for key, fields in sections.items()
         ]
 
+    def clean_context(self) -> str:
+        name: str = self.cleaned_data["context"]
+        if self.connection and self.connection.context.restricted and not Context.objects.named(name).exists():
+            raise ValidationError(_("Um contexto novo é aberto a todos. Para levar esta fonte a um, crie-o antes."))
+        return name
+
     def clean_headers(self) -> dict[str, str]:
         lines = [line.partition(":") for line in self.cleaned_data["headers"].splitlines() if line.strip()]
         if not all(colon for _name, colon, _value in lines):
@@ -169,7 +175,9 @@ class SourceForm(SharedForm):
         """For `ensure_source` or `update_source`. It may create the context, so call it in their transaction."""
         data = self.cleaned_data
         values = {name: data[name] for name in (*COLUMNS, "connector", "options")}
-        values["context"] = context_named(data["context"], actor)
+        # Its own context is not looked up, since a restricted one may have the same name.
+        own = self.connection.context if self.connection else None
+        values["context"] = own if own and own.name == data["context"] else context_named(data["context"], actor)
         secrets = {
             "credential_headers": credential_headers(data["username"], data["password"], data["headers"]),
             "login_fields": data["login_secrets"],

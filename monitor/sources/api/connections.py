@@ -1,4 +1,4 @@
-"""Contexts, sources and their monitoring."""
+"""Sources and their monitoring."""
 
 from typing import Any
 
@@ -23,24 +23,6 @@ from monitor.models import Connection, Monitoring, Reconciliation, Run, Sync
 from monitor.sources import service
 from monitor.sources.api.runs import ReconciliationSerializer, SyncSerializer, runs_of
 from monitor.sources.monitoring import cached_settings, schedule_warnings, update_monitoring
-
-
-class ContextSerializer(serializers.ModelSerializer[Context]):
-    class Meta:
-        model = Context
-        fields = ["id", "name"]
-
-
-class ContextViewSet(ReadOnlyViewSet):
-    queryset = Context.objects.order_by("-id")
-    serializer_class = ContextSerializer
-
-    @extend_schema(responses={200: ContextSerializer, 201: ContextSerializer})
-    def create(self, request: Request) -> Response:
-        """Cria um contexto, ou devolve com 200 o que já tem esse nome."""
-        newest = self.get_queryset().values_list("pk", flat=True).first() or 0
-        context = service.context_named(self.validated(ContextSerializer, request.data)["name"], self.actor)
-        return _created_or_found(ContextSerializer(context), created=context.pk > newest)
 
 
 class ClockField(serializers.TimeField):

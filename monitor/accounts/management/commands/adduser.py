@@ -13,7 +13,7 @@ class Command(UseCaseCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("name", metavar="NOME", help=_("nome de usuário"))
-        parser.add_argument("--role", required=True, choices=Role.values, help=_("leitor, curador ou administrador"))
+        parser.add_argument("--role", required=True, choices=Role.values, help=_("o papel do usuário"))
         parser.add_argument("--email", default="", help=_("onde a pessoa recebe os alertas"))
 
     def handle(self, *, name: str, role: str, email: str, **options: Any) -> None:

@@ -1,0 +1,226 @@
+"""Who is told of what happens in a restricted context."""
+
+from datetime import timedelta
+
+import pytest
+from django.contrib.auth.models import User
+from django.test import Client
+from django.utils import timezone
+
+from monitor.accounts.memberships import set_access, set_membership
+from monitor.alerts.incidents.batch import incident_batch
+from monitor.alerts.norms.reminders import remind_of_dates
+from monitor.alerts.routing.router import route_closed_runs
+from monitor.alerts.service.problems import Problems
+from monitor.alerts.service.subscriptions import retry_delivery, save_subscription, set_feed
+from monitor.models import Detection, Run
+from monitor.models.alerts import Delivery, DeliveryItem, EffectReminder, Incident
+from monitor.models.norms import Amendment
+from monitor.norms.service import norm_named
+from monitor.sources.service import context_named, ensure_source
+from tests.support.alerts import add_channel, deliver, let_pass, subscribe
+from tests.support.api import API, api_as, user_as
+from tests.support.norm_pass import LAW, act, capture, law, run_pass
+from tests.support.pages import paragraphs
+from tests.support.receivers import Hook, text_of
+
+SECRET = "xyzzy"
+
+
+class Company:
+    """An open source with a law, and a restricted one. Marta is a member, and Otto is not."""
+
+    def __init__(self, mailbox):
+        self.mailbox = mailbox
+        self.marta, self.otto = person("marta"), person("otto")
+        self.open, self.closed = (
+            ensure_source(None, url=f"http://127.0.0.1:9/{name}", context=context_named(name))[0]
+            for name in ("aberto", SECRET)
+        )
+        Run.objects.update(status="COMPLETED", assessed=True, finished_at=timezone.now())
+        self.context = self.closed.context
+        set_access(self.context, None, members=[self.marta])
+        capture(self.open, "lei", law(), baseline=True, at=timezone.now() - timedelta(30))
+        run_pass()
+
+    def publish(self, source, html=None, key="aviso"):
+        change = capture(source, key, html or paragraphs(f"Aviso de {source.context} sobre prazos de resposta."))
+        run = source.runs.create(trigger="MANUAL", status="COMPLETED", assessed=True, finished_at=timezone.now())
+        Detection.objects.create(run=run, change=change)
+        run_pass()
+        route_closed_runs()
+        return change
+
+    def mail(self, name):
+        deliver()
+        return "\n".join(each["Subject"] + text_of(each) for each in self.mailbox.to(f"{name}@example.org"))
+
+    def remove_marta(self):
+        set_membership(self.context, self.marta, None, member=False)
+
+
+def person(name):
+    User.objects.filter(pk=user_as("curator", name).pk).update(email=f"{name}@example.org")
+    return User.objects.get(username=name)
+
+
+@pytest.fixture
+def company(db, mailbox):
+    return Company(mailbox)
+
+
+def test_only_members_hear_of_changes_and_incidents(company):
+    for user in (company.marta, company.otto):
+        subscribe(owner=user)
+    company.publish(company.closed)
+    with incident_batch() as batch:
+        batch.report(Incident(topic="falha", kind="DRIFT", connection=company.closed, title=SECRET))
+    company.publish(company.open)
+    assert "aberto" in company.mail("otto")
+    assert SECRET not in company.mail("otto")
+    assert f"Aviso de {SECRET}" in company.mail("marta")
+    assert Incident.objects.get().deliveries.get().user == company.marta
+    assert Delivery.objects.filter(user=company.otto).count() == 1
+
+
+@pytest.mark.parametrize("frequency", ["SYNC", "DAILY", "WEEKLY"])
+def test_a_removed_member_gets_none_of_what_was_queued_and_all_the_rest(company, frequency):
+    subscribe(owner=company.marta, frequency=frequency)
+    company.publish(company.closed)
+    news = company.publish(company.open)
+    company.remove_marta()
+    let_pass(8 * 86_400)
+    assert "Aviso de aberto" in company.mail("marta")
+    assert SECRET not in company.mail("marta")
+    assert [each.change for each in DeliveryItem.objects.filter(delivery__status="SENT")] == [news]
+    assert not Delivery.objects.undelivered().exists()
+
+
+def test_what_was_queued_while_the_context_was_open_is_withheld_and_cannot_be_sent_again(company):
+    set_access(company.context, None, restricted=False)
+    subscribe(owner=company.otto)
+    company.publish(company.closed)
+    set_access(company.context, None, members=[company.marta])
+    assert company.mail("otto") == ""
+    retry_delivery(Delivery.objects.get(status="CANCELLED"), user_as("admin"))
+    assert company.mail("otto") == ""
+
+
+def test_a_shared_channel_hears_only_while_a_member_names_the_context(company, origin):
+    everything, named = Hook(origin, "/todos"), Hook(origin, "/juridico")
+    subscribe(add_channel("WEBHOOK", everything.url))
+    subscription = subscribe(add_channel("WEBHOOK", named.url), company.marta, connection=company.closed)
+    company.publish(company.closed)
+    deliver()
+    assert (everything.types(), named.types()) == ([], ["changes"])
+
+    company.publish(company.closed, key="na-fila")
+    company.remove_marta()
+    company.publish(company.closed, key="depois")
+    deliver()
+    assert named.types() == ["changes"]
+    assert [each.code for each in Problems().of(subscription)] == ["OWNER_NOT_MEMBER"]
+
+    save_subscription(subscription, user_as("admin"))
+    company.publish(company.closed, key="retomada")
+    deliver()
+    assert (everything.types(), named.types()) == ([], ["changes"] * 2)
+
+
+def test_a_mailbox_in_two_channels_gets_what_either_may_tell(company):
+    subscribe(add_channel("EMAIL", "mailto:juridico@example.org"))
+    subscribe(add_channel("EMAIL", "mailto:juridico@example.org", "Jurídico"), company.marta, context=company.context)
+    subscribe(add_channel("EMAIL", "mailto:todos@example.org", "Todos"))
+    company.publish(company.closed)
+    assert (SECRET in company.mail("juridico"), company.mail("todos")) == (True, "")
+
+
+def test_a_feed_shows_what_its_owner_sees_now_and_a_shared_one_only_what_is_open(company):
+    whole = subscribe(owner=company.marta, via="FEED")
+    narrow = subscribe(owner=company.marta, via="FEED", context=company.context)
+    shared = subscribe(add_channel("WEBHOOK", "http://127.0.0.1:9/"), company.marta, context=company.context)
+    set_feed(shared, company.marta, enabled=True)
+    company.publish(company.closed)
+
+    def read(url):
+        answer = Client().get(url)
+        return answer.status_code, SECRET in answer.text
+
+    assert [read(each.feed_url) for each in (whole, narrow, shared)] == [(200, True), (200, True), (404, False)]
+    known_to_others = shared.feed_url
+    shared.channel, shared.via = None, "FEED"
+    save_subscription(shared, company.marta)
+    assert (read(known_to_others), read(shared.feed_url)) == ((404, False), (200, True))
+    company.remove_marta()
+    addresses = (whole.feed_url, narrow.feed_url, narrow.calendar_url)
+    assert [read(url) for url in addresses] == [(200, False), (404, False), (404, False)]
+
+
+def test_an_act_that_a_restricted_source_shows_first_is_still_news_to_the_others(company):
+    subscribe(owner=company.otto, norm=norm_named(LAW), impact=True)
+    company.publish(company.closed, act({2: f"20 {SECRET}"}))
+    assert company.mail("otto") == ""
+    company.publish(company.open, act({2: 20}))
+    assert "20 dias" in company.mail("otto")
+    assert SECRET not in company.mail("otto")
+
+
+def test_an_act_shared_with_a_context_that_is_then_restricted_stays_known(company):
+    set_access(company.context, None, restricted=False)
+    for source in (company.closed, company.open):
+        shown = company.publish(source, act({2: 20}))
+    assert Amendment.objects.count() == 1
+    set_access(company.context, None, members=[company.marta])
+    run_pass()
+    [amendment] = api_as("curator", "otto").get(f"{API}amendments/").json()["results"]
+    assert amendment["act"] == shown.document_id
+    set_access(company.context, None, restricted=False)
+    run_pass()
+    assert Amendment.objects.count() == 1
+
+
+def test_a_restricted_text_neither_brings_an_alert_nor_is_quoted_in_one(company):
+    capture(company.closed, "politica", paragraphs(f"Art. 1º A {SECRET} cumpre o art. 2º da {LAW}."), baseline=True)
+    capture(company.closed, "copia", law((10, f"10 {SECRET}", 10)), baseline=True)
+    for user in (company.marta, company.otto):
+        subscribe(owner=user, impact=True)
+    company.publish(company.open, act({2: 20}))
+    capture(company.closed, "copia", law((10, f"21 {SECRET}", 10)))
+    company.publish(company.closed, law((10, f"22 {SECRET}", 10)), key="copia")
+    assert "Impacto" in company.mail("marta")
+    assert "20 dias" in company.mail("otto")
+    assert SECRET not in company.mail("otto")
+    assert "Impacto" not in company.mail("otto")
+
+
+def test_a_divergence_from_a_restricted_act_is_told_only_to_members(company):
+    company.publish(company.closed, act({2: f"20 {SECRET}"}))
+    company.publish(company.open, law((10, 21, 10)), key="lei")
+    assert SECRET in company.mail("marta")
+    assert company.mail("otto") == ""
+    assert api_as("curator", "otto").get(f"{API}incidents/").json()["count"] == 0
+
+
+@pytest.mark.parametrize("is_removed", [False, True])
+def test_a_reminder_of_a_restricted_act_reaches_only_those_who_are_still_members(company, is_removed):
+    day = timezone.localdate() + timedelta(20)
+    capture(company.closed, "ato", act({2: 20}, effect=f"em {day:%d/%m/%Y}"), baseline=True)
+    run_pass()
+    for user in (company.marta, company.otto):
+        subscribe(owner=user, norm=norm_named(LAW))
+    remind_of_dates()
+    EffectReminder.objects.update(due_at=timezone.now())
+    remind_of_dates()
+    assert Delivery.objects.get().user == company.marta
+    if is_removed:
+        company.remove_marta()
+    assert ("Lembrete" in company.mail("marta"), company.mail("otto")) == (not is_removed, "")
+
+
+def test_a_non_member_may_follow_a_norm_that_only_hidden_documents_know_and_learns_nothing_of_it(company):
+    company.publish(company.closed, act({2: 20}))
+    otto = api_as("curator", "otto")
+    assert otto.post(f"{API}subscriptions/", {"norm": "Lei 9.001/2026"}).status_code == 201
+    [norm] = otto.get(f"{API}norms/", {"urn": "Lei 9.001/2026"}).json()["results"]
+    assert (norm["ementa"], norm["status"], norm["documents"]) == ("", "UNKNOWN", [])
+    assert api_as("viewer").get(f"{API}norms/{norm['id']}/").status_code == 404
