@@ -51,7 +51,7 @@ def main() -> int:
     parser.add_argument("--venvs", type=Path, default=Path(".bench").resolve(), help="where the peers are installed")
     parser.add_argument("--pages", type=int, default=2000)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--real", type=Path, help="a folder of captured pages, for the peers suite to serve unamended")
+    parser.add_argument("--real", type=Path, help="a folder of captured pages, which the peers suite serves with noise")
     parser.add_argument("--repeat", type=int, default=3, help="rounds of the peers, scaling and norm_syncs suites")
     parser.add_argument("--isolated", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()

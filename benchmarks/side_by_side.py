@@ -48,7 +48,7 @@ def _scenarios(name: str, options: Namespace) -> Figures:
         )
         with _monitor(name, options.venvs, Path(work, "peer"), list(portal.laws)) as monitor:
             for scenario, (validators, noise) in SCENARIOS.items():
-                if noise and options.real:
+                if noise == "none" and options.real:
                     continue
                 markers = {amendment.path: amendment.marker for amendment in portal.amend(noise)} if noise else {}
                 os.sync()

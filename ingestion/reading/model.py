@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import starmap
 from typing import NamedTuple, Self, cast
 
@@ -82,6 +83,7 @@ class Content:
     pages: list[Link] = field(default_factory=list)
     unordered_fingerprint: str = ""
     appearance: list[str] = field(default_factory=list)  # what is shown, and is neither content nor text in a region
+    masked_sha256: str = ""
 
 
 class _OnFirstUse:
@@ -117,6 +119,7 @@ class Reading:
     aside_links: list[Link] = field(default_factory=list)  # those in the regions set aside
     pages: list[Link] = field(default_factory=list)  # the other pages of this list; they are not content
     unordered_fingerprint: str = ""  # of a page with lists: equal when at most their order differs
+    masked_sha256: str = field(default="", compare=False)  # of the bytes; any page that has it reads the same
 
     @property
     def text(self) -> str:
@@ -129,12 +132,16 @@ class Reading:
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         stored = orjson.loads(data)
-        stored["provisions"] = list(map(Provision._make, stored["provisions"]))
+        stored["provisions"] = partial(_provisions_from, stored["provisions"])
         for name in ("links", "aside_links", "pages"):
             stored[name] = list(starmap(Link, stored.get(name, ())))
         stored["aside"] = list(starmap(Aside, stored.get("aside", ())))
         stored["traits"] = frozenset(stored["traits"])
         return cls(**stored)
+
+
+def _provisions_from(rows: list[list[object]]) -> list[Provision]:
+    return list(map(Provision._make, rows))
 
 
 class RulesError(ValueError):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from ingestion.reading.model import Block
 from ingestion.reading.structure import prose
@@ -38,6 +39,7 @@ _DATE = re.compile(r"\d/\d|\d[.-]\d\d?[.-]\d|\d[º°]? (?:de )?(?:jan|fev|mar|ab
 _AMOUNT = re.compile(r"\d,\d\d\b(?! ?(?:m?s|seg\w*)\b)")  # not the seconds that the page took
 
 
+@lru_cache(maxsize=256)  # a banner is the same on all of a site's pages
 def is_normative(text: str) -> bool:
     """Whether its own words make it a provision, an amount, a deadline, a status or the name of an act."""
     if (label_of(text) and not _is_a_count(text)) or _BINDS.search(text) or ACT_STATUS.search(text):

@@ -106,6 +106,7 @@ def _reading(content: Content, file_format: str, url: str) -> Reading:
         aside_links=content.aside_links,
         pages=content.pages,
         unordered_fingerprint=content.unordered_fingerprint,
+        masked_sha256=content.masked_sha256,
     )
 
 

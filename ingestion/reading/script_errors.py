@@ -61,7 +61,10 @@ _ENDS_QUOTATION = re.compile(r"[”»]")
 def closing_error(data: bytes, *, is_left_open: Callable[[], bool]) -> str:
     """The first words of the error in which a page or text ends; nothing when it goes on, or only quotes one."""
     tail = data[-TAIL_BYTES:]
-    if not _has_hint(tail) or not _has_hint(tail := _UNSEEN.sub(b"", tail)):
+    # An article after an error means that the page went on, so hints before the last one do not count.
+    if not _has_hint(tail[max(tail.rfind(b">Art. ") - LONGEST_AFTERWORD, 0) :]):
+        return ""
+    if not _has_hint(tail := _UNSEEN.sub(b"", tail)):
         return ""
     text = _visible_text(decode(tail)[0])
     if not _REPORT.search(text, max(len(text) - 2 * LONGEST_AFTERWORD, 0)):

@@ -95,6 +95,14 @@ def reading_of(snapshot: Snapshot, rules: Rules) -> Reading:
     return reading
 
 
+def load_readings(snapshots: Collection[Snapshot]) -> None:
+    """Fetch in one query the stored readings that `reading_of` would fetch one by one."""
+    waiting = [snapshot for snapshot in snapshots if "packed_reading" in snapshot.get_deferred_fields()]
+    packed = dict(Snapshot.objects.filter(pk__in=[each.pk for each in waiting]).values_list("pk", "packed_reading"))
+    for snapshot in waiting:
+        snapshot.packed_reading = packed[snapshot.pk]
+
+
 def fingerprint_of(snapshot: Snapshot, rules: Rules) -> str:
     return snapshot.fingerprint if is_current(snapshot, rules) else reading_of(snapshot, rules).fingerprint
 

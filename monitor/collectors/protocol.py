@@ -72,6 +72,7 @@ class ParsedPage:
     links: list[Any] | None = None  # replaces the target's `links`, unless None
     parts: list[Any] | None = None  # saved on the target whenever `links` is
     packed_reading: bytes | None = None  # saved on the target whenever `links` is
+    masked_sha256: str = ""  # the reading's, if the collector takes nothing else from the bytes
     waits_for: Wait = Wait.NOTHING  # store only the links now, and read the page again after this
     requests: list[Request] = field(default_factory=list)  # fetched in this same run
     findings: list[Finding] = field(default_factory=list)  # unsaved; for a reconciliation

@@ -42,7 +42,7 @@ class Wait(models.IntegerChoices):
 class Target(models.Model):
     """One URL of a source, as remembered from sync to sync."""
 
-    NO_VALIDATORS = {"etag": "", "last_modified": "", "sha256": "", "final_url": "", "reader": ""}
+    NO_VALIDATORS = dict.fromkeys(("etag", "last_modified", "sha256", "masked_sha256", "final_url", "reader"), "")
     NO_FAILURES: dict[str, Any] = {
         **dict.fromkeys(("failures", "misses", "impostor_syncs"), 0),
         **dict.fromkeys(("impostor", "problem", "error"), ""),
@@ -62,6 +62,7 @@ class Target(models.Model):
     etag = models.TextField(db_default="")
     last_modified = models.TextField(db_default="")
     sha256 = models.CharField(max_length=64, db_default="")
+    masked_sha256 = models.CharField(max_length=64, db_default="")  # see `ingestion.reading.html.masking`
     final_url = models.TextField(db_default="")  # after redirects; the validators belong to this URL
     reader = models.CharField(max_length=64, db_default="")  # under other rules, the same bytes must be read again
     links = models.JSONField(null=True)  # the collector's own; a 304 keeps them

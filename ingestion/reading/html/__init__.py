@@ -14,13 +14,15 @@ from ingestion.reading.html.links import Addresses
 from ingestion.reading.html.lists import find_lists, order_of
 from ingestion.reading.html.mail import reveal_addresses
 from ingestion.reading.html.marks import BREAK
+from ingestion.reading.html.masking import confirmed_masked_sha256
 from ingestion.reading.html.named_regions import set_named_regions_aside
 from ingestion.reading.html.page import ASIDE, Page
 from ingestion.reading.html.pagers import find_pagers
+from ingestion.reading.html.paragraph_runs import build_with_runs_merged
 from ingestion.reading.html.selectors import Paths, Selectors
 from ingestion.reading.html.styling import STYLED_TAGS, apply_styles
 from ingestion.reading.html.traits import traits_of
-from ingestion.reading.html.tree import by_tag, parse, unfold
+from ingestion.reading.html.tree import by_tag, parse, repaired, unfold
 from ingestion.reading.model import STRUCK_REGION, Aside, Block, Content, Link, Rules
 from ingestion.reading.spacing import single_spaced, tidy
 
@@ -30,15 +32,19 @@ _SHELL = 60  # characters; on a page that scripts have yet to fill, a logo's alt
 
 def read_html(data: bytes, url: str, content_type: str, rules: Rules) -> Content:
     markup, charset = decode(data, rules.charset, content_type)
-    root = parse(markup)
+    has_selectors = bool(rules.include_selector or rules.exclude_selector or rules.content_selector)
+    root = parse(markup) if has_selectors else build_with_runs_merged(repaired(markup))
     unfold(root)
-    tags = by_tag(root, "title", *STYLED_TAGS, *_TELLING_TAGS)
+    tags = by_tag(root, "title", "input", *STYLED_TAGS, *_TELLING_TAGS)
     content = Content([], next((tidy(element.text or "") for element in tags["title"]), ""), charset=charset)
     reveal_addresses(root, tags, markup)
     hidden = apply_styles(root, tags)
     paths = Paths(root)
     selection = chosen_part(root, rules, paths)
-    page = Page(flatten(selection))
+    stream = flatten(selection)
+    if not has_selectors:  # a selector may pick the text of a script, or depend on a field's value
+        content.masked_sha256 = confirmed_masked_sha256(data, tags, [content.title, *stream])
+    page = Page(stream)
     page.selector_of = Selectors(page, selection, paths).of
     if rules.exclude_selector:  # it took elements out of the tree
         tags = by_tag(root, "style", *_TELLING_TAGS)

@@ -63,9 +63,10 @@ _ICON = _token(ICON, "@class", ".", "@title|@aria-label")
 _COUNTS_VIEWS = (
     "contains(@class, '-eye') and translate(normalize-space(following-sibling::node()[1]), '.,', '') &gt;= 0"
 )
+_SEEN_TEXT = '<for-each select=".//text()[not(parent::script or parent::style)]"><value-of select="."/></for-each>'
 _DRAWING = _either(
     ".//text or .//foreignobject",
-    f'<for-each select=".//text|.//foreignobject">{BREAK}<value-of select="."/>{BREAK}</for-each>',
+    f'<for-each select=".//text|.//foreignobject">{BREAK}{_SEEN_TEXT}{BREAK}</for-each>',
     _token(ICON, "concat('icon ', @class)", "@data-icon|use/@*[contains(name(), 'href')]", "title|@aria-label"),
 )
 _OPTIONS = (

@@ -4,12 +4,14 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
+from itertools import accumulate
 from typing import cast
 
 from lxml import etree
 
 from ingestion.reading.html.flattening import IS_DESCRIBED, UNSEEN
 from ingestion.reading.html.page import Page, Region
+from ingestion.reading.html.paragraph_runs import elements_in
 from ingestion.reading.html.tree import KEEP_END, KEEP_START, STRIKE_END, STRIKE_START
 from ingestion.reading.spacing import tidy
 
@@ -61,12 +63,12 @@ class Paths:
     def _name_siblings(self, parent: Element, tag: str) -> None:
         if not _PLAIN_TAG.fullmatch(tag):
             siblings = [child for child in parent if child.tag not in (KEEP_START, KEEP_END)]
-            self._steps |= {child: f":nth-child({n})" for n, child in enumerate(siblings, 1) if child.tag == tag}
+            self._steps |= {child: f":nth-child({n})" for n, child in _numbered(siblings) if child.tag == tag}
             return
         siblings = list(parent.iterchildren(tag))
         classes = [sibling.get("class", "").split() for sibling in siblings]
         uses = Counter(name for names in classes for name in names) if len(siblings) > 1 else None
-        for number, (sibling, names) in enumerate(zip(siblings, classes, strict=True), 1):
+        for (number, sibling), names in zip(_numbered(siblings), classes, strict=True):
             lasting = list(filter(is_lasting, names))
             own = next((name for name in lasting if not uses or uses[name] == 1), "")
             step = f"{tag}.{own or lasting[0]}" if lasting else tag
@@ -152,6 +154,11 @@ class Selectors:
             elif node.tag not in _NO_PART_OF_THE_PAGE and (elements := loose.setdefault(at, [])) is not None:
                 elements.append(node)
         return loose
+
+
+def _numbered(siblings: list[Element]) -> Iterator[tuple[int, Element]]:
+    """With the numbers that they have in the page's own markup."""
+    return zip(accumulate(map(elements_in, siblings), initial=1), siblings, strict=False)
 
 
 def _matched(regions: list[tuple[str, Region]], elements: list[tuple[str, Element]]) -> dict[Region, Element]:

@@ -95,14 +95,23 @@ def apply_styles(root: etree._Element, tags: Tags) -> list[etree._Element]:
     return hidden
 
 
+def is_plain_style(style: str) -> bool:
+    """Whether `apply_styles` leaves an element with this style alone."""
+    return not any(effect.search(style) for effect in (_RAISES, _STRIKES, _HIDES, _KEEPS_LINES))
+
+
+def may_strike(stylesheet: str) -> bool:
+    return "-through" in stylesheet.lower()
+
+
 def _struck_by_class(classes: _Attribute) -> Iterator[etree._Element]:
-    for element in classes.where(_may_strike):
+    for element in classes.where(_is_striking_name):
         if _STRUCK_CLASS.search(element.get("class", "")) or _opens_with_label(element):
             yield element
 
 
 @lru_cache(maxsize=8192)
-def _may_strike(classes: str) -> bool:
+def _is_striking_name(classes: str) -> bool:
     return bool(_STRUCK_CLASS.search(classes) or _REVOKED_CLASS.search(classes))
 
 
@@ -112,7 +121,7 @@ def _struck_by_rule(root: etree._Element, styles: list[etree._Element]) -> Itera
     selectors = [
         selector.strip()
         for sheet in sheets
-        if "-through" in sheet.lower()
+        if may_strike(sheet)
         for group, declarations in _RULE.findall(_ON_PAPER.sub("", _COMMENT.sub("", sheet)))
         if _STRIKES.search(declarations)
         for selector in group.rpartition(";")[2].split(",")

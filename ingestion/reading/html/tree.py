@@ -34,9 +34,21 @@ _PLAIN_NAME = re.compile(r"[a-z][a-z0-9-]*")
 
 def parse(markup: str) -> etree._Element:
     """Return the root, or raise UnreadableError: never a tree with part of the text missing."""
+    return build(repaired(markup))
+
+
+def repaired(markup: str) -> str:
+    """Without the marks' characters, and without the tags that libxml2 reads otherwise than a browser."""
     if len(markup) > MAX_TAGS and markup.count("<") > MAX_TAGS:
         raise UnreadableError(f"A página passa do limite de {MAX_TAGS // 10**6} milhões de marcações HTML.")
-    data = _repaired(markup).encode(errors="replace")
+    for mark in marks.ALL + "\0":
+        if mark in markup:  # several times quicker than a replace that finds nothing
+            markup = markup.replace(mark, "")
+    return _MISREAD_TAG.sub(_replacement, _ESCAPED_MARK.sub(" ", markup) if "&" in markup else markup)
+
+
+def build(markup: str) -> etree._Element:
+    data = markup.encode(errors="replace")
     parser = _parser()
     root = etree.fromstring(data, parser) if data and not data.isspace() else None
     if parser.error_log.filter_from_fatals():
@@ -68,13 +80,6 @@ def by_tag(root: etree._Element, *names: str) -> Tags:
 def printable(text: str) -> str:
     """Text that lxml agrees to put back in a tree."""
     return _NOT_IN_XML.sub(" ", text)
-
-
-def _repaired(markup: str) -> str:
-    for mark in marks.ALL + "\0":
-        if mark in markup:  # several times quicker than a replace that finds nothing
-            markup = markup.replace(mark, "")
-    return _MISREAD_TAG.sub(_replacement, _ESCAPED_MARK.sub(" ", markup) if "&" in markup else markup)
 
 
 def _replacement(tag: re.Match[str]) -> str:

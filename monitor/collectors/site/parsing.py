@@ -32,6 +32,7 @@ def parse_page(job: Job, *, pages_are_documents: bool) -> ParsedPage:
     parsed = ParsedPage(
         links=[link for link in listed if link.leads not in SAME_PAGE and leads != Leads.FILE_ELSEWHERE],
         parts=[link for link in listed if link.leads in SAME_PAGE and _belongs(link, leads)],
+        masked_sha256=reading.masked_sha256,
     )
     if _is_a_document(target, leads, reading, pages_are_documents):
         _add_document(parsed, job, reading, listed)

@@ -11,6 +11,7 @@ from redis import RedisError
 from ingestion.db.compression import pack
 from ingestion.reading import reader_signature
 from ingestion.reading.addresses import lasting_address
+from ingestion.reading.html.masking import masked_sha256
 from ingestion.versions.moves import differing_parts
 from ingestion.versions.snapshots import digest
 from monitor.collectors.browser import as_shown
@@ -110,10 +111,15 @@ def _received(job: Job, response: Response) -> Step:
         job.attempts += 1
         return Retry(job, 1)
     job.sha256, job.size = digest(response.body), len(response.body)
-    if _may_skip_reading(job) and job.sha256 == job.target.sha256 and _is_where_it_was(job.final_url, job.target):
+    if _may_skip_reading(job) and _reads_the_same(job, response.body) and _is_where_it_was(job.final_url, job.target):
         return results.verified(job, Outcome.UNCHANGED)
     job.packed = pack(response.body)
     return ToIngest(job)
+
+
+def _reads_the_same(job: Job, body: bytes) -> bool:
+    known = job.target
+    return job.sha256 == known.sha256 or (known.masked_sha256 != "" and known.masked_sha256 == masked_sha256(body))
 
 
 def _is_still_being_written(job: Job) -> bool:

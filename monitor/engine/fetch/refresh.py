@@ -16,7 +16,7 @@ from monitor.net.messages import Response
 
 MOST_REFRESHES = 5
 LARGEST_PAGE = 128 * 1024  # a larger page is kept as a document, and its destination is fetched as a part of it
-_MAY_REFRESH = re.compile(rb"""http-equiv\s*=\s*["']?refresh""", re.IGNORECASE)
+_MAY_REFRESH = re.compile(rb"""-(?i:equiv\s*=\s*["']?refresh)""")  # a start with no case is found much sooner
 
 
 def follow_refresh(client: SourceClient, response: Response) -> Response:

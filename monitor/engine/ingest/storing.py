@@ -118,4 +118,4 @@ def _result(page: ComparedPage, sighting: Sighting | None, changes: Sequence[Cha
     if job.is_missing:
         return results.confirmed_missing(job, outcome) if sighting else results.not_found(job)
     read_again = (sighting and sighting.outdated) or page.reader_crashed
-    return results.verified(job, outcome, keep_validators=not read_again)
+    return results.verified(job, outcome, keep_validators=not read_again, masked=page.parsed.masked_sha256)

@@ -32,9 +32,13 @@ class JobResult:
         return self.job.need == Need.VITAL and bool(self.problem) and not self.partial
 
 
-def verified(job: Job, outcome: Outcome, *, keep_validators: bool = True) -> JobResult:
-    """The page was read or confirmed unchanged, so the next sync may send its validators."""
-    validators = _validators(job) if keep_validators else Target.NO_VALIDATORS
+def verified(job: Job, outcome: Outcome, *, keep_validators: bool = True, masked: str | None = None) -> JobResult:
+    """The page was read or confirmed unchanged, so the next sync may send its validators.
+
+    `masked` is the masked hash of a page that was read. One that was not keeps the hash that it had.
+    """
+    learnt = {} if masked is None else {"masked_sha256": masked}
+    validators = _validators(job) | learnt if keep_validators else Target.NO_VALIDATORS
     changes = {} if job.run.is_reconciliation else {"worked": True, **Target.NO_FAILURES, **validators}
     return JobResult(job, outcome, target_changes=changes)
 

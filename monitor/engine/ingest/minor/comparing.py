@@ -10,7 +10,7 @@ from ingestion.models import AsideState, RegionRule, Snapshot
 from ingestion.reading import Reading, Rules, SelectorMissedError, read, reader_signature
 from ingestion.reading.normative import is_normative
 from ingestion.versions.recording import Comparer, History
-from ingestion.versions.snapshots import is_current, read_again, reading_of
+from ingestion.versions.snapshots import is_current, load_readings, read_again, reading_of
 from monitor.collectors.protocol import ParsedDocument
 from monitor.engine.ingest.minor import states
 from monitor.engine.ingest.minor.volatility import CHECKS_COUNTED, Edit, Evidence, edits_between
@@ -81,6 +81,8 @@ def compare_asides(pages: Sequence[AsideCheck]) -> None:
     if not pages:
         return
     stored = AsideState.objects.in_bulk([page.history.document.pk for page in pages])
+    first_changes = [page for page in pages if page.history.document.pk not in stored]
+    load_readings([shown for page in first_changes if (shown := page.history.shown) and not _is_as_shown(page, shown)])
     sources = {page.job.run.pk: _Source(page.job.run) for page in pages}
     for page in pages:
         _compare(page, stored.get(page.history.document.pk), sources[page.job.run.pk])
@@ -90,7 +92,7 @@ def _compare(page: AsideCheck, state: AsideState | None, source: _Source) -> Non
     shown, reading, rules = page.history.shown, page.reading, page.rules
     assert shown is not None
     if state is None:
-        if is_current(shown, rules) and shown.aside_fingerprint == reading.aside_fingerprint:
+        if _is_as_shown(page, shown):
             return
         if not (edits := edits_between(reading_of(shown, rules).aside, reading.aside)):
             return
@@ -104,6 +106,10 @@ def _compare(page: AsideCheck, state: AsideState | None, source: _Source) -> Non
     _sift(page, state, edits, source)
     page.state, page.is_state_whole = state, bool(page.changes) or state.reader != reader_signature(rules)
     states.remember(state, reading, rules, whole=page.is_state_whole)
+
+
+def _is_as_shown(page: AsideCheck, shown: Snapshot) -> bool:
+    return is_current(shown, page.rules) and shown.aside_fingerprint == page.reading.aside_fingerprint
 
 
 def _sift(page: AsideCheck, state: AsideState, edits: list[Edit], source: _Source) -> None:

@@ -54,6 +54,23 @@ def test_same_bytes_without_validators_are_not_read_again(origin, monkeypatch):
     assert sync(source).status == "NO_CHANGES"
 
 
+def test_a_new_token_in_a_script_is_not_read_and_hides_no_change(origin, monkeypatch):
+    def serve(days, token):
+        return origin.serve("/", law(days) + f"<script>var token = '{token}'</script>", validators=False)
+
+    source = add_source(serve(30, "AB12"))
+    for days, token, status in [(30, "CD34", "NO_CHANGES"), (15, "EF56", "COMPLETED"), (30, "AB12", "COMPLETED")]:
+        serve(days, token)
+        with monkeypatch.context() as patch:
+            if status == "NO_CHANGES":
+                patch.setattr(interpreting, "_read", lambda answer: 1 / 0)
+            assert sync(source).status == status
+    origin.serve("/", law(45), validators=False)  # nothing to mask, so the earlier hash must go
+    assert sync(source).status == "COMPLETED"
+    serve(30, "GH78")
+    assert sync(source).status == "COMPLETED"
+
+
 def test_new_bytes_with_the_same_content_are_not_kept(source, origin):
     origin.serve("/a", law() + "<script>var token = 123</script>")
     assert sync(source).status == "NO_CHANGES"
