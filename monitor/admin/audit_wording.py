@@ -97,6 +97,7 @@ ACTIONS = {
     "NORM.CORRECTION_UNDONE": _("Correção de norma desfeita"),
     "NORM.NAME_ADDED": _("Nome popular acrescentado"),
     "NORM.NAME_REMOVED": _("Nome popular removido"),
+    "AUDIT.TIMESTAMPED": _("Carimbo do tempo da auditoria"),
     "SYSTEM.BACKUP_TAKEN": _("Cópia de segurança feita"),
     "SYSTEM.BACKUP_RESTORED": _("Cópia de segurança restaurada"),
 }
@@ -140,10 +141,11 @@ LABELS = {
     "versions_added": _("versões acrescentadas"),
     "captures": _("capturas"),
     "file": _("arquivo"),
+    "stamped_at": _("carimbado em"),
     "taken_at": _("feita em"),
 }
 MODELS: tuple[type[Model], ...] = (Connection, Monitoring, Subscription, Channel, Change, User, ApiToken, Triage)
-HIDDEN = ("created", "name_digest", "email_digest")  # of no use to a reader
+HIDDEN = ("created", "name_digest", "email_digest", "answer")  # of no use to a reader
 
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ][\d:.]+[+-]\d\d:\d\d")
 _FIELDS: list["Field[Any, Any]"] = [field for model in reversed(MODELS) for field in model._meta.fields]
