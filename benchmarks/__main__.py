@@ -17,6 +17,7 @@ from benchmarks import (
     many_sources,
     norm_pages,
     norm_syncs,
+    passage_feed,
     peers,
     screens,
     side_by_side,
@@ -41,6 +42,7 @@ SUITES = {
     "features": features.run,
     "collection": collection.run,
     "connectors": connectors.run,
+    "passage_feed": passage_feed.run,
 }
 
 

@@ -145,6 +145,7 @@ class Config:
     redis_url: str = _variable("REDIS_URL", _REDIS, secret=True)
     secret_key: str = _variable("DATTA_SECRET_KEY", _SECRET, secret=True)
     base_url: str = _variable("DATTA_BASE_URL", _SITE, f"http://127.0.0.1:{DEFAULT_PORT}")
+    token: str = _variable("DATTA_TOKEN", _text("um token de `datta token`", r"[!-~]+"), secret=True)
     allowed_hosts: tuple[str, ...] = _variable("DATTA_ALLOWED_HOSTS", _HOSTS)
 
     oidc_issuer: str = _variable("DATTA_OIDC_ISSUER", _ISSUER)

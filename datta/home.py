@@ -33,6 +33,11 @@ def run_dir(home: Path) -> Path:
     return home / "run"
 
 
+def site_url_file(home: Path) -> Path:
+    """Holds the address of `datta up` while it runs."""
+    return run_dir(home) / "url"
+
+
 def socket_dir(home: Path) -> Path:
     """A private folder that follows from the home alone, so that every command finds the running services."""
     if _FITS_SOCKETS.fullmatch(str(run_dir(home))):

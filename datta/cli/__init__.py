@@ -16,6 +16,7 @@ PLAIN_COMMANDS = {
     "diff": ("datta.cli.documents", "Mostra o que mudou entre dois arquivos."),
     "norm": ("datta.cli.norms", "Mostra que norma é um arquivo, e o que ela cita e altera."),
     "consolidate": ("datta.cli.norms", "Mostra o que um ato faria a uma lei."),
+    "mcp": ("datta.cli.agents", "Atende um agente de IA pelo Model Context Protocol, só para leitura."),
 }
 
 

@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Mapping
 from importlib.metadata import version
 
+from datta import home as homes
 from datta.config import Config
 from datta.embedded import pidfiles, postgres, valkey
 from datta.embedded.children import Program
@@ -27,6 +28,8 @@ class Stack:
         self._listener = supervisor.resources.enter_context(listen(port))
         self.port: int = self._listener.getsockname()[1]
         self.url = f"http://{LOOPBACK}:{self.port}"
+        homes.site_url_file(config.home).write_text(self.url)
+        supervisor.resources.callback(homes.site_url_file(config.home).unlink, missing_ok=True)
         self._env = {
             **env,
             "DATTA_HOME": str(config.home),

@@ -46,7 +46,7 @@ class Cursor:
 
     @classmethod
     def parse(cls, feed: Feed, text: str) -> "Cursor":
-        if not (found := re.fullmatch(rf"{_name(feed)}-([0-9a-f]{{1,15}})-([0-9a-f]{{1,15}})", text)):
+        if not (found := re.fullmatch(rf"{_name(feed)}-p([0-9a-f]{{1,15}})-p([0-9a-f]{{1,15}})", text)):
             message = _("Cursor inválido. Use o de uma resposta anterior, com os mesmos context e superseded.")
             raise ValidationError({"after": message})
         cursor = cls(int(found[1], 16), int(found[2], 16))
@@ -57,7 +57,7 @@ class Cursor:
         return cursor
 
     def spelt(self, feed: Feed) -> str:
-        return f"{_name(feed)}-{self.position:x}-{self.began if self.began > self.position else 0:x}"
+        return f"{_name(feed)}-p{self.position:x}-p{self.began if self.began > self.position else 0:x}"
 
 
 def read_feed(
