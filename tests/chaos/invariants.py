@@ -1,10 +1,14 @@
 """What must hold afterwards. Each check yields its violations."""
 
+import json
 import re
 from collections import defaultdict
+from contextlib import suppress
 from itertools import pairwise
 
 import zstandard
+
+from tests.support.waiting import wait_until
 
 
 def versions_match_the_portal(database, portal):
@@ -78,6 +82,36 @@ def subscriber_got_every_change(database, hook):
     for (change,) in database.execute("SELECT id FROM ingestion_change WHERE NOT baseline"):
         if len(message_ids[change]) != 1:
             yield f"change {change} came under {len(message_ids[change])} message ids"
+
+
+def follower_heard_of_every_act(follower, acts):
+    def unheard():
+        changes = [change for event in follower.bodies() for change in event["changes"]]
+        return set(acts.news) - {change["url"] for change in changes if change["amends"]}
+
+    with suppress(AssertionError):  # amendments that a slow pass finds are sent in a message of their own
+        wait_until(lambda: not unheard(), 60)
+    yield from (f"{url}: the follower never got its amendments" for url in sorted(unheard()))
+
+
+def feeds_gave_everything(stack, readers):
+    with stack.database() as database:
+        applied = [pk for (pk,) in database.execute("SELECT id FROM ingestion_change WHERE NOT minor ORDER BY id")]
+    if sorted(readers.changes) != applied:
+        yield f"the feed gave {len(readers.changes)} changes ({len(set(readers.changes))} distinct) of {len(applied)}"
+    lines = stack.api.get(f"contexts/{readers.context}/passages/", in_force="true").text.splitlines()
+    exported = {passage["id"]: passage["text"] for passage in map(json.loads, lines)}
+    replayed = {key: passage["text"] for key, passage in readers.passages.items()}
+    if replayed != exported or not exported:
+        yield f"the feed of passages and the export differ in {sorted(replayed.items() ^ exported.items())[:5]}"
+
+
+def search_finds_the_latest_wordings(stack, portal):
+    hits = stack.api.results("search/", q='"responderá às reclamações"')
+    found = sorted((hit["url"], int(re.search(r"prazo de (\d+) dias", hit["snippet"])[1])) for hit in hits)
+    wanted = sorted((url, len(since) - 1) for url, since in portal.shown_since.items())
+    if found != wanted:
+        yield f"the search and the portal differ in {sorted(set(found) ^ set(wanted))[:5]}"
 
 
 def longest_stall(database):

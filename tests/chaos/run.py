@@ -13,7 +13,9 @@ import redis
 
 from datta import config
 from tests.chaos import invariants
+from tests.chaos.acts import AMENDED_LAW, Acts
 from tests.chaos.faults import Faults
+from tests.chaos.feed_readers import FeedReaders
 from tests.chaos.gazettes import Gazettes
 from tests.chaos.portal import Portal
 from tests.support.origin import Origin
@@ -22,6 +24,7 @@ from tests.support.stack import Stack
 from tests.support.waiting import wait_until
 
 SETTLING_SECONDS = 120
+FAULTS_FOR_EACH_ACT = 13  # not a multiple of a round, so that acts meet every point of it
 OPEN_WORK = """SELECT json_agg(open) FROM (
     SELECT connection_id, started_at, state, stage, not_before, lease_until, crashes
     FROM monitor_run run LEFT JOIN monitor_job ON run_id = run.id WHERE status = 'RUNNING' LIMIT 20) open"""
@@ -36,28 +39,45 @@ def run(faults, seed, lease_seconds=20, pause=3.0):
         Stack(DATTA_LEASE_SECONDS=str(lease_seconds), DATTA_HOST_RATE="20") as stack,
         closing(Portal(seed)) as portal,
         closing(Gazettes(count=faults)) as gazettes,
+        closing(Acts()) as acts,
         Origin() as receiver,
         closing(Faults(stack, chance)) as saboteur,
     ):
         hooks = [Hook(receiver, f"/{number}") for number in range(2)]
-        sources = _register(stack, portal, gazettes, hooks)
+        follower = Hook(receiver, "/follower")
+        context = stack.api.post("contexts/", name="Caos").json()["id"]
+        _subscribe(stack, hooks, follower)
+        sources = _register(stack, context, [*({"url": url} for url in (acts.root, *portal.roots)), gazettes.source])
+        readers = FeedReaders(stack.api_as("admin"), context)
         portal.start_changing()
-        for kind in plan:
+        for number, kind in enumerate(plan):
+            if number % FAULTS_FOR_EACH_ACT == 0:
+                acts.publish()
             time.sleep(chance.uniform(0, 2 * pause))
             getattr(saboteur, kind)()
         portal.freeze()
         saboteur.heal()
         _settle(stack, sources)
-        return {"faults": dict(Counter(plan))} | _judge(stack, portal, gazettes, hooks)
+        readers.catch_up()
+        figures = _judge(stack, portal, gazettes, hooks)
+        figures["violations"] += [
+            *invariants.follower_heard_of_every_act(follower, acts),
+            *invariants.feeds_gave_everything(stack, readers),
+            *invariants.search_finds_the_latest_wordings(stack, portal),
+        ]
+        return {"faults": dict(Counter(plan)), "acts": len(acts.news), "passages": len(readers.passages)} | figures
 
 
-def _register(stack, portal, gazettes, hooks):
-    for number, hook in enumerate(hooks):
+def _subscribe(stack, hooks, follower):
+    for number, (hook, filters) in enumerate([*((hook, {}) for hook in hooks), (follower, {"norm": AMENDED_LAW})]):
         channel = stack.api.post("channels/", name=f"Receptor {number}", kind="WEBHOOK", url=hook.url).json()
-        stack.api.post("subscriptions/", channel=channel["id"]).raise_for_status()
-    context = stack.api.post("contexts/", name="Caos").json()["id"]
-    wanted = [*({"url": root} for root in portal.roots), gazettes.source]
+        stack.api.post("subscriptions/", channel=channel["id"], **filters).raise_for_status()
+
+
+def _register(stack, context, wanted):
     sources = [stack.api.post("connections/", context=context, **fields).json()["id"] for fields in wanted]
+    # An act published during the first capture would be no news.
+    stack.api.wait_for_sync(stack.api.results(f"connections/{sources[0]}/syncs/")[0]["id"])
     for source in sources:
         stack.api.patch(f"connections/{source}/monitoring/", cron="* * * * * *").raise_for_status()
     return sources
@@ -85,6 +105,8 @@ def _settle(stack, sources):
     for source in sources:
         stack.api.patch(f"connections/{source}/monitoring/", enabled=False).raise_for_status()
     wait("SELECT NOT EXISTS (SELECT FROM monitor_run WHERE status = 'RUNNING')")
+    wait("SELECT NOT EXISTS (SELECT FROM ingestion_document WHERE NOT indexed)")
+    wait("SELECT NOT EXISTS (SELECT FROM norms_pendinganalysis)")
     wait("SELECT NOT EXISTS (SELECT FROM monitor_detection WHERE NOT routed)")
     wait("SELECT NOT EXISTS (SELECT FROM alerts_delivery WHERE status = 'PENDING')")
 
