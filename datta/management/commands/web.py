@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.conf import settings
 from django.core.management import BaseCommand, CommandParser
 from django.urls import get_resolver
 from django.utils.translation import gettext as _
@@ -34,7 +35,7 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--bind", default=f"127.0.0.1:{DEFAULT_PORT}", help=_("endereço (padrão: %(default)s)"))
-        parser.add_argument("--processes", type=process_count, default=1, help=_("processos, com 8 threads cada um"))
+        parser.add_argument("--processes", type=process_count, default=1, help=_("número de processos"))
 
     def handle(self, *args: Any, **options: Any) -> None:
         heartbeat.beat(heartbeat.STARTING)
@@ -42,7 +43,7 @@ class Command(BaseCommand):
             bind=options["bind"],
             workers=options["processes"],
             worker_class="gthread",
-            threads=8,
+            threads=settings.WEB_THREADS + settings.WEB_WAITING_THREADS,
             proc_name="datta web",
             preload_app=True,
             graceful_timeout=5,

@@ -17,6 +17,7 @@ from ingestion.models import Change
 from monitor.collectors.protocol import TOLERATED, UNTRIED
 from monitor.engine.runs import locks
 from monitor.engine.runs.cookies import forget_cookies
+from monitor.engine.runs.waiting import announce_end
 from monitor.engine.runs.waivers import end_waivers
 from monitor.models import Check, Detection, Finding, Monitoring, Outcome, Problem, Run, Target
 from monitor.models.runs import UNVERIFIED
@@ -64,6 +65,7 @@ def close(runs: Sequence[Run]) -> None:
     forget_cookies(runs)
     locks.release(runs)
     end_waivers([run for run in runs if not run.is_reconciliation])
+    announce_end(runs)
     runs_closed.send(Run, runs=runs)
 
 

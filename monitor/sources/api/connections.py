@@ -22,6 +22,7 @@ from monitor.engine.runs.starting import request_run
 from monitor.models import Connection, Monitoring, Reconciliation, Run, Sync
 from monitor.sources import service
 from monitor.sources.api.runs import ReconciliationSerializer, SyncSerializer, runs_of
+from monitor.sources.api.waiting import WaitSerializer, hold_answer
 from monitor.sources.monitoring import cached_settings, schedule_warnings, update_monitoring
 
 
@@ -96,6 +97,14 @@ class SyncStartedSerializer(serializers.Serializer[Any]):
     history_url = serializers.URLField()
 
 
+class SyncEndedSerializer(SyncSerializer):
+    sync_id = serializers.IntegerField()
+    history_url = serializers.URLField()
+
+    class Meta(SyncSerializer.Meta):
+        fields = ["sync_id", "history_url", *SyncSerializer.Meta.fields]
+
+
 class ConnectionFilter(filters.FilterSet):
     context = IdFilter("context_id")
     name = filters.CharFilter(lookup_expr="icontains")
@@ -158,14 +167,21 @@ class ConnectionViewSet(ReadOnlyViewSet):
         values = self.validated(MonitoringSerializer, request.data)
         return Response(MonitoringSerializer(update_monitoring(connection, self.actor, **values)).data)
 
-    @extend_schema(request=None, responses={202: SyncStartedSerializer})
+    @extend_schema(
+        request=None, parameters=[WaitSerializer], responses={200: SyncEndedSerializer, 202: SyncStartedSerializer}
+    )
     @action(detail=True, methods=["post"], write_permission=RUN)
     def sync(self, request: Request, pk: str) -> Response:
         """Verifica agora, em segundo plano. 409 se já há uma verificação; 429 acima do limite por hora."""
-        run = request_run(self.get_object(), self.actor)
+        connection = self.get_object()
+        seconds = self.validated(WaitSerializer, request.query_params)["wait"]
+        run = request_run(connection, self.actor)
         history_url = request.build_absolute_uri(reverse("api-connections-syncs", args=[run.connection_id]))
         started = {"sync_id": run.pk, "status": Run.Status.RUNNING, "history_url": history_url}
-        return Response(started, status.HTTP_202_ACCEPTED)
+        headers = hold_answer(run, seconds)
+        if seconds and not (run := runs_of(Sync).get(pk=run.pk)).is_running:
+            return Response({**started, **SyncSerializer(run).data})
+        return Response(started, status.HTTP_202_ACCEPTED, headers=headers)
 
     @extend_schema(request=None, responses={202: ReconciliationSerializer})
     @action(detail=True, methods=["post"], write_permission=RUN)

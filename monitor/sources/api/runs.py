@@ -1,5 +1,7 @@
 """Syncs and reconciliations, and what each one checked."""
 
+from typing import Any
+
 from django.db.models import Case, Count, IntegerField, OuterRef, QuerySet, Subquery, When
 from django.db.models.functions import Coalesce
 from django_filters import rest_framework as filters
@@ -14,6 +16,7 @@ from monitor.api.base import ReadOnlyViewSet
 from monitor.api.filters import IdFilter
 from monitor.engine.runs import starting
 from monitor.models import Check, Finding, Job, Outcome, Reconciliation, Run, Sync
+from monitor.sources.api.waiting import WaitSerializer, hold_answer
 
 RUN_FIELDS = (
     *("id", "connection", "trigger", "triggered_by", "status", "started_at", "finished_at"),
@@ -89,6 +92,14 @@ class RunFilter(filters.FilterSet):
 class RunViewSet(ReadOnlyViewSet):
     filterset_class = RunFilter
     write_permission = RUN
+
+    @extend_schema(parameters=[WaitSerializer])
+    def retrieve(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        run, headers = self.get_object(), {}
+        if seconds := self.validated(WaitSerializer, request.query_params)["wait"]:
+            headers = hold_answer(run, seconds)
+            run = self.get_object()
+        return Response(self.get_serializer(run).data, headers=headers)
 
     @extend_schema(parameters=[CheckQuerySerializer], responses=CheckSerializer(many=True), filters=False)
     @action(detail=True)

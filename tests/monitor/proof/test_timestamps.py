@@ -110,8 +110,8 @@ def test_a_rewritten_chain_is_revealed_with_or_without_its_stamps(tmp_path, monk
 def test_no_wrong_answer_is_taken_for_a_stamp(origin, authorities, monkeypatch):
     monkeypatch.setattr(log, "head", lambda: log.GENESIS)
     earlier = stamp_head(None).answer
-    refusal = bytes.fromhex("30053003020102")
-    bodies = (earlier, earlier[:-1], refusal, b"", b"<html>", b"0" * 100_000)
+    refusal, granted_with_no_token = bytes.fromhex("30053003020102"), bytes.fromhex("30053003020100")
+    bodies = (earlier, earlier[:-1], refusal, granted_with_no_token, b"", b"<html>", b"0" * 100_000)
     for answer in (authorities[1].answer, lambda request: None, *(lambda _, b=body: Response(b) for body in bodies)):
         origin.handle("/", answer)
         with pytest.raises(TimestampError) as refused:

@@ -1,4 +1,4 @@
-from time import monotonic, sleep
+from time import monotonic
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -11,9 +11,10 @@ from monitor.common import heartbeat
 from monitor.common.commands import UseCaseCommand, printable
 from monitor.common.faults import root_causes
 from monitor.engine.runs.starting import AlreadyRunningError, request_run
+from monitor.engine.runs.waiting import wait_for_end
 from monitor.models import Connection, Run
 
-POLL_SECONDS = 0.3
+PROGRESS_SECONDS = 1
 PATIENCE_SECONDS = 30  # how long to wait while nothing progresses and a part of DATTA is down
 PARTIAL, STALLED = 3, 4  # exit statuses; 2 is a wrong command line
 
@@ -67,7 +68,7 @@ class Command(UseCaseCommand):
             elif monotonic() - moved_at > PATIENCE_SECONDS and (faults := root_causes(heartbeat.status())):
                 advice = _("A verificação continua na fila.")
                 raise CommandError(f"{faults[0].problem} {faults[0].remedy} {advice}", returncode=STALLED)
-            sleep(POLL_SECONDS)
+            wait_for_end(run, PROGRESS_SECONDS)
             run.refresh_from_db()
 
     def _report(self, run: Run) -> None:

@@ -82,7 +82,7 @@ def test_a_refused_source_leaves_nothing_behind(db):
 
 
 def test_waiting_for_a_sync_tells_its_result(transactional_db, origin, monkeypatch):
-    monkeypatch.setattr(sync, "sleep", lambda seconds: work())
+    monkeypatch.setattr(sync, "wait_for_end", lambda run, seconds: work())
     origin.serve("/lei", law())
     datta("add", origin.serve("/", index("/lei")), "--context", "Energia")
     source = Connection.objects.get().pk
