@@ -2,6 +2,7 @@
 
 import threading
 import time
+import warnings
 from contextlib import contextmanager
 from operator import attrgetter
 from urllib.parse import urlsplit
@@ -87,6 +88,7 @@ class Provider:
 
 @contextmanager
 def running_provider(settings, **options):
+    warnings.filterwarnings("ignore", module=r"oidc_provider_mock|authlib\.oidc\.core\.grants")
     provider = Provider(**options)
     threading.Thread(target=provider.server.serve_forever, args=[0.01], daemon=True).start()
     settings.DATTA_OIDC_ISSUER, settings.DATTA_OIDC_CLIENT_ID, settings.DATTA_OIDC_CLIENT_SECRET = (
