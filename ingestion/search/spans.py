@@ -100,11 +100,13 @@ def shown_reading(snapshot: Snapshot, rules: Rules) -> Reading:
 def digested(reading: Reading) -> Iterator[tuple[int, Passage, str]]:
     """Each passage with the hash of its wording and place, and the document's title with the first."""
     title = reading.title
-    seen: dict[str, int] = {}
+    seen: dict[bytes, int] = {}
     for passage in passages(reading.provisions):
         wording = f"\0{without_repeat(passage.path)}\0{passage.text}"
+        digest = hashlib.sha256(wording.encode(errors="replace")).digest()
         # Only the very same text at the same place is told apart by its position.
-        repeats = seen[wording] = seen.get(wording, -1) + 1
-        digest = hashlib.sha256((f"{repeats}{wording}" if repeats else wording).encode(errors="replace")).digest()
+        repeats = seen[digest] = seen.get(digest, -1) + 1
+        if repeats:
+            digest = hashlib.sha256(f"{repeats}{wording}".encode(errors="replace")).digest()
         yield int.from_bytes(digest[:8], signed=True), passage, title
         title = ""

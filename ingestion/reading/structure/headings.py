@@ -29,7 +29,8 @@ class Headings:
             self._divisions[path], self._has_new_division = _wording(text), True
             self.current = tuple(self._divisions.values())
             return above, True
-        if not address_of(path).item and path.endswith(title := name_of(text)):
+        # A title is its own path. Most have no note to take off, and looking for one is slow.
+        if not address_of(path).item and path.endswith(title := text if text == path else name_of(text)):
             above = tuple(self._divisions.values())
             self.current = (*above, " ".join(title.split()))
             return above, True

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from functools import partial
 from typing import NamedTuple
 
 from ingestion.reading.model import Provision
-from ingestion.reading.structure.cutting import LONGEST_PASSAGE, Piece, cut_provision, cut_text, lead_in_of
+from ingestion.reading.structure.cutting import LONGEST_PASSAGE, cut_provision, cut_text, lead_in_of
 from ingestion.reading.structure.headings import Headings
 
 _REPEAT = re.compile(r" \(\d+\)$")
@@ -22,16 +22,20 @@ class Passage(NamedTuple):
     headings: tuple[str, ...] = ()  # the divisions and the title that it stands under, outermost first
 
 
+# A named tuple's own constructor is written in Python, and indexing calls it for every passage.
+_new_passage = partial(tuple.__new__, Passage)
+
+
 def passages(provisions: Iterable[Provision]) -> list[Passage]:
     """Group the text in force by article or section; paths are unique within the document."""
     found: dict[str, Passage] = {}
     repeats: dict[str, int] = {}
-    for article, headings, (name, text, lead_in) in _pieces(provisions):
-        path = name
+    for passage in _with_shared_paths(provisions):
+        path = name = passage[0]
         while path in found:
             repeats[name] = repeats.get(name, 1) + 1
             path = f"{name} ({repeats[name]})"
-        found[path] = Passage(path, article, text, lead_in, headings)
+        found[path] = passage if path is name else passage._replace(path=path)
     return list(found.values())
 
 
@@ -55,26 +59,43 @@ def paths_above(path: str) -> list[str]:
     return found[:-1]
 
 
-def _pieces(provisions: Iterable[Provision]) -> Iterator[tuple[str | None, tuple[str, ...], Piece]]:
+def _with_shared_paths(provisions: Iterable[Provision]) -> Iterator[Passage]:
     headings = Headings()
     items: dict[str, str] = {}  # by path, the latest text outside any article that is no heading
-    for (path, article), group in groupby([p for p in provisions if p.in_force], _unit):
-        own = list(group)
-        text = "\n".join([p.text for p in own])
+    for path, article, own, texts in _units(provisions):
+        text = "\n".join(texts)
         if article:
             above = headings.of_article(path)
             if len(text) <= LONGEST_PASSAGE:
-                yield article, above, (path, text, "")
+                yield _new_passage((path, article, text, "", above))
             else:
-                yield from ((article, above, piece) for piece in cut_provision(path, own))
+                yield from (_new_passage((at, article, *rest, above)) for at, *rest in cut_provision(path, own))
             continue
-        above, is_heading = headings.enter(path, own[0].text)
-        lead_ins = [lead_in_of(items[outer]) for outer in paths_above(path) if outer in items]
+        above, is_heading = headings.enter(path, texts[0])
+        lead_ins = [lead_in_of(items[outer]) for outer in paths_above(path) if outer in items] if items else []
         if not is_heading:
             items[path] = text
-        for number, piece in enumerate(cut_text(path, text, lead_ins)):
-            yield None, headings.current if number else above, piece
+        for _path, piece, lead_in in cut_text(path, text, lead_ins):
+            yield _new_passage((path, None, piece, lead_in, above))
+            above = headings.current
 
 
-def _unit(provision: Provision) -> tuple[str, str | None]:
-    return article_path(provision.path) if provision.article else provision.path, provision.article
+def _units(provisions: Iterable[Provision]) -> list[tuple[str, str | None, list[Provision], list[str]]]:
+    """Each run of one article or section: its path, its article, its provisions in force and their texts."""
+    units: list[tuple[str, str | None, list[Provision], list[str]]] = []
+    unit_path, unit_article, inside = None, None, ""
+    own: list[Provision]
+    texts: list[str]
+    for provision in provisions:
+        path, article, text, in_force = provision
+        if not in_force:
+            continue
+        # Most provisions lie inside the article before them, and this test spares cutting their paths.
+        if not (article and article == unit_article and path.startswith(inside)):
+            path = article_path(path) if article else path
+            if path != unit_path or article != unit_article:
+                unit_path, unit_article, inside = path, article, f"{path},"
+                units.append((path, article, own := [], texts := []))
+        own.append(provision)
+        texts.append(text)
+    return units
