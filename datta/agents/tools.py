@@ -119,7 +119,8 @@ class Tools:
         ids = self._documents(norm, document) if norm or document is not None else []
         documents = [self._api.get(f"documents/{pk}/") for pk in ids]
         # One document's pages may end before another's.
-        pages = [self._api.get("changes/", may_be_absent=True, **asked, document=pk, page=page) for pk in ids or [None]]
+        filters: list[Json] = [asked | {"document": pk} for pk in ids] or [asked]
+        pages = [self._api.get("changes/", may_be_absent=True, **each, page=page) for each in filters]
         if not (pages := [each for each in pages if "results" in each]):
             raise ToolError("There is no such page.")
         changes = sorted((change for each in pages for change in each["results"]), key=lambda change: -change["id"])
