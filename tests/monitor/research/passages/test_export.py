@@ -1,3 +1,4 @@
+import hashlib
 import json
 from io import StringIO
 
@@ -94,3 +95,10 @@ def test_an_export_that_fails_half_way_is_not_json_lines(monkeypatch, failing):
     Document.objects.filter(key="a").update(key=failing)
     with pytest.raises(ZeroDivisionError):  # before the status line, so the client gets a 500
         api_as("viewer").get(f"{API}contexts/{source.context_id}/passages/")
+
+
+def test_an_id_of_release_0_2_is_the_new_one_with_a_date_after_it():
+    document = show(source := registered(), articles("Texto"), march(1)).document_id
+    digest = hashlib.sha256("\0Art. 1º\0Art. 1º Texto".encode()).hexdigest()[:16]
+    former = f"{document}-{digest}-20260301T120000000000"
+    assert exported(api_as("viewer"), source.context)[former.rpartition("-")[0]]["text"] == "Art. 1º Texto"
