@@ -39,6 +39,12 @@ def passages(provisions: Iterable[Provision]) -> list[Passage]:
     return list(found.values())
 
 
+def passage_holding(provisions: Iterable[Provision], path: str) -> Passage | None:
+    """The passage in which the provision with this path begins."""
+    by_path = {passage.path: passage for passage in passages(provisions)}
+    return next((by_path[outer] for outer in [path, *reversed(paths_above(path))] if outer in by_path), None)
+
+
 def article_path(path: str) -> str:
     """Cut a provision's path after its article: "ADCT, Art. 76, § 1º" gives "ADCT, Art. 76"."""
     end = path.find(",", max(path.find("Art. "), 0))

@@ -10,7 +10,7 @@ from django.urls import reverse
 from ingestion.models import Version
 from ingestion.reading.model import Provision
 from ingestion.reading.structure import address_of
-from ingestion.reading.structure.passages import article_path
+from ingestion.reading.structure.passages import passage_holding
 from ingestion.versions.snapshots import reading_of
 from monitor.models.norms import AmendmentState, Comparison, Norm
 
@@ -37,8 +37,8 @@ def text_url(version: Version, target: str) -> str | None:
     provisions = reading_of(version.snapshot, version.document.source.rules).provisions
     if not (positions := positions_meant(provisions, target)):
         return None
-    first = provisions[positions[0]]
-    query = {"path": article_path(first.path) if first.article else first.path, "cited": target}
+    passage = passage_holding(provisions, provisions[positions[0]].path)
+    query = {"path": passage.path if passage else "", "cited": target}
     return f"{whole_text_url(version)}&{urlencode(query)}#cited"
 
 

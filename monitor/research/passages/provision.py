@@ -5,9 +5,9 @@ from typing import Any
 
 from ingestion.models import Change
 from ingestion.reading.model import Provision
-from ingestion.reading.structure import Address, is_revoked, passages
+from ingestion.reading.structure import Address, is_revoked
 from ingestion.reading.structure.cutting import lead_in_of
-from ingestion.reading.structure.passages import paths_above
+from ingestion.reading.structure.passages import passage_holding, paths_above
 from ingestion.search.articles import Wording, article_history
 from ingestion.versions.history import TextAt
 
@@ -46,12 +46,11 @@ def provision_at(shown: TextAt, address: Address) -> ProvisionAt | None:
     first = next((each for each in own if each.in_force), own[0])
     above = paths_above(first.path)
     before = whole[: whole.index(first)]
-    headings = {each.path: each.headings for each in passages(whole)}
-    standing = next((headings[path] for path in [first.path, *reversed(above)] if path in headings), ())
+    headings = passage.headings if (passage := passage_holding(whole, first.path)) else ()
     openings = {each.path: each.text for each in before if each.in_force and each.path in above}
     lead_in = "\n".join(lead_in_of(openings[path]) for path in above if path in openings)
     wording = next((each for each in article_history(shown.document, address) if each.valid_from <= shown.at), None)
-    return ProvisionAt(shown, own, lead_in, standing, wording, unapplied_changes(shown, address))
+    return ProvisionAt(shown, own, lead_in, headings, wording, unapplied_changes(shown, address))
 
 
 def unapplied_changes(shown: TextAt, address: Address) -> list[dict[str, Any]]:

@@ -3,6 +3,7 @@ import random
 import pytest
 
 from ingestion.reading.structure import passages
+from ingestion.reading.structure.passages import passage_holding
 from tests.support.laws import reading
 
 
@@ -36,6 +37,12 @@ def test_a_long_article_is_cut_at_its_provisions_and_each_piece_has_what_leads_t
     assert found["Art. 1º, § 1º"][1:4] == ("1", "§ 1º É curto:\nI - deveras.", "Art. 1º São regras:")
     assert found["Art. 1º, § 2º, I, c"].lead_in == "Art. 1º São regras:\n§ 2º Vale quando:\nI - há:"
     assert "\n".join(each.text for each in found.values()) == reading([*long_article(), "Art. 2º Fim."]).text
+
+
+def test_a_provision_is_found_in_the_piece_that_holds_it():
+    provisions = reading([*long_article(), "Art. 2º Cabe:", "I - isto."]).provisions
+    paths = ["Art. 1º", "Art. 1º, § 1º, I", "Art. 2º, I"]
+    assert [passage_holding(provisions, path).path for path in paths] == ["Art. 1º", "Art. 1º, § 1º", "Art. 2º"]
 
 
 def test_an_edit_to_a_long_article_alters_one_passage():
