@@ -69,10 +69,13 @@ class Source(models.Model):
     name = models.CharField(_("nome"), max_length=200, blank=True)
     context = models.ForeignKey(Context, models.PROTECT, related_name="sources", verbose_name=_("contexto"))
     include_selector = models.CharField(
-        _("ler somente"), max_length=1000, blank=True, help_text=_("Seletor CSS do conteúdo. Raramente é preciso.")
+        _("ler somente"),
+        max_length=1000,
+        blank=True,
+        help_text=_("Seletor CSS, XPath ou JSONPath do conteúdo. Raramente é preciso."),
     )
     exclude_selector = models.CharField(
-        _("não ler"), max_length=1000, blank=True, help_text=_("Seletor CSS das partes da página a descartar.")
+        _("não ler"), max_length=1000, blank=True, help_text=_("Seletor CSS, XPath ou JSONPath das partes a descartar.")
     )
     content_selector = models.CharField(
         _("ler também"),
@@ -80,7 +83,7 @@ class Source(models.Model):
         blank=True,
         db_default="",
         default="",
-        help_text=_("Seletor CSS das partes que são conteúdo, embora pareçam menu, rodapé ou lateral."),
+        help_text=_("Seletor CSS ou XPath das partes que são conteúdo, embora pareçam menu, rodapé ou lateral."),
     )
     # The regions learnt to be the site's template, kept here so that reading a page asks for nothing more.
     template_selector = models.TextField(default="", db_default="", blank=True, editable=False)

@@ -77,7 +77,7 @@ def unknown_xpath_names(path: str) -> list[str]:
 
 
 def compile_json_path(expression: str) -> Any:
-    from jsonpath_ng.ext import parse
+    from jsonpath_ng.ext.parser import parse
 
     return parse(expression)
 

@@ -12,24 +12,34 @@ from rest_framework.response import Response
 
 from monitor.api.base import ApiView
 from monitor.api.unknown import Accepted
-from monitor.importing.service import Outcome, Result, RowResult, import_sources
+from monitor.importing.entries import Omission
+from monitor.importing.formats import uploaded
+from monitor.importing.results import Outcome, Result, RowResult
+from monitor.importing.service import import_sources
 from monitor.importing.sheets.exporting import export_sources
-from monitor.importing.sheets.grid import MAX_FILE_BYTES, MAX_ROWS_ONLINE, check_size
+from monitor.importing.sheets.grid import MAX_ROWS_ONLINE, check_size
 
 FORM_OVERHEAD = 2**16
 
 
 class ImportSerializer(serializers.Serializer[None]):
-    file = serializers.FileField()
+    file = serializers.FileField(help_text="Repita o campo para enviar vários YAML.")
     context = serializers.CharField(  # type: ignore[assignment]
         default="", allow_blank=True, max_length=200, help_text="Nome do contexto das linhas que não trazem um."
     )
+    cron = serializers.CharField(default="", allow_blank=True, help_text="Agenda das linhas que não trazem uma.")
     dry_run = serializers.BooleanField(default=False)
+
+
+class OmissionSerializer(serializers.Serializer[Omission]):
+    setting = serializers.CharField()
+    reason = serializers.CharField()
 
 
 class ImportedRowSerializer(serializers.Serializer[RowResult]):
     sheet = serializers.CharField()
     line = serializers.IntegerField()
+    place = serializers.CharField()
     url = serializers.CharField()
     name = serializers.CharField()
     context = serializers.CharField()  # type: ignore[assignment]
@@ -37,12 +47,17 @@ class ImportedRowSerializer(serializers.Serializer[RowResult]):
     connection = serializers.IntegerField(allow_null=True)
     errors = serializers.DictField(child=serializers.ListField(child=serializers.CharField()))  # type: ignore[assignment]
     notes = serializers.ListField(child=serializers.CharField())
+    left_out = OmissionSerializer(many=True)
+    recipients = serializers.ListField(child=serializers.CharField())
 
 
 class ImportResultSerializer(serializers.Serializer[Result]):
     dry_run = serializers.BooleanField()
     counts = serializers.DictField(child=serializers.IntegerField())
     notes = serializers.ListField(child=serializers.CharField())
+    left_out = OmissionSerializer(many=True)
+    new_channels = serializers.IntegerField()
+    new_subscriptions = serializers.IntegerField()
     rows = ImportedRowSerializer(many=True)
 
 
@@ -56,16 +71,17 @@ class ImportView(ApiView):
         super().check_input(request, accepted)
 
     @extend_schema(
-        parameters=[OpenApiParameter("context"), OpenApiParameter("dry_run", bool)],
+        parameters=[OpenApiParameter("context"), OpenApiParameter("cron"), OpenApiParameter("dry_run", bool)],
         request=ImportSerializer,
         responses=ImportResultSerializer,
     )
     def post(self, request: Request) -> Response:
-        """Cadastra as fontes de um XLSX, CSV ou lista de URLs. Linhas com erro não impedem as outras."""
+        """Cadastra as fontes de uma planilha, lista ou outro monitor. Linhas com erro não impedem as outras."""
         # `dry_run` is read from the query too: ignoring it there would register every source.
         form: Any = request.data
         given = self.validated(ImportSerializer, request.query_params.dict() | form.dict())
-        data = given.pop("file").read(MAX_FILE_BYTES + 1)
+        del given["file"]
+        data = uploaded(form.getlist("file"))
         return Response(ImportResultSerializer(import_sources(data, self.actor, limit=MAX_ROWS_ONLINE, **given)).data)
 
 

@@ -24,8 +24,9 @@ _MENTION = re.compile(r"@(?=(?:everyone|here|channel|all|room)\b)|<(?=[@!#])", r
 _LINK_OR_MARKUP = re.compile(r"(https?://[^\s<>\[\]()*`\\]+)|[\\`*_~|\[\]<>#]|&(?=#?\w+;)")
 _TITLE_ROOM = 16
 
-# Their logs quote addresses and the services' answers.
-logging.getLogger("apprise").disabled = True
+# Their logs quote addresses and the services' answers. A disabled logger would be enabled by the next django.setup().
+logging.getLogger("apprise").propagate = False
+logging.getLogger("apprise").addHandler(logging.NullHandler())
 logging.getLogger("urllib3").setLevel(logging.ERROR)
 
 

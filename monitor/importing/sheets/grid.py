@@ -44,9 +44,9 @@ def is_address(text: str) -> bool:
     return bool(_ADDRESS.match(text))
 
 
-def check_size(size: int) -> None:
-    if size > MAX_FILE_BYTES:
-        raise ValidationError(_("O arquivo passa do limite de %(limit)d MiB.") % {"limit": MAX_FILE_BYTES // 2**20})
+def check_size(size: int, limit: int = MAX_FILE_BYTES) -> None:
+    if size > limit:
+        raise ValidationError(_("O arquivo passa do limite de %(limit)d MiB.") % {"limit": limit // 2**20})
 
 
 def too_many_rows(limit: int) -> ValidationError:

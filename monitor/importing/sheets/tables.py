@@ -6,7 +6,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
 from itertools import islice
 
 from django.core.exceptions import ValidationError
@@ -15,6 +14,7 @@ from django.utils.translation import gettext as _
 from ingestion.reading.decoding import decode
 from ingestion.reading.files.delimited import find_delimiter
 from ingestion.reading.files.sniffing import sniff, wide_encoding
+from monitor.importing.entries import UNTAGGED, Entry, Omission, Table
 from monitor.importing.sheets.columns import column_named, fold, heading_of, is_blank
 from monitor.importing.sheets.grid import MAX_LINES, Grid, Line, check_size, is_address, too_many_rows
 from monitor.importing.sheets.workbooks import read_sheets
@@ -24,23 +24,10 @@ DELIMITERS = ";\t,|"
 HEADER_WITHIN = 50  # lines that are not blank
 
 _MORE_THAN_AN_ADDRESS = re.compile(r"\s|;(?![\w.-]+=)")
+# An address, a space and tags. What follows a space in an address would have a slash, an equals sign or an extension.
+_TAGGED = re.compile(r"\A(\S*[^\s,;|])[ \xa0]+(?!.*(?:[/=;\t]|\.\w{2,4}$))(\w.*|\[.*\])\Z")
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _QUOTED = re.compile(r'"(.*)"')
-
-
-@dataclass
-class Entry:
-    """One row: the text of its filled cells, by column."""
-
-    sheet: str
-    line: int
-    cells: dict[str, str]
-    fault: str = ""
-
-
-@dataclass
-class Table:
-    entries: list[Entry] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)  # what was skipped, to tell the user
 
 
 def read_table(data: bytes, limit: int) -> Table:
@@ -66,6 +53,10 @@ def place_of(sheet: str, line: int) -> str:
     return (_("Aba %(sheet)s, linha %(line)d") if sheet else _("Linha %(line)d")) % {"sheet": sheet, "line": line}
 
 
+def text_of(data: bytes) -> str:
+    return decode(data, wide_encoding(data))[0].replace("\ufeff", "").removesuffix("\x1a")
+
+
 def _grids(data: bytes, limit: int) -> list[Grid]:
     if not data.strip():
         return []
@@ -75,13 +66,14 @@ def _grids(data: bytes, limit: int) -> list[Grid]:
     # A list may quote markup, as in a pattern to ignore, and still be no web page.
     if kind not in ("csv", "txt", "html") or (kind == "html" and data.lstrip(b"\xef\xbb\xbf \r\n").startswith(b"<")):
         raise ValidationError(_("Formato não aceito. Salve a lista como XLSX sem senha, CSV ou texto."))
-    text = decode(data, wide_encoding(data))[0].replace("\ufeff", "").removesuffix("\x1a")
+    text = text_of(data)
     if max(text.count("\n"), text.count("\r")) > MAX_LINES:
         raise too_many_rows(limit)
     lines = list(islice(_split(text, _delimiter(text)), limit + HEADER_WITHIN + 1))
     if len(lines) > limit + HEADER_WITHIN:
         raise too_many_rows(limit)
-    if not _header(lines)[1] and find_delimiter("\n".join(line.cells[0] for line in lines[:HEADER_WITHIN])[:8192]):
+    untagged = (_TAGGED.sub(r"\1", line.cells[0]) for line in lines[:HEADER_WITHIN])
+    if not _header(lines)[1] and find_delimiter("\n".join(untagged)[:8192]):
         raise _no_header()
     return [Grid(lines)]
 
@@ -162,8 +154,23 @@ def _read_list(grid: Grid, table: Table) -> None:
             raise _no_header()
         if not _is_comment(line):
             table.entries.append(entry := _entry(grid, line, {}, filled[0], len(line.cells)))
+            if tagged := _TAGGED.match(entry.cells.get("url", "")):
+                entry.cells["url"] = tagged[1]
+                _take_listed_tags(entry, tagged[2])
             if not entry.fault and _MORE_THAN_AN_ADDRESS.search(entry.cells.get("url", "")):
-                entry.fault = _("A linha deve ter só o endereço. Para dar nomes ou contextos, use colunas.")
+                entry.fault = _("A linha deve ter só o endereço, com %20 em cada espaço dele, e as etiquetas.")
+    if any(entry.values for entry in table.entries):  # such a list is another monitor's, and so is of single pages
+        table.context = UNTAGGED
+        for entry in table.entries:
+            entry.values["max_depth"] = 0
+
+
+def _take_listed_tags(entry: Entry, text: str) -> None:
+    tags = [tag for each in text.split(",") if (tag := each.strip(" []'\"\xa0"))]
+    entry.values["max_depth"] = 0
+    entry.take_tags([tag for tag in tags if not _UUID.fullmatch(tag)])
+    if any(map(_UUID.fullmatch, tags)):
+        entry.left_out.append(Omission("tags", _("A lista traz só os códigos delas. O ZIP do backup traz os nomes.")))
 
 
 def _address_column(lines: list[Line]) -> int:

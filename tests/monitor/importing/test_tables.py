@@ -119,7 +119,7 @@ def test_a_row_that_could_mean_two_things_is_at_fault():
     stale = workbook(sheet([["URL"], [A]], '<hyperlinks><hyperlink ref="A2" r:id="r0"/></hyperlinks>'), links=[B])
     assert "outro endereço" in values(stale)[0]
     assert "mais células" in values(f"URL,Contexto\n{A},Saúde")[0]
-    assert "só o endereço" in values(f"{A} Lei de tarifas")[0]
+    assert "só o endereço" in values(f"{A}/Lei de tarifas.pdf")[0]
     assert "só o endereço" in values(f"{A};Saúde")[0]
 
 

@@ -1,0 +1,1 @@
+"""The configuration of other monitors: Ro-DOU, urlwatch, webchanges and changedetection.io."""
