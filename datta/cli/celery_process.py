@@ -1,8 +1,9 @@
-"""Starts a Celery worker or beat in this process."""
+"""What a Celery worker and beat need before they start. Celery's own command line would load a shell's libraries."""
 
 import os
 import warnings
 from argparse import ArgumentParser
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,18 @@ from datta.celery import app
 from datta.cli import loading
 
 _TOUCH_SECONDS = 10.0
+_IMPORTED_LATE = (
+    "celery.app.amqp",
+    "celery.app.control",
+    "celery.app.log",
+    "celery.apps.worker",
+    "celery.concurrency.prefork",
+    "celery.worker.components",
+    "celery.worker.consumer",
+    "cffi.cparser",  # with which each process of a pool asks to die with its parent
+    "kombu.transport.redis",
+    "monitor.accounts.scoped_db.compiler",
+)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -22,14 +35,20 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
 
 
-def run(arguments: list[str], alive_file: Path | None) -> None:
-    os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would load every view into every worker
+def prepare(alive_file: Path | None) -> None:
     warnings.filterwarnings("ignore", category=SecurityWarning)  # it advises an option that `datta worker` lacks
     if alive_file:
         _touch_while_connected(alive_file)
     with loading():
-        app.loader.import_default_modules()
-    app.start(["--quiet", *arguments])
+        load()
+
+
+def load() -> None:
+    """Import before any fork what each process would otherwise import for itself."""
+    os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would load every view into every worker
+    for module in _IMPORTED_LATE:
+        import_module(module)
+    app.loader.import_default_modules()
 
 
 def _touch_while_connected(path: Path) -> None:

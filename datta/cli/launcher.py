@@ -1,6 +1,6 @@
 """Runs the site, the scheduler, the workers and the watchdog for `datta up`, as forks of one loaded Django.
 
-They are the very commands that compose runs. Started apart, each would load the same 80 MB of code again.
+They are the very commands that compose runs. Started apart, each would load the same code again.
 """
 
 import os
@@ -19,8 +19,7 @@ from datta import home as homes
 from datta.cli import loading, main
 from datta.embedded import children, pidfiles
 
-# What Celery would otherwise import only after the fork, once in each worker.
-_CELERY_MODULES = ("celery.bin.celery", "celery.apps.worker", "celery.concurrency.prefork", "celery.worker.consumer")
+_COMMANDS = {"web": "datta", "worker": "datta", "beat": "datta", "watchdog": "monitor.health"}
 
 
 class Fork:
@@ -69,10 +68,17 @@ def _close_lent_descriptors(keep: set[int]) -> None:
 
 @loading()
 def _load_everything() -> None:
-    os.environ |= {"DJANGO_SETTINGS_MODULE": "datta.settings", "CELERY_SKIP_CHECKS": "1"}
-    for module in ("datta.wsgi", "datta.urls", "datta.cli.management", *_CELERY_MODULES):
-        import_module(module)
-    import_module("datta.celery").app.loader.import_default_modules()
+    from django.core.management import load_command_class
+    from django.urls import get_resolver
+
+    from datta.cli.management import set_up
+
+    set_up()
+    for name, app in _COMMANDS.items():
+        load_command_class(app, name)
+    import_module("datta.cli.celery_process").load()
+    import_module("datta.wsgi")
+    get_resolver().check()  # imports every view
 
 
 def launch(listener: int, workers: str) -> NoReturn:

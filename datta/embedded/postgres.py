@@ -19,7 +19,7 @@ from datta.errors import SetupError
 _SETTINGS = {
     "listen_addresses": "",
     "max_connections": "200",
-    "shared_buffers": "64MB",
+    "shared_buffers": "32MB",  # the system's file cache holds the rest, and gives it up when memory is short
     "work_mem": "8MB",
     "wal_compression": "lz4",
     "default_toast_compression": "lz4",
@@ -33,7 +33,8 @@ _SETTINGS = {
 _THROWAWAY = {"fsync": "off", "synchronous_commit": "off", "full_page_writes": "off"}
 # Full-text search takes its idea of a letter from the C library; sorting uses Postgres's own stable rules.
 _LOCALE = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
-_ENV = {"PATH": os.defpath, "LC_ALL": "C"}
+# Without the two thresholds, each connection keeps as much memory as its largest statement took.
+_ENV = {"PATH": os.defpath, "LC_ALL": "C", "MALLOC_TRIM_THRESHOLD_": "1048576", "MALLOC_MMAP_THRESHOLD_": "1048576"}
 
 
 def data_dir(home: Path) -> Path:

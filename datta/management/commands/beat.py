@@ -17,7 +17,8 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         signals.beat_init.connect(_tick_now)
-        celery_process.run(["beat"], options["alive_file"])
+        celery_process.prepare(options["alive_file"])
+        app.Beat(quiet=True).run()
 
 
 def _tick_now(**_: Any) -> None:

@@ -1,5 +1,6 @@
 import os
 import socket
+import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,8 @@ from typing import Any
 from django.core.management import BaseCommand, CommandParser
 from django.utils.translation import gettext as _
 
-from datta.cli import celery_process
+from datta.celery import app
+from datta.cli import celery_process, memory
 from datta.cli.arguments import default_process_count, process_count
 
 QUEUES = {"fetch": "fetch", "ingest": "ingest", "control": "control,deliver"}
@@ -31,17 +33,20 @@ class Command(BaseCommand):
         processes = options["concurrency"] or (CONTROL_PROCESSES if role == "control" else default_process_count())
         if role == "ingest":
             _give_way()
-        arguments = [
-            "worker",
-            f"--queues={QUEUES[role]}",
-            f"--concurrency={processes}",
-            f"--hostname={role}-{os.getpid()}@{socket.gethostname()}",
-            "--pool=prefork",
-            "--without-gossip",
-            "--without-mingle",
-            "--without-heartbeat",
-        ]
-        celery_process.run(arguments, options["alive_file"])
+        memory.give_back_after_tasks()
+        celery_process.prepare(options["alive_file"])
+        worker = app.Worker(
+            hostname=f"{role}-{os.getpid()}@{socket.gethostname()}",
+            queues=QUEUES[role],
+            concurrency=processes,
+            pool_cls="prefork",
+            without_gossip=True,
+            without_mingle=True,
+            without_heartbeat=True,
+            quiet=True,
+        )
+        worker.start()
+        sys.exit(worker.exitcode)
 
 
 def _give_way() -> None:
