@@ -17,7 +17,7 @@ COPIES = 1000
 LAWS = 99
 ARTICLES = 5
 DAYS = 50  # each with one run of every source
-CONTEXTS = 50
+CONTEXTS = 200
 RUN_IDS_A_DAY = 2_000_000
 
 EACH_COPY = f"generate_series(1, {COPIES}) copy"

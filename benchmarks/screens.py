@@ -1,7 +1,11 @@
-"""How long each admin page, API list and search takes with 10,000 sources, 100,000 documents and 5 million checks."""
+"""How long each admin page, API list and search takes with 10,000 sources, 100,000 documents and 5 million checks.
+
+It measures for an admin, and then for a curator who is a member of half of the 200 contexts, all of them restricted.
+"""
 
 import argparse
 import math
+import re
 import time
 from datetime import UTC, datetime, timedelta
 
@@ -12,7 +16,7 @@ from benchmarks import archive
 from benchmarks.measures import Figures
 from benchmarks.product import running
 from tests.support.origin import Origin
-from tests.support.stack import Stack
+from tests.support.stack import Api, Stack
 
 REQUESTS = 20
 COUNTED = {
@@ -54,9 +58,16 @@ _SAMPLE = """
 SELECT source_id AS source, document_id AS document, change.id AS change, new_version_id AS version,
   (SELECT max(id) FROM monitor_run WHERE connection_id = source_id AND kind = 'SYNC') AS sync,
   (SELECT max(id) FROM monitor_run WHERE connection_id = source_id AND kind <> 'SYNC') AS reconciliation,
-  (SELECT max(id) FROM audit_auditevent) AS event, (SELECT max(id) FROM alerts_incident) AS incident
+  (SELECT max(id) FROM audit_auditevent WHERE source_id = document.source_id) AS event,
+  (SELECT max(id) FROM alerts_incident WHERE connection_id / 1000 = source_id / 1000) AS incident
 FROM ingestion_change change JOIN ingestion_document document ON document.id = document_id
 WHERE NOT baseline ORDER BY change.id DESC LIMIT 1
+"""
+# The sample's context, and the one that the filters name, have even ids.
+_RESTRICT = """
+WITH restricted AS (UPDATE ingestion_context SET restricted = true WHERE id > 1 RETURNING id)
+INSERT INTO ingestion_context_members (context_id, user_id)
+SELECT restricted.id, auth_user.id FROM restricted, auth_user WHERE mod(restricted.id, 2) = 0 AND username = %s
 """
 
 
@@ -66,11 +77,24 @@ def run(options: argparse.Namespace) -> Figures:
         archive.fill(datta, origin)
         seeding_s = time.monotonic() - start
         rows = {name: datta.ask(f"SELECT count(*) FROM {table}") for name, table in COUNTED.items()}
-        return {"seeding_s": seeding_s, "rows": rows, **measure(datta.stack)}
+        of_admin = measure(datta.stack, logged_in(datta.stack), datta.stack.api)
+        return {"seeding_s": seeding_s, "rows": rows, **of_admin, "member_of_half": measure_member(datta.stack)}
 
 
-def measure(stack: Stack) -> Figures:
-    browser, api = logged_in(stack), stack.api
+def measure_member(stack: Stack) -> Figures:
+    name = f"membro-{time.time_ns()}"
+    browser = logged_in(stack, "curator", name)
+    with stack.database() as database:
+        database.execute(_RESTRICT, [name])
+        database.execute("ANALYZE ingestion_context, ingestion_context_members")
+    api = stack.api_as(name)
+    if (seen := api.get("contexts/").json()["count"]) != archive.CONTEXTS // 2 + 1:
+        raise RuntimeError(f"the member sees {seen} contexts")
+    return measure(stack, browser, api, share=0.5)
+
+
+def measure(stack: Stack, browser: requests.Session, api: Api, share: float = 1) -> Figures:
+    """A user who sees a `share` of the rows asks for pages as deep in her shorter lists."""
     with stack.database() as database:
         cursor = database.execute(_SAMPLE)
         sample = dict(zip((column.name for column in cursor.description), cursor.fetchone(), strict=True))
@@ -87,15 +111,19 @@ def measure(stack: Stack) -> Figures:
         "api_search": (api.session, f"{api.root}search/?q=", SEARCHES[:2]),
     }
     figures = {
-        group: {path: p95_ms(session, base + path.format(**sample)) for path in paths}
+        group: {path: p95_ms(session, base + _scaled(path, share).format(**sample)) for path in paths}
         for group, (session, base, paths) in groups.items()
     }
     return {"p95_ms": figures, "worst_p95_ms": {group: max(each.values()) for group, each in figures.items()}}
 
 
-def logged_in(stack: Stack) -> requests.Session:
-    name = f"medidor-{time.time_ns()}"
-    form = {"username": name, "password": stack.run("adduser", name, "--role", "admin").stdout.split()[-1]}
+def _scaled(path: str, share: float) -> str:
+    return re.sub(r"\b(p|page)=(\d+)", lambda number: f"{number[1]}={int(int(number[2]) * share)}", path)
+
+
+def logged_in(stack: Stack, role: str = "admin", name: str = "") -> requests.Session:
+    name = name or f"medidor-{time.time_ns()}"
+    form = {"username": name, "password": stack.run("adduser", name, "--role", role).stdout.split()[-1]}
     session = requests.Session()
     session.trust_env = False
     login = session.get(f"{stack.url}/admin/")
