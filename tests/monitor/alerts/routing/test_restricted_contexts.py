@@ -1,19 +1,25 @@
 """Who is told of what happens in a restricted context."""
 
+import re
 from datetime import timedelta
 
 import pytest
 from django.contrib.auth.models import User
+from django.db import transaction
 from django.test import Client
 from django.utils import timezone
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from ingestion.legislative import records
+from ingestion.legislative.storing import RecordStore
 from monitor.accounts.memberships import set_access, set_membership
 from monitor.alerts.incidents.batch import incident_batch
 from monitor.alerts.norms.reminders import remind_of_dates
 from monitor.alerts.routing.router import route_closed_runs
 from monitor.alerts.service.problems import Problems
 from monitor.alerts.service.subscriptions import retry_delivery, save_subscription, set_feed
-from monitor.models import Detection, Run
+from monitor.models import Connection, Detection, Run
 from monitor.models.alerts import Delivery, DeliveryItem, EffectReminder, Incident
 from monitor.models.norms import Amendment
 from monitor.norms.service import norm_named
@@ -224,3 +230,52 @@ def test_a_non_member_may_follow_a_norm_that_only_hidden_documents_know_and_lear
     [norm] = otto.get(f"{API}norms/", {"urn": "Lei 9.001/2026"}).json()["results"]
     assert (norm["ementa"], norm["status"], norm["documents"]) == ("", "UNKNOWN", [])
     assert api_as("viewer").get(f"{API}norms/{norm['id']}/").status_code == 404
+
+
+STEPS = ("publish", "publish", "send", "leave", "join", "open", "restrict")
+
+
+def test_whatever_the_order_a_change_goes_to_those_who_saw_it_when_it_was_found_and_when_it_is_sent(company):
+    subscribe(owner=company.marta, frequency="DAILY")
+    subscribe(owner=company.otto)
+
+    @settings(max_examples=12, deadline=None, derandomize=True, database=None)
+    @given(st.lists(st.sampled_from(STEPS), min_size=4, max_size=8))
+    @transaction.atomic
+    def check(steps):
+        company.mailbox.messages.clear()
+        is_open, is_member, queued, owed = False, True, set(), set()
+        for number, step in enumerate([*steps, "send"]):
+            seeing = {"marta", "otto"} if is_open else {"marta"} if is_member else set()
+            if step == "publish":
+                company.publish(company.closed, paragraphs(f"Aviso {SECRET}{number} sobre prazos."), key=str(number))
+                queued |= {(name, str(number)) for name in seeing}
+            elif step == "send":
+                let_pass(2 * 86_400)
+                deliver()
+                owed, queued = owed | {each for each in queued if each[0] in seeing}, set()
+            elif step in ("leave", "join"):
+                set_membership(company.context, company.marta, None, member=step == "join")
+                is_member = step == "join" and not is_open
+            else:
+                is_open = step == "open"
+                is_member &= not is_open
+                set_access(company.context, None, restricted=not is_open)
+        told = {(name, n) for name in ("marta", "otto") for n in re.findall(rf"{SECRET}(\d)", company.mail(name))}
+        assert told == owed
+        transaction.set_rollback(True)
+
+    check()
+
+
+def test_a_bill_that_both_sides_hold_is_seen_and_announced_on_each_side(company):
+    Connection.objects.update(connector="camara")
+    matter = records.Matter("1", "PL 1/2026", "Na comissão", summary=f"Altera a {LAW}.")
+    for source in (company.closed, company.open):
+        store = RecordStore(source, "camara", "matter")
+        [change] = store.keep(store.capture([matter], "http://127.0.0.1:9/", timezone.now(), ()), hold=False)
+        run_pass()
+        assert change.bills.count() == 1
+    otto = api_as("curator", "otto")
+    for name in ("matters", "bills"):
+        assert [each["document"] for each in otto.get(f"{API}{name}/").json()["results"]] == [change.document_id]
