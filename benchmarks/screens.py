@@ -103,7 +103,7 @@ def measure(stack: Stack, browser: requests.Session, api: Api, share: float = 1)
     pages = [*(link.removeprefix("/admin/") for link in sidebar), *PAGES.split()]
     described = api.get("schema/").json()["paths"]
     paged = [path for path, ways in described.items() if "page_size" in str(ways.get("get", {}).get("parameters"))]
-    lists = [path.removeprefix("/api/v1/") for path in paged if "{" not in path and "search" not in path]
+    lists = [path.removeprefix("/api/v1/") for path in paged if not re.search("{|search|passages", path)]
     groups = {
         "admin": (browser, f"{stack.url}/admin/", pages),
         "api": (api.session, api.root, [*lists, *LISTS.split()]),

@@ -1,13 +1,16 @@
-"""Columns that sum up several documents. Where one of those is hidden, they are summed up again from the others."""
+"""Columns that sum up several documents. Where one of those is hidden, they are summed up again from the others.
+
+A replaced column cannot use its index, so one that rows are looked up by does not belong here.
+"""
 
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from ingestion.legislative.models import Projected
-from ingestion.models import Change, Document
+from ingestion.models import Document
 from monitor.accounts.scoped_db.rules import Conditions
-from monitor.models.norms import Amendment, Bill, Comparison, DocumentNorm, Norm
+from monitor.models.norms import Amendment, Comparison, DocumentNorm, Norm
 
 # Given the row's alias and the stored column, the SQL of the value to show.
 Replacement = Callable[[Conditions, str, str], str]
@@ -50,10 +53,6 @@ def _compared(value: str, otherwise: str, sql: Conditions, row: str, stored: str
     )
 
 
-def _change_if_seen(sql: Conditions, row: str, stored: str) -> str:
-    return f"CASE WHEN {sql.refers(Change, stored)} THEN {stored} END"
-
-
 def _document_of_record(sql: Conditions, row: str, stored: str) -> str:
     twin = sql.twins(row, "@.id", "ORDER BY @.id LIMIT 1")
     return f"CASE WHEN {sql.refers(Document, stored)} THEN {stored} ELSE ({twin}) END"
@@ -75,6 +74,4 @@ _REPLACEMENTS: dict[tuple[Any, str], Replacement] = {
     (Amendment, "confirmed_by"): partial(
         _compared, "CASE WHEN @.state IN ('DIVERGENT', 'CONSOLIDATED') THEN @.change_id END", "NULL"
     ),
-    (Amendment, "announced_by"): _change_if_seen,
-    (Bill, "announced_by"): _change_if_seen,
 }
