@@ -202,6 +202,8 @@ class _Reader:
         if not (address.article or address.item):
             return address if any(map(address.covers, self.parts)) else None
         is_own = (address.article, address.item) == (here.article, here.item)
+        if not (is_own or address.parts or address.inner or here.parts):
+            return None  # every guess would be the address itself
         guesses = [replace(address, parts=parts) for parts in (here.parts, ())]
         guesses += (
             [replace(here, inner=here.inner[:1] + address.inner)] if is_own else [address.whole, guesses[1].whole]

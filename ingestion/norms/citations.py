@@ -1,6 +1,7 @@
 """Find what a stretch of text cites, down to the provision."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from ingestion.norms.mentions import ABBREVIATIONS, Mentions
@@ -104,10 +105,12 @@ def article_of(address: Address) -> str | None:
     return (f"{ADCT} " if ADCT in address.parts else "") + address.article if address.article else None
 
 
-def _opening_pattern(words: set[str]) -> re.Pattern[str]:
+@lru_cache(maxsize=8)
+def _opening_pattern(names: tuple[str, ...]) -> re.Pattern[str]:
     """Match the space or mark before a word. Branching on its first letter turns most positions away at once."""
+    first_words = [name.split()[0] for name in [*SHIPPED, *names] if name.strip()]
     by_letter: dict[str, list[str]] = {}
-    for word in sorted(words):
+    for word in sorted({*_PLACE_WORDS, *_NORM_WORDS, *ABBREVIATIONS, *first_words}):
         by_letter.setdefault(word[0], []).append(re.escape(word[1:]))
     branches = "|".join(f"{re.escape(letter)}(?:{'|'.join(rests)})" for letter, rests in by_letter.items())
     return re.compile(rf" (?={branches})")
@@ -118,8 +121,7 @@ class Citations:
 
     def __init__(self, mentions: Mentions, names: list[str]) -> None:
         self.mentions = mentions
-        words = {name.split()[0] for name in [*SHIPPED, *names] if name.strip()}
-        self._opening = _opening_pattern({*_PLACE_WORDS, *_NORM_WORDS, *ABBREVIATIONS, *words})
+        self._opening = _opening_pattern(tuple(names))
         self._latest: Citation | None = None  # with an article, for "do referido artigo"
 
     def may_cite(self, text: str, start: int) -> bool:

@@ -294,6 +294,7 @@ def address_from(names: dict[int, str], parts: tuple[str, ...] = ()) -> Address:
     return Address(parts, top, inner=tuple(inner))
 
 
+@lru_cache(maxsize=4096)
 def path_of(address: Address) -> str:
     """Spell an address as a provision's path. The caput has the path of its article."""
     top = article_name(address.article) if address.article else address.item

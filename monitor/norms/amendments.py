@@ -26,6 +26,9 @@ Stored = list[tuple[norms.Amendment, Amendment]]
 
 def store(step: Step, rows: Mapping[str, Norm]) -> Stored:
     """Return each amendment that was read, with its row. The document that brought a row first words it."""
+    if not step.amendments:
+        _withdraw_others(step, [])
+        return []
     own = rows[step.own.key] if step.own and step.own.key else None
     by_place: defaultdict[tuple[object, ...], list[Amendment]] = defaultdict(list)
     alike = alike_in_audience(step.document.source.context_id)

@@ -40,6 +40,7 @@ def stated_by(step: Step) -> dict[str, Any]:
 
 def sum_up(norm: Norm) -> None:
     """The gazette's word comes first, except that a consolidated text may have put off the date of effect."""
+    before = vars(norm).copy()
     stated = sorted(norm.identities.values_list("facts", flat=True), key=_precedence, reverse=True)
 
     def first(name: str) -> Any:
@@ -57,9 +58,10 @@ def sum_up(norm: Norm) -> None:
     earliest = revoking.order_by(F("effective_on").asc(nulls_last=True), "act_norm__key").first()
     norm.revoked_by_id, norm.revoked_on = (earliest.act_norm_id, earliest.effective_on) if earliest else (None, None)
     # An act that a source shows has been published, even if it does not say when.
-    if revoking.filter(effective_on=None, act_norm__identities__facts__is_immediate=True).exists():
+    if earliest and revoking.filter(effective_on=None, act_norm__identities__facts__is_immediate=True).exists():
         norm.stated_status = Norm.Status.REVOKED
-    norm.save()
+    if vars(norm) != before:
+        norm.save()
 
 
 def _is_on_publication(clause: str) -> bool:

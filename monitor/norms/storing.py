@@ -130,7 +130,8 @@ def _store_links(step: Step, rows: Mapping[str, Norm]) -> None:
     # An act and its law may be stored at the same moment. The lock makes the second see the first.
     linked = list(Norm.objects.filter(pk__in=_linked_ids(step, rows)).order_by("pk").select_for_update(no_key=True))
     _store_identities([step], rows)
-    change, proposed = step.change, bills.store(step.document, step.proposal, rows)
+    change = step.change
+    proposed = bills.store(step.document, step.proposal, rows) if step.proposal or step.had_bills else []
     if bills.KEY.match(step.document.key):
         if change and (announced_bills := bills.announce(proposed, change, step.newly_proposed)):
             signals.bills_announced.send(Change, change=change, bills=announced_bills)
