@@ -20,6 +20,7 @@ from benchmarks import (
     passage_feed,
     peers,
     screens,
+    search,
     side_by_side,
 )
 from benchmarks.measures import medians
@@ -41,6 +42,7 @@ SUITES = {
     "norm_syncs": norm_syncs.run,
     "features": features.run,
     "collection": collection.run,
+    "search": search.run,
     "connectors": connectors.run,
     "passage_feed": passage_feed.run,
 }
@@ -53,7 +55,8 @@ def main() -> int:
     parser.add_argument("--venvs", type=Path, default=Path(".bench").resolve(), help="where the peers are installed")
     parser.add_argument("--pages", type=int, default=2000)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--real", type=Path, help="a folder of captured pages, which the peers suite serves with noise")
+    parser.add_argument("--real", type=Path, help="a folder of captured pages, for the peers and search suites")
+    parser.add_argument("--passages", type=int, default=1_000_000, help="how many the search suite ends with")
     parser.add_argument("--repeat", type=int, default=3, help="rounds of the peers, scaling and norm_syncs suites")
     parser.add_argument("--isolated", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()

@@ -89,7 +89,7 @@ def _copy_documents(database: Connection[Any]) -> None:
     run = f"(SELECT {_run(DAY_AMENDED, source)} FROM ingestion_change WHERE id = change_id)"
     copy("monitor_detection", "change_id", run_id=run)
     copy("monitor_target", "id document_id", connection_id=source, links="NULL")
-    terms = f"'@' || {source} || substr(terms, strpos(terms, ' '))"
+    terms = f"'@' || {source} || ' #' || copy * 1000 + document_id || regexp_replace(terms, '^[^ ]+ [^ ]+', '')"
     with bulk.indexed_afterwards(database, "search_passage"):
         copy("search_passage", "id document_id", "valid_from valid_to", source_id=source, terms=terms)
 

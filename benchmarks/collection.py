@@ -18,14 +18,14 @@ QUERIES = (
     *("inexistente", "editais&page_size=100", "editais&at=2001-01-01"),
     '"edital cadastro parecer"',  # common words, and nowhere in this order
     '"art prazo"',  # likewise, and far more passages have both
-    '"art art"',  # the worst case: every passage has to be read
+    '"art art"',  # every passage has the word
 )
 # Bytes of a law, and how many older captures of it are loaded.
 HISTORIES = {"small": (30_000, 5), "large": (1_000_000, 60)}
 FIRST_CAPTURE = date(2015, 1, 1)
 _COPY_PASSAGES = """
-INSERT INTO search_passage (document_id, source_id, digest, valid_from, valid_to, path, article, terms)
-SELECT document_id, source_id, digest, valid_from, valid_to, path, article, terms
+INSERT INTO search_passage (document_id, source_id, digest, valid_from, valid_to, path, article, terms, words)
+SELECT document_id, source_id, digest, valid_from, valid_to, path, article, terms, words
 FROM generate_series(1, %(total)s / (SELECT count(*) FROM search_passage)) copy, search_passage
 ORDER BY copy LIMIT %(total)s - (SELECT count(*) FROM search_passage)
 """

@@ -67,4 +67,27 @@ def _shipped() -> dict[str, list[Norm]]:
 # A name that passed from one code to its successor lists the newest first.
 SHIPPED = _shipped()
 POPULAR_NAMES = {name: norms[0] for name, norms in SHIPPED.items()}
+# What people type in a search. In a norm's own text these may mean something else, so the pass does not read them.
+_TYPED = {
+    "CF": "Carta Magna; Constituição Brasileira; Constituição do Brasil; CFRB",
+    "Código Civil": "CC; CCB; Código Civil Brasileiro; Novo Código Civil; Cód. Civil",
+    "Código Penal": "CP; CPB; Código Penal Brasileiro; Cód. Penal",
+    "Código Penal Militar": "CPM",
+    "Código de Processo Penal Militar": "CPPM",
+    "CPC": "NCPC; Novo CPC; Novo Código de Processo Civil; Código Processual Civil",
+    "CPP": "Código Processual Penal",
+    "CDC": "Código do Consumidor; Código de Defesa dos Consumidores; Lei do Consumidor",
+    "CLT": "Consolidação das Leis Trabalhistas",
+    "CTB": "Código de Trânsito",
+    "CTN": "Código Tributário",
+    "LAI": "Lei de Acesso à Informação Pública; Lei de Acesso a Informações",
+    "LDB": "LDBEN; Lei de Diretrizes e Bases",
+    "LGPD": "Lei de Proteção de Dados; Lei de Proteção de Dados Pessoais",
+    "Lei de Execução Penal": "LEP",
+    "Lei de Improbidade Administrativa": "Lei de Improbidade",
+    "Lei de Licitações": "Nova Lei de Licitações",
+    "Lei das Sociedades Anônimas": "Lei das S.A.; Lei das S/A",
+    "Marco Civil da Internet": "Marco Civil",
+}
+TYPED_NAMES = {typed: POPULAR_NAMES[name] for name, others in _TYPED.items() for typed in others.split("; ")}
 WELL_KNOWN = {norm[:2]: norm for norms in SHIPPED.values() for norm in norms}

@@ -1,218 +1,220 @@
-import math
-import re
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from datetime import datetime
-from typing import Any, NamedTuple
+"""The passages that answer a query, best first."""
 
-from django.core.exceptions import ValidationError
-from django.db import OperationalError, connection, transaction
-from django.db.models import Exists, OuterRef, Q
-from django.utils.translation import gettext as _
-from psycopg.errors import QueryCanceled
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from ingestion.models import Document, Version
-from ingestion.reading.model import Provision
-from ingestion.reading.structure import Address, address_of, article_path, is_revoked
+from ingestion.reading.structure import Address, address_of
 from ingestion.reading.structure.address import CAPUT
 from ingestion.reading.structure.passages import without_repeat
-from ingestion.search.inflection import STOP_WORDS
-from ingestion.search.models import Passage
-from ingestion.search.query import Query, Spellings
-from ingestion.search.snippets import Snippet, snippet
-from ingestion.search.spans import digested
-from ingestion.search.words import address_term, fold, source_term, title_term
-from ingestion.versions.snapshots import reading_of
+from ingestion.search.entries import OPENING, address_term, pair_terms, prominent_term, roots_in, title_term
+from ingestion.search.expression import All, Condition, Term, all_of, one_of
+from ingestion.search.lookup import MOST_NARROWING_TERMS, Index, Row, Scope, opened_index
+from ingestion.search.query import Part, Query
+from ingestion.search.questions import ASKING, Concept, concepts_of
+from ingestion.search.ranking import Ranker
+from ingestion.search.words import spaced
 
 MOST_RANKED = 2000
-MOST_SOURCE_TERMS = 200  # beyond this, filtering the rows is cheaper than asking the index for each source
-TIME_LIMIT = "10s"
-TYPICAL_LENGTH = 500
-IN_ORDER_BONUS = 1.0
-TITLE_BONUS = 100.0
-ADDRESS_SCORE = 1000.0
-
-# Any other plan would build a tsvector for each row of the table, as would a bitmap that outgrew its memory.
-_SETTINGS = {
-    **{"enable_seqscan": "off", "jit": "off", "max_parallel_workers_per_gather": "0"},
-    **{"work_mem": "96MB", "statement_timeout": TIME_LIMIT},
-}
-_CANDIDATES = """
-SELECT id, {column} FROM search_passage
-WHERE array_to_tsvector(string_to_array(terms, ' ')) @@ %s::tsquery AND {conditions}
-  AND document_id NOT IN (SELECT id FROM ingestion_document WHERE NOT indexed)
-LIMIT %s
-"""
-_MARKS = re.compile(r"(?:[@^=]\S+ )*")
-
-Condition = tuple[str, list[Any]]
-
-
-@dataclass(frozen=True)
-class Scope:
-    """Which sources to search (None: all), as of when (None: now). Some sources may have a moment of their own."""
-
-    sources: Collection[int] | None = None
-    at: datetime | None = None
-    elsewhere: Mapping[int, datetime] | None = None
-
-    def moment_of(self, source_id: int) -> datetime | None:
-        return (self.elsewhere or {}).get(source_id, self.at)
+ENOUGH_CANDIDATES = 300
+WORDS_OF_A_QUESTION = 4  # so many are read as a question, even with no question mark
 
 
 class Results(NamedTuple):
     ids: list[int]  # of passages, best first
     truncated: bool  # more passages match than were ranked
     unindexed: int  # documents in scope that were left out, because their passages are behind
+    uncaptured: int = 0  # documents in scope whose first capture is later than the date asked
+    approximate: bool = False  # passages that lack some of the words were ranked too
+    roots: frozenset[str] = frozenset()  # of the words that counted, in an approximate search
 
 
-class Hit(NamedTuple):
-    passage: Passage
-    version: Version | None
-    snippet: Snippet
-    path: str  # the passage's, or that of the provision in it whose address was searched
-    is_revoked: bool  # by itself, or with its norm
-
-    @property
-    def address(self) -> Address:
-        return address_of(without_repeat(self.path))
+class _Found(NamedTuple):
+    rows: list[Row]
+    truncated: bool = False
+    roots: frozenset[str] = frozenset()
 
 
-def search(query: Query, scope: Scope) -> Results:
-    """Rank the passages that match. Raises ValidationError if the database times out."""
+def search(query: Query, scope: Scope, *, strict: bool = False) -> Results:
+    """What the query names, and then what has its words. Raises ValidationError if the database times out.
+
+    Unless `strict`, a question also finds the passages that have only some of its words, as do words that find nothing.
+    """
+    scope = replace(scope, documents=query.documents) if query.is_narrowed else scope
     # Counted before and after the search, since a document may be flagged or indexed in between.
     behind = _count_unindexed(scope)
-    try:
-        with transaction.atomic(), connection.cursor() as cursor:
-            cursor.execute("SELECT " + ", ".join(["set_config(%s, %s, true)"] * len(_SETTINGS)), _flat(_SETTINGS))
-            in_text = _candidates(cursor, query, scope, str)
-            in_title = _candidates(cursor, query, scope, title_term)
-            addressed = _at_address(cursor, query.address, scope) if query.address else []
-            transaction.set_rollback(True)  # the settings must not outlive this block in a caller's transaction
-    except OperationalError as error:
-        if not isinstance(error.__cause__, QueryCanceled):
-            raise
-        raise ValidationError(_("A busca é ampla demais. Acrescente uma palavra ou escolha uma fonte.")) from None
-    scores = {pk: _score(terms, query) + TITLE_BONUS * (pk in in_title) for pk, terms in (in_text | in_title).items()}
-    scores |= dict.fromkeys(addressed, ADDRESS_SCORE)
-    ranked = sorted(scores, key=lambda pk: (-scores[pk], pk))
-    return Results(ranked[:MOST_RANKED], len(ranked) > MOST_RANKED, max(behind, _count_unindexed(scope)))
+    uncaptured, captured = _captures(scope)
+    with opened_index() as index:
+        named = _named(index, query, captured)
+        found = _by_words(index, query, captured, strict=strict or query.is_citation, has_named=bool(named))
+    is_norm_alone = query.is_citation and not query.addresses
+    own = [row for row in found.rows if row.document_id in query.documents] if is_norm_alone else []
+    ids = list(dict.fromkeys(row.id for row in (*named, *own, *found.rows)))
+    truncated, behind = found.truncated or len(ids) > MOST_RANKED, max(behind, _count_unindexed(scope))
+    return Results(ids[:MOST_RANKED], truncated, behind, uncaptured, bool(found.roots), found.roots)
 
 
-def hits(ids: Sequence[int], query: Query, scope: Scope) -> list[Hit]:
-    """One page of results, each with the wording of the version that was searched."""
-    passages = Passage.objects.select_related("document__source__context").defer("terms").in_bulk(ids)
-    documents = {passage.document_id: passage.document for passage in passages.values()}
-    versions = _versions(documents.values(), scope)
-    digests = {passage.digest for passage in passages.values()}
-    texts: dict[int, str] = {}
-    provisions: defaultdict[tuple[int, str], list[Provision]] = defaultdict(list)
-    for pk, version in versions.items():
-        reading = reading_of(version.snapshot, documents[pk].source.rules)
-        texts |= {digest: passage.text for digest, passage, _title in digested(reading) if digest in digests}
-        for each in reading.provisions:
-            provisions[pk, article_path(each.path) if each.article else each.path].append(each)
+def roots_sought(query: Query) -> set[str]:
+    """Those that an approximate search counts."""
+    concepts = concepts_of(_loose_words(query), is_question=True)
+    return {root for concept in concepts for root in (concept.root, *concept.equivalents)}
+
+
+def _by_words(index: Index, query: Query, scope: Scope, *, strict: bool, has_named: bool) -> _Found:
+    words = _loose_words(query)
+    count = len(roots_in(" ".join(words)))
+    may_relax = count > 0 and not (strict or query.has_and)
+    is_question = query.text.endswith("?") or not ASKING.isdisjoint(words) or count >= WORDS_OF_A_QUESTION
+    if not (may_relax and is_question):
+        found = _matching(index, query, scope)
+        if found.rows or has_named or not may_relax:
+            return found
+    required = All(tuple(part.node for part in query.sought if not _loose(part)))
+    is_short = not is_question and count <= 2  # to drop one of two words would be to ask something else
+    concepts = concepts_of(words, is_question=not is_short)
+    least = len(concepts) if is_short else 1 if is_question else min(len(concepts), 2)
+    return _closest(index, concepts, required, scope, least)
+
+
+def _loose_words(query: Query) -> list[str]:
+    return [word for part in query.sought if (term := _loose(part)) for word in term.words.split()]
+
+
+def _loose(part: Part) -> Term | None:
+    return part.node if part.is_bare and isinstance(part.node, Term) and part.node.is_loose else None
+
+
+def _matching(index: Index, query: Query, scope: Scope) -> _Found:
+    """The strict search. A document whose title matches comes first."""
+    if query.is_narrowed and query.addresses:
+        return _Found([])
+    tree = query.within if query.is_narrowed else query.literal
+    lookup, tests = tree.lookup(), [tree.condition()]
+    concepts = concepts_of((word for term in tree.wanted() for word in term.words.split()), is_question=False)
+    rows = index.rows(scope, lookup, tests, MOST_RANKED + 1)
+    if truncated := len(rows) > MOST_RANKED:
+        roots = [concept.root for concept in concepts]
+        best = one_of(map(prominent_term, roots)), one_of(pair_terms(roots))
+        rows = _distinct([*(row for each in best if each for row in _some(index, scope, lookup, each, tests)), *rows])
+    rows = _ranker(index, scope, concepts).ranked(rows[:MOST_RANKED]) if concepts and len(rows) > 1 else rows
+    return _Found([*_titled(index, tree, scope), *rows], truncated)
+
+
+def _some(index: Index, scope: Scope, lookup: str, mark: str, tests: Sequence[Condition]) -> list[Row]:
+    return index.rows(scope, all_of([lookup, mark]), tests, MOST_RANKED // 3)
+
+
+def _titled(index: Index, tree: All, scope: Scope) -> list[Row]:
+    if not (lookup := tree.lookup(title_term)):
+        return []
+    rows = index.rows(scope, lookup, [], MOST_RANKED)
+    titles = dict(Document.objects.filter(pk__in=[row.document_id for row in rows]).values_list("pk", "title"))
+    found = [row for row in rows if tree.matches(spaced(titles.get(row.document_id, "")))]
+    return sorted(found, key=lambda row: (len(titles[row.document_id]), row.id))
+
+
+def _closest(index: Index, concepts: Sequence[Concept], required: All, scope: Scope, least: int) -> _Found:
+    """Widen the lookup until it gives enough to rank, so that the best of the whole collection are among them."""
+    ranker, rows, truncated = _ranker(index, scope, concepts), list[Row](), False
+    lookups = [all_of(one_of([each.root]) for each in concepts)] if least == len(concepts) else ranker.lookups()
+    for lookup in lookups:
+        lookup, tests = all_of([lookup, required.lookup()]), [required.condition()]
+        more = index.rows(scope, lookup, tests, MOST_RANKED + 1)
+        if (truncated := len(more) > MOST_RANKED) and not rows:
+            rows = _some(index, scope, lookup, one_of(prominent_term(each.root) for each in concepts), tests)
+        rows = _distinct([*rows, *more])[:MOST_RANKED]
+        if len(rows) >= ENOUGH_CANDIDATES:
+            break
+    return _Found(ranker.ranked(rows, least), truncated, ranker.roots)
+
+
+def _ranker(index: Index, scope: Scope, concepts: Sequence[Concept]) -> Ranker:
+    roots = dict.fromkeys(root for concept in concepts for root in (concept.root, *sorted(concept.equivalents)))
+    return Ranker(concepts, index.frequencies(scope, list(roots)))
+
+
+def _distinct(rows: Iterable[Row]) -> list[Row]:
+    return list({row.id: row for row in rows}.values())
+
+
+def _named(index: Index, query: Query, scope: Scope) -> list[Row]:
+    """The provisions that the query names, or else the opening of the norm that it names alone."""
+    if query.documents:
+        held = [pk for pk in query.documents if scope.documents is None or pk in scope.documents]
+        scope = replace(scope, documents=held)
+    order = {pk: place for place, pk in enumerate(query.documents)}
+    rows: list[Row] = []
+    for address in query.addresses:
+        lookup = all_of([one_of(_address_terms(address)), query.within.lookup()])
+        found = _at(address, index.rows(scope, lookup, [query.within.condition()], MOST_RANKED))
+        if not query.documents:  # every law has an art. 1º, and few have the inciso that was asked for
+            found = [row for row in found if address.covers(without_repeat(row.path)) or _has_labels(row, address)]
+        rows += sorted(found, key=lambda row: (bool(_address(row).parts), order.get(row.document_id, 0), row.id))
+    if query.documents and query.is_citation and not query.addresses:
+        rows = sorted(index.rows(scope, one_of([OPENING]), [], MOST_RANKED), key=lambda row: order[row.document_id])
+    return rows
+
+
+def _has_labels(row: Row, address: Address) -> bool:
+    """The index knows the provisions inside a passage only by their labels' words."""
+    return all(spaced(name) in row.words for name in address.inner if name != CAPUT)
+
+
+def _address_terms(address: Address) -> set[str]:
+    """A bare number may be an article or an item."""
+    readings = (address, replace(address, article="")) if address.article and address.item else (address,)
+    return set(map(address_term, readings))
+
+
+def _at(address: Address, rows: Sequence[Row]) -> list[Row]:
+    """Those inside the address, or else the piece of each article that would hold it."""
+    by_article: dict[tuple[int, Address], list[Row]] = {}
+    for row in rows:
+        if address.whole.covers(without_repeat(row.path)):
+            by_article.setdefault((row.document_id, _address(row).whole), []).append(row)
     found = []
-    for passage in (passages[pk] for pk in ids if pk in passages):
-        own = provisions[passage.document_id, without_repeat(passage.path)]
-        found.append(_hit(passage, versions.get(passage.document_id), texts.get(passage.digest, ""), own, query))
+    for pieces in by_article.values():
+        depths = range(len(address.inner), -1, -1)
+        inside = [row for row in pieces if address.covers(without_repeat(row.path))]
+        above = (_exactly(replace(address, inner=address.inner[:depth]), pieces) for depth in depths)
+        found += inside or next(filter(None, above), [])
     return found
 
 
-def _hit(passage: Passage, version: Version | None, text: str, provisions: list[Provision], query: Query) -> Hit:
-    path, address = passage.path, query.address
-    if address and address.inner and (asked := [p for p in provisions if p.in_force and address.covers(p.path)]):
-        path, text, provisions = asked[0].path, "\n".join(each.text for each in asked), asked
-    revoked = bool(version and version.snapshot.revocation) or is_revoked(provisions)
-    return Hit(passage, version, snippet(text, query), path, revoked)
+def _exactly(address: Address, rows: Sequence[Row]) -> list[Row]:
+    depth = len(address.inner)
+    return [row for row in rows if len(_address(row).inner) == depth and address.covers(without_repeat(row.path))]
 
 
-def _versions(documents: Iterable[Document], scope: Scope) -> dict[int, Version]:
-    wanted = Q(pk=None)
-    for document in documents:
-        at = scope.moment_of(document.source_id)
-        then = Q(valid_from__lte=at) & (Q(valid_to=None) | Q(valid_to__gt=at)) if at else Q(in_force=True)
-        wanted |= Q(document=document) & then
-    return {version.document_id: version for version in Version.objects.filter(wanted).select_related("snapshot")}
+def _address(row: Row) -> Address:
+    return address_of(without_repeat(row.path))
+
+
+def _documents(scope: Scope) -> QuerySet[Document]:
+    """Those that the scope takes in. The caller's own visibility narrows them further."""
+    chosen = {"source__in": scope.sources, "pk__in": scope.documents}
+    documents = Document.objects.filter(**{name: ids for name, ids in chosen.items() if ids is not None})
+    return documents.filter(Exists(Version.objects.filter(document=OuterRef("pk")))).order_by()
 
 
 def _count_unindexed(scope: Scope) -> int:
-    behind = Document.objects.filter(Exists(Version.objects.filter(document=OuterRef("pk"))), indexed=False)
-    return (behind if scope.sources is None else behind.filter(source__in=scope.sources)).count()
+    return _documents(scope).filter(indexed=False).count()
 
 
-def _candidates(cursor: Any, query: Query, scope: Scope, term: Callable[[str], str]) -> dict[int, str]:
-    """The index says which passages have the words; only runs of words need a look at the passage itself."""
-    lexemes = [_any_of(spellings, term) for spellings in query.wanted]
-    lexemes += [f"!'{word}'" for word in query.unwanted if " " not in word]
-    conditions = [_has_any(each, term) for each in query.wanted if any(" " in run for run in each)]
-    if runs := [run for run in query.unwanted if " " in run]:
-        sql, values = _has_any(runs, str)
-        conditions.append((f"NOT ({sql})", values))
-    return _select(cursor, "terms", lexemes, conditions, scope)
-
-
-def _at_address(cursor: Any, address: Address, scope: Scope) -> list[int]:
-    """An article is one passage, so its inner provisions are known only by their labels' words."""
-    labels = [fold(name) for name in address.inner if name != CAPUT] if address.article else []
-    conditions = [_has_any([label], str) for label in labels]
-    paths = _select(cursor, "path", [f"'{address_term(address)}'"], conditions, scope)
-    wanted = address.whole if address.article else address
-    return [pk for pk, path in paths.items() if wanted.covers(without_repeat(path))]
-
-
-def _select(cursor: Any, column: str, lexemes: list[str], tests: list[Condition], scope: Scope) -> dict[int, str]:
-    """One column of the passages in scope that have all the lexemes and pass the tests."""
-    if scope.sources and len(scope.sources) <= MOST_SOURCE_TERMS:
-        lexemes = [*lexemes, _any_of(frozenset(map(source_term, scope.sources)), str)]
-    conditions = [_valid_at_moment(scope)]
-    if scope.sources is not None:
-        conditions.append(("source_id = ANY (%s::bigint[])", [list(scope.sources)]))
-    conditions += tests
-    statement = _CANDIDATES.format(column=column, conditions=" AND ".join(f"({sql})" for sql, _values in conditions))
-    values = [value for _sql, values in conditions for value in values]
-    cursor.execute(statement, [" & ".join(lexemes), *values, MOST_RANKED + 1])
-    return dict(cursor.fetchall())
-
-
-def _any_of(spellings: Spellings, term: Callable[[str], str]) -> str:
-    """As a tsquery. Folded words hold no quotes, so none can break out of these."""
-    options = set()
-    for spelling in spellings:
-        words = [word for word in spelling.split() if "_" not in word]
-        options.add(frozenset(words) - STOP_WORDS or frozenset(words))
-    needed = [option for option in options if not any(other < option for other in options)]
-    return "(" + " | ".join(" & ".join(f"'{term(word)}'" for word in option) for option in needed) + ")"
-
-
-def _has_any(spellings: Iterable[str], term: Callable[[str], str]) -> Condition:
-    runs = [f" {' '.join(map(term, spelling.split()))} " for spelling in spellings]
-    tests = ["terms || ' ' LIKE '%%' || %s || '%%'" if "_" in run else "strpos(terms || ' ', %s) > 0" for run in runs]
-    return " OR ".join(tests), runs
-
-
-def _valid_at_moment(scope: Scope) -> Condition:
+def _captures(scope: Scope) -> tuple[int, Scope]:
+    """How many documents have no capture as old as the date, and the scope without them if the others are few."""
     if scope.at is None:
-        return "valid_to IS NULL", []
-    sources_by_moment: dict[datetime, list[int]] = {}
-    for source_id, moment in (scope.elsewhere or {}).items():
-        sources_by_moment.setdefault(moment, []).append(source_id)
-    cases = "".join(["WHEN source_id = ANY (%s::bigint[]) THEN %s "] * len(sources_by_moment))
-    values = [value for moment, sources in sources_by_moment.items() for value in (sources, moment)]
-    moment_sql = f"CASE {cases} ELSE %s END" if cases else "%s"
-    return f"tstzrange(valid_from, valid_to) @> ({moment_sql})::timestamptz", [*values, scope.at]
-
-
-def _score(terms: str, query: Query) -> float:
-    """Repeats count for less and less, and for less in a long passage, as in BM25."""
-    terms += " "
-    damping = 0.6 + 0.6 * math.sqrt(len(terms) / TYPICAL_LENGTH)
-    counts = [sum(terms.count(f" {run} ") for run in spellings if "_" not in run) for spellings in query.wanted]
-    # Twice when the passage opens with the words, so that "art. 37" finds that article before those that cite it.
-    in_order = (f" {query.typed} " in terms) + _MARKS.sub("", terms, count=1).startswith(f"{query.typed} ")
-    return sum(count / (count + damping) for count in counts) + IN_ORDER_BONUS * in_order
-
-
-def _flat(settings: Mapping[str, str]) -> list[str]:
-    return [item for pair in settings.items() for item in pair]
+        return 0, scope
+    by_then = Q(valid_from__lte=scope.at)
+    if scope.elsewhere:
+        by_then &= ~Q(document__source__in=scope.elsewhere)
+    for moment, sources in scope.other_moments.items():
+        by_then |= Q(valid_from__lte=moment, document__source__in=sources)
+    is_captured = Exists(Version.objects.filter(by_then, document=OuterRef("pk")))
+    documents = _documents(scope)
+    captured = list(documents.filter(is_captured).values_list("pk", flat=True)[: MOST_NARROWING_TERMS + 1])
+    narrowed = replace(scope, documents=captured) if len(captured) <= MOST_NARROWING_TERMS else scope
+    return documents.filter(~is_captured).count(), narrowed

@@ -15,12 +15,12 @@ from ingestion.db.rows import update_rows
 from ingestion.models import Document, Source
 from ingestion.reading import READER_VERSION, reader_signature, structure
 from ingestion.reading.model import Rules
+from ingestion.search.entries import Entry, entry_of
 from ingestion.search.models import Passage, Progress
 from ingestion.search.spans import Span, Step, load_latest_readings, spans, steps_of
-from ingestion.search.terms import terms_of
 
 # Raise the last number whenever the same reading may give other passages or terms.
-EDITION = f"{READER_VERSION}.3"
+EDITION = f"{READER_VERSION}.4"
 BATCH_SIZE = 48
 BATCH_SECONDS = 0.5  # past this, what was read is stored and the rest is given back
 
@@ -34,7 +34,8 @@ _END = f"UPDATE search_passage SET valid_to = named.at FROM {_NAMED} WHERE {_SAM
 _MARK_RETURNED = f"UPDATE search_passage SET returned = true FROM {_NAMED} WHERE {_SAME} AND valid_to <= named.at"
 _COLUMNS = {
     **{"document_id": "int8", "source_id": "int8", "digest": "int8", "setting": "int8", "returned": "bool"},
-    **{"valid_from": "timestamptz", "valid_to": "timestamptz", "path": "text", "article": "text", "terms": "text"},
+    **{"valid_from": "timestamptz", "valid_to": "timestamptz", "path": "text", "article": "text"},
+    **dict.fromkeys(Entry._fields, "text"),
 }
 
 Named = tuple[int, int, datetime]  # a document, a digest and a moment
@@ -112,9 +113,8 @@ def _revise(claim: Progress, source: Source, steps: list[Step], open_spans: list
                 is_stored = span.stored_setting is not None
                 (revision.outdated if is_stored else revision.begun).append((claim.pk, span.digest, span.valid_from))
             identity = claim.pk, source.pk, span.digest, setting, span.returned, span.valid_from, span.valid_to
-            revision.rows.append(
-                (*identity, passage.path, passage.article or "", terms_of(passage, span.title, source.pk))
-            )
+            entry = entry_of(passage, span.title, source.pk, claim.pk)
+            revision.rows.append((*identity, passage.path, passage.article or "", *entry))
         elif span.valid_to:
             revision.ended.append((claim.pk, span.digest, span.valid_to))
     return revision

@@ -19,13 +19,27 @@ _HAS_GENDER = re.compile(r"(.{3,}(?:ad|id|iv|ic|ari|ori|os))[oa]")
 # With another gender, they are another word.
 _ONE_GENDER = frozenset("estado estada medida medido partido partida secretaria secretario pedido pedida".split())
 
+# What each conjugation ends with, in the third person, which is the one that norms use.
+_CONJUGATIONS = {
+    "ar": "ar a am e em ou aram ava avam ara arao aria ariam arem asse assem ando ado ada ados adas".split(),
+    "er": "er e em a am eu eram ia iam era erao eria eriam erem esse essem endo ido ida idos idas".split(),
+    "ir": "ir e i em a am iu iram ia iam ira irao iria iriam irem isse issem indo ido ida idos idas".split(),
+}
+# Only an ending that nouns seldom have shows a verb: "conta" must not find "contados".
+_VERB = re.compile(r"(.{3,}?)(?:([aei])(?:r|ram|rao|riam|rem|ssem|ndo)|(ou|avam))")
+_NOT_VERBS = frozenset(
+    """poder dever parecer mulher lider lazer carater militar lugar titular auxiliar familiar particular escolar solar
+    hospitalar celular exemplar parlamentar complementar regular popular liminar disciplinar alimentar comando quando
+    dividendo adendo referendo memorando qualquer""".split()
+)
+
 STOP_WORDS = frozenset(
     "a o as os um uma de do da dos das em no na nos nas n ao aos e ou que por pelo pela para com se".split()
 )
 
 
 def forms(word: str) -> set[str]:
-    """The word in singular and plural and, for participles and adjectives, in both genders."""
+    """The word in singular and plural and, for participles and adjectives, in both genders. A verb is conjugated."""
     if not word.isalpha() or word in STOP_WORDS or len(word) < 2:
         return {word}
     singulars = {word, *_singulars(word)}
@@ -33,7 +47,13 @@ def forms(word: str) -> set[str]:
     for singular in singulars - _ONE_GENDER:
         if stem := _HAS_GENDER.fullmatch(singular):
             singulars |= {stem[1] + "o", stem[1] + "a"}
-    return {word} | (singulars.union(*map(_plurals, singulars)) - STOP_WORDS)
+    return {word} | (singulars.union(*map(_plurals, singulars), _conjugated(word)) - STOP_WORDS)
+
+
+def _conjugated(word: str) -> set[str]:
+    if word in _NOT_VERBS or not (verb := _VERB.fullmatch(word)):
+        return set()
+    return {verb[1] + ending for ending in _CONJUGATIONS[f"{verb[2] or 'a'}r"]}
 
 
 def _plurals(word: str) -> set[str]:

@@ -23,7 +23,7 @@ def passage_id(document_id: int, digest: int, valid_to: datetime | None, *, retu
 class Passage(models.Model):
     """An article, a part of a long one, or a section of other text, for as long as its wording stayed the same.
 
-    The wording itself is in the readings of the versions that it spans: a copy here would double the index.
+    It holds folded words only. The wording itself is in the readings of the versions that it spans.
     """
 
     # Documents with versions are never deleted, so checking these keys would only slow the bulk loads.
@@ -36,7 +36,10 @@ class Passage(models.Model):
     valid_to = models.DateTimeField(null=True)
     path = models.TextField()
     article = models.TextField(blank=True)
+    # These three are an `entries.Entry`.
     terms = models.TextField(db_collation="C")
+    words = models.TextField(db_collation="C", db_default="")
+    surroundings = models.TextField(db_collation="C", db_default="")
 
     class Meta:
         indexes = [GinIndex(Lexemes("terms"), name="passage_terms")]

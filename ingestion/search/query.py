@@ -1,84 +1,198 @@
-"""What someone typed into the search box, as runs of folded words to look for."""
+"""The language of the search box and of subscriptions: words, "phrases", exclusions, alternatives and parentheses."""
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import product
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from ingestion.reading.structure import Address, address_or_none
-from ingestion.search.inflection import STOP_WORDS, forms
-from ingestion.search.words import fold
+from ingestion.reading.structure import Address
+from ingestion.search.expression import All, Either, Node, Not, Term
+from ingestion.search.inflection import STOP_WORDS
+from ingestion.search.spellings import mention_at, phrase_term, word_term
+from ingestion.search.words import fold, spaced
 
 LONGEST_QUERY = 500
 MOST_WORDS = 60
-MOST_SPELLINGS = 200
+MOST_NESTED = 10
 
-# The ways of writing one thing asked for. Each is a run of words, in which "_" stands for any one character.
-Spellings = frozenset[str]
-
-_PIECE = re.compile(r'(?P<minus>(?<!\S)-)?(?:"(?P<phrase>[^"]*)"?|(?P<token>[^\s"]+))')
 _QUOTES = str.maketrans("“”„«»", '"' * 5)
-_NORM = re.compile(r"\W*(?:n\W?[º°o]?\.?)?(?P<number>\d[\d.]*)/(?P<year>(?:18|19|20)?\d\d)\W*", re.IGNORECASE)
-_MONTHS = "janeiro fevereiro marco abril maio junho julho agosto setembro outubro novembro dezembro".split()
-_BEFORE_YEAR = (
-    *("", "de "),
-    *(f"de {day} {month} " for day in ("_", "__") for month in ("_", "__", *(f"de {name} de" for name in _MONTHS))),
+# A comma that a letter follows ends a token, as in "CDC,art.49". "P&D" is a word.
+_TOKEN = re.compile(
+    r'(?P<operator>[()|&]|(?<![^\s(|&!-])(?:!|-(?=[^\s-])))|"(?P<phrase>[^"]*)"?'
+    r'|(?P<word>(?:[^\s"()|&,]|(?<=\w)&(?=\w)|,(?=\d))+)'
 )
+_OPERATORS = {"OU": "|", "OR": "|", "E": "&", "AND": "&", "-": "!"}
+_NEGATIONS = ("NÃO", "NAO", "NOT")
+
+
+class Part(NamedTuple):
+    """One of the things that a query asks for together, and where it was typed."""
+
+    node: Node
+    start: int
+    end: int
+    is_bare: bool = False  # outside quotes, alternatives and exclusions
+
+    @property
+    def is_filler(self) -> bool:
+        return self.is_bare and isinstance(self.node, Term) and self.node.words in STOP_WORDS
 
 
 @dataclass(frozen=True)
 class Query:
-    wanted: tuple[Spellings, ...]
-    unwanted: Spellings
-    typed: str  # the wanted words in the order given, which ranks higher when a passage has them so
-    address: Address | None = None  # if all that was typed is a provision's address
+    text: str
+    parts: tuple[Part, ...]
+    has_and: bool = False  # it says outright that it wants everything
+    # What `references.resolve` reads in it: the documents of a norm, provisions, and the parts that name neither.
+    documents: tuple[int, ...] = ()
+    addresses: tuple[Address, ...] = ()
+    rest: tuple[Part, ...] = ()
+    is_citation: bool = False  # it names a norm or a provision, and nothing else
+
+    @cached_property
+    def literal(self) -> All:
+        """All that was typed, as words to find in a text."""
+        return _together(_meaningful(self.parts))
+
+    @cached_property
+    def within(self) -> All:
+        """What a text of the norm or provision named has to match."""
+        return _together([part for part in self.rest if not part.is_filler])
+
+    @property
+    def is_narrowed(self) -> bool:
+        """Whether only the documents of the norm named are searched."""
+        return bool(self.documents) and not self.is_citation
+
+    @property
+    def sought(self) -> tuple[Part, ...]:
+        """The parts to look for in a text."""
+        return self.rest if self.is_narrowed else self.parts
+
+    @cached_property
+    def wanted(self) -> list[Term]:
+        """The terms to mark in a text."""
+        return list(dict.fromkeys((self.within if self.is_narrowed else self.literal).wanted()))
+
+    def matches(self, text: str) -> bool:
+        return self.literal.matches(spaced(text))
+
+    def finds(self, words: str, document: int | None = None, paths: Sequence[str] = ()) -> bool:
+        """Whether the strict search finds these `spaced` words, as the provisions at `paths` of a document."""
+        is_named = (
+            bool(self.documents or self.addresses)
+            and (not self.documents or document in self.documents)
+            and (not self.addresses or any(map(self.is_about, paths)))
+        )
+        return (is_named and self.within.matches(words)) or (not self.is_narrowed and self.literal.matches(words))
+
+    def is_about(self, path: str) -> bool:
+        return any(address.covers(path) for address in self.addresses)
 
 
 def parse_query(text: str) -> Query:
-    """Words, "exact phrases", -exclusions and alternatives joined by OU. Raises ValidationError."""
+    """Raises ValidationError. A parenthesis or an operator that has nothing to act on is ignored."""
     if len(text) > LONGEST_QUERY or len(fold(text).split()) > MOST_WORDS:
         message = _("A busca passa do limite de %(characters)d caracteres ou %(words)d palavras.")
         raise ValidationError(message % {"characters": LONGEST_QUERY, "words": MOST_WORDS})
-    wanted: list[Spellings] = []
-    unwanted: Spellings = frozenset()
-    typed, is_alternative = [], False
-    for piece in _PIECE.finditer(text.translate(_QUOTES)):
-        if piece[0] in ("OU", "OR") and wanted:
-            is_alternative = True
-        elif words := fold(piece["phrase"] or piece["token"] or ""):
-            spellings = _spellings(piece["token"], words) if piece["token"] else frozenset([words])
-            if piece["minus"]:
-                unwanted |= spellings
-            else:
-                wanted.append(wanted.pop() | spellings if is_alternative else spellings)
-                typed.append(words)
-            is_alternative = False
-    if not wanted:
+    text = " ".join(text.translate(_QUOTES).replace("\0", " ").split())
+    tokens = list(_tokens(text))
+    query = Query(text, tuple(_Parser(tokens).parts(0)), has_and="&" in tokens)
+    if query.literal.matches(" "):  # it would find nearly everything
         raise ValidationError(_("Informe ao menos uma palavra ou um número a procurar."))
-    meaningful = [spellings for spellings in wanted if not spellings <= STOP_WORDS]
-    address = None if unwanted else _address(text.translate(_QUOTES).strip())
-    return Query(tuple(dict.fromkeys(meaningful or wanted)), unwanted, " ".join(typed), address)
+    return query
 
 
-def _address(text: str) -> Address | None:
-    """The address that was typed, if any. A bare number is more often a law or a year, and quoted text is words."""
-    address = None if text.isalpha() or text.startswith('"') else address_or_none(text)
-    return None if address and address.article and text.replace(".", "").isdigit() else address
+@lru_cache(maxsize=8192)
+def phrase_of(text: str) -> Query:
+    """A subscription's keyword. Raises ValidationError if it has no words."""
+    if not (term := phrase_term(text)):
+        raise ValidationError(_("Informe ao menos uma palavra ou um número a procurar."))
+    return Query(text, (Part(term, 0, len(text)),))
 
 
-def _spellings(token: str, words: str) -> Spellings:
-    if norm := _NORM.fullmatch(token):
-        return _citations(fold(norm["number"]), norm["year"])
-    choices = [forms(word) for word in words.split()]
-    if len(choices) > 3:
-        return frozenset([words])
-    spellings = frozenset(map(" ".join, product(*choices)))
-    return spellings if len(spellings) <= MOST_SPELLINGS else frozenset([words])
+def _meaningful(parts: Sequence[Part]) -> Sequence[Part]:
+    """Without articles and prepositions, unless nothing else is wanted."""
+    others = [part for part in parts if not part.is_filler]
+    return parts if _together(others).matches(" ") else others
 
 
-def _citations(number: str, year: str) -> Spellings:
-    """14.133/2021 is also cited as 14.133/21, as "14.133, de 2021" and with its whole date."""
-    years = [year] if len(year) == 4 else [f"19{year}", f"20{year}"]
-    return frozenset([f"{number} {year[-2:]}", *(f"{number} {date}{full}" for date in _BEFORE_YEAR for full in years)])
+def _together(parts: Sequence[Part]) -> All:
+    return All(tuple(dict.fromkeys(part.node for part in parts)))
+
+
+def _tokens(text: str) -> Iterator[str | Part]:
+    """Operators, each as one sign, and terms."""
+    at = 0
+    while token := _TOKEN.search(text, at):
+        start, at = token.span()
+        if token["operator"] or token[0] in _OPERATORS:
+            if token[0] != "-" or token["operator"]:
+                yield _OPERATORS.get(token[0], token[0])
+        elif token[0] in _NEGATIONS and not text.isupper():
+            yield "!"
+        elif token["word"]:
+            term, at = _mention(text, start) or (word_term(token[0]), at)
+            if term:
+                yield Part(term, start, at, is_bare=True)
+        elif term := phrase_term(token["phrase"]):
+            yield Part(term, start, at)
+
+
+def _mention(text: str, at: int) -> tuple[Term, int] | None:
+    """An operator in capitals must not be taken for the acronym of the norm's issuer."""
+    found = mention_at(text, at)
+    return None if found and {*_OPERATORS, *_NEGATIONS} - {"-"} & set(text[at : found[1]].split()) else found
+
+
+class _Parser:
+    """An exclusion binds first, then alternatives. What then stands side by side is all wanted."""
+
+    def __init__(self, tokens: Sequence[str | Part]) -> None:
+        self._ahead = list(reversed(tokens))
+
+    def parts(self, depth: int) -> list[Part]:
+        if depth > MOST_NESTED:
+            raise ValidationError(_("Use até %(most)d níveis de parênteses.") % {"most": MOST_NESTED})
+        found: list[Part] = []
+        while self._ahead:
+            if self._takes(")"):
+                if depth:
+                    break
+            elif not (self._takes("&") or self._takes("|")):
+                found += self._alternatives(depth)
+        return found
+
+    def _alternatives(self, depth: int) -> list[Part]:
+        options = [self._operand(depth)]
+        while self._takes("|"):
+            options.append(self._operand(depth))
+        options = list(filter(None, options))
+        if len(options) < 2:
+            return options[0] if options else []
+        return [Part(Either(tuple(map(_node_of, options))), options[0][0].start, options[-1][-1].end)]
+
+    def _operand(self, depth: int) -> list[Part]:
+        is_negated = False
+        while self._takes("!"):
+            is_negated = True
+        if self._takes("("):
+            found = self.parts(depth + 1)
+        elif self._ahead and isinstance(part := self._ahead[-1], Part):
+            found = [part]
+            self._ahead.pop()
+        else:
+            found = []
+        return [Part(Not(_node_of(found)), found[0].start, found[-1].end)] if found and is_negated else found
+
+    def _takes(self, operator: str) -> bool:
+        return self._ahead[-1:] == [operator] and bool(self._ahead.pop())
+
+
+def _node_of(parts: Sequence[Part]) -> Node:
+    together = _together(_meaningful(parts))
+    return together if len(together.members) > 1 else together.members[0]

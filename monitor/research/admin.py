@@ -1,6 +1,7 @@
 """The pages for searching and for looking back in time. Times are shown in the source's own zone."""
 
 from typing import Any
+from urllib.parse import urlencode
 
 from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
@@ -14,8 +15,11 @@ from ingestion.models import Context, Document, Source
 from ingestion.reading.structure import address_of, passages
 from ingestion.reading.structure.passages import without_repeat
 from ingestion.search.articles import address_named, article_history
+from ingestion.search.finding import roots_sought
+from ingestion.search.snippets import marks_in
 from ingestion.versions.history import TextAt, parse_moment, text_at
 from monitor.documents.service.records import record_in, record_page
+from monitor.norms.searching import law_name, norms_of, read_query
 from monitor.research import service
 from monitor.sources.monitoring import zone_of
 from monitor.ui.base import admin_page, page, paginate
@@ -33,7 +37,8 @@ def search(request: HttpRequest) -> HttpResponse:
         if asked.get("q", "").strip():
             found = service.run_search(asked)
             rows = paginate(request, found.results.ids)
-            context |= {"results": found.results, "rows": rows, "hits": found.hits(list(rows))}
+            context |= {"results": found.results, "rows": rows, "hits": found.hits(list(rows)), "search": found}
+            context["as_alert"] = _as_alert(asked)
     except ValidationError as error:
         context["errors"] = error.messages
     return page(request, "research/search.html", _("Pesquisa"), context)
@@ -42,7 +47,7 @@ def search(request: HttpRequest) -> HttpResponse:
 @admin_page()
 def text(request: HttpRequest, pk: int) -> HttpResponse:
     document = _document(pk)
-    if request.GET.keys() == {"path"} and (address := record_page(document)):  # a search hit in a record
+    if request.GET.keys() - {"q"} == {"path"} and (address := record_page(document)):  # a search hit in a record
         return redirect(address)
     try:
         found = _text_asked(document, request.GET.dict())
@@ -59,11 +64,13 @@ def text(request: HttpRequest, pk: int) -> HttpResponse:
         "record": record_in(document, found.version),
         "unapplied": found.unapplied_changes.defer("provisions", "links"),
         "rows": rows,
+        "marks": _marks(document, pieces[sought].text, request.GET.get("q", "")) if pieces else [],
         "sections": [(piece.path, address_of(without_repeat(piece.path))) for piece in rows],
         "before": document.versions.filter(valid_to__lte=found.at).first(),
         "after": document.versions.filter(valid_from__gt=found.at).last(),
     }
-    return _document_page(request, document, "text", _("Texto"), context)
+    identity = norms_of([document.pk]).get(document.pk)
+    return _document_page(request, document, "text", (identity and law_name(identity)) or _("Texto"), context)
 
 
 @admin_page()
@@ -96,6 +103,21 @@ def article(request: HttpRequest, pk: int) -> HttpResponse:
 
 def _document(pk: int) -> Document:
     return get_object_or_404(Document.objects.select_related("source"), pk=pk)
+
+
+def _as_alert(asked: dict[str, str]) -> str:
+    """The form of a new subscription, filled in with this search."""
+    filters = {name: asked[name] for name in ("context", "connection") if asked.get(name)}
+    return f"{reverse('admin:alerts_subscription_add')}?{urlencode({'query': asked['q'], **filters})}"
+
+
+def _marks(document: Document, text: str, typed: str) -> list[tuple[int, int]]:
+    """Where the words of the search that led here are in the passage."""
+    try:
+        query = read_query(typed, Document.objects.filter(pk=document.pk))
+    except ValidationError:
+        return []
+    return marks_in(text, query, () if query.is_citation or query.matches(text) else roots_sought(query))
 
 
 def _text_asked(document: Document, asked: dict[str, str]) -> TextAt:

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 
 from ingestion.models import Document
 from ingestion.search.articles import Wording, address_named, article_history
-from ingestion.search.finding import Hit
+from ingestion.search.hits import Hit
 from monitor.api.base import ViewSet
 from monitor.common.typed_values import about
 from monitor.documents.api.imported_dates import ImportedDatesField
@@ -27,7 +27,12 @@ class HitSerializer(serializers.Serializer[Hit]):
     version = serializers.IntegerField(source="version.pk", allow_null=True)
     url = serializers.CharField(source="passage.document.url")
     title = serializers.CharField(source="passage.document.title")
+    norm = serializers.CharField(allow_null=True, help_text="A URN da norma, se o documento é uma.")
+    norm_name = serializers.CharField()
     path = serializers.CharField()
+    headings = serializers.ListField(source="wording.headings", child=serializers.CharField())
+    lead_in = serializers.CharField(source="wording.lead_in")
+    partial = serializers.BooleanField(source="is_partial", help_text="A pesquisa estrita não o acharia.")  # type: ignore[assignment]
     article = serializers.SerializerMethodField()
     snippet = serializers.CharField(source="snippet.text")
     highlights = serializers.ListField(
@@ -74,6 +79,7 @@ class WordingSerializer(serializers.Serializer[Wording]):
     provisions = serializers.ListField(child=serializers.DictField())
 
 
+_NOTICES = ("truncated", "unindexed", "uncaptured", "approximate")
 _SEARCH_ANSWER = inline_serializer(
     "SearchAnswer",
     {
@@ -83,6 +89,9 @@ _SEARCH_ANSWER = inline_serializer(
         "results": HitSerializer(many=True),
         "truncated": serializers.BooleanField(),
         "unindexed": serializers.IntegerField(),
+        "uncaptured": serializers.IntegerField(),
+        "approximate": serializers.BooleanField(),
+        "narrowed_to": serializers.CharField(),
     },
 )
 
@@ -90,7 +99,7 @@ _SEARCH_ANSWER = inline_serializer(
 class SearchViewSet(ViewSet):
     @extend_schema(
         parameters=[
-            *(OpenApiParameter("q", required=True), OpenApiParameter("at")),
+            *(OpenApiParameter("q", required=True), OpenApiParameter("at"), OpenApiParameter("strict", bool)),
             *(OpenApiParameter(name, int) for name in ("context", "connection", "page", "page_size")),
         ],
         responses=_SEARCH_ANSWER,
@@ -100,13 +109,14 @@ class SearchViewSet(ViewSet):
         """Trechos que as fontes exibem agora, ou exibiam em `at`, dos mais relevantes aos menos.
 
         `truncated` diz que há mais trechos do que os classificados; `unindexed`, quantos documentos ficaram de fora
-        por ainda aguardarem o índice.
+        por ainda aguardarem o índice; `uncaptured`, quantos não têm captura tão antiga quanto `at`. `approximate` diz
+        que valem também trechos sem todas as palavras, o que `strict=true` impede. `narrowed_to` é a norma nomeada.
         """
         found = run_search(request.query_params)
         ids: Any = self.paginate_queryset(found.results.ids)
         hits: Any = found.hits(ids)
         response = self.get_paginated_response(HitSerializer(hits, many=True).data)
-        response.data |= {"truncated": found.results.truncated, "unindexed": found.results.unindexed}
+        response.data |= {name: getattr(found.results, name) for name in _NOTICES} | {"narrowed_to": found.norm_name}
         return response
 
 

@@ -6,10 +6,12 @@ from django.contrib import admin, messages
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
-from django.http import HttpRequest
-from django.shortcuts import redirect
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import URLPattern, path
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_POST
 from unfold.widgets import UnfoldAdminSelectWidget, UnfoldAdminTextareaWidget, UnfoldAdminTextInputWidget
 
 from ingestion.db.alphabet import folded
@@ -17,12 +19,13 @@ from ingestion.models.sources import lines_of
 from ingestion.reading.structure import split_addresses
 from monitor.accounts.roles import MANAGE
 from monitor.alerts.admin.buttons import WithButtons
+from monitor.alerts.routing.preview import preview
 from monitor.alerts.service import subscriptions
 from monitor.alerts.service.problems import RELATED, Problems
 from monitor.models.alerts import Channel, Subscription
 from monitor.models.norms import Norm
 from monitor.norms.service import norm_named, parse
-from monitor.ui.base import user_of
+from monitor.ui.base import admin_page, user_of
 from monitor.ui.edits import SharedForm, SharedFormAdmin
 from monitor.ui.templatetags.screens import badge
 
@@ -96,6 +99,15 @@ class SubscriptionForm(SharedForm, forms.ModelForm):  # type: ignore[type-arg]
         ),
     )
 
+    query = forms.CharField(
+        label=_("Pesquisa"),
+        required=False,
+        widget=UnfoldAdminTextInputWidget,
+        help_text=_(
+            'Avisa quando esta pesquisa acharia o texto que mudou. Ex.: (multa OU advertência) "dados pessoais" -edital'
+        ),
+    )
+
     class Meta:
         model = Subscription
         fields = [
@@ -113,6 +125,7 @@ class SubscriptionForm(SharedForm, forms.ModelForm):  # type: ignore[type-arg]
             "norm",
             "articles",
             "keywords",
+            "query",
         ]
 
     def __init__(self, data: Any = None, _files: Any = None, **kwargs: Any) -> None:
@@ -156,7 +169,7 @@ class SubscriptionForm(SharedForm, forms.ModelForm):  # type: ignore[type-arg]
 
 @admin.register(Subscription)
 class SubscriptionAdmin(WithButtons, SharedFormAdmin):  # type: ignore[misc]
-    """Its query string fills in the add page: `?connection=`, `?document=`, `?norm=`, `?articles=`, `?keywords=`."""
+    """Its query string fills in the add page: `?connection=`, `?document=`, `?norm=`, `?articles=`, `?query=`…"""
 
     form = SubscriptionForm
     fieldsets = [
@@ -178,7 +191,7 @@ class SubscriptionAdmin(WithButtons, SharedFormAdmin):  # type: ignore[misc]
         ),
         (
             _("Filtros (em branco, tudo)"),
-            {"fields": ["context", "connection", "document", "norm", "articles", "keywords"]},
+            {"fields": ["context", "connection", "document", "norm", "articles", "keywords", "query"]},
         ),
     ]
     autocomplete_fields = ["context", "connection", "document"]
@@ -188,6 +201,21 @@ class SubscriptionAdmin(WithButtons, SharedFormAdmin):  # type: ignore[misc]
     actions = None
     buttons = ("issue_feed", "revoke_feed")
     change_form_outer_before_template = "alerts/feed_panel.html"  # type: ignore[assignment]
+    change_form_after_template = "alerts/preview_panel.html"  # type: ignore[assignment]
+
+    def get_urls(self) -> list[URLPattern]:
+        view = admin_page()(require_POST(self.preview))
+        return [path("preview/", view, name="alerts_subscription_preview"), *super().get_urls()]
+
+    def preview(self, request: HttpRequest) -> HttpResponse:
+        """A piece of the form's page, for the values that it holds now."""
+        form = self.get_form(request)(request.POST)
+        context: dict[str, Any] = {"errors": [error for errors in form.errors.values() for error in errors]}
+        try:
+            context["preview"] = form.is_valid() and preview(form.instance)
+        except ValidationError as error:
+            context["errors"] = error.messages
+        return render(request, "alerts/preview.html", context)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Subscription]:
         return subscriptions.subscriptions_of(user_of(request))

@@ -5,6 +5,7 @@ from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from monitor.alerts.routing.preview import Example, Preview
 from monitor.alerts.service.problems import Code, Problem, Problems
 from monitor.models.alerts import Channel, Delivery, Incident, Subscription
 from monitor.models.norms import Norm
@@ -55,6 +56,9 @@ class SubscriptionSerializer(serializers.ModelSerializer[Subscription]):
     )
     articles = serializers.ListField(child=serializers.CharField(), required=False, max_length=1000)
     keywords = serializers.ListField(child=serializers.CharField(), required=False, max_length=1000)
+    query = serializers.CharField(
+        required=False, allow_blank=True, allow_null=True, help_text="Na linguagem da pesquisa, com parênteses."
+    )
     feed_url = serializers.CharField(read_only=True)
     calendar_url = serializers.CharField(read_only=True)
     problems = serializers.SerializerMethodField(help_text="O que a impede de avisar. Vazio quando está tudo certo.")
@@ -63,9 +67,13 @@ class SubscriptionSerializer(serializers.ModelSerializer[Subscription]):
         model = Subscription
         fields = [
             *("id", "owner", "via", "channel", "context", "connection", "document", "norm", "articles", "keywords"),
+            "query",
             *("frequency", "changes", "minor", "bills", "impact", "reminders", "incidents", "enabled"),
             *("feed_url", "calendar_url", "problems", "created_at"),
         ]
+
+    def validate_query(self, query: str | None) -> str:
+        return query or ""
 
     @extend_schema_field(ProblemSerializer(many=True))
     def get_problems(self, subscription: Subscription) -> Any:
@@ -74,6 +82,24 @@ class SubscriptionSerializer(serializers.ModelSerializer[Subscription]):
     @cached_property
     def _problems(self) -> Problems:
         return Problems()
+
+
+class ExampleSerializer(serializers.Serializer[Example]):
+    id = serializers.IntegerField(source="change.pk", help_text="Da mudança.")
+    document = serializers.IntegerField(source="change.document_id")
+    title = serializers.CharField(source="change.document.title")
+    detected_at = serializers.DateTimeField(source="change.detected_at")
+    path = serializers.CharField()
+    snippet = serializers.CharField(source="snippet.text", allow_null=True)
+
+
+class SubscriptionPreviewSerializer(serializers.Serializer[Preview]):
+    """`complete` é falso se só houve tempo de conferir as mudanças desde `since`."""
+
+    count = serializers.IntegerField()
+    since = serializers.DateTimeField()
+    complete = serializers.BooleanField()
+    results = ExampleSerializer(many=True)
 
 
 class IncidentSerializer(serializers.ModelSerializer[Incident]):

@@ -15,8 +15,10 @@ from monitor.alerts.api.serializers import (
     CreatedChannelSerializer,
     DeliverySerializer,
     IncidentSerializer,
+    SubscriptionPreviewSerializer,
     SubscriptionSerializer,
 )
+from monitor.alerts.routing.preview import preview
 from monitor.alerts.service import channels, subscriptions
 from monitor.alerts.service.problems import RELATED
 from monitor.api.base import ReadOnlyViewSet
@@ -111,6 +113,18 @@ class SubscriptionViewSet(EditableViewSet):
 
     def perform_destroy(self, instance: Subscription) -> None:
         subscriptions.delete_subscription(instance, self.actor)
+
+    @extend_schema(request=SubscriptionSerializer, responses={200: SubscriptionPreviewSerializer})
+    @action(detail=False, methods=["post"])
+    def preview(self, request: Request) -> Response:
+        """De quais mudanças dos últimos 30 dias uma assinatura assim teria avisado. Nada é salvo."""
+        serializer = self.get_serializer(data=request.data)
+        serializer.is_valid(raise_exception=True)
+        values = serializer.validated_data
+        via = subscriptions.default_via(self.actor, has_channel=bool(values.get("channel")))
+        subscription = Subscription(owner=self.actor, **{"via": via, **values})
+        subscriptions.check_subscription(subscription, self.actor)
+        return Response(SubscriptionPreviewSerializer(preview(subscription)).data)
 
     @extend_schema(request=None, responses={200: SubscriptionSerializer})
     @action(detail=True, methods=["post", "delete"])

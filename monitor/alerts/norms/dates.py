@@ -9,9 +9,10 @@ from django.utils.translation import gettext as _
 
 from ingestion.diff.summary import shorten
 from monitor.alerts.norms import held
-from monitor.alerts.norms.following import AmendedProvision, follows_document, follows_norm, has_keyword
+from monitor.alerts.norms.following import AmendedProvision, follows_document, follows_norm
 from monitor.alerts.norms.held import HeldTexts
 from monitor.alerts.norms.wording import CLAUSE_CHARS
+from monitor.alerts.routing.terms import terms_of
 from monitor.alerts.wording.notices import absolute_url
 from monitor.models.alerts import Subscription
 from monitor.norms.calendar import Entry
@@ -60,7 +61,7 @@ class Calendar:
             return False
         is_held = any(follows_document(subscription, each) for each in self._documents[entry.norm.pk])
         is_named = bool(subscription.norm_id or subscription.document_id)
-        return is_held and (is_named or has_keyword(subscription, entry.norm.name, entry.norm.ementa))
+        return is_held and (is_named or terms_of(subscription).found_in(entry.norm.name, entry.norm.ementa))
 
 
 def event_of(entry: Entry) -> Event:

@@ -8,9 +8,9 @@ from ingestion.norms.places import path_of
 from ingestion.reading.structure import Address, address_of, address_or_none
 from ingestion.reading.structure.prose import is_title
 from monitor.alerts.norms.held import Held, HeldTexts
-from monitor.alerts.routing.matching import fold
+from monitor.alerts.routing.terms import terms_of
 from monitor.models.alerts import Subscription
-from monitor.models.norms import Amendment
+from monitor.models.norms import Amendment, DocumentNorm
 
 
 def is_in_scope(subscription: Subscription, document: Held) -> bool:
@@ -34,14 +34,6 @@ def follows_norm(subscription: Subscription, norm_id: int, documents: Sequence[H
     return any(follows_document(subscription, each) for each in documents)
 
 
-def has_keyword(subscription: Subscription, *texts: str) -> bool:
-    """True also when it names none."""
-    if not subscription.keywords:
-        return True
-    folded = "|".join(map(fold, texts))
-    return any(fold(keyword) in folded for keyword in subscription.keywords)
-
-
 def followed_addresses(subscription: Subscription) -> Iterator[Address]:
     return filter(None, map(address_or_none, subscription.articles))
 
@@ -59,10 +51,18 @@ class AmendedProvision:
         self.amendment, self._texts = amendment, texts
 
     def passes(self, subscription: Subscription) -> bool:
-        """By articles and keywords. What cannot be judged passes."""
+        """By articles and terms. What cannot be judged passes."""
         if subscription.articles and not any(map(self.touches, followed_addresses(subscription))):
             return False
-        return not subscription.keywords or self._is_unplaced or has_keyword(subscription, *self._wordings)
+        if not (terms := terms_of(subscription)):
+            return True
+        # A query that names the amended norm is asked of the wording as that norm will have it.
+        query = terms.query
+        named = query.documents if query else ()
+        document = DocumentNorm.objects.filter(pk__in=named, norm=self.amendment.norm_id).first() if named else None
+        if self._is_unplaced and (document or not named):
+            return True
+        return terms.found_in(*self._wordings, document=document and document.pk, paths=[self.amendment.target])
 
     def touches(self, address: Address) -> bool:
         amendment, target = self.amendment, self.amendment.address

@@ -11,10 +11,10 @@ from monitor.alerts.norms.following import (
     followed_addresses,
     follows_document,
     follows_norm,
-    has_keyword,
 )
 from monitor.alerts.norms.held import Held, HeldTexts
 from monitor.alerts.norms.reasons import Reasons
+from monitor.alerts.routing.terms import terms_of
 from monitor.models.alerts import NormFollowUp, Subscription
 from monitor.models.norms import Amendment, Bill, Citation, Norm
 from monitor.norms.impact import citations_reached
@@ -75,7 +75,7 @@ class NormNews:
                 if (
                     subscription.bills
                     and follows_norm(subscription, bill.norm_id, self._documents[bill.norm_id], origin)
-                    and has_keyword(subscription, bill.ementa, bill.designation)
+                    and terms_of(subscription).found_in(bill.ementa, bill.designation)
                 ):
                     yield subscription, Reasons(bills=frozenset([bill.pk]))
 
@@ -94,7 +94,7 @@ class NormNews:
                 if follows_document(subscription, documents[each.document_id])
                 and (not addresses or any(address.covers(each.path) for address in addresses))
             )
-            if citing and (not subscription.keywords or has_keyword(subscription, *_wordings(change))):
+            if citing and (not terms_of(subscription) or terms_of(subscription).found_in(*_wordings(change))):
                 yield subscription, Reasons(citing=citing)
 
 

@@ -1,20 +1,23 @@
 """Whether a change passes a subscription's filters, and which of its provisions do."""
 
-import re
 from collections import defaultdict
-from functools import cached_property, lru_cache
-from typing import Any
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from django.db.models import Q
 
 from ingestion.diff import Kind, redline
 from ingestion.legislative.bills import bill_voted_in
 from ingestion.models import Change
-from ingestion.reading.folding import fold_letters
 from ingestion.reading.model import Provision
-from ingestion.reading.structure import Address, address_of, address_or_none
+from ingestion.reading.structure import Address, address_of, address_or_none, article_path, passages
+from ingestion.search.expression import Either
+from ingestion.search.query import Query
+from ingestion.search.words import spaced
 from ingestion.versions.snapshots import reading_of
 from monitor.alerts.error_isolation import contained
+from monitor.alerts.routing.terms import Terms, terms_of
 from monitor.models.alerts import Subscription
 
 # Positions in `Change.provisions`; None stands for the whole change.
@@ -22,19 +25,6 @@ Matches = set[int] | None
 
 # A change that may be a block page raises an incident instead of an alert, until a curator approves it.
 NEWS = Q(doubt="") | Q(status=Change.Status.APPLIED)
-
-_DASH = re.compile(r"[\u2010-\u2015\u2212]")
-# "1.000" is not "1", and "3º-A" is not "3º".
-_TOKEN = re.compile(r"\d+(?:[.,]\d+)*o?-[a-z]\b|\w+(?:(?<=\d)[.,]\d\w*)*|\S")
-
-
-def fold(text: str) -> str:
-    """Words and punctuation marks, each between spaces, without case or accents: a phrase matches as a substring."""
-    plain = fold_letters(text.replace("°", "º"))
-    return f" {' '.join(_TOKEN.findall(_DASH.sub('-', plain)))} "
-
-
-_phrase = lru_cache(maxsize=4096)(fold)
 
 
 def is_news(change: Change) -> bool:
@@ -49,6 +39,14 @@ def union(one: Matches, other: Matches) -> Matches:
     return None if one is None or other is None else one | other
 
 
+class Stretch(NamedTuple):
+    """What changed in one article or section, on one side of the change, cut as the search would cut it."""
+
+    words: str
+    paths: list[str]
+    positions: list[int]
+
+
 class ChangedText:
     """One change, read at most once however many subscriptions ask."""
 
@@ -57,19 +55,20 @@ class ChangedText:
 
     def matches(self, subscription: Subscription) -> tuple[bool, Matches]:
         """Whether it passes the filters, and where. If filtering fails it passes whole, so that no alert is lost."""
-        if subscription.articles or subscription.keywords:
+        if subscription.articles or terms_of(subscription):
             with contained(f"Filtering change {self.change.pk}"):
                 return self._filtered(subscription)
         return True, None
 
     def _filtered(self, subscription: Subscription) -> tuple[bool, Matches]:
-        phrases = [_phrase(keyword) for keyword in subscription.keywords]
+        terms = terms_of(subscription)
         wanted = [self._positions_of_articles(subscription.articles)] if subscription.articles else []
-        wanted += [self._positions_of_phrases(phrases)] if phrases else []
+        wanted += [self._positions_of_keywords(terms.keywords)] if terms.keywords else []
+        wanted += [self._positions_of_query(terms.query)] if terms.query else []
         found = set.intersection(*wanted)
-        if not subscription.articles and any(phrase in self._about for phrase in phrases):
+        if not subscription.articles and self._is_about(terms):
             return True, None if is_record(self.change) else found
-        if self._revoked_text and _concerns(subscription.articles, phrases, self._revoked_text):
+        if self._revoked_text and self._revocation_concerns(subscription.articles, terms):
             return True, found or None
         if found:
             return True, found
@@ -89,10 +88,40 @@ class ChangedText:
             address = address.settled(self._paths)
         return {position for position, path in found if address.covers(path)}
 
-    def _positions_of_phrases(self, phrases: list[str]) -> set[int]:
-        """Most changes lack some word of a phrase, and then no provision is searched for it."""
-        possible = [phrase for phrase in phrases if self._words.issuperset(phrase.split())]
-        return {position for phrase in possible for position, text in enumerate(self._texts) if phrase in text}
+    def _positions_of_keywords(self, keywords: Either) -> set[int]:
+        """Most changes lack a phrase altogether, and then no provision is searched for it."""
+        possible = [each for each in keywords.members if each.may_match_part(self._all_words)]
+        return {at for each in possible for at, texts in enumerate(self._texts) if any(map(each.matches, texts))}
+
+    def _positions_of_query(self, query: Query) -> set[int]:
+        """In each stretch that it finds, the provisions that hold one of its words, or else all that it names."""
+        document = self.change.document_id
+        if not (query.addresses or document in query.documents or query.literal.may_match_part(self._all_words)):
+            return set()
+        found: set[int] = set()
+        for words, paths, positions in self._stretches:
+            if query.finds(words, document, paths):
+                named = [at for at, path in zip(positions, paths, strict=True) if query.is_about(path)]
+                worded = (at for at in positions for term in query.wanted if any(map(term.matches, self._texts[at])))
+                found |= set(named) or set(worded) or set(positions)
+        return found
+
+    def _is_about(self, terms: Terms) -> bool:
+        """The search also finds a document by its title, which is news when the document is."""
+        if terms.found_among(self._about):
+            return True
+        is_new = self.change.kind == Change.Kind.NEW
+        return is_new and not terms.keywords and terms.found_in(self.change.document.title)
+
+    def _revocation_concerns(self, articles: list[str], terms: Terms) -> bool:
+        provisions = self._revoked_text
+        if articles:
+            addresses = filter(None, map(address_or_none, articles))
+            provisions = [provision for address in addresses for provision in address.select(provisions)]
+        if not terms:
+            return bool(provisions)
+        document = self.change.document_id
+        return any(terms.found_in(each.text, document=document, paths=[each.path]) for each in passages(provisions))
 
     @cached_property
     def _by_number(self) -> dict[str, list[tuple[int, str]]]:
@@ -123,8 +152,20 @@ class ChangedText:
         return self._provisions if None not in (now, before) and bool(now) != bool(before) else []
 
     @cached_property
-    def _words(self) -> set[str]:
-        return {word for text in self._texts for word in text.split()}
+    def _all_words(self) -> str:
+        """Each side runs on from one provision to the next, as a phrase may."""
+        return "".join(stretch.words for stretch in self._stretches)
+
+    @cached_property
+    def _stretches(self) -> list[Stretch]:
+        sides: defaultdict[tuple[int, str], list[tuple[int, Provision]]] = defaultdict(list)
+        for position, provision in enumerate(self._content["provisions"]):
+            for side, text in enumerate(_changed_wording(provision)):
+                path = (side == 0 and provision.get("old_path")) or provision["path"]
+                unit = article_path(path) if provision["article"] else path
+                if text:
+                    sides[side, unit].append((position, Provision(path, provision["article"], text)))
+        return [stretch for changed in sides.values() for stretch in _cut(changed)]
 
     @cached_property
     def _content(self) -> Any:
@@ -132,16 +173,16 @@ class ChangedText:
         return self.change.told_rows.values("provisions", "links").get()
 
     @cached_property
-    def _texts(self) -> list[str]:
-        return ["|".join(map(fold, _changed_wording(provision))) for provision in self._content["provisions"]]
+    def _texts(self) -> list[list[str]]:
+        return [list(map(spaced, _changed_wording(provision))) for provision in self._content["provisions"]]
 
     @cached_property
-    def _about(self) -> str:
-        """Other text that keywords match: a bill's number and subject, or the labels of a page's changed links."""
+    def _about(self) -> list[str]:
+        """Other text that terms match: a bill's number and subject, or the labels of a page's changed links."""
         if is_record(self.change):
             document = self.change.document
-            return "|".join(map(fold, [document.title, self.change.as_told.summary, bill_voted_in(document)]))
-        return "|".join(fold(link["text"]) for link in self._content["links"])
+            return [" | ".join(map(spaced, [document.title, self.change.as_told.summary, bill_voted_in(document)]))]
+        return [spaced(link["text"]) for link in self._content["links"]]
 
     @cached_property
     def _removal(self) -> "ChangedText | None":
@@ -162,18 +203,16 @@ class ChangedText:
         return not (content["provisions"] or content["links"] or is_record(self.change))
 
 
-def _concerns(articles: list[str], phrases: list[str], provisions: list[Provision]) -> bool:
-    if articles:
-        addresses = filter(None, map(address_or_none, articles))
-        provisions = [provision for address in addresses for provision in address.select(provisions)]
-    if not phrases:
-        return bool(provisions)
-    texts = (fold(provision.text) for provision in provisions if provision.in_force)
-    return any(phrase in text for text in texts for phrase in phrases)
+def _cut(changed: list[tuple[int, Provision]]) -> Iterable[Stretch]:
+    pieces = passages(provision for _position, provision in changed)
+    for piece in pieces:
+        own = [(at, each) for at, each in changed if len(pieces) == 1 or each.text in piece.text] or changed
+        yield Stretch(spaced(piece.text), [each.path for _at, each in own], [at for at, _each in own])
 
 
 def _changed_wording(provision: dict[str, Any]) -> list[str]:
+    """The old and the new wording or, if only a note changed, what was taken out and put in."""
     old, new = provision["old"] or "", provision["new"] or ""
     if provision["kind"] == Kind.ANNOTATED:
         return [segment.text for segment in redline(old, new) if segment.kind != "same"]
-    return [text for text in (old, new) if text]
+    return [old, new]

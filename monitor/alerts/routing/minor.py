@@ -3,7 +3,8 @@
 from functools import cached_property
 
 from ingestion.models import Change
-from monitor.alerts.routing.matching import fold
+from ingestion.search.words import spaced
+from monitor.alerts.routing.terms import terms_of
 from monitor.models.alerts import Subscription
 
 
@@ -19,12 +20,12 @@ class ChangedAside:
             return False
         if subscription.document_id not in (None, self._change.document_id, *self._other_documents):
             return False
-        return not subscription.keywords or any(fold(keyword) in self._text for keyword in subscription.keywords)
+        return terms_of(subscription).found_among(self._texts)
 
     @cached_property
     def _other_documents(self) -> list[int]:
         return list(self._change.shared.values_list("document", flat=True))
 
     @cached_property
-    def _text(self) -> str:
-        return "|".join(fold(entry[side]) for entry in self._change.aside for side in ("old", "new"))
+    def _texts(self) -> list[str]:
+        return [spaced(entry[side]) for entry in self._change.aside for side in ("old", "new")]

@@ -69,8 +69,11 @@ def subscriptions() -> list[Subscription]:
 
 
 def with_hidden(chosen: QuerySet[Subscription]) -> list[Subscription]:
+    return set_hidden(list(chosen.select_related("channel", "owner", "connection", "document__source").order_by("pk")))
+
+
+def set_hidden(found: list[Subscription]) -> list[Subscription]:
     """Anyone may read a shared channel, so it hears of a restricted context only if a member named it there."""
-    found = list(chosen.select_related("channel", "owner", "connection", "document__source").order_by("pk"))
     hidden = hidden_from_each({None, *(each.owner for each in found)}) if found else {}
     for each in found:
         each.hidden = hidden[each.owner]

@@ -116,9 +116,10 @@ def _interests_in(changes: Sequence[int]) -> list[Interest]:
     return find_interests(load_detections(Detection.objects.filter(pk__in=changes))) if changes else []
 
 
-def find_interests(detections: Sequence[Detection]) -> list[Interest]:
+def find_interests(detections: Sequence[Detection], among: Sequence[Subscription] = ()) -> list[Interest]:
+    """Of the subscriptions given, or else of all the active ones."""
     by_source: defaultdict[int | None, list[Subscription]] = defaultdict(list)
-    subscriptions = reach.subscriptions()
+    subscriptions = among or reach.subscriptions()
     if not subscriptions:
         return []
     norm_news = NormNews([detection.change for detection in detections], subscriptions)

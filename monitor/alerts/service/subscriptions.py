@@ -12,14 +12,16 @@ from django.utils.translation import gettext as _
 
 from audit import log
 from ingestion.reading.structure import AddressError, parse_address
+from ingestion.search.query import parse_query
+from ingestion.search.words import fold
 from monitor.accounts.roles import MANAGE
 from monitor.accounts.visibility import can_see
 from monitor.alerts import waking
 from monitor.alerts.incidents.channels import review_channels
 from monitor.alerts.routing import reach
-from monitor.alerts.routing.matching import fold
 from monitor.alerts.service.feed_addresses import review_revoked_feeds, set_address
 from monitor.alerts.service.problems import is_of_another_norm
+from monitor.common.typed_values import about
 from monitor.models.alerts import Channel, Delivery, Subscription
 from monitor.models.alerts.deliveries import DeliveryQuerySet
 
@@ -28,6 +30,7 @@ LONGEST_TERM = 300
 _DESCRIBED = (
     *("via", "channel_id", "context_id", "connection_id", "document_id", "norm_id"),
     *("articles", "keywords", "frequency", "changes", "minor", "bills", "impact", "reminders", "incidents", "enabled"),
+    "query",
 )
 
 
@@ -69,6 +72,8 @@ def check_subscription(subscription: Subscription, actor: User) -> None:
     subscription.articles = _distinct("articles", map(_article, subscription.articles))
     subscription.articles_to_confirm = []
     subscription.keywords = _distinct("keywords", map(_keyword, subscription.keywords))
+    with about("query"):
+        subscription.query = parse_query(subscription.query).text if subscription.query.strip() else ""
     subscription.full_clean()
     if subscription.via == Subscription.Via.EMAIL and not subscription.owner.email:
         raise ValidationError({"via": _("Sua conta não tem e-mail. Peça a um administrador, ou use o feed.")})
@@ -162,7 +167,9 @@ def _article(typed: str) -> str:
 
 def _keyword(typed: str) -> str:
     keyword = " ".join(typed.split()).strip('"“” ')
-    if len(keyword) > LONGEST_TERM or not fold(keyword).strip():
+    if keyword and not fold(keyword):
+        raise ValidationError({"keywords": _("Cada expressão deve ter ao menos uma palavra ou um número.")})
+    if not 0 < len(keyword) <= LONGEST_TERM:
         raise ValidationError(
             {"keywords": _("Cada expressão deve ter de 1 a %(most)d caracteres.") % {"most": LONGEST_TERM}}
         )

@@ -14,6 +14,7 @@ from ingestion.models import Change, Document, Version
 from ingestion.models.documents import RevocationCause
 from monitor.accounts.roles import VIEW
 from monitor.api.downloads import original_response
+from monitor.documents.service.finding import documents_called
 from monitor.documents.templatetags.imported import marked_moment
 from monitor.ui.base import page, paginate
 from monitor.ui.change_lists import CURRENT_VERSION, listed_changes, listed_versions
@@ -39,8 +40,13 @@ class DocumentAdmin(DetailAdmin):
     list_display = ("document", "origin", "state", "verified")
     list_filter = (source_filter("source"), StateFilter, "source__context")
     search_fields = ("title", "url")
-    search_help_text = _("Título ou endereço")
+    search_help_text = _("Título, endereço, fonte ou nome da norma")
     sortable_by = ("verified",)
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
+    ) -> tuple[QuerySet[Any], bool]:
+        return documents_called(search_term, queryset), False
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         # `unreadable` is None when no version is in force, and empty when its text was read.

@@ -20,6 +20,7 @@ from monitor.api.filters import FlagFilter, IdFilter
 from monitor.common.typed_values import about
 from monitor.documents.api.changes import ChangeRenderer, ChangeSerializer, for_display
 from monitor.documents.api.imported_dates import ImportedDatesField
+from monitor.documents.service.finding import documents_called
 from monitor.models.norms import DocumentNorm
 from monitor.sources.monitoring import zone_of
 from monitor.ui.change_lists import CURRENT_VERSION
@@ -100,6 +101,10 @@ class TextSerializer(serializers.Serializer[TextAt]):
 class DocumentFilter(filters.FilterSet):
     connection = IdFilter("source_id")
     context = IdFilter("source__context_id")
+    q = filters.CharFilter(
+        method=lambda documents, _name, typed: documents_called(typed, documents),
+        help_text="Título, endereço, fonte ou nome da norma.",
+    )
     url = filters.CharFilter()
     title = filters.CharFilter(lookup_expr="icontains")
     listed = FlagFilter()

@@ -119,6 +119,7 @@ class Subscription(models.Model):
     # Numbers saved by an earlier release, which may have dropped their dots. Saving the subscription confirms them.
     articles_to_confirm = models.JSONField(default=list, blank=True, editable=False)
     keywords = models.JSONField(_("palavras e expressões"), default=list, blank=True)
+    query = models.TextField(_("pesquisa"), blank=True, default="", db_default="")
     frequency = models.CharField(_("frequência"), max_length=10, choices=Frequency, default=Frequency.SYNC)
     changes = models.BooleanField(_("avisar de mudanças"), default=True)
     minor = models.BooleanField(
@@ -181,6 +182,7 @@ class Subscription(models.Model):
         parts = parts or [_("Todas as fontes")]
         parts += ["; ".join(self.articles)] if self.articles else []
         parts += [", ".join(f"“{keyword}”" for keyword in self.keywords)] if self.keywords else []
+        parts += [self.query] if self.query else []
         return " · ".join(map(str, parts))
 
     def clean_fields(self, exclude: Collection[str] | None = None) -> None:

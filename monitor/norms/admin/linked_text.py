@@ -42,7 +42,8 @@ class LinkedText:
         self._links = sorted(self._link_spans())
         self._marks = list(self._mark_spans(cited)) if cited else []
 
-    def passage(self, path: str) -> SafeString:
+    def passage(self, path: str, words: Sequence[tuple[int, int]] = ()) -> SafeString:
+        """`words` are stretches of its text to mark."""
         base, text = self._passages[path]
         end = base + _visible(text)
         marks, links = (_within(spans, base, end) for spans in (self._marks, self._links))
@@ -52,6 +53,7 @@ class LinkedText:
             for span in spans:
                 tags.append((places[max(span.start, base) - base], depth, span.opening))
                 tags.append((places[min(span.end, end) - base - 1] + 1, -depth, span.closing))
+        tags += [tag for start, stop in words for tag in ((start, 3, "<mark>"), (stop, -3, "</mark>"))]
         pieces, done = [], 0
         for at, _order, tag in sorted(tags):
             pieces += [escape(text[done:at]), tag]

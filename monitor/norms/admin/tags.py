@@ -91,6 +91,11 @@ def passage(linked: LinkedText, path: str) -> SafeString:
 
 
 @register.simple_tag
+def marked_passage(linked: LinkedText, path: str, words: list[tuple[int, int]]) -> SafeString:
+    return linked.passage(path, words)
+
+
+@register.simple_tag
 def amendment_state(state: str, count: int | None = None) -> SafeString:
     known = AmendmentState(state)
     return wording.toned(known, f"{known.label}: {count}" if count else "")

@@ -18,7 +18,7 @@ pytestmark = pytest.mark.django_db
 def intervals(article=None):
     rows = Passage.objects.filter(article=article) if article else Passage.objects.all()
     return [
-        (row.terms.split()[-1], row.valid_from.day, row.valid_to and row.valid_to.day)
+        (row.words.split()[-1], row.valid_from.day, row.valid_to and row.valid_to.day)
         for row in rows.order_by("valid_from", "path")
     ]
 
@@ -69,10 +69,10 @@ def test_a_rule_edit_reads_the_whole_history_again():
     for day, word in [(1, "um"), (2, "dois")]:
         show(source, page(f'<p class="x">Aviso sobre jabuticaba</p><p>Art. 1º Texto {word}</p>'), march(day))
     catch_up()
-    assert Passage.objects.filter(terms__contains="jabuticaba").exists()
+    assert Passage.objects.filter(words__contains="jabuticaba").exists()
     update_source(source, None, exclude_selector=".x")
     catch_up()
-    assert not Passage.objects.filter(terms__contains="jabuticaba").exists()
+    assert not Passage.objects.filter(words__contains="jabuticaba").exists()
     assert intervals("1") == [("um", 1, 2), ("dois", 2, None)]
 
 
@@ -90,11 +90,11 @@ def test_a_flag_set_while_the_indexer_works_is_kept(monkeypatch):
 
 @pytest.mark.parametrize("fault", [lambda: 1 / 0, lambda: "\0"], ids=["reading", "storing"])
 def test_a_bad_document_waits_alone_and_is_tried_again(monkeypatch, fault):
-    source, terms_of = registered(), indexing.terms_of
+    source, entry_of = registered(), indexing.entry_of
     for key in ("boa", "ruim", "outra"):
         show(source, articles(key), march(1), key=key)
     with monkeypatch.context() as patch:
-        patch.setattr(indexing, "terms_of", lambda *args: fault() if "ruim" in args[0].text else terms_of(*args))
+        patch.setattr(indexing, "entry_of", lambda *args: fault() if "ruim" in args[0].text else entry_of(*args))
         catch_up()
     assert [document.key for document in Document.objects.filter(indexed=False)] == ["ruim"]
     assert not indexing.has_work()

@@ -3,10 +3,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from django.utils import timezone
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from monitor.alerts.routing.matching import fold
+from ingestion.search.query import phrase_of
+from ingestion.search.words import fold
 from monitor.alerts.routing.router import digest_time
 from monitor.alerts.wording.notices import Excerpt
 
@@ -26,7 +27,7 @@ from monitor.alerts.wording.notices import Excerpt
     ],
 )
 def test_a_phrase_matches_whatever_its_case_accents_and_spacing(phrase, text):
-    assert fold(phrase) in fold(text)
+    assert phrase_of(phrase).matches(text)
 
 
 @pytest.mark.parametrize(
@@ -44,10 +45,11 @@ def test_a_phrase_matches_whatever_its_case_accents_and_spacing(phrase, text):
         ("REN 1", "REN 1.000"),
         ("tarifa", "tarifação"),
         ("a.c", "abc"),
+        ("10%", "10 dias"),
     ],
 )
 def test_a_near_form_does_not_match(phrase, text):
-    assert fold(phrase) not in fold(text)
+    assert not phrase_of(phrase).matches(text)
 
 
 WORDS = st.lists(st.text("abcãéÇ§º-./019", min_size=1, max_size=8), min_size=1, max_size=6).map(" ".join)
@@ -56,7 +58,8 @@ WORDS = st.lists(st.text("abcãéÇ§º-./019", min_size=1, max_size=8), min_siz
 @settings(derandomize=True, max_examples=200)
 @given(WORDS, WORDS, WORDS)
 def test_words_copied_from_a_text_match_it(before, phrase, after):
-    assert fold(phrase.upper()) in fold(f"{before} {phrase} {after}")
+    assume(fold(phrase))
+    assert phrase_of(phrase.upper()).matches(f"{before} {phrase} {after}")
 
 
 @settings(derandomize=True, max_examples=100)

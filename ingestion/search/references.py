@@ -1,0 +1,180 @@
+"""The norm and the provisions that a query names, read with the grammar of norms and of addresses."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from ingestion.norms import Norm, parse_norm
+from ingestion.norms.authorities import BODIES
+from ingestion.norms.mentions import ABBREVIATIONS
+from ingestion.norms.norm import KINDS
+from ingestion.norms.places import ARTICLE, address_from, read_places
+from ingestion.norms.popular_names import FEDERAL_CONSTITUTION, SHIPPED, TYPED_NAMES
+from ingestion.reading.structure import Address, address_or_none
+from ingestion.reading.structure.prose import ADCT
+from ingestion.search.inflection import STOP_WORDS
+from ingestion.search.query import Part, Query
+from ingestion.search.spellings import TELLING_DIGITS, number_and_year
+from ingestion.search.words import fold
+
+LONGEST_NAME = 12  # words
+MOST_ADDRESSES = 50
+
+# The documents that show a norm, best first. A norm with no kind stands for every norm of that number.
+Holder = Callable[[Norm], Sequence[int]]
+
+_FIRST_WORDS = {"urn", "nr", *(fold(name).split()[0] for name in (*KINDS.values(), *ABBREVIATIONS))}
+_OPENS_ADDRESS = re.compile(
+    r"(?:arts?|artigos?|§|paragrafos?|par|inc|incisos?|alineas?|caput|(?:sub)?ite(?:m|ns)|anexo|apendice|adct|ato"
+    r"|tabela|quadro|clausula|[ivxlc]+)\b"
+)
+_SHORT_KINDS = {"l": "Lei", "d": "Decreto", "dec": "Decreto", "del": "Decreto-Lei", "res": "Resolução"}
+_SHORT_KIND = re.compile(rf"^({'|'.join(_SHORT_KINDS)})\.? ?(?=\d|n[º°o.])", re.IGNORECASE)
+_ISSUER_LAST = re.compile(r"(.*\d),? (?:d[aoe] )?([^\W\d]+)")
+_NAME_AND_YEAR = re.compile(r"(\D+?)(?: de |/| )((?:19|20)\d\d|88|(?<=/)\d\d)")
+_NAME_WORDS = STOP_WORDS | {
+    *map(str.lower, (*ABBREVIATIONS, *BODIES)),
+    *"nr numero gm federal ordinaria estado janeiro fevereiro marco abril maio junho julho agosto".split(),
+    *"setembro outubro novembro dezembro".split(),
+}
+_NOT_THE_CONSTITUTION = re.compile(r" (?:estadual|(?:de|da|do|das|dos|em)\b(?! (?:19)?88\b))")
+_ROUND_OR_YEAR = re.compile(r"\d*00|(?:19|20)\d\d")
+# Words that only say that a citation follows.
+_LEADS = frozenset("lei diz dispoe preve estabelece fala texto redacao qual ver vide sobre trata segundo".split())
+
+
+class _Stretch(NamedTuple):
+    parts: Sequence[Part]
+    text: str
+
+
+def resolve(query: Query, names: Mapping[str, Norm], holder: Holder) -> Query:
+    """Read what the query names. A norm that no document shows stays as words to look for."""
+    names = TYPED_NAMES | dict(names)
+    named = list(_norms(query, names))
+    norm = named[0][0] if named else None
+    same = [each for each in named if norm and each[0][:2] == norm[:2]]
+    if len(same) < len(named):  # a query on two norms is about neither alone
+        return query
+    rest = _without(query.parts, [part for _norm, parts in same for part in parts])
+    addresses, typed = _addresses(query, rest, has_norm=bool(norm))
+    rest = _without(rest, typed)
+    if not norm and any(ADCT in address.parts for address in addresses):
+        documents = holder(FEDERAL_CONSTITUTION)
+    elif norm:
+        if not (documents := holder(norm)):
+            return replace(query, is_citation=_says_nothing(rest))
+    else:
+        documents, rest = _by_number(query, rest, holder, has_address=bool(addresses))
+    if not (documents or addresses):
+        return query
+    is_citation = _says_nothing(rest)
+    rest = [part for part in rest if not part.is_bare] if is_citation else rest
+    return replace(query, documents=tuple(documents), addresses=addresses, rest=tuple(rest), is_citation=is_citation)
+
+
+def _says_nothing(parts: Sequence[Part]) -> bool:
+    words = [term.words for part in parts if not part.is_filler for term in part.node.wanted()]
+    return _LEADS.issuperset(words) and all(part.is_bare or not any(part.node.wanted()) for part in parts)
+
+
+def _without(parts: Sequence[Part], taken: Sequence[Part]) -> list[Part]:
+    return [part for part in parts if part not in taken]
+
+
+def _stretches(query: Query, parts: Sequence[Part], at: int) -> Iterator[_Stretch]:
+    """The runs of neighbouring parts that begin at one, longest first."""
+    place = query.parts.index(parts[at])
+    for end in range(min(at + LONGEST_NAME, len(parts)), at, -1):
+        run = parts[at:end]
+        if tuple(run) == query.parts[place : place + len(run)]:
+            yield _Stretch(run, query.text[run[0].start : run[-1].end].strip(" ?!:;,"))
+
+
+def _norms(query: Query, names: Mapping[str, Norm]) -> Iterator[tuple[Norm, Sequence[Part]]]:
+    first_words = _FIRST_WORDS | {*_SHORT_KINDS, *(fold(name).partition(" ")[0] for name in (*SHIPPED, *names))}
+    bare = [part for part in query.parts if part.is_bare]
+    at = 0
+    while at < len(bare):
+        opens_name = fold(query.text[bare[at].start : bare[at].end]).partition(" ")[0] in first_words
+        for parts, text in _stretches(query, bare, at) if opens_name else ():
+            if norm := _norm_in(text, query.text[parts[-1].end :], names):
+                yield norm, parts
+                at += len(parts) - 1
+                break
+        at += 1
+
+
+def _norm_in(text: str, after: str, names: Mapping[str, Norm]) -> Norm | None:
+    words = fold(text)
+    if words == "constituicao" and _NOT_THE_CONSTITUTION.match(f" {fold(after)}"):
+        return None  # "constituição de empresa"
+    text = _SHORT_KIND.sub(lambda short: _SHORT_KINDS[short[1].lower()] + " ", text)
+    if issued := _ISSUER_LAST.fullmatch(text):
+        norm, issuer = parse_norm(issued[1], names), BODIES.get(issued[2].upper())
+        return norm._replace(authority=issuer) if norm and issuer else None
+    if dated := _NAME_AND_YEAR.fullmatch(text):
+        norm = parse_norm(dated[1], names)
+        if norm and str(norm.year).endswith(dated[2]):
+            return norm
+    norm = parse_norm(text, names)
+    return norm if norm and _has_no_stray_word(fold(text), norm) else None
+
+
+def _has_no_stray_word(words: str, norm: Norm) -> bool:
+    """The grammar takes any word before the number for an issuer's acronym, and any after "da" for its name."""
+    if not re.search(rf" 0*{fold(norm.number)}\b", words) or words.startswith("urn "):
+        return True
+    known = _NAME_WORDS | {*fold(f"{KINDS.get(norm.kind, '')} {norm.authority} {norm.place}").split()}
+    return all(word in known or not word.isalpha() for word in words.split())
+
+
+def _addresses(query: Query, parts: Sequence[Part], *, has_norm: bool) -> tuple[tuple[Address, ...], Sequence[Part]]:
+    """A bare number is more often a law or a year, so it is an address only beside a norm and nothing else."""
+    meaningful = [part for part in parts if not part.is_filler]
+    for at, first in enumerate(parts):
+        if not first.is_bare:
+            continue
+        for run, text in _stretches(query, parts, at):
+            is_all = not _without(meaningful, run)
+            if text[:1].isdigit():
+                may_be = is_all and (has_norm or not text.replace(".", "").isdigit() or _is_item(text))
+            else:
+                may_be = bool(_OPENS_ADDRESS.match(fold(text))) and (not text.isalpha() or text.upper() == ADCT)
+            # "art. 5º, II, a" ends in an alínea, but "art. 5º a pessoa" and "art. 5º da" do not.
+            ends_well = not run[-1].is_filler or re.search(r"(?:,|al[íi]nea|\b[IVXLivxl]+) ?[ae]$", text)
+            if may_be and ends_well and (found := _read(text)):
+                return found, run
+    return (), ()
+
+
+def _is_item(text: str) -> bool:
+    address = address_or_none(text)
+    return bool(address and not address.article)
+
+
+def _read(text: str) -> tuple[Address, ...]:
+    if address := address_or_none(text):
+        return (address,)
+    places, end = read_places(text, 0)
+    if end < len(text.rstrip(".")) or not all(ARTICLE in place.names for place in places):
+        return ()
+    return tuple(address_from(place.names) for place in places[:MOST_ADDRESSES])
+
+
+def _by_number(
+    query: Query, parts: Sequence[Part], holder: Holder, *, has_address: bool
+) -> tuple[Sequence[int], list[Part]]:
+    """The documents of a norm given by its number alone. Among other words, a round number is a quantity."""
+    for part in (part for part in parts if part.is_bare):
+        typed, others = query.text[part.start : part.end], _without(parts, [part])
+        number = fold(typed).removeprefix("n ")
+        norm = number_and_year(typed) or (Norm("", number.lstrip("0")) if number.isdecimal() else None)
+        if not norm:
+            continue
+        is_telling = len(norm.number) >= TELLING_DIGITS and (norm.year or not _ROUND_OR_YEAR.fullmatch(norm.number))
+        is_alone = _says_nothing(others) and (has_address or norm.year or len(norm.number) >= TELLING_DIGITS - 1)
+        if (is_telling or is_alone) and (documents := holder(norm)):
+            return documents, others
+    return (), list(parts)
