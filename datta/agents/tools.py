@@ -59,14 +59,16 @@ class Tools:
         at: Moment = None,
         context: ContextId = None,
         connection: SourceId = None,
+        strict: bool = False,
         page: PageNumber = 1,
     ) -> Json:
         """Find passages, best first, by words, a question or a citation such as "CLT art. 477".
 
         "Quotes" ask for a phrase, -word leaves a word out, and OU takes either word. `at` searches what the sources
-        showed then. If `unindexed` is above 0, so many documents were not searched yet.
+        showed then. A `partial` hit lacks some of the words, and `strict` leaves those out. `unindexed` and
+        `uncaptured` count the documents that were not searched: not indexed yet, or with no capture as old as `at`.
         """
-        asked: Json = {"q": query, "at": at, "context": context, "connection": connection}
+        asked: Json = {"q": query, "at": at, "context": context, "connection": connection, "strict": strict}
         found = self._api.get("search/", **asked, page=page, page_size=PAGE_SIZE)
         hits = [{name: value for name, value in hit.items() if name != "highlights"} for hit in found["results"]]
         return _page(found, page, hits)

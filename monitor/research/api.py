@@ -79,7 +79,6 @@ class WordingSerializer(serializers.Serializer[Wording]):
     provisions = serializers.ListField(child=serializers.DictField())
 
 
-_NOTICES = ("truncated", "unindexed", "uncaptured", "approximate")
 _SEARCH_ANSWER = inline_serializer(
     "SearchAnswer",
     {
@@ -116,7 +115,7 @@ class SearchViewSet(ViewSet):
         ids: Any = self.paginate_queryset(found.results.ids)
         hits: Any = found.hits(ids)
         response = self.get_paginated_response(HitSerializer(hits, many=True).data)
-        response.data |= {name: getattr(found.results, name) for name in _NOTICES} | {"narrowed_to": found.norm_name}
+        response.data |= found.notices
         return response
 
 

@@ -47,6 +47,12 @@ class Search:
         identities = norms_of(self.query.documents) if self.query.is_narrowed else {}
         return "; ".join(dict.fromkeys(map(law_name, identities.values())))
 
+    @property
+    def notices(self) -> dict[str, object]:
+        """What a program must know of the results, beside the results themselves."""
+        names = ("truncated", "unindexed", "uncaptured", "approximate")
+        return {name: getattr(self.results, name) for name in names} | {"narrowed_to": self.norm_name}
+
 
 @dataclass(frozen=True)
 class Comparison:

@@ -28,6 +28,8 @@ def test_a_hit_is_printed_with_its_place_source_and_dates(search):
     for part in ("Norma · Art. 1º", "a jabuticaba madura", "http://127.0.0.1:9/lei", "de 01/03/2026 a 05/03/2026"):
         assert part in printed
     assert "\x1b[2J" not in search("pitanga")
+    assert "sem captura tão antiga: 1." in search("pitanga", "--at", "2020-01-01")
+    assert "Nenhum trecho" in search("pitanga", "azeda", "--strict")
     assert "Nenhum trecho" in search("pitanga", "--context", context_named("Outro").name)
 
 

@@ -1,6 +1,6 @@
 from collections.abc import Mapping
 from datetime import datetime
-from textwrap import indent
+from textwrap import indent, shorten
 from typing import Any
 
 import orjson
@@ -15,6 +15,7 @@ from monitor.research.management.arguments import context_typed
 from monitor.research.service import run_search
 
 MOST_SHOWN = 100
+LEAD_IN_SHOWN = 200
 
 
 class Command(UseCaseCommand):
@@ -26,6 +27,7 @@ class Command(UseCaseCommand):
         parser.add_argument("--context", metavar="CONTEXTO", help=_("o nome ou o número do contexto"))
         parser.add_argument("--connection", metavar="N", default="", help=_("só esta fonte"))
         parser.add_argument("--limit", metavar="N", type=int, default=10, help=_("quantos mostrar (padrão: 10)"))
+        parser.add_argument("--strict", action="store_true", help=_("só os trechos que têm todas as palavras"))
         parser.add_argument("--json", action="store_true", help=_("responde em JSON, com os campos da API"))
 
     def run_from_argv(self, argv: list[str]) -> None:
@@ -36,12 +38,11 @@ class Command(UseCaseCommand):
         if not 1 <= options["limit"] <= MOST_SHOWN:
             raise ValidationError(_("--limit vai de 1 a %(most)d.") % {"most": MOST_SHOWN})
         context = str(context_typed(options["context"]).pk) if options["context"] else ""
-        asked = {"q": " ".join(options["query"]), "context": context}
+        asked = {"q": " ".join(options["query"]), "context": context, "strict": str(options["strict"])}
         found = run_search(asked | {name: options[name] for name in ("at", "connection")})
         hits: Any = found.hits(found.results.ids[: options["limit"]])
         results = HitSerializer(hits, many=True).data
-        notes = {"truncated": found.results.truncated, "unindexed": found.results.unindexed}
-        answer = {"count": len(found.results.ids), "results": results, **notes}
+        answer = {"count": len(found.results.ids), "results": results, **found.notices}
         if options["json"]:
             self.stdout.write(orjson.dumps(answer).decode())
         else:
@@ -49,15 +50,24 @@ class Command(UseCaseCommand):
 
     def _show(self, answer: Mapping[str, Any]) -> None:
         for hit in answer["results"]:
-            name = [hit.get("norm_name") or hit["title"], hit["path"], _("revogado") if hit["revoked"] else ""]
-            self.stdout.write(self.style.MIGRATE_LABEL(printable(" · ".join(filter(None, name)))))
+            place = [hit["norm_name"] or hit["title"], hit["path"], _("revogado") if hit["revoked"] else ""]
+            self.stdout.write(self.style.MIGRATE_LABEL(printable(" · ".join(filter(None, place)))))
+            if lead_in := hit["lead_in"].rpartition("\n")[2]:
+                self.say(f"    {shorten(lead_in, LEAD_IN_SHOWN, placeholder=' […]')}")
             self.stdout.write(indent(self._marked(hit), "    "))
             self.say(f"    {hit['url']} · {_dates(hit)}\n\n")
         count = f"{answer['count']}{'+' if answer['truncated'] else ''}"
         shown = _("Trechos: %(shown)d de %(count)s.") % {"shown": len(answer["results"]), "count": count}
         self.say(shown if answer["results"] else _("Nenhum trecho encontrado."))
-        if answer["unindexed"]:
-            self.say(_("Documentos que ficaram de fora, à espera do índice: %(unindexed)d.") % answer)
+        notices = {
+            "narrowed_to": _("Pesquisa restrita a: %(narrowed_to)s."),
+            "approximate": _("Valem também trechos sem todas as palavras; --strict os omite."),
+            "uncaptured": _("Documentos que ficaram de fora, sem captura tão antiga: %(uncaptured)d."),
+            "unindexed": _("Documentos que ficaram de fora, à espera do índice: %(unindexed)d."),
+        }
+        for name, notice in notices.items():
+            if answer[name]:
+                self.say(notice % answer)
 
     def _marked(self, hit: Mapping[str, Any]) -> str:
         text, pieces, done = printable(hit["snippet"]), [], 0
