@@ -14,7 +14,7 @@ from ingestion.search.entries import OPENING, address_term, pair_terms, prominen
 from ingestion.search.expression import All, Condition, Term, all_of, one_of
 from ingestion.search.lookup import MOST_NARROWING_TERMS, Index, Row, Scope, opened_index
 from ingestion.search.query import Part, Query
-from ingestion.search.questions import ASKING, Concept, concepts_of
+from ingestion.search.questions import ASKING, Concept, concepts_asked, concepts_of
 from ingestion.search.ranking import Ranker
 from ingestion.search.words import spaced
 
@@ -48,7 +48,7 @@ def search(query: Query, scope: Scope, *, strict: bool = False) -> Results:
     behind = _count_unindexed(scope)
     uncaptured, captured = _captures(scope)
     with opened_index() as index:
-        named = _named(index, query, captured)
+        named = _named(index, query, captured, strict=strict)
         found = _by_words(index, query, captured, strict=strict or query.is_citation, has_named=bool(named))
     is_norm_alone = query.is_citation and not query.addresses
     own = [row for row in found.rows if row.document_id in query.documents] if is_norm_alone else []
@@ -59,8 +59,8 @@ def search(query: Query, scope: Scope, *, strict: bool = False) -> Results:
 
 def roots_sought(query: Query) -> set[str]:
     """Those that an approximate search counts."""
-    concepts = concepts_of(_loose_words(query), is_question=True)
-    return {root for concept in concepts for root in (concept.root, *concept.equivalents)}
+    concepts = concepts_asked(_loose_words(query))
+    return {root for concept in concepts for root in concept.roots}
 
 
 def _by_words(index: Index, query: Query, scope: Scope, *, strict: bool, has_named: bool) -> _Found:
@@ -72,11 +72,15 @@ def _by_words(index: Index, query: Query, scope: Scope, *, strict: bool, has_nam
         found = _matching(index, query, scope)
         if found.rows or has_named or not may_relax:
             return found
-    required = All(tuple(part.node for part in query.sought if not _loose(part)))
     is_short = not is_question and count <= 2  # to drop one of two words would be to ask something else
-    concepts = concepts_of(words, is_question=not is_short)
+    concepts = concepts_of(words) if is_short else concepts_asked(words)
     least = len(concepts) if is_short else 1 if is_question else min(len(concepts), 2)
-    return _closest(index, concepts, required, scope, least)
+    return _closest(index, concepts, _required(query.sought), scope, least)
+
+
+def _required(parts: Iterable[Part]) -> All:
+    """Quotes, exclusions, alternatives and long numbers hold even in an approximate search."""
+    return All(tuple(part.node for part in parts if not _loose(part)))
 
 
 def _loose_words(query: Query) -> list[str]:
@@ -93,7 +97,7 @@ def _matching(index: Index, query: Query, scope: Scope) -> _Found:
         return _Found([])
     tree = query.within if query.is_narrowed else query.literal
     lookup, tests = tree.lookup(), [tree.condition()]
-    concepts = concepts_of((word for term in tree.wanted() for word in term.words.split()), is_question=False)
+    concepts = concepts_of(word for term in tree.wanted() for word in term.words.split())
     rows = index.rows(scope, lookup, tests, MOST_RANKED + 1)
     if truncated := len(rows) > MOST_RANKED:
         roots = [concept.root for concept in concepts]
@@ -132,7 +136,7 @@ def _closest(index: Index, concepts: Sequence[Concept], required: All, scope: Sc
 
 
 def _ranker(index: Index, scope: Scope, concepts: Sequence[Concept]) -> Ranker:
-    roots = dict.fromkeys(root for concept in concepts for root in (concept.root, *sorted(concept.equivalents)))
+    roots = dict.fromkeys(root for concept in concepts for root in concept.roots)
     return Ranker(concepts, index.frequencies(scope, list(roots)))
 
 
@@ -140,16 +144,18 @@ def _distinct(rows: Iterable[Row]) -> list[Row]:
     return list({row.id: row for row in rows}.values())
 
 
-def _named(index: Index, query: Query, scope: Scope) -> list[Row]:
+def _named(index: Index, query: Query, scope: Scope, *, strict: bool) -> list[Row]:
     """The provisions that the query names, or else the opening of the norm that it names alone."""
     if query.documents:
         held = [pk for pk in query.documents if scope.documents is None or pk in scope.documents]
         scope = replace(scope, documents=held)
     order = {pk: place for place, pk in enumerate(query.documents)}
+    # "o que diz o art. 477 da CLT sobre multa?" is answered by that article, whichever of the words it has.
+    within = query.within if strict or query.has_and or not query.documents else _required(query.rest)
     rows: list[Row] = []
     for address in query.addresses:
-        lookup = all_of([one_of(_address_terms(address)), query.within.lookup()])
-        found = _at(address, index.rows(scope, lookup, [query.within.condition()], MOST_RANKED))
+        lookup = all_of([one_of(_address_terms(address)), within.lookup()])
+        found = _at(address, index.rows(scope, lookup, [within.condition()], MOST_RANKED))
         if not query.documents:  # every law has an art. 1º, and few have the inciso that was asked for
             found = [row for row in found if address.covers(without_repeat(row.path)) or _has_labels(row, address)]
         rows += sorted(found, key=lambda row: (bool(_address(row).parts), order.get(row.document_id, 0), row.id))

@@ -68,7 +68,7 @@ def _hit(passage: Passage, version: Version | None, text: _Text, query: Query, r
     if asked and (not query.documents or passage.document_id in query.documents):
         path, shown, provisions = asked[0].path, "\n".join(each.text for each in asked), asked
     revoked = bool(version and version.snapshot.revocation) or is_revoked(provisions)
-    is_partial = bool(roots) and not query.finds(passage.words, passage.document_id, [path])
+    is_partial = bool(roots or query.is_narrowed) and not query.finds(passage.words, passage.document_id, [path])
     return Hit(passage, version, snippet(shown, query, roots), path, revoked, wording, is_partial)
 
 

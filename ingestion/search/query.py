@@ -20,10 +20,10 @@ MOST_WORDS = 60
 MOST_NESTED = 10
 
 _QUOTES = str.maketrans("“”„«»", '"' * 5)
-# A comma that a letter follows ends a token, as in "CDC,art.49". "P&D" is a word.
+# "CDC,art.49" and "CDC/art.49" are two tokens, while "1,5" and "P&D" are one.
 _TOKEN = re.compile(
     r'(?P<operator>[()|&]|(?<![^\s(|&!-])(?:!|-(?=[^\s-])))|"(?P<phrase>[^"]*)"?'
-    r'|(?P<word>(?:[^\s"()|&,]|(?<=\w)&(?=\w)|,(?=\d))+)'
+    r'|(?P<word>(?:(?![/-][Aa]rt(?:igo)?[.\s\d])[^\s"()|&,]|(?<=\w)&(?=\w)|,(?=\d))+)'
 )
 _OPERATORS = {"OU": "|", "OR": "|", "E": "&", "AND": "&", "-": "!"}
 _NEGATIONS = ("NÃO", "NAO", "NOT")

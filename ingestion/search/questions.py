@@ -1,12 +1,16 @@
 """What a question in plain Portuguese is about: its words without those that only ask, and their equivalents."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from ingestion.search.entries import roots_in
 from ingestion.search.inflection import STOP_WORDS
 
 MOST_CONCEPTS = 24
+MOST_DEFINED = 4  # "o que é" before more words than these seldom asks for a definition
+SHORT_ROOT = 4
 
 ASKING = frozenset("qual quais quando quanto quanta quantos quantas quem onde como porque posso pode podem".split())
 _EMPTY = (
@@ -18,116 +22,131 @@ _EMPTY = (
         meu minha meus minhas mim ele ela eles elas seu sua seus suas dele dela lhe voce isso esse essa este desse
         dessa deste desta nesse nessa alguem algum alguma algo outro outra outros outras uns umas pelos pelas num numa
         sobre mas ja ainda tambem so muito deve devem devo preciso precisa precisam podemos possivel saber gostaria
-        consiste entende artigo art nao brasil lei""".split()
+        consiste entende artigo art brasil lei conceito definicao""".split()
     )
 )
-# Each line joins what people say and what norms say. They count for less than the word that was typed.
+# What people say, and then what norms say for it. Those words count for less than the one that was typed.
 _EQUIVALENTS = """
-prazo tempo duracao periodo
-dura duracao prazo
-demissao dispensa despedida rescisao
-patrao empregador
-empresa empregador fornecedor
-funcionario empregado trabalhador servidor
-salario remuneracao
-gravida gestante gravidez
-extra extraordinaria suplementar
-almoco alimentacao refeicao
-descanso repouso intervalo
-folga repouso descanso
-loja fornecedor comerciante vendedor
-cliente consumidor
-compra aquisicao contratacao
-desistir arrependimento
-defeito vicio
-propaganda publicidade
-devolver restituir reembolso repeticao
-trocar substituir
-divida debito inadimplemento
-atraso mora inadimplemento
-corte suspensao interrupcao desligamento
-luz energia
-conta fatura
-relogio medidor
-apagar eliminar excluir
-vazamento incidente
-autorizacao consentimento permissao
-permitido licito admitido facultado
-proibido vedado defeso
-punicao pena sancao penalidade
-crime delito infracao
-matar homicidio
-cadeia prisao reclusao detencao
-policia policial delegado
-indenizacao reparacao ressarcimento
-prejuizo dano
-morte falecimento obito
-heranca sucessao espolio
-pensao alimentos
-marido esposa conjuge
-casal conjuges
-aluguel locacao
-inquilino locatario
-dono proprietario
-casa domicilio residencia moradia
-carro veiculo
-crianca menor
-escola ensino escolar
-professor docente
-aluno educando estudante
-faculdade universidade
-comeca inicio
-termina acaba extingue cessa
-mudar alterar modificar
-cancelar revogar rescindir anular
-pedir requerer solicitar
-responder resposta
-contestar defesa
-recorrer recurso
-maximo limite exceder
-minimo menos
-idade anos
-valor montante
-gratis gratuito
-obrigatorio obrigado exigido
-requisito condicao exigencia
-hipotese caso situacao
-tipo especie modalidade
-definicao conceito considera
-imposto tributo
-juiz magistrado
-vereador legislativo
-governo administracao
-sigilo segredo
-conserto reparo
-documento comprovante
+tempo dura: prazo periodo duracao
+demissao demitido: dispensa despedida rescisao
+patrao chefe: empregador
+empresa: empregador fornecedor controlador
+funcionario: empregado trabalhador servidor
+trabalhador: empregado
+empregado: trabalhador
+salario: remuneracao
+gravida gravidez: gestante gravidez
+extra: extraordinaria suplementar
+almoco: alimentacao refeicao
+descanso folga pausa: repouso intervalo descanso
+loja vendedor: fornecedor comerciante
+cliente comprador: consumidor
+compra: aquisicao contratacao
+desistir: arrependimento renuncia
+defeito estragado: vicio
+propaganda anuncio: publicidade
+devolver: restituir reembolso repeticao
+trocar: substituir
+divida: debito inadimplemento
+atraso: mora inadimplemento
+corte desligar: suspensao interrupcao
+religar: restabelecer
+luz: energia fornecimento
+conta boleto: fatura
+relogio: medidor
+apagar deletar: eliminar excluir
+vazamento: incidente
+autorizacao: consentimento permissao
+permitido: licito admitido facultado
+proibido: vedado defeso
+punicao castigo: pena sancao penalidade
+crime: delito infracao
+matar assassinato: homicidio
+cadeia: prisao reclusao detencao
+policia delegado: policial
+indenizacao: reparacao ressarcimento
+prejuizo: dano
+morte morrer: falecimento obito morte
+heranca herdar: sucessao herdeiro
+pensao: alimentos
+marido esposa casal: conjuge
+aluguel alugar: locacao
+inquilino: locatario
+dono: proprietario
+casa: domicilio residencia moradia
+carro: veiculo
+crianca adolescente: menor
+escola: ensino educacao
+professor: docente
+aluno: educando estudante
+faculdade: universidade superior
+comeca: inicio
+termina acaba: extingue cessa fim
+mudar: alterar modificar
+cancelar: revogar rescindir anular
+pedir: requerer solicitar
+avisar: notificar comunicar informar
+recorrer: recurso
+maximo limite: exceder maximo limite superior
+minimo: menos inferior
+idade: anos
+gratis: gratuito
+obrigatorio: exigido
+requisito: condicao exigencia
+hipotese situacao motivo: caso hipotese
+tipo: especie modalidade
+imposto: tributo
+juiz: magistrado
+governo: administracao
+sigilo: segredo
+conserto: reparo sanar
+cabe: cabimento admissivel
 """
+_DEFINING = re.compile(r"\b(?:que (?:e|sao|significa|se entende|se considera|caracteriza)|conceito|definicao)\b")
+_DEFINITION = "considera entende constitui"
+_NEGATIVE_PREFIXES = {"b": "im", "p": "im", "r": "ir", "l": "i", "m": "i"}
 
 
 class Concept(NamedTuple):
     word: str
     root: str
-    equivalents: frozenset[str]  # roots
+    equivalents: frozenset[str] = frozenset()  # roots
+    negated: tuple[str, ...] = ()  # roots that say it with the question's "não", as "impenhorável" does
+
+    @property
+    def roots(self) -> list[str]:
+        return [self.root, *sorted(self.equivalents), *self.negated]
 
 
 def _equivalents() -> dict[str, set[str]]:
     found: dict[str, set[str]] = {}
     for line in _EQUIVALENTS.strip().splitlines():
-        roots = roots_in(line)
-        for root in roots:
-            found.setdefault(root, set()).update(roots)
+        said, written = map(roots_in, line.split(":"))
+        for root in said:
+            found.setdefault(root, set()).update(written)
     return found
 
 
 _BY_ROOT = _equivalents()
 
 
-def concepts_of(words: Iterable[str], *, is_question: bool) -> list[Concept]:
-    """One for each root, in the order typed. The words are folded."""
-    words = [word for word in words if word not in STOP_WORDS]
-    telling = [word for word in words if word not in _EMPTY] if is_question else words
-    by_root = {roots_in(word)[0]: word for word in telling or words}
-    return [
-        Concept(word, root, frozenset(_BY_ROOT.get(root, set()) - by_root.keys() if is_question else ()))
-        for root, word in list(by_root.items())[:MOST_CONCEPTS]
-    ]
+def concepts_of(words: Iterable[str]) -> list[Concept]:
+    """One for each root of these folded words, in the order typed."""
+    by_root = {root: word for word in words for root in roots_in(word)}
+    return [Concept(word, root) for root, word in list(by_root.items())[:MOST_CONCEPTS]]
+
+
+def concepts_asked(words: Sequence[str]) -> list[Concept]:
+    """Those that a question is about, each with its equivalents."""
+    is_negative = "nao" in words
+    telling = [word for before, word in pairwise(["", *words]) if word not in _EMPTY or before == "nao"]
+    concepts = concepts_of(telling) or concepts_of(words)
+    if _DEFINING.search(" ".join(words)) and len(concepts) <= MOST_DEFINED:
+        first, *others = roots_in(_DEFINITION)
+        concepts.append(Concept(first, first, frozenset(others)))
+    typed = {concept.root for concept in concepts}
+    found = []
+    for word, root, equivalents, _negated in concepts:
+        negated = (_NEGATIVE_PREFIXES.get(root[0], "in") + root,) if is_negative and len(root) > SHORT_ROOT else ()
+        found.append(Concept(word, root, equivalents.union(_BY_ROOT.get(root, ())) - typed, negated))
+    return found

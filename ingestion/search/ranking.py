@@ -3,9 +3,10 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 
+from ingestion.reading.structure import address_of
 from ingestion.search.entries import roots_in
 from ingestion.search.expression import all_of, any_of, one_of
 from ingestion.search.lookup import Frequencies, Row
@@ -14,7 +15,7 @@ from ingestion.search.roots import root_of
 from ingestion.search.words import Remembered
 
 SATURATION = 1.0  # BM25's k1
-LENGTH_WEIGHT = 0.5  # BM25's b
+LENGTH_WEIGHT = 0.3  # BM25's b
 TYPICAL_LENGTH = 600  # characters
 SURROUNDINGS = (1.5, 0.7, 0.4)  # what a word counts for in the own heading, the lead-in and the headings further up
 EQUIVALENT = 0.7
@@ -22,7 +23,10 @@ AS_TYPED = 0.1
 MOST_REFINED = 200
 NEAR = 12  # words
 NEARNESS = 0.5
-NEIGHBOURS = 0.3
+NEIGHBOURS = 0.6
+OPENING_WORDS = 16
+IN_OPENING = 0.3
+LEADING = 0.5
 OUTSIDE_PROVISIONS = 0.75  # a heading, a preamble or a table seldom answers, where there are provisions
 MOST_LOOKED_UP = 7  # concepts; the lookup for "enough of them" doubles with each
 # How many passages each lookup is meant to find, from the most demanding on.
@@ -63,13 +67,20 @@ class Ranker:
         """Best first, without those that have fewer than `least` of the concepts."""
         scored = [(*self._score(row), row) for row in rows]
         first = sorted(((score, row) for score, count, row in scored if count >= least), key=_best_first)
-        refined = [(score + self._closeness(row), row) for score, row in first[:MOST_REFINED]]
-        refined = [(score * _standing(row), row) for score, row in refined]
+        best = first[:MOST_REFINED]
+        # The first article under a heading usually states the rule that the others qualify.
+        leading = {(row.document_id, row.surroundings): row for _score, row in sorted(first, key=_last_first)}
+        refined = [
+            ((score + self._closeness(row) + self._heading_bonus(row, leading)) * _standing(row), row)
+            for score, row in best
+        ]
         return [row for _score, row in (*sorted(refined, key=_best_first), *first[MOST_REFINED:])]
 
     def _worths_of(self, concept: Concept) -> dict[str, float]:
         own = self._rarity(concept.root)
-        return {concept.root: own} | {each: EQUIVALENT * min(own, self._rarity(each)) for each in concept.equivalents}
+        worths = {each: EQUIVALENT * min(own, self._rarity(each)) for each in concept.equivalents}
+        worths |= {each: self._rarity(each) for each in concept.negated if self._frequencies.having[each]}
+        return worths | {concept.root: own}
 
     def _rarity(self, root: str) -> float:
         total, having = self._frequencies.passages, self._frequencies.having[root]
@@ -94,8 +105,15 @@ class Ranker:
                 found += 1
         return score, found
 
+    def _heading_bonus(self, row: Row, leading: Mapping[tuple[int, str], Row]) -> float:
+        own = row.surroundings.partition("|")[0].split()
+        if not own or leading[row.document_id, row.surroundings] is not row:
+            return 0
+        named = [worths[root] for worths in self._worths for root in worths if root in own]
+        return LEADING * sum(named) * len(named) / len(own)
+
     def _closeness(self, row: Row) -> float:
-        """For the best run of a few words, and for words that are neighbours as they were in the query."""
+        """For the best run of a few words, for neighbours in the query's order, and for words in the opening."""
         places = [
             (at, which, worths[root])
             for at, root in enumerate(roots_in(row.words))
@@ -112,13 +130,19 @@ class Ranker:
             for one, other in pairwise(places)
             if (other[0] - one[0], other[1] - one[1]) == (1, 1)
         }
-        return NEARNESS * nearness + 2 * NEIGHBOURS * sum(pairs.values())
+        opening = {which: worth for at, which, worth in places if at < OPENING_WORDS}
+        return NEARNESS * nearness + NEIGHBOURS * sum(pairs.values()) + IN_OPENING * sum(opening.values())
 
 
 def _standing(row: Row) -> float:
     is_provision = "Art. " in row.path or any(name[:1].isdigit() for name in row.path.split(", "))
     is_only_a_note = len(row.words) < TYPICAL_LENGTH / 4 and _REVOKED.search(row.words)
     return 1 if is_provision and not is_only_a_note else OUTSIDE_PROVISIONS
+
+
+def _last_first(scored: tuple[float, Row]) -> tuple[int, int]:
+    row = scored[1]
+    return -int(re.sub(r"\D", "", address_of(row.path).article) or 0), -row.id
 
 
 def _best_first(scored: tuple[float, Row]) -> tuple[float, int]:

@@ -26,11 +26,16 @@ Holder = Callable[[Norm], Sequence[int]]
 
 _FIRST_WORDS = {"urn", "nr", *(fold(name).split()[0] for name in (*KINDS.values(), *ABBREVIATIONS))}
 _OPENS_ADDRESS = re.compile(
-    r"(?:arts?|artigos?|§|paragrafos?|par|inc|incisos?|alineas?|caput|(?:sub)?ite(?:m|ns)|anexo|apendice|adct|ato"
+    r"§|(?:arts?|artigos?|paragrafos?|par|inc|incisos?|alineas?|caput|(?:sub)?ite(?:m|ns)|anexo|apendice|adct|ato"
     r"|tabela|quadro|clausula|[ivxlc]+)\b"
 )
 _SHORT_KINDS = {"l": "Lei", "d": "Decreto", "dec": "Decreto", "del": "Decreto-Lei", "res": "Resolução"}
 _SHORT_KIND = re.compile(rf"^({'|'.join(_SHORT_KINDS)})\.? ?(?=\d|n[º°o.])", re.IGNORECASE)
+_DECREE_LAW = re.compile(r"^(?:dec\.?[ -]?lei|d\.l\.) ?", re.IGNORECASE)
+_DOTTED = re.compile(r"(?:[A-Z]\.){1,4}[A-Z]\.?")
+_ORDINALS = "primeiro segundo terceiro quarto quinto sexto sétimo oitavo nono".split()
+_SPELLED_ARTICLE = re.compile(rf"\b([Aa]rt(?:igo|\.)?) ({'|'.join(_ORDINALS)})\b")
+_SOLE_PARAGRAPH = re.compile(r"(?:\bp\.? ?|§ ?)[uú]\b\.?", re.IGNORECASE)
 _ISSUER_LAST = re.compile(r"(.*\d),? (?:d[aoe] )?([^\W\d]+)")
 _NAME_AND_YEAR = re.compile(r"(\D+?)(?: de |/| )((?:19|20)\d\d|88|(?<=/)\d\d)")
 _NAME_WORDS = STOP_WORDS | {
@@ -97,7 +102,8 @@ def _norms(query: Query, names: Mapping[str, Norm]) -> Iterator[tuple[Norm, Sequ
     bare = [part for part in query.parts if part.is_bare]
     at = 0
     while at < len(bare):
-        opens_name = fold(query.text[bare[at].start : bare[at].end]).partition(" ")[0] in first_words
+        typed = query.text[bare[at].start : bare[at].end]
+        opens_name = fold(typed).partition(" ")[0] in first_words or _DOTTED.match(typed)
         for parts, text in _stretches(query, bare, at) if opens_name else ():
             if norm := _norm_in(text, query.text[parts[-1].end :], names):
                 yield norm, parts
@@ -110,6 +116,7 @@ def _norm_in(text: str, after: str, names: Mapping[str, Norm]) -> Norm | None:
     words = fold(text)
     if words == "constituicao" and _NOT_THE_CONSTITUTION.match(f" {fold(after)}"):
         return None  # "constituição de empresa"
+    text = _DECREE_LAW.sub("Decreto-Lei ", text.replace(".", "") if _DOTTED.fullmatch(text) else text)
     text = _SHORT_KIND.sub(lambda short: _SHORT_KINDS[short[1].lower()] + " ", text)
     if issued := _ISSUER_LAST.fullmatch(text):
         norm, issuer = parse_norm(issued[1], names), BODIES.get(issued[2].upper())
@@ -143,7 +150,7 @@ def _addresses(query: Query, parts: Sequence[Part], *, has_norm: bool) -> tuple[
             else:
                 may_be = bool(_OPENS_ADDRESS.match(fold(text))) and (not text.isalpha() or text.upper() == ADCT)
             # "art. 5º, II, a" ends in an alínea, but "art. 5º a pessoa" and "art. 5º da" do not.
-            ends_well = not run[-1].is_filler or re.search(r"(?:,|al[íi]nea|\b[IVXLivxl]+) ?[ae]$", text)
+            ends_well = not run[-1].is_filler or re.search(r"(?:,|al[íi]nea|\b[IVXLivxl]+) ?[ae]$|\d[º°o]? [AE]$", text)
             if may_be and ends_well and (found := _read(text)):
                 return found, run
     return (), ()
@@ -155,7 +162,8 @@ def _is_item(text: str) -> bool:
 
 
 def _read(text: str) -> tuple[Address, ...]:
-    if address := address_or_none(text):
+    text = _SPELLED_ARTICLE.sub(lambda found: f"{found[1]} {_ORDINALS.index(found[2]) + 1}", text)
+    if address := address_or_none(_SOLE_PARAGRAPH.sub("parágrafo único", text)):
         return (address,)
     places, end = read_places(text, 0)
     if end < len(text.rstrip(".")) or not all(ARTICLE in place.names for place in places):
@@ -174,6 +182,9 @@ def _by_number(
         if not norm:
             continue
         is_telling = len(norm.number) >= TELLING_DIGITS and (norm.year or not _ROUND_OR_YEAR.fullmatch(norm.number))
+        for other in others if has_address else ():  # "ANEEL 414 art. 176"
+            if issuer := BODIES.get(query.text[other.start : other.end].upper()):
+                norm, others = norm._replace(authority=issuer), _without(others, [other])
         is_alone = _says_nothing(others) and (has_address or norm.year or len(norm.number) >= TELLING_DIGITS - 1)
         if (is_telling or is_alone) and (documents := holder(norm)):
             return documents, others

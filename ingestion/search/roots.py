@@ -14,16 +14,17 @@ _PLURALS = (
 _IRREGULAR = dict(
     pair.split("/")
     for pair in """leis/lei mais/mais pais/pais paises/pais meses/mes mes/mes maes/mae dois/dois seis/seis uteis/util
-    civis/civil artigo/art artigos/art arts/art reu/reu reus/reu bens/bem ferias/ferias""".split()
+    civis/civil artigo/art artigos/art arts/art reu/reu reus/reu bens/bem ferias/ferias preso/prisao presos/prisao
+    presa/prisao presas/prisao""".split()
 )
 _KEPT = frozenset(
-    """ferias estado pais partido medida portaria secretaria mandado mandato senado mercado cargo carga porto conta
-    empregador empregado direito casa caso falta salario horario materia memoria sentenca licenca licitacao parte
-    constituicao prestacao fundacao""".split()
+    """ferias estado pais partido medida portaria secretaria mandado mandato crianca heranca mercado cargo carga
+    porto conta empregador empregado direito casa caso falta salario horario materia memoria sentenca licenca
+    licitacao parte constituicao prestacao fundacao""".split()
 )
 _ENDING = re.compile(
     r"(.{3,}?)(?:"
-    r"a?mente|[ai]mento|acao|icao|a[dt]oria|[aei]dora?|[ae]ncia|[ae]nte|[ai]vel|[ai]bilidade|idade|atori[oa]|ativ[oa]"
+    r"a?mente|[ai]mento|acao|icao|a[dt]oria|[aei]dora?|[ae]ncia|anca|ual|[ae]nte|[ai]vel|[ai]bilidade|idade|atori[oa]|ativ[oa]"
     r"|ari[oa]|os[oa]|[aei]r(?:ao|iam|ia|em|am|a)?|[aei]ssem|[aei]ndo|[ai]d[oa]|avam?|ou|[ei]u|[ae]m|[aeo]"
     r")"
 )
@@ -39,7 +40,7 @@ _ALTERNATIONS = [
         ("(?<=.)oluc", "olv"),
         ("(?<=.)cess(?<!process)(?<!acess)(?<!necess)", "ced"),
         ("(?<=..)duc", "duz"),
-        ("eleit|eleic|^ele", "eleg"),
+        ("eleit|eleic", "eleg"),
         ("protec", "proteg"),
         ("correc|corrij", "corrig"),
         ("extinc|extint|extingu", "exting"),
@@ -50,7 +51,10 @@ _ALTERNATIONS = [
         ("execuc", "execut"),
         ("interrupc", "interromp"),
         ("aquis", "adquir"),
-        ("^pris|^pres|^prend", "pris"),
+        ("^prend", "pris"),
+        ("^defes", "defend"),
+        ("^respost", "respond"),
+        ("^propost", "propor"),
         ("qu", "c"),
         ("gu", "g"),
         ("(?<=..)[ei]", ""),

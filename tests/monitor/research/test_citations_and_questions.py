@@ -60,6 +60,7 @@ def test_a_citation_comes_first_and_a_norms_name_narrows(ask, laws):
         "cdc art. 3": "consumo Art. 3º",
         "cdc art. 3, § 17": "consumo Art. 3º, § 17",
         "art. 2 lei 9001": "outra Art. 2º",
+        "o que diz o art. 1º do CDC sobre multas?": "consumo Art. 1º",
         "12345678000190": "outra Art. 1º",
     }
     assert {q: places(ask(q))[0] for q in firsts} == firsts
