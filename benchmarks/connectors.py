@@ -23,6 +23,7 @@ LARGE = {
     "camara": (500, 100_000),
     "senado": (500, 100_000),
     "dou": (2000, 0),
+    "inlabs": (20_000, 0),
     "querido-diario": (500, 0),
     "ons": (100, 0),
 }
@@ -98,10 +99,10 @@ def _serve(pipe: Pipe, *arguments: Any) -> None:
 def publish(origin: Origin, connector: str, records: int, ballots: int, seed: int) -> dict[str, Any]:
     """Fills the connector's mock, and returns the fields of a source that collects from it."""
     from tests.monitor.collectors.connectors.contract import days_ago
-    from tests.monitor.collectors.connectors.mocks import camara, dou, ons, querido_diario, senado
+    from tests.monitor.collectors.connectors.mocks import camara, dou, inlabs, ons, querido_diario, senado
 
     mocks = camara.CamaraMock, senado.SenadoMock, dou.DouMock, querido_diario.QueridoDiarioMock, ons.OnsMock
-    mock = next(each for each in mocks if each.connector == connector)(origin)
+    mock = next(each for each in (*mocks, inlabs.InlabsMock) if each.connector == connector)(origin)
     rng, days = random.Random(seed), [days_ago(ago) for ago in range(DAYS, 0, -1)]
     for number in range(1, records + 1):
         _add_record(mock, number, days[number * DAYS // (records + 1) :], rng)
@@ -110,7 +111,8 @@ def publish(origin: Origin, connector: str, records: int, ballots: int, seed: in
         cast = {seat: "Sim" if (seat + number) % 3 else "Não" for seat in range(1, SEATS[connector] + 1)}
         mock.add_vote(number, days[number * DAYS // (votes + 1)], cast)
     options = {} if connector == "ons" else {"start_date": days[0].isoformat()}
-    return {"url": mock.url, "strategy": "API_CURSOR", "connector": connector, "options": options}
+    fields = {"url": mock.url, "strategy": "API_CURSOR", "connector": connector, "options": options}
+    return fields | {"credentials": {"headers": mock.credentials}}
 
 
 def _add_record(mock: Any, number: int, days: list[date], rng: random.Random) -> None:
@@ -119,7 +121,7 @@ def _add_record(mock: Any, number: int, days: list[date], rng: random.Random) ->
     if mock.connector in SEATS:
         steps = [(day, portal.sentence(rng)) for day in sorted([days[0], *rng.choices(days[:20], k=STEPS - 1)])]
         mock.add_matter(number, days[0], summary=portal.sentence(rng), steps=steps)
-    elif mock.connector == "dou":
+    elif mock.connector in ("dou", "inlabs"):
         mock.publish(name, day=days[0], text="".join(map(portal.markup, portal.law(rng, 4000))))
     elif mock.connector == "querido-diario":
         mock.publish(name, day=days[0], scraped=datetime.combine(days[0], time(), UTC) + timedelta(seconds=number))

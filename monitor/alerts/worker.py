@@ -8,6 +8,7 @@ from django.conf import settings
 from django.db import InterfaceError, OperationalError
 from redis import RedisError
 
+from monitor.alerts.clipping.closing import close_due_clippings
 from monitor.alerts.incidents.channels import review_channels
 from monitor.alerts.incidents.runs import assess_closed_runs
 from monitor.alerts.incidents.sweeps import sweep
@@ -71,7 +72,9 @@ def _steps(keep_lock: Callable[[], object]) -> list[Callable[[], bool | None]]:
     except RedisError:
         return []
     sweeps = (
-        [sweep, review_channels, review_revoked_feeds, review_norm_incidents, remind_of_dates] if is_sweep_due else []
+        [sweep, review_channels, review_revoked_feeds, review_norm_incidents, remind_of_dates, close_due_clippings]
+        if is_sweep_due
+        else []
     )
     return [route_closed_runs, route_follow_ups, route_settled_pages, assess_closed_runs, tell_assignees, *sweeps]
 

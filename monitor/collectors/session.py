@@ -1,6 +1,7 @@
 """A source's login session. All the workers of a run share one, through Redis; losing it costs one more login."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
@@ -10,19 +11,28 @@ from uuid import uuid4
 from django.utils.translation import gettext as _
 from redis.exceptions import LockError
 
+from ingestion.reading import read
+from ingestion.reading.folding import fold_letters
 from monitor.collectors.protocol import CollectorError
 from monitor.common.clients import redis_client
 from monitor.common.secrets import decrypt, encrypt
 from monitor.models import Problem
 from monitor.net.cookies import Cookie, Cookies, Visit
-from monitor.net.errors import HostBusyError, InvalidUrlError
-from monitor.net.login_form import LoginForm
+from monitor.net.errors import HostBusyError
+from monitor.net.login_form import LoginForm, UnusableFormError
 from monitor.net.messages import Response
 
 KEPT_SECONDS = 6 * 3600
 LOCK_SECONDS = 60
 WAIT_SECONDS = 10
 MOST_USELESS_LOGINS = 3  # in a row; a page that no login opens must not get the account locked
+LONGEST_REFUSAL = 600  # characters; a longer page that speaks of passwords may well be the site's own
+
+_REFUSAL = re.compile(
+    r"\b(?:senha|login|usuario|credencia\w+|autenticacao|password|credentials)\b[^.!\n]{0,40}"
+    r"\b(?:invalid|incorre|errad|falh|expirad|bloquead|nao confere|failed)"
+    r"|\b(?:invalid|incorrect|wrong) (?:user|login|password|credentials)|\bacesso negado"
+)
 
 
 class Send(Protocol):
@@ -94,7 +104,7 @@ class Session:
             return page
         try:
             url, body = self.form.submission(page)
-        except InvalidUrlError as error:
+        except UnusableFormError as error:
             login.refusal = str(error)
         else:
             answer = self.send(url, visit, body)
@@ -114,7 +124,7 @@ class Session:
             return ""
         if answer.status >= 400:
             return _("O login falhou: a fonte respondeu com HTTP %(status)d.") % {"status": answer.status}
-        if self.form.session_cookie or not names or self.form.is_shown_by(answer):
+        if self.form.session_cookie or not names or self.form.is_shown_by(answer) or _says_refused(answer):
             return _("O login falhou. Confira os dados da conta; a fonte também pode estar em manutenção.")
         return ""
 
@@ -135,3 +145,9 @@ class Session:
         finally:
             with suppress(LockError):
                 lock.release()
+
+
+def _says_refused(answer: Response) -> bool:
+    """Some sites answer a wrong password with a bare notice, and then go on serving their public pages."""
+    text = read(answer.body, answer.url, content_type=answer.headers.get("content-type", "")).text
+    return len(text) <= LONGEST_REFUSAL and bool(_REFUSAL.search(fold_letters(text)))

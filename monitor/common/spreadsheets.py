@@ -22,6 +22,11 @@ def csv_response(filename: str, header: Iterable[object], rows: Iterable[Iterabl
     return response
 
 
+def csv_text(header: Iterable[object], rows: Iterable[Iterable[object]]) -> str:
+    """The same, as one text."""
+    return "".join(_chunks(chain([header], rows)))
+
+
 def _chunks(rows: Iterator[Iterable[object]]) -> Iterator[str]:
     zone, words = timezone.get_current_timezone(), {True: _("Sim"), False: _("Não")}
     yield "\ufeff"

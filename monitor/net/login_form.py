@@ -8,13 +8,17 @@ from urllib.parse import urlencode, urljoin
 
 from lxml import etree, html
 
-from monitor.net.errors import InvalidUrlError
+from monitor.net.errors import FetchError, InvalidUrlError
 from monitor.net.messages import Response, is_within
 from monitor.net.urls import split_url
 
 LARGEST_PAGE = 2 * 1024 * 1024
 _PASSWORD = re.compile(rb"""type\s*=\s*["']?password""", re.IGNORECASE)
 _CHARSET = re.compile(r"""charset\s*=\s*["']?(iso-8859-1|latin-?1|windows-1252)""", re.IGNORECASE)
+
+
+class UnusableFormError(FetchError):
+    pass
 
 
 class Submission(NamedTuple):
@@ -44,16 +48,19 @@ class LoginForm:
         return self._form_in(response) is not None
 
     def submission(self, page: Response | None) -> Submission:
-        """The fields, with the hidden ones that `page` adds. Raises InvalidUrlError if it posts to another server."""
+        """The fields, with the hidden ones that `page` adds. Raises UnusableFormError."""
         form = self._form_in(page) if page else None
+        if page and form is None and (names := _names_asked_by(page)):
+            raise UnusableFormError(f"Os campos cadastrados não são os do formulário de login, que pede: {names}.")
         if page is None or form is None:
             return Submission(self.url, urlencode(self.fields).encode())
         try:
             url = urljoin(page.url, form.get("action", "").strip())
-        except ValueError:
-            url = ""
-        if not is_within(split_url(self.url)[0], split_url(url)[0]):
-            raise InvalidUrlError("O formulário de login envia os campos a outro servidor, e por isso não foi usado.")
+            is_own = is_within(split_url(self.url)[0], split_url(url)[0])
+        except (InvalidUrlError, ValueError):
+            is_own = False
+        if not is_own:
+            raise UnusableFormError("O formulário de login envia os campos a outro servidor, e por isso não foi usado.")
         # Some servers act on a form only if its button comes with it.
         buttons = form.xpath(
             ".//input[translate(@type, 'SUBMIT', 'submit') = 'submit'] | .//button[not(@type='button')]"
@@ -64,11 +71,7 @@ class LoginForm:
 
     def _form_in(self, response: Response) -> Any:
         """It asks for our password and another of our fields, unlike a form that only changes the password."""
-        if len(response.body) > LARGEST_PAGE or response.body.startswith(b"PK") or not _PASSWORD.search(response.body):
-            return None
-        try:
-            page = html.document_fromstring(response.body, html.HTMLParser(encoding=_charset(response)))
-        except etree.ParserError:
+        if (page := _page_with_password(response)) is None:
             return None
         # The whole page comes last, for a form that a table or a script has taken apart.
         for form in (*page.iter("form"), page):
@@ -77,6 +80,24 @@ class LoginForm:
             if "password" in ours and len(ours) >= min(len(self.fields), 2):
                 return form
         return None
+
+
+def _page_with_password(response: Response) -> Any:
+    if len(response.body) > LARGEST_PAGE or response.body.startswith(b"PK") or not _PASSWORD.search(response.body):
+        return None
+    try:
+        return html.document_fromstring(response.body, html.HTMLParser(encoding=_charset(response)))
+    except etree.ParserError:
+        return None
+
+
+def _names_asked_by(response: Response) -> str:
+    page = _page_with_password(response)
+    inputs = (
+        [] if page is None else [(each.get("name"), each.get("type", "text").lower()) for each in page.iter("input")]
+    )
+    typed = [(name, kind) for name, kind in inputs if name and kind in ("text", "email", "password")]
+    return ", ".join(name for name, _kind in typed)[:200] if any(kind == "password" for _name, kind in typed) else ""
 
 
 def _charset(page: Response) -> str:

@@ -2,13 +2,16 @@ from typing import Any
 
 from django.contrib import admin, messages
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from ingestion.models import Change
 from monitor.alerts.admin.buttons import WithButtons
+from monitor.alerts.clipping import wording
+from monitor.alerts.clipping.contents import Clipping
 from monitor.alerts.service import subscriptions
+from monitor.common.spreadsheets import csv_response
 from monitor.models.alerts import Delivery
 from monitor.ui.base import page, paginate, user_of
 from monitor.ui.templatetags.screens import badge
@@ -34,12 +37,18 @@ class DeliveryAdmin(WithButtons):
     def situation(self, delivery: Delivery) -> str:
         return status_badge(delivery)
 
-    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> Any:
         delivery, user = self.found(request, object_id), user_of(request)
+        clipping = Clipping(delivery) if delivery.clipping else None
+        if clipping and clipping.is_hidden:
+            raise Http404
+        if clipping and "csv" in request.GET:
+            return csv_response(wording.csv_name(clipping), wording.csv_header(), wording.csv_rows(clipping))
         told = Change.with_minor.filter(deliveries=delivery)
         changes = told.select_related("document").defer("provisions", "links").order_by("pk")
         context = {
             "delivery": delivery,
+            "notice": clipping and wording.notice_of(clipping, with_csv=False),
             "seen": self.state_of(delivery),
             "status": status_badge(delivery),
             "address": delivery.address_for(user),

@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import URLPattern, path
 from django.utils.html import format_html
+from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 from unfold.widgets import UnfoldAdminSelectWidget, UnfoldAdminTextareaWidget, UnfoldAdminTextInputWidget
@@ -51,6 +52,11 @@ class AddressesField(TermsField):
         return [address for line in super().clean(value) for address in split_addresses(line)]
 
 
+def _names_field(name: str, help_text: Any = "") -> TermsField:
+    label = capfirst(Subscription._meta.get_field(name).verbose_name)  # type: ignore[union-attr]
+    return TermsField("\n", label=label, widget=UnfoldAdminTextareaWidget(attrs={"rows": 2}), help_text=help_text)
+
+
 class NormField(forms.CharField):
     """A norm as people type it. The page may be opened with its id."""
 
@@ -74,7 +80,7 @@ class SubscriptionForm(SharedForm, forms.ModelForm):  # type: ignore[type-arg]
     """One list offers the user's own e-mail, the feed and each shared channel."""
 
     actor: User
-    by_line = ("keywords",)
+    by_line = ("keywords", *Subscription.ACT_FILTERS)
 
     receive = forms.ChoiceField(label=_("Receber por"), widget=UnfoldAdminSelectWidget)
     norm = NormField(
@@ -108,9 +114,18 @@ class SubscriptionForm(SharedForm, forms.ModelForm):  # type: ignore[type-arg]
         ),
     )
 
+    bodies = _names_field("bodies", _("Um por linha, como no DOU: Agência Nacional de Energia Elétrica."))
+    excluded_bodies = _names_field("excluded_bodies")
+    sections = _names_field("sections", _("Uma por linha: do1, do2, do3 (com as extras); do1e, do2e, do3e; extra."))
+    excluded_sections = _names_field("excluded_sections")
+    kinds = _names_field("kinds", _("Um por linha: Resolução, Portaria."))
+    excluded_kinds = _names_field("excluded_kinds")
+
     class Meta:
         model = Subscription
         fields = [
+            *Subscription.ACT_FILTERS,
+            *Subscription.CLIPPING_OPTIONS,
             "frequency",
             "changes",
             "minor",
@@ -193,6 +208,11 @@ class SubscriptionAdmin(WithButtons, SharedFormAdmin):  # type: ignore[misc]
             _("Filtros (em branco, tudo)"),
             {"fields": ["context", "connection", "document", "norm", "articles", "keywords", "query"]},
         ),
+        (
+            _("Atos do Diário Oficial da União"),
+            {"fields": list(Subscription.ACT_FILTERS)},
+        ),
+        (_("Clipping (com a frequência “Clipping”)"), {"fields": list(Subscription.CLIPPING_OPTIONS)}),
     ]
     autocomplete_fields = ["context", "connection", "document"]
     list_display = ["subject", "destination", "frequency", "situation"]

@@ -47,6 +47,10 @@ class NormField(serializers.CharField):
         return norm.urn
 
 
+def _names() -> serializers.ListField:
+    return serializers.ListField(child=serializers.CharField(), required=False, max_length=1000)
+
+
 class SubscriptionSerializer(serializers.ModelSerializer[Subscription]):
     """Sem filtros, recebe todas as mudanças e incidentes, a cada sync."""
 
@@ -59,6 +63,12 @@ class SubscriptionSerializer(serializers.ModelSerializer[Subscription]):
     query = serializers.CharField(
         required=False, allow_blank=True, allow_null=True, help_text="Na linguagem da pesquisa, com parênteses."
     )
+    bodies = _names()
+    excluded_bodies = _names()
+    sections = _names()
+    excluded_sections = _names()
+    kinds = _names()
+    excluded_kinds = _names()
     feed_url = serializers.CharField(read_only=True)
     calendar_url = serializers.CharField(read_only=True)
     problems = serializers.SerializerMethodField(help_text="O que a impede de avisar. Vazio quando está tudo certo.")
@@ -69,6 +79,8 @@ class SubscriptionSerializer(serializers.ModelSerializer[Subscription]):
             *("id", "owner", "via", "channel", "context", "connection", "document", "norm", "articles", "keywords"),
             "query",
             *("frequency", "changes", "minor", "bills", "impact", "reminders", "incidents", "enabled"),
+            *Subscription.ACT_FILTERS,
+            *(*Subscription.CLIPPING_OPTIONS, "digest_due_at"),
             *("feed_url", "calendar_url", "problems", "created_at"),
         ]
 

@@ -10,7 +10,7 @@ from monitor.alerts.norms.reasons import NONE, Reasons
 from monitor.alerts.routing import reach, router
 from monitor.alerts.routing.matching import is_news
 from monitor.models import Detection
-from monitor.models.alerts import Delivery, DeliveryItem, FeedEntry, Incident, NormFollowUp
+from monitor.models.alerts import ClippingEntry, Delivery, DeliveryItem, FeedEntry, Incident, NormFollowUp
 from monitor.triage.models import AssigneeNotice
 
 FOLLOW_UPS_PER_BATCH = 500
@@ -53,7 +53,7 @@ def _told(change_ids: Collection[int]) -> router.Told:
 
 def _complete_digests_and_feeds(owed: Sequence[router.Interest]) -> None:
     """Each lists a change once, so the entry that it already has takes the new reasons."""
-    by_reader: dict[tuple[str | int, int], Reasons] = {}  # by lane or feed, and change
+    by_reader: dict[tuple[str | int, int], Reasons] = {}  # by lane or subscription, and change
     for interest in owed:
         lanes = [recipient.lane for recipient in reach.of_subscription(interest.subscription)]
         readers: list[str | int] = [interest.subscription.pk, *lanes]
@@ -64,11 +64,12 @@ def _complete_digests_and_feeds(owed: Sequence[router.Interest]) -> None:
     gathering = Delivery.objects.filter(kind=Delivery.Kind.DIGEST, status=Delivery.Status.PENDING, attempts=0)
     for item in DeliveryItem.objects.filter(change__in=change_ids, delivery__in=gathering).select_related("delivery"):
         _add_reasons(item, by_reader.get((item.delivery.lane, item.change_id), NONE))
-    for entry in FeedEntry.objects.filter(change__in=change_ids):
-        _add_reasons(entry, by_reader.get((entry.subscription_id, entry.change_id), NONE))
+    for model in (FeedEntry, ClippingEntry):
+        for entry in model.objects.filter(change__in=change_ids):
+            _add_reasons(entry, by_reader.get((entry.subscription_id, entry.change_id), NONE))
 
 
-def _add_reasons(row: DeliveryItem | FeedEntry, reasons: Reasons) -> None:
+def _add_reasons(row: DeliveryItem | FeedEntry | ClippingEntry, reasons: Reasons) -> None:
     if not (known := Reasons.read(row.reasons)).includes(reasons):
         row.reasons = known.joined(reasons).stored()
         row.save(update_fields=["reasons"])

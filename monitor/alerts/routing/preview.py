@@ -73,8 +73,18 @@ def _candidates(subscription: Subscription, since: datetime) -> QuerySet[Detecti
             | ~Q(snapshot__unreadable="")
             | Q(pk__in=Amendment.objects.exclude(announced_by=None).values("announced_by"))
         )
+        if subscription.query and not subscription.keywords:  # an act's terms may be in different passages
+            may_pass_anyway |= Q(
+                snapshot__metadata__has_key="pubDate", document__in=_with_any_term(subscription, since)
+            )
         changes = changes.filter(~is_in_index | may_pass_anyway | Q(document__in=worded))
     return Detection.objects.filter(change__in=changes)
+
+
+def _with_any_term(subscription: Subscription, since: datetime) -> Any:
+    with opened_index() as index:
+        wanted = [term for query in terms_of(subscription).queries for term in query.wanted]
+        return index.documents(any_of(filter(None, (term.lookup() for term in wanted))), since)
 
 
 def _lookup(terms: Terms) -> str:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -17,15 +17,18 @@ from monitor.alerts.norms import awaiting
 from monitor.alerts.norms.news import NormNews
 from monitor.alerts.norms.reasons import DIRECT, NONE, Reasons
 from monitor.alerts.routing import reach
+from monitor.alerts.routing.acts import ChangedAct
 from monitor.alerts.routing.matching import NEWS, ChangedText, Matches, is_news, union
 from monitor.alerts.routing.minor import ChangedAside
 from monitor.alerts.routing.reach import Recipient
 from monitor.alerts.triage.matches import record_matches
 from monitor.models import Detection
-from monitor.models.alerts import Delivery, DeliveryItem, FeedEntry, Subscription
+from monitor.models.alerts import ClippingEntry, Delivery, DeliveryItem, FeedEntry, Subscription
 
 RUNS_PER_BATCH = 100
 DIGEST_HOUR = 8
+
+Entry = TypeVar("Entry", FeedEntry, ClippingEntry)
 
 Told = Mapping[tuple[str, int], Reasons]  # by lane and change
 
@@ -130,16 +133,19 @@ def find_interests(detections: Sequence[Detection], among: Sequence[Subscription
     for detection in detections:
         change: Change = detection.change
         source, text, aside = detection.run.connection, ChangedText(change), ChangedAside(change)
+        act = ChangedAct(change, text)
         for subscription in by_source[None] + by_source[source.pk]:
             if not (reach.covers(subscription, source) and norm_news.is_of_its_norm(subscription, change)):
                 continue
+            if not act.passes(subscription):
+                continue
             is_its_document = subscription.document_id in (None, change.document_id, change.document.part_of_id)
             follows = subscription.changes and not change.minor and is_its_document
-            passes, matches = text.matches(subscription) if follows else (False, None)
+            passes, matches = act.matches(subscription) if follows else (False, None)
             if passes or aside.interests(subscription):
                 interests.append(Interest(subscription, detection.run_id, change.pk, matches if passes else None))
         for subscription, reasons in norm_news.followers(change):
-            if source.context_id not in subscription.hidden:
+            if source.context_id not in subscription.hidden and act.passes(subscription):
                 interests.append(Interest(subscription, detection.run_id, change.pk, set(), reasons))
     return interests
 
@@ -147,7 +153,10 @@ def find_interests(detections: Sequence[Detection], among: Sequence[Subscription
 def create_deliveries(interests: Sequence[Interest], already_told: Told | None = None) -> None:
     """A lane that has had a change gets it again only for a reason that it was not given."""
     record_matches((each.subscription, each.change_id) for each in interests)
-    messages = _changes_by_message(interests, already_told or {})
+    _gather_for_clippings([each for each in interests if each.subscription.is_clipping], already_told or {})
+    messages = _changes_by_message(
+        [each for each in interests if not each.subscription.is_clipping], already_told or {}
+    )
     in_order = sorted(messages, key=lambda key: key.run_id or 0)
     deliveries = {key: _delivery(key) for key in in_order}
     Delivery.objects.bulk_create([delivery for delivery in deliveries.values() if delivery.pk is None])
@@ -157,16 +166,30 @@ def create_deliveries(interests: Sequence[Interest], already_told: Told | None =
         for change_id, item in changes.items()
     ]
     DeliveryItem.objects.bulk_create(items, batch_size=2000, ignore_conflicts=True)
-    FeedEntry.objects.bulk_create(_feed_entries(interests), batch_size=2000, ignore_conflicts=True)
+    of_feeds = (each for each in interests if each.subscription.feed_key)
+    FeedEntry.objects.bulk_create(_entries(FeedEntry, of_feeds), batch_size=2000, ignore_conflicts=True)
 
 
-def _feed_entries(interests: Iterable[Interest]) -> list[FeedEntry]:
+def _gather_for_clippings(interests: Iterable[Interest], already_told: Told) -> None:
+    untold = [
+        each
+        for each in interests
+        if any(_is_untold(each, recipient, already_told) for recipient in reach.of_subscription(each.subscription))
+    ]
+    ClippingEntry.objects.bulk_create(_entries(ClippingEntry, untold), batch_size=2000, ignore_conflicts=True)
+
+
+def _is_untold(interest: Interest, recipient: Recipient, already_told: Told) -> bool:
+    told = already_told.get((recipient.lane, interest.change_id))
+    return told is None or not told.includes(interest.reasons)
+
+
+def _entries(model: type[Entry], interests: Iterable[Interest]) -> list[Entry]:
     items: dict[tuple[int, int], Item] = {}
     for interest in interests:
-        if interest.subscription.feed_key:
-            key = interest.subscription.pk, interest.change_id
-            items[key] = items.get(key, NOTHING).joined(interest)
-    return [FeedEntry(subscription_id=pk, change_id=change, **item.stored()) for (pk, change), item in items.items()]
+        key = interest.subscription.pk, interest.change_id
+        items[key] = items.get(key, NOTHING).joined(interest)
+    return [model(subscription_id=pk, change_id=change, **item.stored()) for (pk, change), item in items.items()]
 
 
 def _changes_by_message(interests: Sequence[Interest], already_told: Told) -> Mapping[MessageKey, Mapping[int, Item]]:
@@ -182,8 +205,7 @@ def _changes_by_message(interests: Sequence[Interest], already_told: Told) -> Ma
         subscription, run_id, change_id = interest[:3]
         due_at = times.get(subscription.frequency)
         for recipient in reach.of_subscription(subscription):
-            told = already_told.get((recipient.lane, change_id))
-            if told is None or not told.includes(interest.reasons):
+            if _is_untold(interest, recipient, already_told):
                 changes = messages[MessageKey(recipient, None if due_at else run_id, due_at)]
                 changes[change_id] = changes.get(change_id, NOTHING).joined(interest)
     return messages

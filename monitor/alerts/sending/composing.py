@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from monitor.alerts.clipping import wording as clippings
+from monitor.alerts.clipping.contents import Clipping
 from monitor.alerts.norms import reminders
 from monitor.alerts.sending.webhook_bodies import webhook_message
 from monitor.alerts.transports.protocol import Destination, Message
@@ -27,6 +29,8 @@ def message_of(deliveries: Sequence[Delivery], kind: str) -> Message:
         notice = notices.of_incidents([(each.incident, each.kind) for each in deliveries if each.incident])
     elif first.kind in AssigneeNotice.KINDS:
         notice = assignments.notice_of(first)
+    elif first.clipping:
+        notice = clippings.notice_of(Clipping(first), with_csv=kind == Channel.Kind.EMAIL)
     elif first.calendar:
         notice = reminders.notice_of(first.calendar)
     else:

@@ -8,6 +8,7 @@ from django.db import transaction
 
 from ingestion.models import Change
 from monitor.alerts.api.serializers import IncidentSerializer
+from monitor.alerts.clipping.contents import Clipping
 from monitor.alerts.norms.reasons import Reasons
 from monitor.alerts.transports.protocol import Message
 from monitor.documents.api.abridging import abridge, size_of
@@ -43,6 +44,8 @@ def webhook_message(delivery: Delivery) -> Message:
     }
     if delivery.calendar:
         body["calendar"] = [{name: each[name] for name in each if name != "sources"} for each in delivery.calendar]
+    if delivery.clipping:
+        body["clipping"] = Clipping(delivery).as_json()
     if body["type"] == "changes":
         body["changes"] = _changes_that_fit(delivery, _limit(delivery) - len(_render(body)))
     return Message(str(delivery.message_id), body=_render(body))

@@ -17,6 +17,7 @@ from ingestion.search.words import fold
 from monitor.accounts.roles import MANAGE
 from monitor.accounts.visibility import can_see
 from monitor.alerts import waking
+from monitor.alerts.clipping.options import check_clipping, schedule_clipping
 from monitor.alerts.incidents.channels import review_channels
 from monitor.alerts.routing import reach
 from monitor.alerts.service.feed_addresses import review_revoked_feeds, set_address
@@ -30,6 +31,8 @@ LONGEST_TERM = 300
 _DESCRIBED = (
     *("via", "channel_id", "context_id", "connection_id", "document_id", "norm_id"),
     *("articles", "keywords", "frequency", "changes", "minor", "bills", "impact", "reminders", "incidents", "enabled"),
+    *Subscription.ACT_FILTERS,
+    *Subscription.CLIPPING_OPTIONS,
     "query",
 )
 
@@ -81,6 +84,7 @@ def check_subscription(subscription: Subscription, actor: User) -> None:
     if not any(wanted):
         raise ValidationError({"changes": _("Marque mudanças, incidentes ou ambos.")})
     _check_scope(subscription)
+    check_clipping(subscription)
 
 
 @transaction.atomic
@@ -97,6 +101,7 @@ def save_subscription(subscription: Subscription, actor: User) -> None:
     was_a_feed = before and before.via == Subscription.Via.FEED
     if subscription.via == Subscription.Via.FEED and not (was_a_feed or subscription.feed_key):
         set_address(subscription, actor)
+    schedule_clipping(subscription, before)
     subscription.save()
     if before is None:
         _audit("SUBSCRIPTION.CREATED", subscription, actor)

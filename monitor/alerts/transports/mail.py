@@ -101,4 +101,6 @@ def _email(destination: Destination, message: Message) -> EmailMultiAlternatives
     sender, to = sender_of(destination.url), [destination.address]
     email = EmailMultiAlternatives(f"[DATTA] {subject}", as_text(notice), sender, to, headers=headers)
     email.attach_alternative(as_html(notice), "text/html")
+    for attachment in notice.attachments:
+        email.attach(*attachment)
     return email

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from os.path import commonprefix
+from typing import ClassVar
 
 from django.conf import settings
 from django.urls import reverse
@@ -91,11 +92,14 @@ class Section:
 
 @dataclass
 class Notice:
+    template: ClassVar[str] = "alerts/email.html"
+
     subject: str
     sections: list[Section]
     url: str  # where all of it can be read
     omitted: int = 0  # sections beyond those given
     tone: str = "info"  # or "failure", or "success"
+    attachments: list[tuple[str, str, str]] = field(default_factory=list)  # for e-mail: name, text and media type
 
 
 def absolute_url(name: str, *args: object) -> str:

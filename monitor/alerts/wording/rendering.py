@@ -22,7 +22,7 @@ _LENGTHS = (
 
 def as_html(notice: Notice) -> str:
     subscriptions = notices.absolute_url("admin:alerts_subscription_changelist")
-    return render_to_string("alerts/email.html", {"notice": notice, "subscriptions": subscriptions})
+    return render_to_string(notice.template, {"notice": notice, "subscriptions": subscriptions})
 
 
 def as_text(notice: Notice, fits: Callable[[str], bool] = lambda text: True) -> str:

@@ -14,6 +14,7 @@ from ingestion.models import Change, Context, Document
 from monitor.common.secrets import WrongSecretError, decrypt, encrypt
 from monitor.models import Connection
 from monitor.models.norms import Norm
+from monitor.schedule.cron import MAX_LENGTH
 
 DEFAULT_BODY_KB = 500
 
@@ -97,6 +98,7 @@ class Subscription(models.Model):
         SYNC = "SYNC", _("A cada verificação")
         DAILY = "DAILY", _("Resumo diário (08:00)")
         WEEKLY = "WEEKLY", _("Resumo semanal (segunda 08:00)")
+        CLIPPING = "CLIPPING", _("Clipping, com agenda própria")
 
     owner = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.PROTECT, related_name="subscriptions", verbose_name=_("assinante")
@@ -120,7 +122,40 @@ class Subscription(models.Model):
     articles_to_confirm = models.JSONField(default=list, blank=True, editable=False)
     keywords = models.JSONField(_("palavras e expressões"), default=list, blank=True)
     query = models.TextField(_("pesquisa"), blank=True, default="", db_default="")
+    ACT_FILTERS = ("bodies", "excluded_bodies", "sections", "excluded_sections", "kinds", "excluded_kinds")
+    bodies = models.JSONField(_("órgãos"), default=list, db_default=[], blank=True)
+    excluded_bodies = models.JSONField(_("exceto os órgãos"), default=list, db_default=[], blank=True)
+    sections = models.JSONField(_("seções"), default=list, db_default=[], blank=True)
+    excluded_sections = models.JSONField(_("exceto as seções"), default=list, db_default=[], blank=True)
+    kinds = models.JSONField(_("tipos de ato"), default=list, db_default=[], blank=True)
+    excluded_kinds = models.JSONField(_("exceto os tipos de ato"), default=list, db_default=[], blank=True)
     frequency = models.CharField(_("frequência"), max_length=10, choices=Frequency, default=Frequency.SYNC)
+    CLIPPING_OPTIONS = ("digest_cron", "digest_title", "digest_csv", "digest_when_empty")
+    digest_cron = models.CharField(
+        _("agenda do clipping"),
+        max_length=MAX_LENGTH,
+        blank=True,
+        default="",
+        db_default="",
+        help_text=_("Um cron, como 0 8 * * MON-FRI. Em branco, todo dia às 08:00."),
+    )
+    digest_title = models.CharField(
+        _("título do clipping"),
+        max_length=150,
+        blank=True,
+        default="",
+        db_default="",
+        help_text=_("Assinaturas com o mesmo destino, agenda e título saem em uma só mensagem."),
+    )
+    digest_csv = models.BooleanField(_("anexar planilha (CSV) ao e-mail"), default=False, db_default=False)
+    digest_when_empty = models.BooleanField(
+        _("enviar mesmo sem publicações"),
+        default=False,
+        db_default=False,
+        help_text=_("Diz “nada hoje” se todas as fontes foram verificadas; senão, diz quais não foram."),
+    )
+    digest_since = models.DateTimeField(null=True, editable=False)  # where the period of the next clipping starts
+    digest_due_at = models.DateTimeField(_("próximo clipping"), null=True, editable=False)
     changes = models.BooleanField(_("avisar de mudanças"), default=True)
     minor = models.BooleanField(
         _("avisar de mudanças menores"),
@@ -183,6 +218,7 @@ class Subscription(models.Model):
         parts += ["; ".join(self.articles)] if self.articles else []
         parts += [", ".join(f"“{keyword}”" for keyword in self.keywords)] if self.keywords else []
         parts += [self.query] if self.query else []
+        parts += [", ".join(names) for names in (self.bodies, self.sections, self.kinds) if names]
         return " · ".join(map(str, parts))
 
     def clean_fields(self, exclude: Collection[str] | None = None) -> None:
@@ -194,6 +230,14 @@ class Subscription(models.Model):
         """The context of the narrowest thing that it follows."""
         source = self.document.source if self.document else self.connection
         return source.context_id if source else self.context_id
+
+    @property
+    def is_clipping(self) -> bool:
+        return self.frequency == self.Frequency.CLIPPING
+
+    @property
+    def wants_only_acts(self) -> bool:
+        return bool(self.bodies or self.sections or self.kinds)
 
     @property
     def is_narrowed(self) -> bool:

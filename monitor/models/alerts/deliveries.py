@@ -63,6 +63,7 @@ class Delivery(models.Model):
         Incident, models.PROTECT, null=True, blank=True, related_name="deliveries", verbose_name=_("incidente")
     )
     calendar = models.JSONField(null=True, editable=False)  # the dates that an EFFECT reminds of
+    clipping = models.JSONField(null=True, editable=False)  # the title, period and coverage of a DIGEST that is one
 
     status = models.CharField(_("situação"), max_length=10, choices=Status, default=Status.PENDING)
     created_at = models.DateTimeField(_("criada em"), default=timezone.now)
@@ -108,6 +109,7 @@ class DeliveryItem(models.Model):
     change = models.ForeignKey(Change, models.PROTECT, related_name="+")
     matches = models.JSONField(null=True)  # positions of the provisions that passed the filters; null for all
     reasons = models.JSONField(null=True)  # the amendments, bills and citations that brought it; null for none
+    excerpts = models.JSONField(null=True)  # in a clipping: by term, a text and the spans to mark in it
 
     class Meta:
         app_label = "alerts"

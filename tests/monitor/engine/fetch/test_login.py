@@ -92,6 +92,14 @@ def test_a_wrong_password_is_tried_once_and_is_a_failed_check_never_a_document(s
     assert not Change.with_minor.filter(baseline=False).exists()
 
 
+def test_a_bare_refusal_or_a_misnamed_field_fails_the_check_even_if_the_site_goes_on_answering(site):
+    site.origin.serve("/", law())
+    site.origin.serve("/autenticar", "<p>Usuário ou senha inválidos.</p>")
+    source = site.add()
+    assert (source.runs.get().problem, Document.objects.count()) == ("CREDENTIAL", 0)
+    assert "que pede: usuario, senha." in sync(update_source(source, None, login_fields={"user": "a", "pw": "b"})).error
+
+
 def test_pages_that_no_login_opens_fail_without_a_login_for_each(site):
     for path in PAGES:
         site.origin.handle(path, lambda request: site.form())

@@ -1,0 +1,80 @@
+"""A subscription's filters on an act of the DOU: its issuing body, section and kind."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from django.db.models.functions import Coalesce
+
+from ingestion.models import Change
+from ingestion.search.words import spaced
+from monitor.alerts.error_isolation import contained
+from monitor.alerts.routing.matching import ChangedText, Matches
+from monitor.alerts.routing.terms import terms_of
+from monitor.collectors.connectors.dou_acts import is_act, mentions, passes, section_of
+from monitor.models.alerts import Subscription
+
+EXTRA = "extra"
+SECTIONS = ("do1", "do2", "do3", "do1e", "do2e", "do3e", EXTRA)
+STATED = Coalesce("snapshot__metadata", "old_version__snapshot__metadata")  # a removal has no snapshot of its own
+
+
+def is_in_section(section: str, wanted: Sequence[str]) -> bool:
+    """A section includes its extra editions."""
+    return section in wanted or section[:3] in wanted or (EXTRA in wanted and section.endswith("e"))
+
+
+class ChangedAct:
+    """One change, which may be of an act. It is read at most once however many subscriptions ask."""
+
+    def __init__(self, change: Change, text: ChangedText) -> None:
+        self.change, self.text = change, text
+
+    def passes(self, subscription: Subscription) -> bool:
+        if not any(getattr(subscription, name) for name in Subscription.ACT_FILTERS):
+            return True
+        if not is_act(stated := self._stated):
+            return not subscription.wants_only_acts
+        body, kind, section = stated.get("hierarchyStr", ""), stated.get("artType", ""), section_of(stated)
+        return (
+            passes(body, subscription.bodies)
+            and passes(kind, subscription.kinds)
+            and (not subscription.sections or not section or is_in_section(section, subscription.sections))
+            and not mentions(body, subscription.excluded_bodies)
+            and not mentions(kind, subscription.excluded_kinds)
+            and not is_in_section(section, subscription.excluded_sections)
+        )
+
+    def matches(self, subscription: Subscription) -> tuple[bool, Matches]:
+        """A new act is one text: a query's terms may be in different paragraphs, and an exclusion in any."""
+        is_whole = subscription.query and not subscription.articles and self.change.as_told.kind == Change.Kind.NEW
+        if not (is_whole and is_act(self._stated) and self._paragraphs):
+            return self.text.matches(subscription)
+        with contained(f"Filtering act {self.change.pk}"):
+            terms = terms_of(subscription)
+            if not terms.found_among(
+                [self._whole], self.change.document_id, [each["path"] for each in self._provisions]
+            ):
+                return False, None
+            wanted = [term for query in terms.queries for term in query.wanted]
+            return True, {
+                at for at, words in enumerate(self._paragraphs) if any(term.matches(words) for term in wanted)
+            } or None
+        return True, None
+
+    @cached_property
+    def _stated(self) -> dict[str, Any]:
+        stated: dict[str, Any] | None = Change.with_minor.values_list(STATED, flat=True).get(pk=self.change.pk)
+        return stated or {}
+
+    @cached_property
+    def _provisions(self) -> list[dict[str, Any]]:
+        return list(self.change.told_rows.values_list("provisions", flat=True).get())
+
+    @cached_property
+    def _paragraphs(self) -> list[str]:
+        return [spaced(each["new"] or "") for each in self._provisions]
+
+    @cached_property
+    def _whole(self) -> str:
+        return spaced("\n".join(each["new"] or "" for each in self._provisions))
