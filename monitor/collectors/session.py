@@ -62,17 +62,21 @@ class Session:
 
     def fetch(self, url: str, get: Callable[[], Response]) -> Response:
         """`get`, logged in. Raises CollectorError rather than give a login page."""
-        tried, response = self._latest(), None
-        if tried.id and not self._is_logged_out(url, response := get()):
+        tried = self._latest()
+        response = get() if tried.id else None
+        if response and not self._is_logged_out(url, response):
             return response
         with self._alone():
             login = self._latest()
-            if login.id != tried.id and login.id and not self._is_logged_out(url, response := get()):
-                return response
+            if login.id and login.id != tried.id:  # another worker has logged in meanwhile
+                response = get()
+                if not self._is_logged_out(url, response):
+                    return response
             if response is None or login.useless < MOST_USELESS_LOGINS:
                 if trouble := self._log_in(login):
                     return trouble
-                is_useless = self._is_logged_out(url, response := get())
+                response = get()
+                is_useless = self._is_logged_out(url, response)
                 login.useless = login.useless + 1 if is_useless else 0
                 self._keep(login)
                 if not is_useless:

@@ -59,6 +59,15 @@ def coverage_of(subscriptions: Sequence[Subscription], since: datetime, due_at: 
     return Coverage(standings, sorted(lacking), not all(found for _each, found in covered))
 
 
+def lacks_gazette(subscription: Subscription) -> bool:
+    """Whether it wants only acts, and no source that it covers collects them, or a section that it names."""
+    if not subscription.wants_only_acts:
+        return False
+    gazettes = Connection.objects.filter(connector__in=DOU_CONNECTORS).defer("cursor")
+    covered = [source for source in gazettes if _covers(subscription, source)]
+    return not covered or bool(_lacking_sections(subscription, covered))
+
+
 def _covers(subscription: Subscription, source: Connection) -> bool:
     is_named = bool(subscription.connection_id or subscription.document_id)
     return (

@@ -46,7 +46,7 @@ def schedule_clipping(subscription: Subscription, before: Subscription | None) -
     goes_on = before is not None and before.is_clipping and before.enabled
     subscription.digest_since = before.digest_since if before and goes_on else now
     if not subscription.is_clipping:
-        subscription.digest_due_at = before and before.digest_due_at and now  # what it has gathered still goes out
+        subscription.digest_due_at = now if before and before.digest_due_at else None  # what it gathered still goes
     elif before and goes_on and before.digest_cron == subscription.digest_cron:
         subscription.digest_due_at = before.digest_due_at
     else:

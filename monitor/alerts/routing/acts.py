@@ -1,6 +1,6 @@
 """A subscription's filters on an act of the DOU: its issuing body, section and kind."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -24,6 +24,21 @@ def is_in_section(section: str, wanted: Sequence[str]) -> bool:
     return section in wanted or section[:3] in wanted or (EXTRA in wanted and section.endswith("e"))
 
 
+def passes_act_filters(subscription: Subscription, stated: Mapping[str, Any]) -> bool:
+    """`stated` is a version's metadata."""
+    if not is_act(stated):
+        return not subscription.wants_only_acts
+    body, kind, section = stated.get("hierarchyStr", ""), stated.get("artType", ""), section_of(stated)
+    return (
+        passes(body, subscription.bodies)
+        and passes(kind, subscription.kinds)
+        and (not subscription.sections or not section or is_in_section(section, subscription.sections))
+        and not mentions(body, subscription.excluded_bodies)
+        and not mentions(kind, subscription.excluded_kinds)
+        and not is_in_section(section, subscription.excluded_sections)
+    )
+
+
 class ChangedAct:
     """One change, which may be of an act. It is read at most once however many subscriptions ask."""
 
@@ -31,19 +46,7 @@ class ChangedAct:
         self.change, self.text = change, text
 
     def passes(self, subscription: Subscription) -> bool:
-        if not any(getattr(subscription, name) for name in Subscription.ACT_FILTERS):
-            return True
-        if not is_act(stated := self._stated):
-            return not subscription.wants_only_acts
-        body, kind, section = stated.get("hierarchyStr", ""), stated.get("artType", ""), section_of(stated)
-        return (
-            passes(body, subscription.bodies)
-            and passes(kind, subscription.kinds)
-            and (not subscription.sections or not section or is_in_section(section, subscription.sections))
-            and not mentions(body, subscription.excluded_bodies)
-            and not mentions(kind, subscription.excluded_kinds)
-            and not is_in_section(section, subscription.excluded_sections)
-        )
+        return not subscription.filters_acts or passes_act_filters(subscription, self._stated)
 
     def matches(self, subscription: Subscription) -> tuple[bool, Matches]:
         """A new act is one text: a query's terms may be in different paragraphs, and an exclusion in any."""

@@ -14,6 +14,7 @@ from ingestion.models import Document, Version
 from ingestion.reading.structure import address_or_none
 from ingestion.search.articles import missing_addresses
 from monitor.accounts.visibility import Hidden, can_see, hidden_from
+from monitor.alerts.clipping.coverage import lacks_gazette
 from monitor.alerts.routing import reach
 from monitor.models.alerts import Subscription
 from monitor.models.norms import DocumentNorm, Norm
@@ -35,6 +36,7 @@ class Code(models.TextChoices):
     DELIVERIES_FAILING = "DELIVERIES_FAILING", _("Há entregas falhando. Veja o registro de entregas.")
     SOURCE_ARCHIVED = "SOURCE_ARCHIVED", _("A fonte está arquivada e não é mais verificada.")
     OUTSIDE_CONTEXT = "OUTSIDE_CONTEXT", _("A fonte não pertence mais ao contexto escolhido.")
+    NO_GAZETTE = "NO_GAZETTE", _("Nenhuma fonte coleta o DOU, ou uma das seções escolhidas.")
     OUTSIDE_NORM = "OUTSIDE_NORM", _("O documento escolhido não é mais reconhecido como desta norma.")
     NORM_ELSEWHERE = (
         "NORM_ELSEWHERE",
@@ -126,6 +128,8 @@ def _of_scope(subscription: Subscription) -> Iterator[Code]:
         yield Code.SOURCE_ARCHIVED
     if source and not reach.covers(subscription, source):
         yield Code.OUTSIDE_CONTEXT
+    if lacks_gazette(subscription):
+        yield Code.NO_GAZETTE
 
 
 def is_of_another_norm(subscription: Subscription) -> bool:

@@ -101,7 +101,7 @@ def read_cell(column: str, text: str) -> Any:
 def write_cell(column: str, source: Connection) -> object:
     """What `read_cell` turns back into the same value."""
     if column == CREDENTIAL:
-        return bool(source.encrypted_credentials)
+        return source.has_credentials
     value = getattr(source.monitoring if column in Monitoring.SETTINGS else source, column)
     if column == "reconciliation_cron" and not value:
         return ON_REQUEST

@@ -236,6 +236,10 @@ class Subscription(models.Model):
         return self.frequency == self.Frequency.CLIPPING
 
     @property
+    def filters_acts(self) -> bool:
+        return any(getattr(self, name) for name in self.ACT_FILTERS)
+
+    @property
     def wants_only_acts(self) -> bool:
         return bool(self.bodies or self.sections or self.kinds)
 

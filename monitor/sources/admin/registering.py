@@ -64,8 +64,9 @@ def add_preset(request: HttpRequest, slug: str) -> HttpResponse:
                 secret = credential_headers(
                     form.cleaned_data.get("username", ""), form.cleaned_data.get("password", "")
                 )
-                values = preset.values | {"context": context, "credential_headers": secret}
-                connection, created = ensure_source(user_of(request), **values)
+                connection, created = ensure_source(
+                    user_of(request), **preset.values, context=context, credential_headers=secret
+                )
             _announce(request, created=created)
             return redirect(admin_url(connection))
     return page(request, "sources/preset.html", preset.name, {"form": form, "preset": preset})

@@ -10,9 +10,13 @@ from django.utils import timezone
 
 from monitor.accounts.memberships import set_access
 from monitor.accounts.service import create_user
+from monitor.alerts.norms.dates import Calendar
+from monitor.alerts.routing.preview import preview
+from monitor.alerts.service.problems import Problems
 from monitor.alerts.service.subscriptions import save_subscription
 from monitor.engine.runs.starting import request_run
 from monitor.models.alerts import ClippingEntry, Delivery, Subscription
+from monitor.norms.calendar import upcoming
 from tests.monitor.collectors.connectors.mocks.dou import ANEEL, DouMock
 from tests.monitor.collectors.connectors.mocks.inlabs import MAINTENANCE, InlabsMock
 from tests.monitor.collectors.connectors.mocks.publisher import today
@@ -20,6 +24,7 @@ from tests.support.alerts import add_channel, deliver, subscribe, sync
 from tests.support.engine import work
 from tests.support.origin import Origin
 from tests.support.receivers import Hook, text_of
+from tests.support.research import catch_up
 from tests.support.screens import Visitor, at
 
 MME, HEALTH = "Ministério de Minas e Energia/Gabinete", "Ministério da Saúde/Gabinete"
@@ -153,6 +158,7 @@ def test_nothing_today_is_said_only_when_every_source_was_verified(inlabs, team,
     inlabs.edition_faults.clear()
     subscription.sections = ["do1", "do3"]
     save_subscription(subscription, subscription.owner)
+    assert [problem.code for problem in Problems().of(subscription)] == ["NO_GAZETTE"]
     sync(inlabs.source)
     reasons["nenhuma fonte coleta a seção 3"] = said()
     inlabs.publish("a", section="DO3", text="<p>Fixa a tarifa.</p>")
@@ -180,6 +186,20 @@ def test_a_clipping_waits_for_a_sync_under_way_but_not_for_ever(inlabs, origin):
         [{"connection": run.connection_id, "reason": "UNFINISHED"}],
     )
     assert (len(whole["changes"]), whole["clipping"]["complete"]) == (1, True)
+
+
+def test_the_calendar_and_the_preview_select_the_same_acts_as_the_alerts(inlabs, team):
+    for number, body in enumerate([ANEEL, HEALTH], 1):
+        title = f"LEI Nº 15.00{number}, DE 2 DE JANEIRO DE {today().year}"
+        text = f"<p>{title}</p><p>Art. 1º Dá outorga.</p><p>Art. 2º Esta Lei entra em vigor 5 dias após a sua publicação.</p>"
+        inlabs.publish(str(number), title=title, kind="Lei", body=body, text=text)
+    sync(inlabs.source)
+    catch_up()
+    subscription = subscribe(team, connection=inlabs.source, excluded_bodies=["Saúde"])
+    entries = upcoming(today(), today() + timedelta(days=30))
+    assert (len(entries), ["15.001" in each.norm.name for each in Calendar(entries).of(subscription)]) == (2, [True])
+    subscription.query = '"outorga" & "publicação"'
+    assert preview(subscription).count == 1
 
 
 def test_what_was_gathered_goes_out_when_the_frequency_changes(inlabs, team, mailbox):
