@@ -189,15 +189,16 @@ def test_a_clipping_waits_for_a_sync_under_way_but_not_for_ever(inlabs, origin):
 
 
 def test_the_calendar_and_the_preview_select_the_same_acts_as_the_alerts(inlabs, team):
-    for number, body in enumerate([ANEEL, HEALTH], 1):
-        title = f"LEI Nº 15.00{number}, DE 2 DE JANEIRO DE {today().year}"
-        text = f"<p>{title}</p><p>Art. 1º Dá outorga.</p><p>Art. 2º Esta Lei entra em vigor 5 dias após a sua publicação.</p>"
-        inlabs.publish(str(number), title=title, kind="Lei", body=body, text=text)
+    for number, body in enumerate([ANEEL, f"{ANEEL}/Ouvidoria"], 1):
+        title = f"RESOLUÇÃO NORMATIVA ANEEL Nº 1.10{number}, DE 2 DE JANEIRO DE 2026"
+        effect = "Art. 2º Esta Resolução entra em vigor após decorridos 15 (quinze) dias de sua publicação."
+        text = f"<p>{title}</p><p>Art. 1º Dá outorga.</p><p>{effect}</p>"
+        inlabs.publish(str(number), title=title, kind="Resolução", body=body, text=text)
     sync(inlabs.source)
     catch_up()
-    subscription = subscribe(team, connection=inlabs.source, excluded_bodies=["Saúde"])
+    subscription = subscribe(team, connection=inlabs.source, excluded_bodies=["Ouvidoria"])
     entries = upcoming(today(), today() + timedelta(days=30))
-    assert (len(entries), ["15.001" in each.norm.name for each in Calendar(entries).of(subscription)]) == (2, [True])
+    assert (len(entries), ["1.101" in each.norm.name for each in Calendar(entries).of(subscription)]) == (2, [True])
     subscription.query = '"outorga" & "publicação"'
     assert preview(subscription).count == 1
 
