@@ -8,9 +8,9 @@ from django.utils.translation import gettext_lazy as _
 
 from ingestion.models import Change
 from monitor.alerts.admin.buttons import WithButtons
-from monitor.alerts.clipping import wording
 from monitor.alerts.clipping.contents import Clipping
 from monitor.alerts.service import subscriptions
+from monitor.alerts.wording import clippings
 from monitor.common.spreadsheets import csv_response
 from monitor.models.alerts import Delivery
 from monitor.ui.base import page, paginate, user_of
@@ -43,12 +43,12 @@ class DeliveryAdmin(WithButtons):
         if clipping and clipping.is_hidden:
             raise Http404
         if clipping and "csv" in request.GET:
-            return csv_response(wording.csv_name(clipping), wording.csv_header(), wording.csv_rows(clipping))
+            return csv_response(clippings.csv_name(clipping), clippings.csv_header(), clippings.csv_rows(clipping))
         told = Change.with_minor.filter(deliveries=delivery)
         changes = told.select_related("document").defer("provisions", "links").order_by("pk")
         context = {
             "delivery": delivery,
-            "notice": clipping and wording.notice_of(clipping, with_csv=False),
+            "notice": clipping and clippings.notice_of(clipping),
             "seen": self.state_of(delivery),
             "status": status_badge(delivery),
             "address": delivery.address_for(user),

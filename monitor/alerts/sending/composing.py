@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 
-from monitor.alerts.clipping import wording as clippings
-from monitor.alerts.clipping.contents import Clipping
 from monitor.alerts.norms import reminders
 from monitor.alerts.sending.webhook_bodies import webhook_message
 from monitor.alerts.transports.protocol import Destination, Message
 from monitor.alerts.triage import assignments
-from monitor.alerts.wording import notices
+from monitor.alerts.wording import clippings, notices
 from monitor.models.alerts import Channel, Delivery
 from monitor.triage.models import AssigneeNotice
 
@@ -30,7 +28,7 @@ def message_of(deliveries: Sequence[Delivery], kind: str) -> Message:
     elif first.kind in AssigneeNotice.KINDS:
         notice = assignments.notice_of(first)
     elif first.clipping:
-        notice = clippings.notice_of(Clipping(first), with_csv=kind == Channel.Kind.EMAIL)
+        notice = clippings.message_of(first, with_csv=kind == Channel.Kind.EMAIL)
     elif first.calendar:
         notice = reminders.notice_of(first.calendar)
     else:

@@ -13,6 +13,7 @@ from monitor.alerts.clipping.contents import Clipping, CoveredSource, Line
 from monitor.alerts.incidents.sweeps import when
 from monitor.alerts.wording.notices import MOST_SECTIONS, SUBJECT_CHARS, Notice, Section, absolute_url, change_section
 from monitor.common.spreadsheets import csv_text
+from monitor.models.alerts import Delivery
 
 MOST_SOURCES_NAMED = 20
 MOST_ACTS = MOST_SECTIONS - 1
@@ -42,7 +43,15 @@ class ClippingNotice(Notice):
     entries: list[Entry] = field(default_factory=list)
 
 
-def notice_of(clipping: Clipping, *, with_csv: bool = True) -> ClippingNotice:
+def message_of(delivery: Delivery, *, with_csv: bool) -> ClippingNotice:
+    clipping = Clipping(delivery)
+    notice = notice_of(clipping)
+    if with_csv and clipping.has_csv and clipping.lines:
+        notice.attachments = [(csv_name(clipping), csv_text(csv_header(), csv_rows(clipping)), "text/csv")]
+    return notice
+
+
+def notice_of(clipping: Clipping) -> ClippingNotice:
     url = absolute_url("admin:alerts_delivery_change", clipping.delivery.pk)
     notice = ClippingNotice(shorten(_subject(clipping), SUBJECT_CHARS), [], url, title=clipping.title)
     notice.tone = "info" if clipping.is_complete else "failure"
@@ -52,8 +61,6 @@ def notice_of(clipping: Clipping, *, with_csv: bool = True) -> ClippingNotice:
     notice.omitted = len(clipping.lines) - len(notice.entries)
     opening = Section(notice.summary, list(filter(None, [*notice.gaps, notice.verified])), [(_("Ver no DATTA"), url)])
     notice.sections = [opening, *_as_sections(notice.entries)]
-    if with_csv and clipping.has_csv and clipping.lines:
-        notice.attachments = [(csv_name(clipping), csv_text(csv_header(), csv_rows(clipping)), "text/csv")]
     return notice
 
 
