@@ -22,6 +22,7 @@ class Term:
     lexemes: tuple[frozenset[str], ...]  # a passage that matches has one index term of each of these
     words: str  # as typed, folded
     is_loose: bool = False  # a plain word, which a ranked search may do without
+    spellings: tuple[str, ...] = ()  # all that the pattern matches, if they are few: they are quicker to look for
 
     @cached_property
     def regex(self) -> re.Pattern[str]:
@@ -48,6 +49,9 @@ class Term:
         has_it = "strpos(words, %s) > 0"
         if self.hint == f" {self.pattern} ":
             return has_it, [self.hint]
+        if self.spellings:
+            either = " OR ".join([has_it] * len(self.spellings))
+            return f"({has_it} AND ({either}))", [self.hint, *(f" {each} " for each in self.spellings)]
         by_pattern, values = f"({has_it} AND words ~ %s)", [self.hint, f" (?:{self.pattern}) "]
         # Most passages that have a word have it as typed, and then the slower expression is not run.
         return (f"({has_it} OR {by_pattern})", [f" {self.words} ", *values]) if self.is_loose else (by_pattern, values)

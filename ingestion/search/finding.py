@@ -14,7 +14,7 @@ from ingestion.search.entries import OPENING, address_term, pair_terms, prominen
 from ingestion.search.expression import All, Condition, Term, all_of, one_of
 from ingestion.search.lookup import MOST_NARROWING_TERMS, Index, Row, Scope, opened_index
 from ingestion.search.query import Part, Query
-from ingestion.search.questions import ASKING, Concept, concepts_asked, concepts_of
+from ingestion.search.questions import Concept, concepts_asked, concepts_of
 from ingestion.search.ranking import Ranker
 from ingestion.search.words import spaced
 
@@ -67,7 +67,7 @@ def _by_words(index: Index, query: Query, scope: Scope, *, strict: bool, has_nam
     words = _loose_words(query)
     count = len(roots_in(" ".join(words)))
     may_relax = count > 0 and not (strict or query.has_and)
-    is_question = query.text.endswith("?") or not ASKING.isdisjoint(words) or count >= WORDS_OF_A_QUESTION
+    is_question = query.is_question or count >= WORDS_OF_A_QUESTION
     if not (may_relax and is_question):
         found = _matching(index, query, scope)
         if found.rows or has_named or not may_relax:

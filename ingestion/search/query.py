@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from ingestion.reading.structure import Address
 from ingestion.search.expression import All, Either, Node, Not, Term
 from ingestion.search.inflection import STOP_WORDS
+from ingestion.search.questions import ASKING, only_asks
 from ingestion.search.spellings import mention_at, phrase_term, word_term
 from ingestion.search.words import fold, spaced
 
@@ -56,12 +57,23 @@ class Query:
     @cached_property
     def literal(self) -> All:
         """All that was typed, as words to find in a text."""
-        return _together(_meaningful(self.parts))
+        return _together(_meaningful(self._without_asking(self.parts)))
 
     @cached_property
     def within(self) -> All:
         """What a text of the norm or provision named has to match."""
-        return _together([part for part in self.rest if not part.is_filler])
+        return _together([part for part in self._without_asking(self.rest) if not part.is_filler])
+
+    @property
+    def is_question(self) -> bool:
+        return self.text.endswith("?") or fold(self.text).partition(" ")[0] in ASKING
+
+    def _without_asking(self, parts: Sequence[Part]) -> Sequence[Part]:
+        """A question saved as an alert must not wait for a text that says "qual"."""
+        if not self.is_question:
+            return parts
+        kept = [part for part in parts if not (part.is_bare and all(only_asks(t.words) for t in part.node.wanted()))]
+        return parts if _together(kept).matches(" ") else kept
 
     @property
     def is_narrowed(self) -> bool:

@@ -130,6 +130,11 @@ def _equivalents() -> dict[str, set[str]]:
 _BY_ROOT = _equivalents()
 
 
+def only_asks(word: str) -> bool:
+    """Whether, in a question, this folded word says nothing of the subject."""
+    return word in _EMPTY
+
+
 def concepts_of(words: Iterable[str]) -> list[Concept]:
     """One for each root of these folded words, in the order typed."""
     by_root = {root: word for word in words for root in roots_in(word)}

@@ -62,8 +62,6 @@ def _marked_tokens(tokens: Sequence[str], query: Query, roots: Collection[str] =
     for number, token in enumerate(folded) if roots else ():
         found |= [(number, root) for root in roots_in(token) if root in roots]
     for term in query.wanted:
-        if roots and term.is_loose and root_of(term.words) not in roots:
-            continue  # a word that only makes it a question
         for match in term.regex.finditer(words):
             first, last = bisect_right(ends, match.start()), bisect_right(ends, match.end() - 1)
             found.update(dict.fromkeys(range(first, last + 1), root_of(term.words)))

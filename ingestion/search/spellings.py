@@ -4,7 +4,7 @@ Folded words hold only letters, digits, "§", "%" and "-", so they stand in a pa
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from os.path import commonprefix
 
@@ -20,6 +20,7 @@ from ingestion.search.words import fold
 # From this many digits on, a number is seldom shared by two norms, or by a norm and a quantity.
 TELLING_DIGITS = 4
 MOST_INFLECTED = 3
+FEW_SPELLINGS = 8
 
 _NUMBER_AND_YEAR = re.compile(r"\W*(?:n\W?[º°o]?\.?)?(?P<number>\d[\d.]{0,6})/(?P<year>(?:18|19|20)?\d\d)\W*", re.I)
 _SIGN = "(?: (?:n|no|nos|n o|numero))?"
@@ -56,7 +57,8 @@ def word_term(token: str) -> Term | None:
     lexemes = [frozenset(map(root_of, each)) for each in choices if STOP_WORDS.isdisjoint(each)]
     pattern = " ".join(f"(?:{'|'.join(each)})" for each in choices)
     stem = commonprefix(choices[0])  # noqa: RUF071  (these are words, not paths)
-    return Term(pattern, f" {stem}", tuple(lexemes), " ".join(words), is_loose=True)
+    few = tuple(choices[0]) if len(words) == 1 and len(choices[0]) <= FEW_SPELLINGS else ()
+    return Term(pattern, f" {stem}", tuple(lexemes), " ".join(words), is_loose=True, spellings=few)
 
 
 def phrase_term(text: str) -> Term | None:
@@ -150,8 +152,11 @@ def _cited(norm: Norm, typed_kind: str, words: str) -> Term:
         # With no kind before it, only a year tells it from a sum, and any two digits could be cents.
         after = dated if years else f"{_DAY}(?:18|19|20)[0-9][0-9]"
         options.append(digits + "".join(f"(?<! {word} {digits})" for word in _LAST_WORDS) + f" {after}")
+    elif norm.kind in LEGISLATION:
+        before = [*(roots_in(kind)[-1] for kind in kinds), *roots_in(fold(f"{_SPHERE} {_SIGN}"))]
+        lexemes.append(frozenset(pair_terms([root, roots_in(digits)[0]])[0] for root in before))
     else:
-        lexemes.append(frozenset(_first_roots(kinds)))
+        lexemes.append(frozenset(roots_in(kind)[0] for kind in kinds))
     return Term("|".join(options).join(["(?:", ")"]), digits, tuple(lexemes), words)
 
 
@@ -161,7 +166,3 @@ def _years(year: int | None) -> list[str]:
         return []
     short = f"{year % 100:02}"
     return [short, str(year)] if year > 99 else [short, f"19{short}", f"20{short}"]
-
-
-def _first_roots(spellings: Iterable[str]) -> Iterator[str]:
-    return (roots_in(spelling)[0] for spelling in spellings)

@@ -110,7 +110,8 @@ class SubscriptionForm(SharedForm, forms.ModelForm):  # type: ignore[type-arg]
         required=False,
         widget=UnfoldAdminTextInputWidget,
         help_text=_(
-            'Avisa quando esta pesquisa acharia o texto que mudou. Ex.: (multa OU advertência) "dados pessoais" -edital'
+            "Avisa quando o texto que mudou tem tudo o que a pesquisa pede. "
+            'Ex.: (multa OU advertência) "dados pessoais" -edital'
         ),
     )
 

@@ -8,7 +8,7 @@ from django.db.models import Q
 from ingestion.models import Document
 from ingestion.search.expression import Either
 from ingestion.search.query import Query, phrase_of
-from ingestion.search.words import spaced
+from ingestion.search.words import fold, spaced
 from monitor.models.alerts import Subscription
 from monitor.norms.searching import read_query
 
@@ -24,8 +24,13 @@ class Terms:
         return any(self._typed)
 
     @cached_property
+    def _phrases(self) -> list[Query]:
+        """An earlier release took a keyword of punctuation alone, which says nothing that can be looked for."""
+        return [phrase_of(keyword) for keyword in self._subscription.keywords if fold(keyword)]
+
+    @cached_property
     def keywords(self) -> Either | None:
-        phrases = [phrase_of(keyword).literal.members[0] for keyword in self._subscription.keywords]
+        phrases = [phrase.literal.members[0] for phrase in self._phrases]
         return Either(tuple(phrases)) if phrases else None
 
     @cached_property
@@ -40,7 +45,7 @@ class Terms:
 
     @property
     def queries(self) -> list[Query]:
-        return [*map(phrase_of, self._subscription.keywords), *filter(None, [self.query])]
+        return [*self._phrases, *filter(None, [self.query])]
 
     def found_in(self, *texts: str, document: int | None = None, paths: Sequence[str] = ()) -> bool:
         """True also when it has no terms. The texts may be those of the provisions at `paths` of a document."""

@@ -54,9 +54,10 @@ def _may_be(meant: norms.Norm, held: norms.Norm) -> bool:
     """A law typed with no authority is read as federal, so a state's or a town's law of that number is let in too."""
     is_presumed = meant.authority == FEDERAL and meant.kind in LEGISLATION and not meant.signed_on
     year = held.year if meant.year and held.year and meant.year == held.year % 100 else meant.year
-    meant = meant._replace(year=year, **{"authority": "", "place": ""} if is_presumed or not meant.authority else {})
+    if is_presumed or not meant.authority:
+        meant = meant._replace(authority="", place="")
     is_of_kind = not meant.kind or f"{held.kind}.".startswith(f"{meant.kind}.")
-    return is_of_kind and meant._replace(kind=held.kind).may_be(held)
+    return is_of_kind and meant._replace(kind=held.kind, year=year).may_be(held)
 
 
 def _standing(norm: norms.Norm) -> tuple[bool, bool, int]:

@@ -33,6 +33,7 @@ TEXTS = {
         ("multa - edital", "2"),
         ("((multa) OU edital))) OU", "124"),
         ("P&D", "4"),
+        ("qual é a multa do edital?", "2"),
     ],
 )
 def test_operators_and_parentheses(query, found):

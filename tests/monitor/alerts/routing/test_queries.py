@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from ingestion.models import Change, Document
 from monitor.alerts.routing.matching import ChangedText
+from monitor.alerts.routing.terms import terms_of
 from monitor.models.alerts import Subscription
 from monitor.norms.searching import read_query
 from monitor.research.service import run_search
@@ -20,9 +21,9 @@ from tests.support.research import catch_up
 from tests.support.screens import Screen, at
 
 SAID = """multa|multas|Licitação|licitações|lícito|suspenderá|de|e-CAC|Lei nº 13.709, de 2018|13.709/2018|Lei 13.709
-Portaria 13.709/2019|12.345.678/0001-90|§ 3º-A|§ 3º|10%|CDC""".replace("\n", "|").split("|")
+Portaria 13.709/2019|12.345.678/0001-90|§ 3º-A|§ 3º|10%|CDC|Lei Federal no 5|Lei 5""".replace("\n", "|").split("|")
 ASKED = """multa|licitacao|suspender|de|cac|e-cac|Lei 13.709|13.709/18|13709|12345678000190|"§ 3º"|"multa de"|10%|CDC
-"multas licitação"|"de Lei 13.709/2018"|"licitação de multa"|art. 2º|"CDC\"""".replace("\n", "|").split("|")
+"multas licitação"|"de Lei 13.709/2018"|"licitação de multa"|art. 2º|lei nº 5|"CDC\"""".replace("\n", "|").split("|")
 CLAUSES = st.lists(st.sampled_from(SAID), min_size=1, max_size=4).map(" ".join)
 ARTICLES = st.lists(st.tuples(CLAUSES, CLAUSES), min_size=3, max_size=3)
 OPERANDS = st.recursive(
@@ -99,3 +100,8 @@ def test_a_query_alerts_and_previews_and_a_bad_one_is_refused(source, origin, ho
     form = {"receive": "FEED", "frequency": "SYNC", "changes": "on", "query": fires}
     assert "Teria avisado de 1 mudança." in browser.post(at("alerts_subscription_preview"), form).text
     assert Subscription.objects.count() == 2
+
+
+def test_a_stored_keyword_with_no_words_does_not_stop_routing():
+    assert not terms_of(Subscription(keywords=["***", "multa"])).found_in("tarifa")
+    assert terms_of(Subscription(keywords=["***"])).found_in("tarifa")
