@@ -106,7 +106,8 @@ def _timings(datta: product.Datta) -> Iterator[tuple[str, Figures]]:
     times = {name: [_milliseconds(datta, query) for query in queries * ROUNDS] for name, queries in kinds.items()}
     times["all"] = [each for some in times.values() for each in some]
     for name, some in times.items():
-        yield name, {"median_ms": median(some), "p95_ms": quantiles(some, n=20)[-1], "slowest_ms": max(some)}
+        p95 = quantiles(some, n=20, method="inclusive")[-1]
+        yield name, {"median_ms": median(some), "p95_ms": p95, "slowest_ms": max(some)}
 
 
 def _milliseconds(datta: product.Datta, query: str) -> float:

@@ -125,7 +125,7 @@ def test_documents_are_found_by_source_and_by_popular_name(laws):
 def test_on_real_codes_every_citation_comes_first_and_most_questions_are_answered(ask, shared):
     source = registered()
     for name, path in benchmark.NORMS.items():
-        url, data = f"http://127.0.0.1:9/{name}", (shared / path).read_bytes()
+        url, data = f"http://127.0.0.1:9/{name}", (shared / "corpus" / path).read_bytes()
         sighting = recording.Sighting(recording.document_ids(source, {name: url})[name], url, march(1))
         sighting.reading = read(data, url)
         sighting.snapshot = new_snapshot(
