@@ -62,7 +62,9 @@ class AmendedProvision:
         document = DocumentNorm.objects.filter(pk__in=named, norm=self.amendment.norm_id).first() if named else None
         if self._is_unplaced and (document or not named):
             return True
-        return terms.found_in(*self._wordings, document=document.pk if document else None, paths=[self.amendment.target])
+        return terms.found_in(
+            *self._wordings, document=document.pk if document else None, paths=[self.amendment.target]
+        )
 
     def touches(self, address: Address) -> bool:
         amendment, target = self.amendment, self.amendment.address
