@@ -7,7 +7,6 @@ from datetime import date
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from ingestion.reading import impostor_reason, read
 from monitor.collectors.connectors.base import Get, Probed, probed
 from monitor.collectors.connectors.cursor import DAY, Cursor, Window, today_of, windows
 from monitor.collectors.connectors.documents import GazetteConnector, not_the_document, under_root
@@ -26,8 +25,8 @@ from monitor.net.messages import Response
 OWN_PATHS = ("index.php", "acessar.php", "logar.php")
 OFFERED_DAYS = 120
 PROBED_DAYS = 5  # enough to reach back past a long weekend
-SATURDAY = 5
-_FILE_BROWSER = re.compile(rb"logout\.php|>\s*Sair\s*<|\?p=\d{4}-\d\d-\d\d", re.IGNORECASE)
+# The way out of the session, or a link to a day's folder. A block page may quote the address, but links no folder.
+_FILE_BROWSER = re.compile(rb"""logout\.php|>\s*Sair\s*<|href=["'][\w./]*\?p=\d{4}-\d\d-\d\d["']""", re.IGNORECASE)
 
 
 class Inlabs(GazetteConnector):
@@ -116,19 +115,13 @@ def _edition(status: int | None, body: bytes, day: date, section: str) -> Editio
         return Edition()
     if body.startswith(b"PK"):
         return edition_in(body, day, section)
-    if _says_there_is_none(body, day, section):
+    if says_there_is_none(body, day, section):
         return Edition()
     raise not_the_document()
 
 
-def _says_there_is_none(page: bytes, day: date, section: str) -> bool:
+def says_there_is_none(page: bytes, day: date, section: str) -> bool:
     """For a day with no edition the service answers 200 with its file browser. Maintenance is a 200 too."""
     if re.search(f"href=[^>]*dl={day}-{section}\\.zip".encode(), page):  # it lists the file that it did not give
         return False
-    if _FILE_BROWSER.search(page):
-        return True
-    return (
-        day.weekday() >= SATURDAY
-        and (reading := read(page)).format == "html"
-        and not impostor_reason(reading, None, "")
-    )
+    return bool(_FILE_BROWSER.search(page))

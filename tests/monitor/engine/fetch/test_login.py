@@ -5,6 +5,7 @@ from uuid import uuid4
 
 import pytest
 from django.core.exceptions import ValidationError
+from django.core.management import call_command
 
 from audit.models import AuditEvent
 from ingestion.models import Change, Document
@@ -13,6 +14,7 @@ from monitor.sources.service import context_named, ensure_source, update_source
 from tests.support.engine import add_source, sync
 from tests.support.origin import Origin, Response
 from tests.support.pages import index, law
+from tests.support.screens import Visitor, at
 
 ACCOUNT = {"usuario": "ana", "senha": " s&nha=ç "}
 PAGES = [f"/norma{number}" for number in range(8)]
@@ -74,6 +76,16 @@ def test_each_sync_logs_in_once_and_the_fields_stay_secret(site):
     site.days = 45
     assert (sync(source).documents_changed, site.logins, site.origin.requests("/sair")) == (8, 2, [])
     assert "s&nha" not in str([*Connection.objects.values(), *AuditEvent.objects.values()])
+
+
+def test_the_form_and_the_command_take_the_same_fields(site, tmp_path):
+    typed = "".join(f"{name}={value}\r\n" for name, value in ACCOUNT.items())
+    (file := tmp_path / "login.txt").write_text(typed, "utf-8-sig")
+    call_command("add", site.origin.url(), context="Comando", login_url="/entrar", login_fields=str(file))
+    curator, address = Visitor("carla", "curator"), at("monitor_connection_add")
+    values = {"url": site.origin.url(), "context": "Tela", "login_url": "/entrar", "login_secrets": typed}
+    assert "nha=ç" not in curator.submit(address, **curator.open(address).values("Salvar") | values).html
+    assert [each.login_fields for each in Connection.objects.all()] == [ACCOUNT, ACCOUNT]
 
 
 @pytest.mark.parametrize("sign", LOGGED_OUT)

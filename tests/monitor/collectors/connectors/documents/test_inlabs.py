@@ -1,5 +1,6 @@
 import random
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date
 
 import pytest
@@ -7,19 +8,29 @@ import pytest
 from ingestion.models import Document, Version
 from ingestion.reading import read
 from ingestion.versions.snapshots import read_again
+from monitor.collectors.connectors.inlabs import says_there_is_none
 from monitor.collectors.connectors.inlabs.archives import edition_in
 from monitor.collectors.protocol import CollectorError
 from monitor.engine.runs.starting import start
 from monitor.models import Run
 from monitor.models.norms import DocumentNorm
+from monitor.sources.admin import registering
 from monitor.sources.service import update_source
 from tests.monitor.collectors.connectors.contract import days_ago
 from tests.monitor.collectors.connectors.mocks.dou import DouMock
-from tests.monitor.collectors.connectors.mocks.inlabs import LOGIN_PAGE, MAINTENANCE, InlabsMock, act_xml
-from tests.monitor.collectors.connectors.mocks.publisher import NOT_FOUND, today
+from tests.monitor.collectors.connectors.mocks.inlabs import (
+    ACCOUNT,
+    FILE_BROWSER,
+    LOGIN_PAGE,
+    MAINTENANCE,
+    InlabsMock,
+    act_xml,
+)
+from tests.monitor.collectors.connectors.mocks.publisher import BLOCK_PAGE, NOT_FOUND, today
 from tests.support.engine import reconcile, sync, work
 from tests.support.norm_pass import run_pass
 from tests.support.origin import Origin, Response
+from tests.support.screens import Visitor, at
 
 
 def add(mock, days=0, **options):
@@ -82,6 +93,32 @@ def test_what_comes_in_place_of_an_archive_fails_and_loses_nothing(inlabs, news)
     inlabs.edition_faults.clear()
     sync(source)
     assert titles(news()) == [("NEW", "PORTARIA B")]
+
+
+@pytest.mark.parametrize(
+    ("page", "is_no_edition"),
+    [
+        (FILE_BROWSER.body, True),
+        ('<a href="logout.php">Sair</a><a href="?p=2026-03-02&amp;dl=2026-03-02-DO1.zip">DO1</a>', False),
+        ("<html><p>Recusado: /index.php?p=2026-03-02&dl=2026-03-02-DO1.zip</p></html>", False),
+        (MAINTENANCE.body, False),
+        (BLOCK_PAGE.body, False),
+    ],
+)
+def test_which_pages_mean_that_there_is_no_edition(page, is_no_edition):
+    assert says_there_is_none(page.encode(), date(2026, 3, 2), "DO1") == is_no_edition
+
+
+def test_the_preset_asks_for_the_account(inlabs, monkeypatch):
+    [preset] = [each for each in registering.PRESETS if each.slug == "inlabs"]
+    values = preset.values | {"url": inlabs.url, "options": {"start_date": today().isoformat()}}
+    monkeypatch.setattr(registering, "PRESETS", [replace(preset, values=values)])
+    inlabs.publish("a")
+    curator, address = Visitor("carla", "curator"), at("monitor_connection_preset", "inlabs")
+    assert curator.submit(address, context="Diários").texts("[data-field=password] .dt-error")
+    curator.submit(address, context="Diários", username=ACCOUNT["email"], password=ACCOUNT["password"])
+    work()
+    assert Document.objects.get().title == "PORTARIA A"
 
 
 def test_a_short_session_is_renewed_and_a_wrong_or_absent_password_is_said(inlabs):
