@@ -26,7 +26,7 @@ COUNTED = {
     "runs": "monitor_run",
     "checks": "monitor_check",
 }
-# The lists that the sidebar and the API's schema name are measured too.
+# The lists that the menu, its tabs and the API's schema name are measured too.
 PAGES = """
 monitor/connection/?health=bad  monitor/connection/?q=500  monitor/connection/?o=2  monitor/connection/?p=150
 monitor/connection/add/  monitor/connection/{source}/change/  monitor/connection/{source}/edit/  import/
@@ -100,7 +100,13 @@ def measure(stack: Stack, browser: requests.Session, api: Api, share: float = 1)
         sample = dict(zip((column.name for column in cursor.description), cursor.fetchone(), strict=True))
     sample["past"] = datetime.now(UTC).date() - timedelta(40)
     sidebar = lxml.html.fromstring(browser.get(f"{stack.url}/admin/").text).xpath("//*[@class='dt-groups']//a/@href")
-    pages = [*(link.removeprefix("/admin/") for link in sidebar), *PAGES.split()]
+    tabs = [
+        tab
+        for link in sidebar
+        for tab in lxml.html.fromstring(browser.get(stack.url + link).text).cssselect(".dt-sections a")
+    ]
+    menu = dict.fromkeys([*sidebar, *(tab.get("href") for tab in tabs)])
+    pages = [*(link.removeprefix("/admin/") for link in menu), *PAGES.split()]
     described = api.get("schema/").json()["paths"]
     paged = [path for path, ways in described.items() if "page_size" in str(ways.get("get", {}).get("parameters"))]
     lists = [path.removeprefix("/api/v1/") for path in paged if not re.search("{|search|passages", path)]

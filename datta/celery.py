@@ -23,6 +23,7 @@ app.conf.update(
         "norms.*": {"queue": "ingest"},
         "accounts.*": {"queue": "fetch"},  # these two wait on the network, which must not delay a tick
         "proof.*": {"queue": "fetch"},
+        "reports.*": {"queue": "ingest"},
         "alerts.*": {"queue": "deliver"},
     },
     task_ignore_result=True,

@@ -7,6 +7,7 @@ admin.autodiscover()  # only now, so that a command that shows no page starts so
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
     path("", include("monitor.health.urls")),
+    path("", include("monitor.reports.urls")),
     path("", include("monitor.alerts.urls")),
     path("", include("monitor.proof.urls")),
     path("", include("monitor.research.urls")),

@@ -36,6 +36,7 @@ INSTALLED_APPS = [
     "monitor",
     "monitor.health",
     "monitor.importing",
+    "monitor.reports",
     "monitor.alerts",
     "monitor.proof",
     "monitor.research",

@@ -35,7 +35,6 @@ class Entry(NamedTuple):
 class Group(NamedTuple):
     title: Any
     entries: list[Entry]
-    folded: bool = False
 
 
 def _single(title: Any, icon: str, route: str, waiting: Callable[[User], QuerySet[Any]] | None = None) -> Entry:
@@ -63,11 +62,12 @@ def _groups(user: User) -> list[Group]:
         if reviews
         else Entry(_("Mudanças"), "difference", changes | inbox),
         *([incidents] if runs_sources else []),
+        Entry(_("Relatório"), "summarize", {_("Relatório"): "report", _("Por e-mail"): "report-schedules"}),
     ]
     return [
         Group("", daily),
         Group(_("Acervo"), _archive()),
-        Group(_("Sistema"), [*_system(), *([] if runs_sources else [incidents])], folded=not runs_sources),
+        Group(_("Sistema"), _system(runs_sources=runs_sources)),
     ]
 
 
@@ -88,7 +88,8 @@ def _archive() -> list[Entry]:
     ]
 
 
-def _system() -> list[Entry]:
+def _system(*, runs_sources: bool) -> list[Entry]:
+    """Someone who only reads finds incidents and the audit log beside the sources that they are about."""
     sources = {
         _("Conexões"): "monitor_connection",
         _("Contextos"): "ingestion_context",
@@ -96,10 +97,13 @@ def _system() -> list[Entry]:
         _("Reconciliações"): "monitor_reconciliation",
     }
     alerts = {_("Assinaturas"): "alerts_subscription", _("Entregas"): "alerts_delivery", _("Canais"): "alerts_channel"}
+    audit = {_("Auditoria"): "audit_auditevent"}
+    if not runs_sources:
+        sources |= {_("Incidentes"): "alerts_incident"} | audit
     return [
         _lists(_("Conexões"), "lan", sources),
         _lists(_("Alertas"), "notifications", alerts),
-        _single(_("Auditoria"), "verified_user", _list("audit_auditevent")),
+        *([_lists(_("Auditoria"), "verified_user", audit)] if runs_sources else []),
         _lists(_("Usuários"), "key", {_("Usuários"): "auth_user", _("Tokens de API"): "monitor_apitoken"}),
     ]
 
@@ -152,7 +156,7 @@ class Navigation:
     @property
     def groups(self) -> list[dict[str, Any]]:
         return [
-            {"title": group.title, "links": links, "open": not group.folded or self.current in links}
+            {"title": group.title, "links": links}
             for group in self._groups
             if (links := [link for link in self.links if link.group is group])
         ]

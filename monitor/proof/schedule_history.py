@@ -1,6 +1,7 @@
 """What a source's schedule was at each time, according to the audit log."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, time
 from typing import Any
@@ -50,10 +51,22 @@ class SchedulePeriod:
 
 def schedule_periods_of(connection: Connection) -> list[SchedulePeriod]:
     """Oldest first, from `EVER` to `NEVER` with no hole."""
+    return schedule_periods_of_each([connection])[connection.pk]
+
+
+def schedule_periods_of_each(connections: Sequence[Connection]) -> dict[int, list[SchedulePeriod]]:
+    events = defaultdict(list)
+    ids = [connection.pk for connection in connections]
+    for event in AuditEvent.objects.filter(source_id__in=ids, action__in=ACTIONS).order_by("id"):
+        events[event.source_id].append(event)
+    return {connection.pk: _periods(connection, events[connection.pk]) for connection in connections}
+
+
+def _periods(connection: Connection, events: Sequence[AuditEvent]) -> list[SchedulePeriod]:
     schedules = [SchedulePeriod(EVER, NEVER, Cause.UNREGISTERED)]
     _begin(schedules, connection.created_at, Cause.UNKNOWN, "")
     settings, archived = None, False
-    for event in AuditEvent.objects.filter(source_id=connection.pk, action__in=ACTIONS).order_by("id"):
+    for event in events:
         since = event.occurred_at
         if event.action == "SOURCE.MONITORING_UPDATED":
             settings = event.details["after"]

@@ -111,7 +111,7 @@ def team_work(request: HttpRequest) -> HttpResponse:
     late = Count("pk", filter=Q(due_on__lt=timezone.localdate()))
     people = work.values_list("assignee", "assignee__username").annotate(Count("pk"), late=late)
     if chosen == NOBODY or is_id(chosen):
-        work = work.filter(assignee=None if chosen == NOBODY else chosen)
+        work = work.filter(assignee=None if chosen == NOBODY else int(chosen))
     rows = paginate(request, work.listed(), ROWS)
     context = {
         "work": rows,

@@ -26,6 +26,8 @@ class EarlierVerdict(NamedTuple):
 
 def earlier_verdicts(change: Change) -> list[EarlierVerdict]:
     """The latest first. A provision is the same in any document of its norm, and in an act that amends it."""
+    if not Triage.objects.filter(change__lt=change.pk).exists():
+        return []
     texts = _texts_touched(change)
     norms = [pk for kind, pk in texts if kind == "norm"]
     documents = [change.document_id, *DocumentNorm.objects.filter(norm__in=norms).values_list("pk", flat=True)]

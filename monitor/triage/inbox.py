@@ -1,7 +1,7 @@
 """The changes to review: first those that matter, then the others by source and day."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from typing import Any
@@ -16,7 +16,7 @@ from monitor.triage.models import Priority, SubscriptionMatch, Triage, Verdict
 from monitor.ui.change_lists import TO_REVIEW, listed_changes
 
 FEWEST_COLLAPSED = 4
-_FEDERAL_LAW = r"^urn:lex:br:federal:(emenda\.constitucional|lei|lei\.complementar|medida\.provisoria):"
+_CONSTITUTIONAL_AMENDMENT = "urn:lex:br:federal:emenda.constitucional:"
 
 
 @dataclass
@@ -37,7 +37,7 @@ class Day:
 
 def first() -> QuerySet[Any]:
     """Each has its `priority`."""
-    ranked = _rows().filter(TO_REVIEW).annotate(priority=_priority())
+    ranked: QuerySet[Any] = _rows().filter(TO_REVIEW).annotate(priority=_priority())
     return ranked.filter(priority__isnull=False).order_by("priority", "-pk")
 
 
@@ -48,7 +48,7 @@ def days() -> QuerySet[Any]:
     return grouped.annotate(total=Count("*"), last_id=Max("pk")).order_by("-last_id")
 
 
-def with_changes(rows: Sequence[Any]) -> list[Day]:
+def with_changes(rows: Iterable[Any]) -> list[Day]:
     found = [Day(*row) for row in rows]
     wanted = Q(pk__in=[])
     for day in found:
@@ -94,7 +94,7 @@ def _priority() -> Case:
     """Each condition is a set that Postgres reads once, however many changes wait."""
     norms = DocumentNorm.objects.filter(norm__isnull=False)
     amending = Amendment.objects.filter(announced_by__isnull=False, norm__in=norms.values("norm"))
-    is_new = Q(kind=Change.Kind.NEW)
+    constitutional = norms.filter(norm__urn__startswith=_CONSTITUTIONAL_AMENDMENT)
     conditions = {
         **{
             priority: Q(pk__in=SubscriptionMatch.objects.filter(priority=priority).values("change"))
@@ -102,8 +102,8 @@ def _priority() -> Case:
         },
         Priority.AFFECTED: Q(document__in=Triage.objects.filter(verdict=Verdict.AFFECTS).values("change__document")),
         Priority.AMENDS: Q(pk__in=amending.values("announced_by")),
-        Priority.NORM: ~is_new & Q(document__in=norms.values("pk")),
-        Priority.LAW: is_new & Q(document__in=norms.filter(norm__urn__regex=_FEDERAL_LAW).values("pk")),
+        Priority.NORM: ~Q(kind=Change.Kind.NEW) & Q(document__in=norms.values("pk")),
+        Priority.CONSTITUTION: Q(document__in=constitutional.values("pk")),
     }
     return Case(*(When(test, then=rank.value) for rank, test in conditions.items()), output_field=IntegerField())
 

@@ -146,7 +146,7 @@ class Priority(models.IntegerChoices):
     AFFECTED = 4, _("Documento que já nos afetou")
     AMENDS = 5, _("Altera norma do acervo")
     NORM = 6, _("Texto de norma alterado")
-    LAW = 7, _("Nova lei ou emenda")
+    CONSTITUTION = 7, _("Emenda constitucional")
 
 
 class SubscriptionMatch(models.Model):
@@ -154,10 +154,10 @@ class SubscriptionMatch(models.Model):
 
     change = models.ForeignKey(Change, models.PROTECT, related_name="+", db_index=False)
     subscription = models.ForeignKey(Subscription, models.CASCADE, related_name="+")
-    priority = models.PositiveSmallIntegerField(choices=Priority)
+    priority = models.PositiveSmallIntegerField()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["change", "subscription"], name="one_match_each")]
 
     def __str__(self) -> str:
-        return self.get_priority_display()
+        return str(Priority(self.priority).label)

@@ -187,7 +187,7 @@ def test_a_curator_works_through_the_day_and_a_viewer_only_reads(program, stack,
             tab.goto(change_page.partition("?")[0])
             read_redline(tab)
             sees(tab, "Afeta a ouvidoria.")
-            expect(tab.locator("#content").get_by_role("button")).to_have_count(0)
+            expect(tab.locator("#content").get_by_role("button")).to_have_text(["Adicionar nota"])
             search_and_look_back(tab, name, before)
             export_evidence(tab, source_page)
 

@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from django.apps import apps
+from django.contrib.postgres.fields import ArrayField
 from django.db import connection, models
 from django.utils import timezone
 
@@ -109,6 +110,8 @@ def _row_of(model, first_id, word):
 
 
 def _value_of(field, first_id, word):
+    if isinstance(field, ArrayField):
+        return []
     if field.is_relation:
         if field.related_model._meta.db_table in ruled_tables() and field.related_model is not field.model:
             return _row_of(field.related_model, first_id, word)

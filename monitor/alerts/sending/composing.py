@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 
+from django.utils.module_loading import import_string
+
 from monitor.alerts.norms import reminders
+from monitor.alerts.sending.composers import COMPOSERS
 from monitor.alerts.sending.webhook_bodies import webhook_message
 from monitor.alerts.transports.protocol import Destination, Message
 from monitor.alerts.triage import assignments
@@ -25,6 +28,8 @@ def message_of(deliveries: Sequence[Delivery], kind: str) -> Message:
         return webhook_message(first)
     if first.incident:
         notice = notices.of_incidents([(each.incident, each.kind) for each in deliveries if each.incident])
+    elif composer := COMPOSERS.get(first.kind):
+        notice = import_string(composer)(first)
     elif first.kind in AssigneeNotice.KINDS:
         notice = assignments.notice_of(first)
     elif first.clipping:

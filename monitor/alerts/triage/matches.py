@@ -24,6 +24,6 @@ def _priority(subscription: Subscription) -> Priority | None:
     """Following a whole source or context singles out nothing."""
     if subscription.articles:
         return Priority.PROVISION
-    if subscription.keywords or getattr(subscription, "query", ""):
+    if subscription.keywords or subscription.query:
         return Priority.QUERY
     return Priority.FOLLOWED if subscription.document_id or subscription.norm_id else None

@@ -22,6 +22,7 @@ from monitor.alerts.norms.reasons import DIRECT, Reasons
 from monitor.alerts.norms.wording import wording_of
 from monitor.alerts.wording.gist import PROVISIONS_QUOTED, PROVISIONS_READ, gist
 from monitor.models.alerts import Delivery, Incident
+from monitor.triage.earlier_verdicts import earlier_verdicts
 
 MOST_SECTIONS = 300
 SECTIONS_WITH_WORDING = 50
@@ -117,6 +118,9 @@ def of_changes(delivery: Delivery) -> Notice:
         )
         for position, item in enumerate(shown)
     ]
+    for item, section in zip(shown[:SECTIONS_WITH_WORDING], sections, strict=False):
+        with contained(f"Recalling the verdicts before change {item.change_id}"):
+            _add_earlier_verdict(section, item.change)
     count = ngettext("%d mudança", "%d mudanças", total) % total
     url = absolute_url("admin:alerts_delivery_change", delivery.pk)
     if delivery.kind == Delivery.Kind.DIGEST:
@@ -126,6 +130,13 @@ def of_changes(delivery: Delivery) -> Notice:
     else:
         subject = f"{shown[0].change.document.source}: {count}"
     return Notice(shorten(subject, SUBJECT_CHARS), sections, url, omitted=total - len(shown))
+
+
+def _add_earlier_verdict(section: Section, change: Change) -> None:
+    for triage, places in [] if change.minor else earlier_verdicts(change)[:1]:
+        said = {"places": shorten("; ".join(places)) or _("este documento"), "verdict": triage.get_verdict_display()}
+        section.lines.append(_("Parecer anterior sobre %(places)s: %(verdict)s.") % said)
+        section.links.append((_("Ver o parecer anterior"), absolute_url("admin:ingestion_change_change", triage.pk)))
 
 
 def change_section(change: Change, matches: Sequence[int] | None, most: int, reasons: Reasons = DIRECT) -> Section:

@@ -5,9 +5,10 @@ from django.utils import timezone
 from ingestion.models import Change
 from monitor.accounts.memberships import set_access
 from monitor.alerts.routing import router
+from monitor.alerts.wording.notices import of_changes
 from monitor.models import Detection
 from monitor.triage import service
-from tests.support.alerts import subscribe
+from tests.support.alerts import add_channel, queue, subscribe
 from tests.support.api import API, api_as, show, user_as
 from tests.support.norm_pass import run_pass
 from tests.support.pages import page
@@ -66,11 +67,15 @@ def test_what_matters_comes_first_and_a_gazettes_day_is_one_line(curator, portal
     subscribe(via="FEED", document=followed.document, articles=["2"])
     subscribe(via="FEED", keywords=["dados abertos"])
     subscribe(via="FEED", connection=gazette)
+    promulgated = "As Mesas da Câmara dos Deputados e do Senado Federal promulgam a seguinte Emenda:"
+    title, article = "EMENDA CONSTITUCIONAL Nº 150, DE 5 DE MAIO DE 2026", "Art. 1º Fica criado o fundo das águas."
+    constitutional = published(gazette, "emenda", title, promulgated, article)
     crowd = notices(gazette, 12)
     run_pass()
     route(amended, followed, unfollowed, act, wanted, *crowd)
 
-    in_order = [at("ingestion_change_change", each) for each in (followed, wanted, act, amended, unfollowed)]
+    expected = (followed, wanted, act, amended, constitutional, unfollowed)
+    in_order = [at("ingestion_change_change", each) for each in expected]
     for address in ("/admin/", "/admin/inbox/"):
         screen = curator.open(address)
         assert [link.get("href") for link in screen.tree.cssselect(".dt-inbox-row a")] == in_order
@@ -98,6 +103,8 @@ def test_a_later_change_points_to_the_verdict_on_the_same_provision_only(viewer,
     assert [earlier(each) for each in (change, elsewhere, other_document)] == [[], [], []]
     assert earlier(again) == [(change.pk, ["Art. 2º"])]
     assert viewer.open(at("ingestion_change_change", again)).texts("#earlier a") == ["Art. 2º"]
+    [section] = of_changes(queue(add_channel("EMAIL", "equipe@example.org"), again)).sections
+    assert section.lines[-1] == "Parecer anterior sobre Art. 2º: Afeta."
 
 
 def test_the_verdict_on_an_act_is_shown_when_the_law_is_consolidated(portal):
@@ -118,7 +125,7 @@ def test_each_role_has_a_short_menu_that_still_reaches_every_list(viewer, curato
     def menu(visitor):
         return visitor.open("/admin/").tree.xpath("//*[@class='dt-groups']//a/@href")
 
-    assert max(len(menu(each)) for each in (viewer, curator, administrator)) <= 12
+    assert len(menu(viewer)) < len(menu(curator)) <= len(menu(administrator)) <= 12
     assert "/admin/inbox/" in menu(curator)
     assert at("ingestion_change_changelist") in menu(viewer)
     tabs = {tab for link in menu(administrator) for tab in [link, *administrator.open(link).links()]}

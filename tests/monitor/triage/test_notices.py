@@ -4,23 +4,12 @@ import pytest
 from django.utils import timezone
 
 from monitor.accounts.memberships import set_access
-from monitor.alerts.sending.retries import hurry
-from monitor.alerts.sending.sender import Sender
 from monitor.alerts.triage.assignments import tell_assignees
-from monitor.models.alerts import Delivery
 from monitor.triage import service
-from tests.support.api import user_as
 from tests.support.receivers import text_of
-from tests.support.triage import changed
+from tests.support.triage import changed, person, send_waiting
 
 MONDAY = date(2030, 3, 11)
-
-
-def person(name, role="viewer"):
-    user = user_as(role, name)
-    user.email = f"{name}@example.org"
-    user.save()
-    return user
 
 
 @pytest.fixture
@@ -32,11 +21,7 @@ def at(monkeypatch, mailbox):
         monkeypatch.setattr(timezone, "now", lambda: moment)
         before = len(mailbox.messages)
         tell_assignees()
-        hurry(Delivery.objects.all())
-        sender = Sender()
-        sender.dispatch()
-        while sender.in_progress:
-            sender.collect(0.05)
+        send_waiting()
         return [(each["To"].partition("@")[0], each["Subject"].split(":")[0][8:]) for each in mailbox.messages[before:]]
 
     return move
@@ -90,7 +75,7 @@ def test_many_changes_make_one_message_which_drops_what_was_reassigned(at, mailb
     assert [f"/change/{each.pk}/" in text for each in changes] == [False, True, True]
 
 
-@pytest.mark.parametrize("is_queued", [False])
+@pytest.mark.parametrize("is_queued", [False, True])
 def test_someone_who_lost_access_is_sent_nothing(at, portal, change, is_queued):
     lead, ana = person("lia", "curator"), person("ana")
     service.edit(change, lead, {"assignee": ana, "due_on": MONDAY})

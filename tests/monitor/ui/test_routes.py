@@ -21,7 +21,7 @@ UNSAFE = ("POST", "PUT", "PATCH", "DELETE")
 PUBLIC = {"healthz", "set_language", "login", "login-code", "sso-start", "sso-return"}
 PUBLIC |= {"password_reset", "password_reset_done", "password_reset_confirm"}
 # What anyone may do: to their own session, password, tokens, subscriptions and messages.
-OWN_AFFAIRS = re.compile("subscription|deliver|logout|password_change|apitoken|^second-factor")
+OWN_AFFAIRS = re.compile("subscription|report-schedules|deliver|logout|password_change|apitoken|^second-factor")
 ID = 4242
 # What a viewer's POST gets, and then PUT, PATCH and DELETE, by the end of the route's name. Any other route answers
 # 403 to all. Django lets any method read a page.
@@ -29,7 +29,7 @@ NOT_REFUSED = {
     "api-changes-notes": (400, 403),
     "ingestion_change_note": (200, 405),
     "ingestion_change_triage": (403, 405),
-    "triage-(inbox|day|mine|team)": (405, 405),
+    "triage-(inbox|day|mine|team)|^report(-coverage|-print|-sheet)?": (405, 405),
     "RedirectView|alerts_(channel|incident)_history": (302, 302),
     "catch_all_view|view_on_site|alerts_incident_change": (404, 404),
     "alerts_channel_test|auth_user_(password|second-factor)": (403, 405),
@@ -43,7 +43,7 @@ NOT_REFUSED = {
 }
 NOT_IN_THE_FIXTURE = re.compile(
     "/(audit-events|ballots|block-pages|bodies|deliveries|incidents|legislators|matters|parties|reconciliations"
-    f"|region-rules|subscriptions|votes|amendments|bills|citations|norms)/{ID}/"
+    f"|region-rules|report-schedules|subscriptions|votes|amendments|bills|citations|norms)/{ID}/"
 )
 # With no query and no body. The source's first sync is still running.
 READS = {"documents-provision": 400, "passages-feed": 400, "documents-history": 400, "search": 400}
@@ -51,6 +51,7 @@ POSTS = {
     **dict.fromkeys(("changes-notes", "connections-list", "connections-import", "contexts-list"), 400),
     **dict.fromkeys(("connections-reconcile", "connections-sync"), 409),
     "region-rules-list": 400,
+    "report-schedules-list": 400,
     "subscriptions-list": 201,
 }
 

@@ -1,0 +1,1 @@
+"""One report across sources, and sending it by e-mail on a schedule."""

@@ -1,0 +1,1 @@
+from tests.support.triage_fixtures import *  # noqa: F403
