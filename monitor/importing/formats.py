@@ -7,7 +7,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.utils.translation import gettext as _
 
 from monitor.importing.entries import File, Table
-from monitor.importing.monitors import changedetection, jobs
+from monitor.importing.monitors import changedetection, jobs, rodou
 from monitor.importing.monitors.archives import configuration_in
 from monitor.importing.monitors.yaml_files import documents_in, is_yaml
 from monitor.importing.sheets.grid import check_size, too_many_rows
@@ -41,4 +41,7 @@ def _read(files: list[File], limit: int, context: str) -> Table:
     documents = [each for file in files for each in documents_in(file, is_named=len(files) > 1)]
     if len(documents) > limit + len(files):
         raise too_many_rows(limit)
-    return jobs.read_jobs(documents)
+    dags = [each for each in documents if "dag" in each.values]
+    if dags and len(dags) < len(documents):
+        raise ValidationError(_("Importe os arquivos do Ro-DOU separados dos de outros monitores."))
+    return rodou.read_dags(dags, context) if dags else jobs.read_jobs(documents)

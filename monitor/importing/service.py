@@ -177,6 +177,8 @@ class _Importer:
         for row, wanted, entry, *_rest in candidates:
             source = stored.get(wanted.fingerprint, wanted)
             row.connection = source.pk
+            if entry.shares_source and row.outcome == Outcome.REPEATED:  # its subscriptions are its own
+                row.outcome = Outcome.EXISTING
             if entry.shares_source and source.pk:
                 self._also_check_at(wanted.monitoring.cron, source, row)
             self.subscriber.subscribe(row, source, entry.subscriptions)

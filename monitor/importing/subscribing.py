@@ -22,7 +22,7 @@ from monitor.importing.results import Outcome, RowResult
 from monitor.models import Connection
 from monitor.models.alerts import Channel, Subscription
 
-_NARROWING = ("document", "norm", "articles", "keywords")
+_NARROWING = ("document", "norm", "articles", "keywords", "query", *Subscription.ACT_FILTERS)
 
 
 @dataclass
@@ -74,10 +74,12 @@ class Subscriber:
             for other in stored:
                 if other.kind == channel.kind and "url" not in other.unreadable_secrets() and other.url == channel.url:
                     return other, ""
-            names = {each.name for each in (*stored, *(made for made, _reason in self._channels.values() if made))}
+            names = {each.name for each in stored}
             numbered = (f"{channel.name} {number}" for number in range(2, len(names) + 2))
             channel.name = next(name for name in (channel.name, *numbered) if name not in names)
-            if not self.dry_run:
+            if self.dry_run:
+                channel.save()  # to check its subscriptions; the dry run is rolled back
+            else:
                 save_channel(channel, self.actor)
         self.new_channels += 1
         return channel, ""
@@ -109,20 +111,21 @@ class Subscriber:
         """Returns who is told."""
         if not (owner := self._owner):
             raise ValidationError(_("Falta um administrador para ser o dono. Crie um e importe de novo."))
+        via = default_via(owner, has_channel=channel is not None)
+        if via == Subscription.Via.FEED:  # which has no clipping
+            values = {name: values[name] for name in values.keys() - {"frequency", *Subscription.CLIPPING_OPTIONS}}
         # The other monitors did not remind anyone of dates.
-        wanted = Subscription(owner=owner, via=default_via(owner, has_channel=False), reminders=False, **values)
+        wanted = Subscription(owner=owner, via=via, channel=channel, reminders=False, **values)
         wanted.connection = source if source.pk else None
-        if channel and channel.pk:
-            wanted.via, wanted.channel = Subscription.Via.CHANNEL, channel
         check_subscription(wanted, owner)
         alike = {name: getattr(wanted, name) for name in ("changes", *values)}
         recipient = channel.name if channel else owner.username
         key = json.dumps([source.fingerprint, bool(channel), recipient, alike], sort_keys=True)
         if key not in self._seen:
             with self._alone():
-                if not (source.pk and (not channel or channel.pk) and self._exists(wanted, alike)):
+                if not (source.pk and self._exists(wanted, alike)):
                     if not self.dry_run:
-                        save_subscription(wanted, owner)
+                        save_subscription(wanted, self.actor)
                     self.new_subscriptions += 1
             self._seen.add(key)
         return recipient if channel else f"{recipient} ({wanted.get_via_display()})"

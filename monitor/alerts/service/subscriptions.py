@@ -88,19 +88,20 @@ def check_subscription(subscription: Subscription, actor: User) -> None:
 
 
 @transaction.atomic
-def save_subscription(subscription: Subscription, actor: User) -> None:
-    check_subscription(subscription, actor)
+def save_subscription(subscription: Subscription, actor: User | None) -> None:
+    """With no actor, as at the terminal, it is saved with its owner's rights."""
+    author = actor or subscription.owner
+    check_subscription(subscription, author)
     before = Subscription.objects.select_for_update(no_key=True).filter(pk=subscription.pk).first()
     if before:  # only `set_feed` changes these, and it may have done so since this copy was read
         for name in Subscription.FEED_FIELDS:
             setattr(subscription, name, getattr(before, name))
         if before.channel_id and not subscription.channel_id and subscription.feed_key:
-            set_address(
-                subscription, actor
-            )  # other curators knew the old one, which would now show what its owner sees
+            # Other curators knew the old one, which would now show what its owner sees.
+            set_address(subscription, author)
     was_a_feed = before and before.via == Subscription.Via.FEED
     if subscription.via == Subscription.Via.FEED and not (was_a_feed or subscription.feed_key):
-        set_address(subscription, actor)
+        set_address(subscription, author)
     schedule_clipping(subscription, before)
     subscription.save()
     if before is None:
@@ -204,5 +205,5 @@ def _described(subscription: Subscription) -> dict[str, Any]:
     return {"owner": subscription.owner.username, **values}
 
 
-def _audit(action: str, subscription: Subscription, actor: User) -> None:
+def _audit(action: str, subscription: Subscription, actor: User | None) -> None:
     log.record(action, actor, subscription=subscription.pk, **_described(subscription))

@@ -13,6 +13,7 @@ from monitor.importing.entries import Destination
 from monitor.importing.monitors.settings import Settings
 from monitor.models.alerts import Channel
 
+_DISCORD = re.compile(r"^https://(?:\w+\.)?discord(?:app)?\.com/api/(?:v\d+/)?webhooks/(.+)")
 _SMTP_SCHEMES = {"insecure": "smtp", "starttls": "smtp+tls", "ssl": "smtps"}
 
 
@@ -35,6 +36,7 @@ def webhook(settings: Settings, name: str, origin: str, url: str) -> Destination
 
 def at_address(settings: Settings, name: str, origin: str, url: str) -> list[Destination]:
     """For an address as Apprise takes it. Nothing, and an omission, when DATTA cannot send there."""
+    url = _DISCORD.sub(r"discord://\1", url)
     scheme, setting = url.partition("://")[0].lower(), settings.full_name(name)
     if "{{" in url or "{%" in url:
         settings.omit(name, _("Um endereço usa um modelo Jinja, que o DATTA não executa."))

@@ -49,7 +49,7 @@ def destinations_in(report: Settings, origin: str) -> list[Destination]:
 
 
 def _webhook_address(name: str, reporter: Settings) -> str:
-    """Apprise knows Slack and Discord by their hosts, but Mattermost may be anywhere."""
+    """Slack and Discord are known by their hosts, but Mattermost may be anywhere."""
     url = reporter.text("webhook_url")
     return re.sub(r"^http(.*)/hooks/(\w+)/?$", r"mmost\1/\2", url) if name == "mattermost" else url
 

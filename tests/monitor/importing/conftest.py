@@ -1,5 +1,7 @@
 import pytest
 
+from tests.support.alert_fixtures import *  # noqa: F403
+
 
 @pytest.fixture
 def admin(db, django_user_model):

@@ -103,6 +103,7 @@ def test_no_secret_is_shown_or_stored_in_the_clear(admin, tmp_path, capfd):
     stored = [list(model.objects.values()) for model in (Connection, Channel, Subscription, AuditEvent)]
     assert Subscription.objects.filter(owner=admin).count() == 9
     assert "SEGREDO" not in f"{said.getvalue()}{capfd.readouterr()}{stored}"
+    assert "chefe" not in AuditEvent.objects.filter(action="SUBSCRIPTION.CREATED").values_list("actor", flat=True)
 
 
 def test_only_an_admins_import_creates_channels(db):
