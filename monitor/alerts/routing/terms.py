@@ -21,7 +21,7 @@ class Terms:
         self._typed = subscription.keywords, subscription.query
 
     def __bool__(self) -> bool:
-        return any(self._typed)
+        return bool(self._phrases or self._subscription.query)
 
     @cached_property
     def _phrases(self) -> list[Query]:
