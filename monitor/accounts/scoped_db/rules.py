@@ -105,9 +105,15 @@ def _delivery(sql: Conditions, model: Table, row: str) -> str:
     """A message is seen when some of what it tells is."""
     has_items = f"EXISTS (SELECT FROM alerts_deliveryitem WHERE delivery_id = {row}.id)"
     items = sql.exists(DeliveryItem, f"@.delivery_id = {row}.id")
-    dated = f"SELECT jsonb_path_query({row}.calendar, '$[*].sources[*]')::bigint"
-    dates = f"{row}.calendar IS NULL OR NOT EXISTS ({dated}) OR {sql.exists(Source, f'@.id IN ({dated})')}"
-    return f"{sql.owned(model, row)} AND (NOT {has_items} OR {items}) AND ({dates})"
+    dates = _names_a_seen_source(sql, f"{row}.calendar", "$[*].sources[*]")
+    covered = _names_a_seen_source(sql, f"{row}.clipping", "$.sources[*][0]")
+    return f"{sql.owned(model, row)} AND CASE WHEN {has_items} THEN {items} ELSE {dates} AND {covered} END"
+
+
+def _names_a_seen_source(sql: Conditions, column: str, path: str) -> str:
+    """True also when the JSON names none."""
+    named = f"SELECT jsonb_path_query({column}, '{path}')::bigint"
+    return f"({column} IS NULL OR NOT EXISTS ({named}) OR {sql.exists(Source, f'@.id IN ({named})')})"
 
 
 def _item(sql: Conditions, model: Table, row: str) -> str:

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.contrib import admin, messages
 from django.db.models import QuerySet
-from django.http import Http404, HttpRequest
+from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
@@ -40,8 +40,6 @@ class DeliveryAdmin(WithButtons):
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> Any:
         delivery, user = self.found(request, object_id), user_of(request)
         clipping = Clipping(delivery) if delivery.clipping else None
-        if clipping and clipping.is_hidden:
-            raise Http404
         if clipping and "csv" in request.GET:
             return csv_response(clippings.csv_name(clipping), clippings.csv_header(), clippings.csv_rows(clipping))
         told = Change.with_minor.filter(deliveries=delivery)

@@ -98,11 +98,6 @@ class Clipping:
         return sorted(found, key=lambda each: fold_letters(each.source.name))
 
     @property
-    def is_hidden(self) -> bool:
-        """Whether the reader may see none of its sources, and so not even its title."""
-        return bool(self._stored["sources"]) and not self.sources
-
-    @property
     def has_no_source(self) -> bool:
         return bool(self._stored["has_no_source"]) or not self.sources
 

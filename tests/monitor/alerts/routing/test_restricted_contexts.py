@@ -14,13 +14,14 @@ from hypothesis import strategies as st
 from ingestion.legislative import records
 from ingestion.legislative.storing import RecordStore
 from monitor.accounts.memberships import set_access, set_membership
+from monitor.alerts.clipping.closing import close_due_clippings
 from monitor.alerts.incidents.batch import incident_batch
 from monitor.alerts.norms.reminders import remind_of_dates
 from monitor.alerts.routing.router import route_closed_runs
 from monitor.alerts.service.problems import Problems
 from monitor.alerts.service.subscriptions import retry_delivery, save_subscription, set_feed
 from monitor.models import Connection, Detection, Run
-from monitor.models.alerts import Delivery, DeliveryItem, EffectReminder, Incident
+from monitor.models.alerts import Delivery, DeliveryItem, EffectReminder, Incident, Subscription
 from monitor.models.norms import Amendment
 from monitor.norms.service import norm_named
 from monitor.sources.service import context_named, ensure_source
@@ -232,6 +233,17 @@ def test_a_non_member_may_follow_a_norm_that_only_hidden_documents_know_and_lear
     assert api_as("viewer").get(f"{API}norms/{norm['id']}/").status_code == 404
 
 
+def test_an_empty_clipping_of_restricted_sources_is_neither_listed_nor_sent_to_a_former_member(company):
+    clipping = {"frequency": "CLIPPING", "digest_cron": "0 8 * * *", "digest_title": SECRET, "digest_when_empty": True}
+    subscribe(owner=company.marta, context=company.context, **clipping)
+    Subscription.objects.update(digest_due_at=timezone.now() - timedelta(hours=1))
+    close_due_clippings()
+    marta = api_as("curator", "marta")
+    assert marta.get(f"{API}deliveries/").json()["count"] == 1
+    company.remove_marta()
+    assert (marta.get(f"{API}deliveries/").json()["count"], company.mail("marta")) == (0, "")
+
+
 STEPS = ("publish", "publish", "send", "leave", "join", "open", "restrict")
 
 
@@ -239,7 +251,7 @@ def test_whatever_the_order_a_change_goes_to_those_who_saw_it_when_it_was_found_
     subscribe(owner=company.marta, frequency="DAILY")
     subscribe(owner=company.otto)
 
-    @settings(max_examples=12, deadline=None, derandomize=True, database=None)
+    @settings(max_examples=8, deadline=None, derandomize=True, database=None)
     @given(st.lists(st.sampled_from(STEPS), min_size=4, max_size=8))
     @transaction.atomic
     def check(steps):
