@@ -23,7 +23,7 @@ from monitor.models import Job
 logger = logging.getLogger(__name__)
 
 BATCH_SIZE = 128
-BATCH_BYTES = 8 * 1024 * 1024
+BATCH_BYTES = 3 * 1024 * 1024
 BATCH_SECONDS = 1  # past this, what was read is stored and the rest is offered to other workers
 TASK_SECONDS = 10
 
