@@ -17,8 +17,11 @@ from monitor.importing.entries import File
 from monitor.importing.formats import read_files
 from monitor.models import Connection
 from monitor.models.alerts import Channel, Subscription
+from tests.support.alerts import deliver, sync
 from tests.support.api import API, api_as, browser_as
+from tests.support.engine import work
 from tests.support.importing import HOST, as_yaml, left_out, zipped
+from tests.support.receivers import Hook
 
 JOBS = f"""# Tarifas
 name: Lei de tarifas
@@ -201,3 +204,21 @@ def test_a_list_with_tags_gives_contexts_and_single_pages(run):
     assert [row.context for row in result.rows] == ["Saúde", "Setor elétrico", *["Importadas"] * 3]
     assert [bool(row.left_out) for row in result.rows] == [True, True, True, False, False]
     assert set(Connection.objects.values_list("max_depth", flat=True)) == {0}
+
+
+def test_the_first_sync_alerts_no_one_and_each_watch_of_a_page_tells_of_its_own_part(transactional_db, run, origin):
+    def serve(days):
+        page = f"<div id='lei'><p>Art. 1º O prazo é de {days} dias.</p></div><p class='taxa'>A taxa é de 4 reais.</p>"
+        return origin.serve("/lei", f"<html><body>{page}</body></html>")
+
+    url, hook = serve(15), Hook(origin)
+    jobs = [{"url": url, "filter": [{"xpath": "//div[@id='lei']"}]}, {"url": f"{url}#2", "filter": "css:.taxa"}]
+    run(as_yaml(*jobs, {"report": {"webhook": {"enabled": True, "webhook_url": hook.url}}}))
+    work()
+    deliver()
+    assert hook.bodies() == []
+    serve(30)
+    for source in Connection.objects.all():
+        sync(source)
+    ((change,),) = [body["changes"] for body in hook.bodies()]
+    assert [each["new"] for each in change["provisions"]] == ["Art. 1º O prazo é de 30 dias."]
