@@ -46,6 +46,18 @@ def has_random_part(address: str) -> bool:
     return "*" in shape(address)
 
 
+def random_parts(address: str) -> set[str]:
+    """The parts that look random, named as `differing_parts` names them."""
+    parts = urlsplit(address)
+    return set(differing_parts(f"//host{unquote(f'{parts.path}?{parts.query}')}", f"//host{shape(address)}").split())
+
+
+def differ_only_in_tokens(one: Reading, other: Reading) -> bool:
+    """Whether two pages have the same text, and links that are the same but for their host and random parts."""
+    ours, theirs = ([link.url if link.is_image else shape(link.url) for link in side.links] for side in (one, other))
+    return bool(ours) and ours == theirs and one.text == other.text
+
+
 def own_name(address: str) -> str:
     """What an address keeps when its site moves: its last telling segment, and the numbers in its folders."""
     path, _, query = shape(lasting_address(address)).partition("?")

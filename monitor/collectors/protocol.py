@@ -36,6 +36,14 @@ class Predecessor:
 
 
 @dataclass(frozen=True)
+class RotatedLinks:
+    """The links of a page that only have a new token."""
+
+    addresses: Mapping[str, str]  # the new one of each old one
+    is_provisional: bool = False  # some lead to what was not read yet, so the page must be compared again
+
+
+@dataclass(frozen=True)
 class ParsedDocument:
     """The document that a page is. Its original is the job's body."""
 
@@ -48,7 +56,7 @@ class ParsedDocument:
     predecessor: Predecessor | None = None
     replaces_a_page: bool = False  # a file came in place of a "coming soon" page, which is news even in a first capture
     # Picks out the changed links that only have a new token. None means that the rest of the run must end first.
-    rotated_links: Callable[[Sequence[LinkChange]], Mapping[str, str] | None] | None = None
+    rotated_links: Callable[[Sequence[LinkChange]], RotatedLinks | None] | None = None
 
     def snapshot_of(self, job: Job) -> Snapshot:
         snapshot = new_snapshot(

@@ -20,6 +20,7 @@ MISSES_TO_REMOVE = 2
 DEAD_AFTER = timedelta(days=7)
 ADDRESS = "address"  # in a target's hint: the URL to fetch, when the link has had a new token since it was first seen
 READ_IF_MISSING = "read_if_missing"  # in a target's hint: a 404 is no failure, and is given to the collector to read
+SEEMS_EXPIRED = "seems_expired"  # in a target's hint: a 404 or a block page says nothing about its document
 NOT_THERE = (404, 410)
 
 

@@ -63,9 +63,14 @@ class Watch:
             elif number not in self.known:
                 self.fault(f"act {number} was listed and never read")
             elif self.known[number] != act.edition and (
-                number in listed or (reaches_the_past and not habits.revisions)
+                number in listed or (reaches_the_past and not habits.revisions and not self._looks_expired(act))
             ):
                 self.fault(f"{act.mark()} was missed")
+
+    def _looks_expired(self, act):
+        """Whether it answers just as a link does when its token has run out."""
+        has_a_token = self.site.habits.token in ("signature", "query", "path")
+        return has_a_token and act.trouble in ("403", "maintenance", "home", "index")
 
     def _hear(self, change):
         shown = marks(reading_of(change.snapshot, self.source.rules).text) if change.snapshot else set()
@@ -116,6 +121,8 @@ class Watch:
         told = change.as_told
         if change.baseline or change.kind != "MODIFIED":
             return
+        if not any(self._held.get(act.number) == (act.edition, False) for act in self.site.listed):
+            return  # every link leads to a new text, so nothing shows that its new address is only a token
         for link in told.links:
             old, new = (re.search(r"ato\d+(_Rev\.\d+)?", link[side] or "") for side in ("old", "new"))
             if old and new and old[0] == new[0] and not told.provisions:

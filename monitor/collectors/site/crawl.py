@@ -1,11 +1,12 @@
 """Choosing the next URLs of a site to fetch, within its page limit."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import Any
 from zlib import crc32
 
 from ingestion.db.rows import update_rows
-from ingestion.versions.moves import own_name
+from ingestion.versions.moves import has_random_part, own_name, shape
 from monitor.collectors.protocol import Request
 from monitor.collectors.site.conclusion import conclude, mark_documents
 from monitor.collectors.site.ledger import FORMER_ROOTS, Ledger, State
@@ -13,6 +14,7 @@ from monitor.collectors.site.links import BASELINE, Rule
 from monitor.collectors.site.succession import MAY_CONTINUE, Proof, Succession, is_newcomer
 from monitor.collectors.site.walk import PLACE, ROOT, Entry, with_targets
 from monitor.models import Need, Problem, Run, Target
+from monitor.models.work import SEEMS_EXPIRED
 
 DROPPED_UNREAD = "dropped_unread"  # in a hint: the link left its page before it was ever read
 
@@ -125,15 +127,18 @@ class Crawl:
         return [entry for entry in unchecked if not (entry.known and entry.known.pk in waiting)]
 
     def _optional(self) -> list[Entry]:
-        """Unlisted, dead and waived links, which a clean sync does not need. The longest unchecked come first."""
+        """Unlisted, dead, waived and expired links, which a clean sync does not need. The longest unchecked first."""
         is_thorough = self.run.is_reconciliation or self.run.trigger == Run.Trigger.MANUAL
+        # A refusal that seemed an expiry may pass. A reconciliation would take its 404 for a removal.
+        still_tried = (None, Rule.WAIVED) if self.run.is_reconciliation else (None, Rule.WAIVED, Rule.EXPIRED)
         optional = []
         for entry, known in with_targets(self.ledger.having(State.UNLISTED, State.DEAD, State.LEFT_OUT)):
             state, rule = self.ledger.standings[entry]
-            if self.ledger.is_checked(entry) or rule not in (None, Rule.WAIVED):
+            if self.ledger.is_checked(entry) or rule not in still_tried:
                 continue
             holds_something = entry.listed or known.document_id or not known.worked
-            if holds_something and (state == State.UNLISTED or is_thorough or not self.ledger.is_backing_off(known)):
+            is_due = state == State.UNLISTED or is_thorough or not self.ledger.is_backing_off(known, rule)
+            if holds_something and is_due:
                 optional.append((state != State.UNLISTED, known.last_run_id, known.pk, entry))
         return [entry for *_order, entry in sorted(optional)]
 
@@ -174,6 +179,8 @@ class Crawl:
 
     def _urgency(self, entry: Entry) -> tuple[int, ...]:
         """New links, then those of the first capture, then what has drifted, then whatever waited longest."""
+        if _was_dropped_unread(entry) and (shape(entry.address), entry.place.label) in self._listed_shapes:
+            return (4,)  # it seems to be a listed link under an earlier token, and only the listed one can prove that
         known = self.succession.former_target(entry) or entry.known
         if known and (known.worked or known.problem):
             return (2 if known.drifted else 3), known.last_run_id
@@ -182,6 +189,11 @@ class Crawl:
         # Unlabelled links with ever new tokens are shuffled, so that the page limit does not always cut the same ones.
         shuffled = crc32(entry.address.encode()) if self.ledger.walk.variations and not entry.place.label else 0
         return self._is_baseline(entry), known is not None, shuffled
+
+    @cached_property
+    def _listed_shapes(self) -> set[tuple[str, str]]:
+        listed = self.ledger.walk.listed
+        return {(shape(entry.address), entry.place.label) for entry in listed if has_random_part(entry.address)}
 
     def _is_baseline(self, entry: Entry) -> bool:
         if entry.known:
@@ -193,6 +205,8 @@ class Crawl:
         hint, always_read = entry.hint, False
         if _was_dropped_unread(entry):
             hint[DROPPED_UNREAD] = True
+        if self.ledger.standings[entry].rule == Rule.EXPIRED:
+            hint[SEEMS_EXPIRED] = True
         if self._may_take_over(entry) and (entry.listed or entry.parent):
             pairs = [(known.pk, proof) for known, proof in self.succession.candidates(entry) if known.document_id]
             hint[MAY_CONTINUE], always_read = pairs, bool(pairs)

@@ -10,9 +10,10 @@ from django.utils.translation import gettext as _
 from ingestion.db.compression import unpack
 from ingestion.reading import Reading
 from ingestion.reading.addresses import clean_address, lasting_address
-from ingestion.versions.moves import own_name, refresh_of, resembles
+from ingestion.versions.moves import differing_parts, own_name, refresh_of, resembles, shape
 from ingestion.versions.recording import histories
 from ingestion.versions.snapshots import reading_of
+from monitor.collectors.site.rotation import known_variations
 from monitor.collectors.site.walk import Place
 from monitor.models import Job, Target, Wait
 from monitor.models.work import ADDRESS
@@ -87,17 +88,27 @@ def _folder_landing(asked: str, landed: str) -> str | None:
 def _shared_landing(job: Job, reading: Reading, before: Reading | None) -> str | None:
     if job.waits_for < Wait.WAVE:
         raise MustWaitError
-    others = [(url, document) for url, document in _landing_with(job) if url != job.target.address]
+    asked, variations = job.target.address, known_variations(job)
+    others = [(url, document) for url, document in _landing_with(job) if not _is_one_link(url, asked, variations)]
     if before is not None and job.target.document_id:
         is_shared = any(document != job.target.document_id and url != job.final_url for url, document in others)
         is_shared = is_shared or any(document not in (None, job.target.document_id) for _url, document in others)
     else:
         # An act or a file often has two addresses, one of them short.
         is_a_document = reading.format != "html" or any(provision.article for provision in reading.provisions)
-        is_shared = sum(url != job.final_url for url, _document in others) > is_a_document
+        # A known document of the same name that redirects here too is this one, before it moved.
+        strangers = [url for url, document in others if not (document and own_name(url) == own_name(asked) != "")]
+        is_shared = sum(url != job.final_url for url in strangers) > is_a_document
     if is_shared:
         return _("Vários endereços redirecionam para uma mesma página (%(url)s).") % {"url": job.final_url}
     return None
+
+
+def _is_one_link(one: str, other: str, variations: set[str]) -> bool:
+    """Whether they are one address, or one named file under two tokens."""
+    is_named_alike = own_name(one) == own_name(other) != "" and shape(one) == shape(other)
+    is_a_token = lasting_address(one) == lasting_address(other) or differing_parts(one, other) in variations
+    return one == other or (is_named_alike and is_a_token)
 
 
 def _landing_with(job: Job) -> Iterator[tuple[str, int | None]]:

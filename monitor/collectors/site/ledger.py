@@ -2,16 +2,17 @@
 
 from collections import Counter
 from datetime import datetime, timedelta
+from functools import cached_property
 from typing import NamedTuple
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from ingestion.reading.addresses import carries_a_pass, unsigned
-from ingestion.versions.moves import has_random_part
+from ingestion.reading.addresses import carries_a_pass, lasting_address, unsigned
 from monitor.collectors.site.links import SAME_LEVEL, Leads, Rule
 from monitor.collectors.site.walk import Entry, TargetRow, Walk, with_targets
 from monitor.models import Connection, Problem
+from monitor.models.runs import Check
 from monitor.models.work import DEAD_AFTER
 from monitor.net.urls import host_of
 
@@ -69,17 +70,21 @@ class Ledger:
     def is_checked(self, entry: Entry) -> bool:
         return entry.known is not None and entry.known.last_run_id >= self.run_id
 
-    def is_backing_off(self, known: TargetRow) -> bool:
-        """A dead or waived address is tried at every sync for a week, and then ever less often."""
+    def is_backing_off(self, known: TargetRow, rule: Rule | None = None) -> bool:
+        """A dead or waived address is tried at every sync for a week, and then ever less often.
+
+        A source may have thousands of expired ones, so their wait doubles from the start.
+        """
         if not known.problem_since or not known.failed_at:
             return False
         age = known.failed_at - known.problem_since
-        return age >= DEAD_AFTER and timedelta(0) <= self.at - known.failed_at < min(
-            age / BACKOFF_DIVISOR, LONGEST_BACKOFF
-        )
+        if rule != Rule.EXPIRED and age < DEAD_AFTER:
+            return False
+        wait = age if rule == Rule.EXPIRED else age / BACKOFF_DIVISOR
+        return timedelta(0) <= self.at - known.failed_at < min(wait, LONGEST_BACKOFF)
 
     def is_temporary(self, address: str) -> bool:
-        return carries_a_pass(address) or (self.walk.has_random_tokens and has_random_part(address))
+        return carries_a_pass(address) or self.walk.has_a_token(lasting_address(address))
 
     def is_mostly_dead(self) -> bool:
         """A sign that the site moved its documents and kept the old index. One removed document is not enough."""
@@ -125,13 +130,25 @@ class Ledger:
             return Rule.OTHER_HOST if is_a_page_elsewhere and is_settled and not known.parts else None
         if known.url in self._former_roots or (self._former_hosts and host_of(known.address) in self._former_hosts):
             return Rule.FORMER_ROOT
-        # A storage service refuses a signature that has run out. Its 404 means that the file is gone.
-        is_gone = known.problem == Problem.NOT_FOUND and unsigned(known.address) != known.address
-        if known.worked and known.problem in _SIGNS_OF_EXPIRY and self.is_temporary(known.address) and not is_gone:
+        if self._seems_expired(known):
             return Rule.EXPIRED
         place = entry.place
         depth_of_its_page = place.depth - (place.leads not in SAME_LEVEL)
         return self.walk.scope.rule_against(entry.address, place.leads, depth_of_its_page, place.list_page)
+
+    def _seems_expired(self, known: TargetRow) -> bool:
+        if not (known.worked and known.problem in _SIGNS_OF_EXPIRY and self.is_temporary(known.address)):
+            return False
+        if known.problem == Problem.NOT_FOUND:
+            # A storage service refuses a signature that has run out. Its 404 means that the file is gone.
+            return unsigned(known.address) == known.address
+        return (known.pk, known.last_run_id) not in self._server_errors
+
+    @cached_property
+    def _server_errors(self) -> set[tuple[int, int]]:
+        """The targets and runs whose answer was a 5xx, which says nothing about a token."""
+        runs = {known.last_run_id for known in self.walk.known if known.problem == Problem.HTTP}
+        return set(Check.objects.filter(run__in=runs, http_status__gte=500).values_list("target", "run"))
 
 
 def _leaves_nothing_to_miss(entry: Entry, known: TargetRow) -> bool:

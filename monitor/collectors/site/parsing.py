@@ -63,13 +63,14 @@ def _add_document(parsed: ParsedPage, job: Job, reading: Reading, listed: Sequen
     if older := succession.older_revision_shown(job, reading):
         parsed.writes.append(lambda: setattr(target, "old_revision_id", older))
         return
+    predecessor = None if target.document_id else succession.predecessor(job, reading)
     parsed.document = ParsedDocument(
         succession.document_key(job),
         reading,
         key_is_a_guess=True,
-        predecessor=None if target.document_id else succession.predecessor(job, reading),
+        predecessor=predecessor,
         replaces_a_page=target.packed_reading is not None and reading.format not in PAGE_FORMATS,
-        rotated_links=partial(rotated_links, job, listed),
+        rotated_links=partial(rotated_links, job, listed, predecessor),
     )
 
 

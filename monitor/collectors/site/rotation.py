@@ -2,30 +2,52 @@
 
 from collections.abc import Sequence
 
+from django.db.models import Q
+
 from ingestion.diff.model import LinkChange
-from ingestion.versions.moves import differing_parts, shape
+from ingestion.versions.moves import differing_parts, own_name, random_parts, shape
+from monitor.collectors.protocol import Predecessor, RotatedLinks
 from monitor.collectors.site.links import Listing, Scope, normalised
 from monitor.collectors.site.walk import Place
 from monitor.models import Job, Wait
 
 
-def rotated_links(job: Job, listed: Sequence[Listing], changes: Sequence[LinkChange]) -> dict[str, str] | None:
+def rotated_links(
+    job: Job, listed: Sequence[Listing], predecessor: Predecessor | None, changes: Sequence[LinkChange]
+) -> RotatedLinks | None:
     """The new address of each such link, or None until the files that they lead to have been read.
 
     No change is missed by this, since what a followed link leads to is compared on its own.
     """
     replaced = [change for change in changes if change.old and change.new]
     if not replaced:
-        return {}
+        return RotatedLinks({})
     scope, depth = Scope(job.connection), Place.of(job.target.hint).depth
     followed = {link.url for link in listed if not scope.rule_against(link.url, link.leads, depth)}
-    variations = set(job.connection.targets.exclude(varies="").values_list("varies", flat=True).distinct())
-    rotated = {}
+    variations = known_variations(job) | ({predecessor.varies} if predecessor and predecessor.varies else set())
+    varying_parts = {part for variation in variations for part in variation.split()}
+    rotated, unproven = {}, {}
     for change in replaced:
         parts, is_followed = differing_parts(change.old, change.new), normalised(change.new) in followed
         is_a_token = parts.startswith("?") and shape(change.old) == shape(change.new)
-        if parts in variations and (is_followed or is_a_token):
+        # The stored page may be several moves old, and each move was learnt on its own.
+        has_moved = is_followed and own_name(change.old) == own_name(change.new) != ""
+        if (parts in variations and (is_followed or is_a_token)) or (has_moved and set(parts.split()) <= varying_parts):
             rotated[change.old] = change.new
         elif is_followed and job.waits_for < Wait.RUN:
             return None
-    return rotated
+        elif is_followed and shape(change.old) == shape(change.new) and random_parts(change.new) & set(parts.split()):
+            unproven[change.old] = change.new
+    unread = _still_to_be_read(job, unproven)
+    return RotatedLinks(rotated | unread, is_provisional=bool(unread))
+
+
+def known_variations(job: Job) -> set[str]:
+    return set(job.connection.targets.exclude(varies="").values_list("varies", flat=True).distinct())
+
+
+def _still_to_be_read(job: Job, links: dict[str, str]) -> dict[str, str]:
+    """The links that the page limit or a failure kept from being read. They keep the source unclean meanwhile."""
+    targets = job.connection.targets.filter(url__in=[normalised(new) for new in links.values()])
+    settled = set(targets.filter(Q(worked=True) | Q(dead=True) | Q(waiver__isnull=False)).values_list("url", flat=True))
+    return {old: new for old, new in links.items() if normalised(new) not in settled}

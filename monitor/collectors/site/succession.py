@@ -8,17 +8,28 @@ from typing import NamedTuple
 
 from django.db.models import Q
 
+from ingestion.models import Snapshot
 from ingestion.reading import Reading, impostor_reason
 from ingestion.reading.addresses import lasting_address
 from ingestion.reading.wording import ACT_NAME, names_document
 from ingestion.versions.identity import Identity, identify
-from ingestion.versions.moves import differing_parts, has_random_part, likeness, own_name, resembles, shape
-from ingestion.versions.recording import histories
+from ingestion.versions.moves import (
+    ORIGIN,
+    differ_only_in_tokens,
+    differing_parts,
+    has_random_part,
+    likeness,
+    own_name,
+    resembles,
+    shape,
+)
+from ingestion.versions.recording import History, histories
 from ingestion.versions.snapshots import reading_of
 from monitor.collectors.protocol import Predecessor
 from monitor.collectors.site.landings import MustWaitError
 from monitor.collectors.site.ledger import Ledger
 from monitor.collectors.site.links import BASELINE, Rule
+from monitor.collectors.site.rotation import known_variations
 from monitor.collectors.site.walk import Entry, Place, TargetRow, with_targets
 from monitor.models import Job, Problem, Target, Wait
 
@@ -34,6 +45,7 @@ class Proof(IntEnum):
     RESEMBLANCE_WHILE_LISTED = 2  # the old address stays on the list, so it is still watched
     NOT_ANOTHER_PAGE = 3  # a curator has corrected the root's address
     SAME_ACT = 4  # the addresses and labels have nothing in common, so the title must name the same act
+    KNOWN_VARIATION = 5  # the same name: the addresses must differ only as other links of the source were shown to
 
 
 class Candidate(NamedTuple):
@@ -109,6 +121,9 @@ class Succession:
         for old, known in named:
             is_sure = len(named) == 1 and (old.place.label == label != "" or self._is_gone(old, known))
             yield Candidate(known, Proof.NONE if is_sure else Proof.RESEMBLANCE)
+        owners = [(old, known) for old, known in named if known.document_id]
+        if len(owners) == 1 and self._may_be_one_link(owners[0][0], entry):
+            yield Candidate(owners[0][1], Proof.KNOWN_VARIATION)
         for old, known in self._vanished_by["label", label] if label else ():
             is_gone, is_rotated = self._is_gone(old, known), shape(old.address) == pattern
             if is_gone or is_rotated or names_document(label):
@@ -118,6 +133,12 @@ class Succession:
             alike = reversed(self._vanished_by["shape", pattern])
             yield from (Candidate(known, Proof.RESEMBLANCE) for _old, known in alike if known.varies)
         yield from (Candidate(known, Proof.SAME_ACT) for known in self._just_deleted)
+
+    def _may_be_one_link(self, old: Entry, new: Entry) -> bool:
+        """Whether only the host differs, or a random part within one list. Across lists it may choose the file."""
+        names = {self._ledger.walk.name_in_its_list(entry.address, entry.place) for entry in (old, new)}
+        is_alike = shape(old.address) == shape(new.address)
+        return is_alike and (len(names) == 1 or differing_parts(old.address, new.address) == ORIGIN)
 
     def _is_gone(self, entry: Entry, known: TargetRow) -> bool:
         return bool(known.problem) or self._is_under_a_former_root(entry)
@@ -149,11 +170,14 @@ class Succession:
     @cached_property
     def _vanished_by(self) -> defaultdict[tuple[str, str], list[tuple[Entry, TargetRow]]]:
         index = defaultdict(list)
+        # A page that waits for the end of the run has landed, though its target does not say so yet.
+        waiting = Job.objects.filter(run=self._ledger.run_id, waits_for=Wait.RUN)
+        landed = dict(waiting.values_list("target", "final_url"))
         for entry, known in self.vanished:
             address = entry.address
             signs = {"name": own_name(address), "label": entry.place.label, "shape": shape(address)}
-            if known.document_id and not known.problem:
-                signs["landing"] = known.final_url
+            if known.document_id and (known.pk in landed or not known.problem):
+                signs["landing"] = landed.get(known.pk, known.final_url)
             for sign in signs.items():
                 index[sign].append((entry, known))
         return index
@@ -178,10 +202,16 @@ def predecessor(job: Job, reading: Reading) -> Predecessor | None:
         target = sure or next((target for target, _proof in candidates if target in same), same[-1])
         return Predecessor(target, varies=_proven_variation(target, job))
     if sure:
-        return Predecessor(sure, varies=sure.varies)
-    similar = _by_text(job, reading, candidates)
-    if similar and job.waits_for < Wait.WAVE:
-        raise MustWaitError  # another new address in this wave may have exactly the old text, and so a better claim
+        may_be_a_token = not sure.varies and bool(reading.links) and shape(sure.address) == shape(job.target.address)
+        stored = _last_snapshot(histories([sure.document_id or 0]).popitem()[1]) if may_be_a_token else None
+        before = reading_of(stored, job.connection.rules) if stored else None
+        return Predecessor(sure, varies=_variation(sure, before, job, reading))
+    alike = next((target for target, proof in candidates if proof == Proof.KNOWN_VARIATION), None)
+    similar = _by_text(job, reading, [pair for pair in candidates if pair[1] != Proof.KNOWN_VARIATION])
+    if (similar or alike) and job.waits_for < Wait.WAVE:
+        raise MustWaitError  # the rest of the wave may prove a variation, or have the old text and so a better claim
+    if alike and not similar and (parts := differing_parts(alike.address, job.target.address)) in known_variations(job):
+        return Predecessor(alike, varies=parts)
     return similar
 
 
@@ -223,12 +253,21 @@ def _proven_variation(old: Target, job: Job) -> str:
     return differing_parts(old.address, new.address) if is_same_link else ""
 
 
+def _variation(old: Target, before: Reading | None, job: Job, reading: Reading) -> str:
+    """A page whose own links carry tokens never has the same bytes, so its text and their shapes are the proof."""
+    is_the_same = before is not None and differ_only_in_tokens(before, reading)
+    return (is_the_same and _proven_variation(old, job)) or old.varies
+
+
+def _last_snapshot(history: History) -> Snapshot | None:
+    return history.shown or (history.latest.snapshot if history.latest else None)
+
+
 def _by_text(job: Job, reading: Reading, candidates: Sequence[tuple[Target, Proof]]) -> Predecessor | None:
     known = histories([target.document_id for target, _proof in candidates if target.document_id])
     accepted: list[tuple[float, Predecessor]] = []
     for target, proof in candidates:
-        history = known[target.document_id or 0]
-        snapshot = history.shown or (history.latest.snapshot if history.latest else None)
+        snapshot = _last_snapshot(known[target.document_id or 0])
         if snapshot is None:
             continue
         before = reading_of(snapshot, job.connection.rules)
@@ -240,5 +279,6 @@ def _by_text(job: Job, reading: Reading, candidates: Sequence[tuple[Target, Proo
             holds = resembles(before, reading)
         if holds:
             stays = snapshot if proof == Proof.RESEMBLANCE_WHILE_LISTED else None
-            accepted.append((likeness(before, reading), Predecessor(target, target.varies, stays)))
+            varies = target.varies if stays else _variation(target, before, job, reading)
+            accepted.append((likeness(before, reading), Predecessor(target, varies, stays)))
     return max(accepted, key=lambda pair: pair[0])[1] if accepted else None

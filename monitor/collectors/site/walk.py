@@ -12,7 +12,7 @@ from django.db.models import F
 
 from ingestion.reading.addresses import lasting_address, unsigned
 from ingestion.reading.wording import names_document
-from ingestion.versions.moves import ORIGIN, differing_parts, has_random_part, own_name, shape
+from ingestion.versions.moves import ORIGIN, differing_parts, has_random_part, own_name, random_parts, shape
 from monitor.collectors.site.links import BASELINE, SAME_LEVEL, Leads, Listing, Rule, Scope, list_page_after
 from monitor.models import Connection, Target
 from monitor.models.work import ADDRESS
@@ -103,7 +103,6 @@ class Walk:
         self.known = list(starmap(TargetRow, rows.order_by("pk").values_list(*TargetRow._fields)))
         self._by_address = {known.url: known for known in self.known} | {known.address: known for known in self.known}
         self.variations = {known.varies for known in self.known if known.varies}
-        self.has_random_tokens = any(known.varies and has_random_part(known.address) for known in self.known)
         self.left_out: dict[str, tuple[Rule, Entry]] = {}  # with the page that lists it
         self._taken: set[int] = set()
         self._met = {connection.url}
@@ -128,6 +127,10 @@ class Walk:
         """Whether two addresses differ only in parts that this source is known to use as tokens."""
         parts = differing_parts(old, new)
         return parts in self.variations and (shape(old) == shape(new) or own_name(old) == own_name(new) != "")
+
+    def has_a_token(self, address: str) -> bool:
+        """Whether it is random in a part that this source is known to use as a token."""
+        return bool(self._token_parts) and not self._token_parts.isdisjoint(random_parts(address))
 
     def _walk(self, level: list[Entry]) -> None:
         while level:
@@ -178,7 +181,7 @@ class Walk:
             key = lasting_address(address)
         elif lasting_address(address) != address and names_document(label):
             key = lasting_address(address), label
-        elif self.has_random_tokens and has_random_part(address) and (name := self._by_name(address, entry.place)):
+        elif self.has_a_token(address) and (name := self.name_in_its_list(address, entry.place)):
             key = name, shape(address)
             # A random part may choose the file. It is taken for a token only while one of the pages is out of date.
             if (first := self._first_with_a_token.get(key)) and _last_read(first.parent) == _last_read(entry.parent):
@@ -196,7 +199,7 @@ class Walk:
 
     def _recognise(self, entries: list[Entry]) -> None:
         """Match each new address to the target of the same link under an earlier token, if only one fits."""
-        for key_of in (_by_lasting_address, self._by_name) if self.variations else (_by_lasting_address,):
+        for key_of in (_by_lasting_address, self.name_in_its_list) if self.variations else (_by_lasting_address,):
             keys = {entry: key for entry in entries if not entry.known and (key := key_of(entry.address, entry.place))}
             counts = Counter(keys.values())
             for entry, key in keys.items():
@@ -212,7 +215,7 @@ class Walk:
         parts = differing_parts(old, new)
         return self.is_rotation(old, new) and ORIGIN not in parts and (parts.startswith("?") or has_random_part(new))
 
-    def _by_name(self, address: str, place: Place) -> object:
+    def name_in_its_list(self, address: str, place: Place) -> object:
         """A link's label or file name tells it apart within one list, whichever of the list's pages it is on."""
         page = place.page
         while (known := self._by_id.get(page or 0)) and known.place.leads == Leads.LIST_PAGE:
@@ -222,6 +225,12 @@ class Walk:
         return (name, page) if name else None
 
     @cached_property
+    def _token_parts(self) -> set[str]:
+        """A move changes parts of an address too, but not the random ones."""
+        varying = (known for known in self.known if known.varies)
+        return {part for known in varying for part in random_parts(known.address) if part in known.varies.split()}
+
+    @cached_property
     def _by_id(self) -> dict[int, TargetRow]:
         return {known.pk: known for known in self.known}
 
@@ -229,7 +238,7 @@ class Walk:
     def _former(self) -> defaultdict[object, list[TargetRow]]:
         former = defaultdict(list)
         for known in self.known:
-            for key_of in (_by_lasting_address, self._by_name):
+            for key_of in (_by_lasting_address, self.name_in_its_list):
                 former[key_of(known.address, known.place)].append(known)
         return former
 

@@ -38,6 +38,20 @@ def attach_documents(pages: Sequence[ComparedPage]) -> None:
         job.target.document_id = document_id
 
 
+def without_former_addresses(pages: Sequence[ComparedPage]) -> list[ComparedPage]:
+    """Leave out each address whose document another of these pages has just taken over, so it is told only once."""
+    taken = {
+        found.predecessor.target.pk
+        for page in pages
+        if (found := page.parsed.document) and found.predecessor and not found.predecessor.still_shows
+        if found.predecessor.target.document_id == page.job.target.document_id
+    }
+    for page in pages:
+        if page.job.target_id in taken:
+            page.job.target.document_id, page.aside_check = None, None
+    return [page for page in pages if page.job.target_id not in taken]
+
+
 def has_other_addresses(job: Job) -> bool:
     target = job.target
     return job.connection.targets.filter(document=target.document_id, misses=0).exclude(pk=target.pk).exists()

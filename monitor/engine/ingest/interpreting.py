@@ -39,6 +39,7 @@ class ComparedPage:
     result: JobResult | None = None  # set when it could not be read
     history: History | None = None  # of the target's document, as it was when the page was read
     reader_crashed: bool = False  # so the same bytes are worth reading again
+    is_provisional: bool = False  # a changed link was taken for a token without proof, so it must be read again
     comparer: PageComparer | None = None
     block_page: BlockPage | None = None  # what came in the document's place
     was_a_redirect: bool = False  # an earlier release stored the meta refresh page that leads here
@@ -141,7 +142,8 @@ def _overlook_tokens(page: ComparedPage, comparer: PageComparer, history: Histor
     if rotated is None:
         page.parsed.waits_for = Wait.RUN
     else:
-        comparer.overlook(rotated)
+        comparer.overlook(rotated.addresses)
+        page.is_provisional = rotated.is_provisional
 
 
 def has_key(document: Document, key: str) -> bool:

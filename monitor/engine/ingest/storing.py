@@ -9,14 +9,14 @@ from ingestion.versions.recording import Sighting, record_across
 from ingestion.versions.snapshots import reading_of
 from monitor.collectors import outbox
 from monitor.engine.ingest import block_pages, impostors
-from monitor.engine.ingest.identities import attach_documents, has_other_addresses
+from monitor.engine.ingest.identities import attach_documents, has_other_addresses, without_former_addresses
 from monitor.engine.ingest.interpreting import ComparedPage
 from monitor.engine.ingest.minor.recording import record_minor
 from monitor.engine.runs import results
 from monitor.engine.runs.results import JobResult
 from monitor.engine.runs.settling import settle
 from monitor.models import Outcome, Run
-from monitor.models.work import MISSES_TO_REMOVE
+from monitor.models.work import MISSES_TO_REMOVE, SEEMS_EXPIRED
 
 IMPOSTOR_SYNCS_TO_ASK = 3
 
@@ -28,6 +28,7 @@ def store(pages: Sequence[ComparedPage]) -> None:
     holding = outbox.holding(list(rules))
     sighted = [page for page in pages if _is_a_sighting(page)]
     attach_documents(sighted)
+    sighted = without_former_addresses(sighted)
     sightings = {page.job: _sighting(page, hold=page.job.run.connection_id in holding) for page in sighted}
     record_across(rules, [*filter(None, map(_earlier_text, sighted)), *sightings.values()])
     block_pages.keep(page.block_page for page in pages if page.block_page)
@@ -60,7 +61,7 @@ def save_links(pages: Sequence[ComparedPage]) -> None:
 def _is_a_sighting(page: ComparedPage) -> bool:
     """Whether the page goes into its document's history. Also updates the target's counts that decide this."""
     target = page.job.target
-    if page.result:
+    if page.result or (SEEMS_EXPIRED in target.hint and (page.job.is_missing or page.impostor)):
         return False
     if page.job.is_missing:
         target.forget_validators()
@@ -117,5 +118,5 @@ def _result(page: ComparedPage, sighting: Sighting | None, changes: Sequence[Cha
     outcome = Outcome(changes[0].kind) if changes else Outcome.UNCHANGED
     if job.is_missing:
         return results.confirmed_missing(job, outcome) if sighting else results.not_found(job)
-    read_again = (sighting and sighting.outdated) or page.reader_crashed
+    read_again = (sighting and sighting.outdated) or page.reader_crashed or page.is_provisional
     return results.verified(job, outcome, keep_validators=not read_again, masked=page.parsed.masked_sha256)
