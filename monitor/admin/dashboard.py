@@ -56,7 +56,7 @@ def dashboard(request: HttpRequest, context: dict[str, Any]) -> dict[str, Any]:
         "has_sources": True,
         "nobody_is_told": nobody_is_told(),
         "first": inbox.first()[:ROWS],
-        "days": inbox.with_changes(inbox.days()[:DAYS_OF_SOURCES]),
+        "days": inbox.latest_days(DAYS_OF_SOURCES),
         "mine": Triage.objects.filter(assignee=user_of(request)).open().listed()[:ROWS],
         "overdue": Triage.objects.overdue().count(),
         "to_review": Change.objects.filter(TO_REVIEW).count(),

@@ -13,7 +13,6 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.dates import WEEKDAYS
-from django.utils.http import urlencode
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
@@ -21,7 +20,7 @@ from ingestion.models import Context
 from monitor.accounts.roles import MANAGE, VIEW
 from monitor.reports import schedules
 from monitor.reports.models import ReportSchedule
-from monitor.reports.service import DAYS_AHEAD, Report, report_for
+from monitor.reports.service import DAYS_AHEAD, Report, query_for, report_for
 from monitor.reports.spreadsheet import workbook_response
 from monitor.reports.wording import figures_of
 from monitor.triage import assignees
@@ -124,11 +123,7 @@ def _periods(report: Report) -> list[tuple[object, str]]:
         _("Semana passada"): (sunday - timedelta(6), sunday),
         _("Mês passado"): (month_end.replace(day=1), month_end),
     }
-    contexts = [context.pk for context in report.contexts]
-    return [
-        (label, urlencode({"start": start, "end": end, "context": contexts}, doseq=True))
-        for label, (start, end) in spans.items()
-    ]
+    return [(label, query_for(start, end, report.contexts)) for label, (start, end) in spans.items()]
 
 
 @admin_page(VIEW)

@@ -164,7 +164,8 @@ class ReportScheduleViewSet(mixins.DestroyModelMixin, ReadOnlyViewSet):
 
     def create(self, request: Request) -> Response:
         """Agenda o envio do relatório, às 08:00. Responde 200 se ele já estava agendado."""
-        wanted = {"recipient": self.actor} | self.validated(ReportScheduleSerializer, request.data)
+        wanted = self.validated(ReportScheduleSerializer, request.data)
+        wanted.setdefault("recipient", self.actor)
         schedule, is_new = schedules.schedule_report(self.actor, **wanted)
         return Response(ReportScheduleSerializer(schedule).data, 201 if is_new else 200)
 

@@ -79,7 +79,7 @@ def _endings(sources: Sequence[Connection], start: datetime, end: datetime) -> d
     return endings
 
 
-def _incidents(sources: Sequence[Connection], start: datetime, end: datetime) -> dict[int | None, set[str]]:
+def _incidents(sources: Sequence[Connection], start: datetime, end: datetime) -> dict[int, set[str]]:
     lasted = Incident.objects.filter(Q(resolved_at=None) | Q(resolved_at__gte=start), opened_at__lte=end)
     found = defaultdict(set)
     for pk, kind in lasted.filter(connection__in=sources).exclude(kind__in=_HARMLESS).values_list("connection", "kind"):

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.db.models import Case, Count, Q, QuerySet, When
+from django.db.models import Case, Count, F, Q, QuerySet, When
 from django.utils import timezone
 from django.utils.http import urlencode
 from django.utils.translation import gettext as _
@@ -66,8 +66,7 @@ class Report:
     @property
     def query(self) -> str:
         """What asks for this same report, on screen or in the API."""
-        asked = {"start": self.first_day, "end": self.last_day, "context": [each.pk for each in self.contexts]}
-        return urlencode(asked, doseq=True)
+        return query_for(self.first_day, self.last_day, self.contexts)
 
     @property
     def changes(self) -> QuerySet[Change]:
@@ -81,7 +80,7 @@ class Report:
     def by_source(self) -> QuerySet[Any]:
         counts = {name: Count("pk", filter=condition) for name, condition in _VERDICTS.items()}
         sources = Change.objects.filter(self._detected).values("document__source", "document__source__name")
-        return sources.annotate(total=Count("pk"), **counts).order_by("-affects", "-total", "document__source")
+        return sources.annotate(total=Count("pk"), **counts).order_by(F("affects").desc(), "-total", "document__source")
 
     @property
     def open_work(self) -> TriageQuerySet:
@@ -189,6 +188,11 @@ def report_for(start: date | None = None, end: date | None = None, context: Coll
     if (last - first).days >= MOST_DAYS:
         raise ValidationError({"start": _("Um relatório abrange até %d dias.") % MOST_DAYS})
     return Report(first, last, sorted(set(context), key=str), now)
+
+
+def query_for(first_day: date, last_day: date, contexts: Iterable[Context]) -> str:
+    chosen = [("context", str(context.pk)) for context in contexts]
+    return urlencode([("start", str(first_day)), ("end", str(last_day)), *chosen])
 
 
 def _midnight(day: date) -> datetime:

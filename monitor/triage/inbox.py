@@ -10,12 +10,13 @@ from django.db.models import Case, Count, IntegerField, Max, Q, QuerySet, When
 from django.db.models.functions import TruncDate
 from django.utils import timezone
 
-from ingestion.models import Change
+from ingestion.models import Change, Source
 from monitor.models.norms import Amendment, DocumentNorm
 from monitor.triage.models import Priority, SubscriptionMatch, Triage, Verdict
 from monitor.ui.change_lists import TO_REVIEW, listed_changes
 
 FEWEST_COLLAPSED = 4
+LATEST_GROUPED = 1000
 _CONSTITUTIONAL_AMENDMENT = "urn:lex:br:federal:emenda.constitucional:"
 
 
@@ -27,7 +28,6 @@ class Day:
     source_name: str
     on: date
     total: int
-    last_id: int
     changes: list[Change] = field(default_factory=list)  # left empty when it is collapsed
 
     @property
@@ -35,21 +35,30 @@ class Day:
         return self.total >= FEWEST_COLLAPSED
 
 
-def first() -> QuerySet[Any]:
+def first() -> QuerySet[Change]:
     """Each has its `priority`."""
-    ranked: QuerySet[Any] = _rows().filter(TO_REVIEW).annotate(priority=_priority())
-    return ranked.filter(priority__isnull=False).order_by("priority", "-pk")
+    ranked = _rows().filter(TO_REVIEW).annotate(priority=_priority())
+    in_order: QuerySet[Change] = ranked.filter(priority__isnull=False).order_by("priority", "-pk")
+    return in_order
 
 
 def days() -> QuerySet[Any]:
     """The latest first. Give a slice of it to `with_changes`."""
-    day = TruncDate("detected_at")
-    grouped = _others(Change.objects.all()).values_list("document__source", "document__source__name", day)
+    grouped = _others(Change.objects.all()).values_list("document__source", TruncDate("detected_at"))
     return grouped.annotate(total=Count("*"), last_id=Max("pk")).order_by("-last_id")
 
 
+def latest_days(count: int) -> list[Day]:
+    """It groups only the days of the latest changes, so that a long backlog does not slow the home page."""
+    latest = _others(Change.objects.all()).values_list("detected_at", flat=True)[:LATEST_GROUPED]
+    since = _midnight(timezone.localdate(min(latest, default=timezone.now())))
+    return with_changes(days().filter(detected_at__gte=since)[:count])
+
+
 def with_changes(rows: Iterable[Any]) -> list[Day]:
-    found = [Day(*row) for row in rows]
+    rows = list(rows)
+    names = dict(Source.objects.filter(pk__in=[row[0] for row in rows]).values_list("pk", "name"))
+    found = [Day(source_id, names[source_id], on, total) for source_id, on, total, _last_id in rows]
     wanted = Q(pk__in=[])
     for day in found:
         wanted |= Q() if day.is_collapsed else _of(day.source_id, day.on)
@@ -109,5 +118,8 @@ def _priority() -> Case:
 
 
 def _of(source_id: int, on: date) -> Q:
-    start, end = (timezone.make_aware(datetime.combine(day, time())) for day in (on, on + timedelta(1)))
-    return Q(document__source=source_id, detected_at__gte=start, detected_at__lt=end)
+    return Q(document__source=source_id, detected_at__gte=_midnight(on), detected_at__lt=_midnight(on + timedelta(1)))
+
+
+def _midnight(day: date) -> datetime:
+    return timezone.make_aware(datetime.combine(day, time()))
