@@ -38,14 +38,14 @@ class Day:
 def first() -> QuerySet[Change]:
     """Each has its `priority`."""
     ranked = _rows().filter(TO_REVIEW).annotate(priority=_priority())
-    in_order: QuerySet[Change] = ranked.filter(priority__isnull=False).order_by("priority", "-pk")
-    return in_order
+    return ranked.filter(priority__isnull=False).order_by("priority", "-pk")
 
 
 def days() -> QuerySet[Any]:
     """The latest first. Give a slice of it to `with_changes`."""
     grouped = _others(Change.objects.all()).values_list("document__source", TruncDate("detected_at"))
-    return grouped.annotate(total=Count("*"), last_id=Max("pk")).order_by("-last_id")
+    counted: QuerySet[Any] = grouped.annotate(total=Count("*"), last_id=Max("pk"))
+    return counted.order_by("-last_id")
 
 
 def latest_days(count: int) -> list[Day]:
