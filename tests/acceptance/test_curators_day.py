@@ -109,7 +109,7 @@ def read_redline(tab):
 
 def search_and_look_back(tab, name, moment):
     menu(tab, "Pesquisa")
-    tab.get_by_label("Palavras ou norma").fill('reclamacao "15 dias"')
+    tab.get_by_label("Citação, pergunta ou palavras").fill('reclamacao "15 dias"')
     tab.get_by_label("Contexto").select_option(label=name)
     press(tab, "Pesquisar")
     tab.wait_for_url(re.compile("q="))
