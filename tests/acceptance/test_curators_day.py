@@ -120,7 +120,7 @@ def search_and_look_back(tab, name, moment):
     tab.get_by_label("O texto em uma data").fill(moment)
     press(tab, "Abrir")
     sees(tab, "30 dias", "#text")
-    sees(tab, "Substituída")
+    sees(tab, "Anterior")
 
 
 def follow_article(tab):
