@@ -126,7 +126,7 @@ def search_and_look_back(tab, name, moment):
 def follow_article(tab):
     follow(tab, "História: Art. 2º")
     follow(tab, "Acompanhar")
-    expect(tab.get_by_label("Artigos")).to_have_value("2")
+    expect(tab.get_by_label("Artigos")).to_have_value("Art. 2º")
     sees(tab, TITLE)
 
 
