@@ -135,7 +135,7 @@ def export_evidence(tab, source_page):
     follow(tab, "Relatório de cobertura")
     sees(tab, "Afeta a ouvidoria.", "#changes")
     with tab.expect_download() as download:
-        follow(tab, "Pacote de evidências")
+        press(tab, "Pacote de evidências")
     with zipfile.ZipFile(download.value.path()) as package:
         files = {name: package.read(name) for name in package.namelist()}
     [listing] = [name for name in files if name.endswith("SHA256SUMS")]
