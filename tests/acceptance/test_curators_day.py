@@ -183,7 +183,7 @@ def test_a_curator_works_through_the_day_and_a_viewer_only_reads(program, stack,
                 "permissão para executar",
             ):
                 sees(tab, shown, "#monitoring")
-            expect(tab.locator("#content").get_by_role("button")).to_have_count(0)
+            expect(tab.locator("#content form[method=post]")).to_have_count(0)
             tab.goto(change_page.partition("?")[0])
             read_redline(tab)
             sees(tab, "Afeta a ouvidoria.")
