@@ -43,7 +43,7 @@ NOT_REFUSED = {
 }
 NOT_IN_THE_FIXTURE = re.compile(
     "/(audit-events|ballots|block-pages|bodies|deliveries|incidents|legislators|matters|parties|reconciliations"
-    f"|region-rules|report-schedules|subscriptions|votes|amendments|bills|citations|norms)/{ID}/"
+    f"|region-rules|report-schedules|subscriptions|votes|amendments|bills|citations|norms|identities)/{ID}/"
 )
 # With no query and no body. The source's first sync is still running.
 READS = {"documents-provision": 400, "passages-feed": 400, "documents-history": 400, "search": 400}
