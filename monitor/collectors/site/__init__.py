@@ -14,7 +14,7 @@ from monitor.collectors.protocol import ParsedPage, Request
 from monitor.collectors.site.crawl import next_wave, remember_links
 from monitor.collectors.site.landings import MustWaitError
 from monitor.collectors.site.parsing import parse_page
-from monitor.models import Connection, Job, Run, Wait
+from monitor.models import Connection, Job, Run
 
 
 class SiteCollector:
@@ -38,5 +38,5 @@ class SiteCollector:
     def read(self, job: Job) -> ParsedPage:
         try:
             return parse_page(job, pages_are_documents=self.pages_are_documents)
-        except MustWaitError:
-            return ParsedPage(waits_for=Wait.WAVE)
+        except MustWaitError as error:
+            return ParsedPage(waits_for=error.awaited)

@@ -25,7 +25,11 @@ _WORD = re.compile(r"[^\W\d]{4,}")
 
 
 class MustWaitError(Exception):
-    """The page can be judged only after the rest of its wave, which may land in the same place or on its document."""
+    """The page can be judged only after other requests, which may land in the same place or on its document."""
+
+    def __init__(self, awaited: Wait = Wait.WAVE) -> None:
+        super().__init__()
+        self.awaited = awaited
 
 
 def wrong_landing(job: Job, reading: Reading) -> str | None:

@@ -210,9 +210,7 @@ def predecessor(job: Job, reading: Reading) -> Predecessor | None:
     similar = _by_text(job, reading, [pair for pair in candidates if pair[1] != Proof.KNOWN_VARIATION])
     if (similar or alike) and job.waits_for < Wait.WAVE:
         raise MustWaitError  # the rest of the wave may prove a variation, or have the old text and so a better claim
-    if alike and not similar and (parts := differing_parts(alike.address, job.target.address)) in known_variations(job):
-        return Predecessor(alike, varies=parts)
-    return similar
+    return similar or (_by_known_variation(job, alike) if alike else None)
 
 
 def older_revision_shown(job: Job, reading: Reading) -> int | None:
@@ -261,6 +259,15 @@ def _variation(old: Target, before: Reading | None, job: Job, reading: Reading) 
 
 def _last_snapshot(history: History) -> Snapshot | None:
     return history.shown or (history.latest.snapshot if history.latest else None)
+
+
+def _by_known_variation(job: Job, old: Target) -> Predecessor | None:
+    parts = differing_parts(old.address, job.target.address)
+    if parts in known_variations(job):
+        return Predecessor(old, varies=parts)
+    if job.waits_for < Wait.RUN:
+        raise MustWaitError(Wait.RUN)  # the links that would prove it may have had to wait too
+    return None
 
 
 def _by_text(job: Job, reading: Reading, candidates: Sequence[tuple[Target, Proof]]) -> Predecessor | None:

@@ -83,15 +83,30 @@ def test_timestamp_does_not_expire(origin):
     assert news_of_acts() == [("REMOVED", "Portaria nº 2")]
 
 
-def test_act_revoked_before_the_token_is_learnt_keeps_its_history(origin):
+@pytest.mark.parametrize("name", ["p", "via"])
+def test_act_revoked_before_the_token_is_learnt_keeps_its_history(origin, name):
     def answer(_request):
-        return Response(listing({f"/p{n}.htm?k={secrets.token_hex(12)}": "Baixar" for n in (1, 2)}))
+        return Response(listing({f"/{name}{n}.htm?k={secrets.token_hex(12)}": "Baixar" for n in (1, 2)}))
 
+    for number in (1, 2):
+        redirect(origin, f"/via{number}.htm", f"/p{number}.htm")
     serve_site(origin, "", {1: 30, 2: 30})
     source = add_source(origin.handle("/", answer))
     origin.serve("/p1.htm", REVOKED)
     sync(source)
     assert news() == [("MODIFIED", "Portaria nº 1")]
+
+
+def test_links_of_a_page_that_waited_for_the_whole_run_are_followed_in_it(origin):
+    def publish(body):
+        notice = origin.serve(f"/{secrets.token_hex(12)}/aviso.htm", body)
+        return origin.serve("/", listing({notice: "Baixar", origin.serve("/p3.htm", act(3)): "Baixar"}))
+
+    source = add_source(publish(act(1).replace("cf.htm", "mailto:gabinete")), max_depth=2)
+    annex = origin.serve("/p2.htm", act(2))
+    publish(listing({annex: "Portaria nº 2"}))
+    sync(source)
+    assert ("NEW", "Portaria nº 2") in news()
 
 
 def test_act_revoked_at_a_move_keeps_its_history_without_a_label(origin):
