@@ -52,6 +52,11 @@ def random_parts(address: str) -> set[str]:
     return set(differing_parts(f"//host{unquote(f'{parts.path}?{parts.query}')}", f"//host{shape(address)}").split())
 
 
+def differ_beyond_tokens(old: str, new: str) -> bool:
+    """Whether two addresses differ in more than their random parts."""
+    return urlsplit(old)[:2] != urlsplit(new)[:2] or shape(old) != shape(new)
+
+
 def differ_only_in_tokens(one: Reading, other: Reading) -> bool:
     """Whether two pages have the same text, and links that are the same but for their host and random parts."""
     ours, theirs = ([link.url if link.is_image else shape(link.url) for link in side.links] for side in (one, other))

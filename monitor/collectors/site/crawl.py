@@ -6,12 +6,12 @@ from typing import Any
 from zlib import crc32
 
 from ingestion.db.rows import update_rows
-from ingestion.versions.moves import has_random_part, own_name, shape
+from ingestion.versions.moves import differ_beyond_tokens, has_random_part, own_name, shape
 from monitor.collectors.protocol import Request
 from monitor.collectors.site.conclusion import conclude, mark_documents
 from monitor.collectors.site.ledger import FORMER_ROOTS, Ledger, State
 from monitor.collectors.site.links import BASELINE, Rule
-from monitor.collectors.site.succession import MAY_CONTINUE, Proof, Succession, is_newcomer
+from monitor.collectors.site.succession import MAY_CONTINUE, MOST_CANDIDATES, Proof, Succession, is_newcomer
 from monitor.collectors.site.walk import PLACE, ROOT, Entry, with_targets
 from monitor.models import Need, Problem, Run, Target
 from monitor.models.work import SEEMS_EXPIRED
@@ -123,6 +123,10 @@ class Crawl:
             old = self.succession.former_target(entry)
             if old and (not ledger.is_checked(entry) or (old.document_id and old.problem == Problem.NOT_FOUND)):
                 waiting.add(old.pk)
+            if not (entry.known and entry.known.problem == Problem.NOT_FOUND):
+                # The new address may have slipped to a page of the list that was not read yet.
+                gone = (known for known in self.succession.namesakes(entry) if known.problem == Problem.NOT_FOUND)
+                waiting.update(known.pk for known in gone if differ_beyond_tokens(known.address, entry.address))
         unchecked = (entry for entry in required if not ledger.is_checked(entry))
         return [entry for entry in unchecked if not (entry.known and entry.known.pk in waiting)]
 
@@ -210,6 +214,8 @@ class Crawl:
         if self._may_take_over(entry) and (entry.listed or entry.parent):
             pairs = [(known.pk, proof) for known, proof in self.succession.candidates(entry) if known.document_id]
             hint[MAY_CONTINUE], always_read = pairs, bool(pairs)
+        elif namesakes := self.succession.namesakes(entry)[:MOST_CANDIDATES]:
+            hint[MAY_CONTINUE] = [(known.pk, Proof.RESEMBLANCE) for known in namesakes]
         return Request(entry.url, hint=hint, need=Need.LINK, always_read=always_read, baseline=self._is_baseline(entry))
 
 

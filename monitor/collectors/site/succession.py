@@ -80,6 +80,11 @@ class Succession:
                 return known
         return None
 
+    def namesakes(self, entry: Entry) -> list[TargetRow]:
+        """For a link that left its page unread: the unlisted documents of the same name, which it may continue."""
+        name = "" if entry.listed or not _is_unread(entry) else own_name(entry.address)
+        return [known for _old, known in self._vanished_by["name", name] if known.document_id] if name else []
+
     def unread_and_replaced(self) -> Iterator[tuple[TargetRow, TargetRow]]:
         """Pairs each address that was never read with the address, already tried, that its link has now."""
         unread = [known for _entry, known in self.vanished if not known.worked]

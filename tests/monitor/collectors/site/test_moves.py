@@ -205,6 +205,18 @@ def test_act_that_is_down_during_a_move_is_not_removed_and_keeps_its_history(ori
     assert (sync(source).status, news()) == ("COMPLETED", [("MODIFIED", "Portaria nº 2")])
 
 
+def test_act_that_leaves_the_list_while_down_after_a_move_keeps_its_history(origin):
+    source = add_source(serve_site(origin, "/leis", {1: 30, 2: 30}))
+    source = update_source(source, None, url=serve_site(origin, "/atos", {1: 30, 2: 30}))
+    origin.remove("/leis/p2.htm")
+    origin.serve("/atos/p2.htm", "", 403)
+    sync(source)
+    serve_site(origin, "/atos", {1: 30})
+    assert {sync(source).status for _ in range(3)} == {"PARTIAL"}
+    origin.serve("/atos/p2.htm", act(2, days=5))
+    assert (sync(source).status, news()) == ("COMPLETED", [("MODIFIED", "Legislação"), ("MODIFIED", "Portaria nº 2")])
+
+
 def test_annexes_that_differ_only_in_a_random_part_stay_apart_after_one_was_uploaded_again(origin):
     def publish(number, days=30):
         annex = origin.serve(f"/arquivos/{secrets.token_hex(16)}/anexo.htm", act(number, days))
