@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # Each process has a database of its own. A file's tests stay together, since they share costly fixtures.
-PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadfile
 
 .PHONY: run install test quick lint bench messages constraints
 
