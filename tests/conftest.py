@@ -14,8 +14,9 @@ from tests.support.origin import Origin
 from tests.support.stack import Stack
 
 _USES_SERVICES = {"db", "transactional_db", "live_server", "redis_client"}
-# Whole syncs, a real `datta up` and the real pages all take long. Other slow tests are marked one by one.
+# Whole syncs, a real `datta up` and the real pages all take long. Other slow tests carry the mark themselves.
 _SLOW_FIXTURES = {"transactional_db", "live_server", "stack", "shared"}
+_SLOW_FOLDERS = {"acceptance", "chaos", "operating"}
 
 
 def pytest_configure(config):
@@ -29,7 +30,7 @@ def pytest_configure(config):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if _SLOW_FIXTURES & set(item.fixturenames):
+        if _SLOW_FIXTURES & set(item.fixturenames) or item.path.parent.name in _SLOW_FOLDERS:
             item.add_marker(pytest.mark.slow)
 
 

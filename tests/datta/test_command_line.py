@@ -9,6 +9,8 @@ from datta.cli import main
 from tests.support.services import environment
 from tests.support.stack import DATTA
 
+pytestmark = pytest.mark.slow
+
 
 def refusal(home, *arguments, **settings):
     """The one line that a failing command prints."""

@@ -8,6 +8,7 @@ import zipfile
 from pathlib import Path
 
 import psycopg
+import pytest
 import yaml
 
 from datta.embedded.children import Program
@@ -15,6 +16,8 @@ from datta.embedded.supervisor import Supervisor
 from tests.support.services import environment
 from tests.support.stack import Api
 from tests.support.waiting import wait_until
+
+pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[2]
 SERVICES = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]

@@ -19,6 +19,8 @@ from tests.support.services import environment
 from tests.support.stack import living
 from tests.support.waiting import wait_until
 
+pytestmark = pytest.mark.slow
+
 SUPERVISE_A_FAMILY = """
 import pathlib, sys
 from datta.embedded.children import Program

@@ -2,10 +2,13 @@ import os
 import re
 import signal
 
+import pytest
 import requests
 
 from tests.support.stack import Stack, living
 from tests.support.waiting import wait_until
+
+pytestmark = pytest.mark.slow
 
 
 def logs_in(stack, password):

@@ -8,6 +8,8 @@ import pytest
 
 from tests.support.services import environment
 
+pytestmark = pytest.mark.slow
+
 # Only the site needs these.
 FOR_THE_SITE = {"datta.urls", "gunicorn", "icalendar", "prometheus_client", "unfold.admin", "whitenoise"}
 # These wait until a feature is used, in any process.

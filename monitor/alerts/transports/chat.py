@@ -25,8 +25,7 @@ _LINK_OR_MARKUP = re.compile(r"(https?://[^\s<>\[\]()*`\\]+)|[\\`*_~|\[\]<>#]|&(
 _TITLE_ROOM = 16
 
 # Their logs quote addresses and the services' answers. A disabled logger would be enabled by the next django.setup().
-logging.getLogger("apprise").propagate = False
-logging.getLogger("apprise").addHandler(logging.NullHandler())
+logging.getLogger("apprise").setLevel(logging.CRITICAL + 1)
 logging.getLogger("urllib3").setLevel(logging.ERROR)
 
 

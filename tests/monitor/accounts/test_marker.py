@@ -31,6 +31,8 @@ from tests.support.api import API, api_as, browser_as, user_as
 from tests.support.norm_pass import LAW
 from tests.support.two_contexts import HIDDEN_ID, MARKER, OPEN_ID, SECRET_LAW, plant_open, plant_restricted
 
+pytestmark = pytest.mark.slow
+
 # What a non-member might ask, in the hope of meeting a hidden row. The API gets each parameter that it documents.
 GUESSES = {"q": "pedido", "urn": "Lei 9.002/2026", "norm": LAW, "minor": "true", "archived": "true"}
 GUESSES |= dict.fromkeys(("context", "connection", "document", "change", "incident"), HIDDEN_ID)

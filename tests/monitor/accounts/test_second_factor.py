@@ -18,6 +18,8 @@ from monitor.models import SecondFactor
 from tests.support.api import browser_as
 from tests.support.screens import Visitor, at
 
+pytestmark = pytest.mark.slow
+
 PAGE, ASKING, PASSWORD = "/admin/second-factor/", "/admin/login/code/", "cavalo-correto-bateria"
 
 

@@ -28,6 +28,8 @@ from monitor.sources.monitoring import settings_of
 from tests.support.api import API, api_as, browser_as, registered
 from tests.support.screens import Screen
 
+pytestmark = pytest.mark.slow
+
 HOST = "http://127.0.0.1:9"
 MIXED = f"""URL;Contexto;Máximo de páginas;Agenda
 {HOST}/a;Saúde;10;Semanal

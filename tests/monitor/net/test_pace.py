@@ -8,6 +8,8 @@ import pytest
 from monitor.net.pace import HostBusyError, Pace
 from tests.support.waiting import wait_until
 
+pytestmark = pytest.mark.slow
+
 HOST = "portal.example"
 WORKER = """
 import sys

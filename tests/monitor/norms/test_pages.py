@@ -23,6 +23,8 @@ from monitor.norms.admin.linked_text import LinkedText
 from tests.support.api import browser_as, registered, show
 from tests.support.pages import page
 
+pytestmark = pytest.mark.slow
+
 POLICY = next(iter(company.TEXTS))
 PRESIDENT = "O PRESIDENTE DA REPÚBLICA Faço saber que o Congresso Nacional decreta e eu sanciono a seguinte Lei:"
 

@@ -14,6 +14,8 @@ from tests.support.api import API, api_as
 from tests.support.receivers import text_of
 from tests.support.triage import changed, person, send_waiting, source_in
 
+pytestmark = pytest.mark.slow
+
 SCHEDULES = f"{API}report-schedules/"
 
 

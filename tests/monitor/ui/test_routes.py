@@ -17,6 +17,8 @@ from ingestion.models import Change, Context
 from tests.support.api import api_as, browser_as, march, registered, show
 from tests.support.pages import law
 
+pytestmark = pytest.mark.slow
+
 UNSAFE = ("POST", "PUT", "PATCH", "DELETE")
 PUBLIC = {"healthz", "set_language", "login", "login-code", "sso-start", "sso-return"}
 PUBLIC |= {"password_reset", "password_reset_done", "password_reset_confirm"}

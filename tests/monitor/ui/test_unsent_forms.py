@@ -14,6 +14,8 @@ from tests.support.api import march, registered, show
 from tests.support.pages import law
 from tests.support.screens import Screen, Visitor, at
 
+pytestmark = pytest.mark.slow
+
 NOTE, PASSWORD = "Afeta o contrato <b>7</b>", "cavalo-correto-bateria"
 
 

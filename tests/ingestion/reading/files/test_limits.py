@@ -13,6 +13,8 @@ from ingestion.reading.model import Block, UnreadableError
 from tests.ingestion.reading.files.builders import column, pdf, shown, xlsx, zipped
 from tests.support.waiting import wait_until
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def converter(tmp_path, monkeypatch):

@@ -17,6 +17,8 @@ from monitor.models import Identity
 from tests.support.identity_provider import signed
 from tests.support.receivers import Mailbox
 
+pytestmark = pytest.mark.slow
+
 
 class Ana:
     def __init__(self, provider):

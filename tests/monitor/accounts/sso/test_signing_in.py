@@ -16,6 +16,8 @@ from monitor.models import Identity
 from tests.support.api import browser_as, registered, user_as
 from tests.support.screens import at
 
+pytestmark = pytest.mark.slow
+
 
 def is_in(client):
     return client.get("/api/v1/contexts/").status_code == 200

@@ -1,5 +1,6 @@
 from datetime import timedelta
 
+import pytest
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.urls import reverse
@@ -19,6 +20,8 @@ from tests.support.norm_pass import PRESIDENT, capture, run_pass
 from tests.support.pages import law, paragraphs
 from tests.support.research import catch_up
 from tests.support.screens import Screen, at
+
+pytestmark = pytest.mark.slow
 
 SAID = """multa|multas|Licitação|licitações|lícito|suspenderá|de|e-CAC|Lei nº 13.709, de 2018|13.709/2018|Lei 13.709
 Portaria 13.709/2019|12.345.678/0001-90|§ 3º-A|§ 3º|10%|CDC|Lei Federal no 5|Lei 5""".replace("\n", "|").split("|")

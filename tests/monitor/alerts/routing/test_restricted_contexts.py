@@ -31,6 +31,8 @@ from tests.support.norm_pass import LAW, act, capture, law, run_pass
 from tests.support.pages import paragraphs
 from tests.support.receivers import Hook, text_of
 
+pytestmark = pytest.mark.slow
+
 SECRET = "xyzzy"
 
 

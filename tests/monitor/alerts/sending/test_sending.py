@@ -31,6 +31,8 @@ from tests.support.pages import law
 from tests.support.receivers import SECRET, Hook, text_of
 from tests.support.waiting import wait_until
 
+pytestmark = pytest.mark.slow
+
 MARKUP = "tensão <69 kV & >2,3 kV <b>negrito</b> {{ 7*7 }}"
 DISCORD, TEAMS = f"discord://{'1' * 24}/{'t' * 64}", "workflows://example.org:443/abc/def"
 TEST = Message("1", notices.Notice("Teste", [notices.Section("Teste", [], [])], "http://datta.test/"))

@@ -25,6 +25,8 @@ from tests.support.engine import add_source, sync
 from tests.support.origin import Origin, Response
 from tests.support.pages import law, page
 
+pytestmark = pytest.mark.slow
+
 needs_chromium = pytest.mark.skipif(
     not (find_spec("playwright") and any(map(shutil.which, chromium.PROGRAMS))), reason="no Playwright or Chromium"
 )

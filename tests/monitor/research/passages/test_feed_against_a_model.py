@@ -19,6 +19,8 @@ from tests.support.pages import page
 from tests.support.passage_feed import Index, exported
 from tests.support.research import catch_up
 
+pytestmark = pytest.mark.slow
+
 STEPS = 45
 NOTICE = "Art. 9º Aviso."
 

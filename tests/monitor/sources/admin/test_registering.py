@@ -10,6 +10,8 @@ from tests.support.engine import outcomes, work
 from tests.support.pages import index, law
 from tests.support.screens import at
 
+pytestmark = pytest.mark.slow
+
 ADD = "/admin/monitor/connection/add/"
 
 

@@ -11,6 +11,8 @@ from monitor.ui.edits import OPENED
 from tests.support.api import API, api_as
 from tests.support.screens import Visitor, at
 
+pytestmark = pytest.mark.slow
+
 FORMS = {
     "monitoring": ("change", "Salvar monitoramento"),
     "reconciliation": ("change", "Salvar frequência"),

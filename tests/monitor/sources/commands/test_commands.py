@@ -21,6 +21,8 @@ from tests.support.pages import index, law
 from tests.support.services import environment
 from tests.support.stack import DATTA
 
+pytestmark = pytest.mark.slow
+
 
 def datta(*arguments):
     """The exit status, and what was printed to standard output followed by any error."""
