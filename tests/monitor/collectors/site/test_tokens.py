@@ -93,8 +93,7 @@ def test_act_revoked_before_the_token_is_learnt_keeps_its_history(origin, name):
     serve_site(origin, "", {1: 30, 2: 30})
     source = add_source(origin.handle("/", answer))
     origin.serve("/p1.htm", REVOKED)
-    sync(source)
-    assert news() == [("MODIFIED", "Portaria nº 1")]
+    assert (sync(source).status, news()) == ("COMPLETED", [("MODIFIED", "Portaria nº 1")])
 
 
 def test_links_of_a_page_that_waited_for_the_whole_run_are_followed_in_it(origin):
