@@ -11,8 +11,6 @@ from benchmarks.measures import Figures, medians
 from benchmarks.portal import Portal
 from benchmarks.product import running
 
-ALL_READ = "SELECT NOT EXISTS (SELECT FROM norms_pendinganalysis WHERE document_id > 0)"
-
 _WITHOUT_THE_PASS = """
 CREATE FUNCTION discard_row() RETURNS trigger LANGUAGE plpgsql
 AS 'BEGIN NEW.document_id = 0; NEW.change_id = NULL; RETURN NEW; END';
@@ -40,7 +38,7 @@ def _syncs(options: Namespace, *, with_pass: bool) -> Figures:
             with nginx.serving(portal.www):
                 cost = datta.measure(datta.sync_portal)
             closed_at = time.monotonic()
-            datta.wait_for(ALL_READ)
+            datta.wait_for_norms()
             figures[scenario] = {"wall_s": cost.wall_s, "cpu_s": cost.cpu_s, "pass_s": time.monotonic() - closed_at}
             datta.wait_for_index()
             portal.amend("none")

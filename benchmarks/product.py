@@ -48,11 +48,11 @@ class Datta:
         return self.wait_for_sync(sync_id)
 
     def wait_for_sync(self, sync_id: int) -> dict[str, Any]:
-        # Asking the site this often would take a twentieth of the machine from the work being timed.
-        running = "SELECT FROM monitor_run WHERE id = %s AND status = 'RUNNING'"
-        with self.stack.database() as database:
-            wait_until(lambda: not database.execute(running, [sync_id]).rowcount, PATIENCE, interval=POLL_SECONDS)
-        sync = self.api.get(f"syncs/{sync_id}/").json()
+        def ended() -> Any:
+            sync = self.api.get(f"syncs/{sync_id}/", wait=50).json()
+            return sync["status"] != "RUNNING" and sync
+
+        sync = wait_until(ended, PATIENCE, interval=POLL_SECONDS)
         if sync["status"] not in ("COMPLETED", "NO_CHANGES"):
             raise RuntimeError(f"The sync ended {sync['status']}: {sync['error']}")
         return dict(sync)
@@ -66,9 +66,13 @@ class Datta:
     def check(self) -> Cost:
         last_change = self.ask("SELECT coalesce(max(id), 0) FROM ingestion_change")
         cost = self.measure(self.sync_portal)
-        closed_at = time.monotonic()
-        self.wait_for_index()
-        cost.more = {"index_s": time.monotonic() - closed_at, "disk_mb": self.database_megabytes() - self._empty_mb}
+        after = self.measure(self.wait_for_passes)
+        cost.more = {
+            "searchable_and_linked_s": after.wall_s,
+            "background_cpu_s": after.cpu_s,
+            "at_rest_mb": pss_megabytes(self.processes()),
+            "disk_mb": self.database_megabytes() - self._empty_mb,
+        }
         for change in self.api.results("changes/", baseline="false"):
             if change["id"] > last_change:
                 cost.alerts[change["url"].removeprefix(BASE)] = json.dumps(change["provisions"])
@@ -112,6 +116,13 @@ class Datta:
 
     def wait_for_index(self) -> None:
         self.wait_for("SELECT NOT EXISTS (SELECT FROM ingestion_document WHERE NOT indexed)")
+
+    def wait_for_passes(self) -> None:
+        self.wait_for_index()
+        self.wait_for_norms()
+
+    def wait_for_norms(self) -> None:
+        self.wait_for("SELECT NOT EXISTS (SELECT FROM norms_pendinganalysis WHERE document_id > 0)")
 
     def wait_for_syncs(self) -> None:
         self.wait_for("SELECT NOT EXISTS (SELECT FROM monitor_run WHERE status = 'RUNNING')")
