@@ -16,8 +16,8 @@ from ingestion.search.questions import ASKING, only_asks
 from ingestion.search.spellings import mention_at, phrase_term, word_term
 from ingestion.search.words import fold, spaced
 
-LONGEST_QUERY = 500
-MOST_WORDS = 60
+LONGEST_QUERY = 2000
+MOST_WORDS = 250
 MOST_NESTED = 10
 
 _QUOTES = str.maketrans("“”„«»", '"' * 5)

@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy
 
 from ingestion.models import Context
 from monitor.collectors.connectors import CONNECTORS
+from monitor.collectors.connectors.dou_acts import DOU_CONNECTORS
 from monitor.importing.entries import Destination, Entry, Omission, Table, WantedSubscription
 from monitor.importing.monitors import destinations
 from monitor.importing.monitors import settings as why
@@ -82,7 +83,7 @@ def read_dags(documents: Sequence[Document], context: str) -> Table:
 def _dou_sources(context: str) -> list[Connection]:
     """Those that hold every act of their sections."""
     sources = Connection.objects.filter(
-        context=Context.objects.named(context).first(), connector__in=("inlabs", "dou"), archived_at=None
+        context=Context.objects.named(context).first(), connector__in=DOU_CONNECTORS, archived_at=None
     )
     return [
         source

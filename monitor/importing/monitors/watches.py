@@ -139,6 +139,12 @@ def table_of(watches: Sequence[Watch], table: Table) -> Table:
             _("O histórico não é importado: a primeira verificação é a linha de base, e não avisa ninguém."),
             _("O DATTA obedece ao robots.txt. Se ele proibir uma página, a verificação falha e diz isso."),
         ]
+    if any(entry.given("ignore_patterns") for entry in table.entries):
+        text = _(
+            "Os textos a ignorar não valem dentro de uma norma, nem entre os seus artigos: o que mudar ali é avisado."
+            " Para calar um contador nesse lugar, exclua-o com um seletor."
+        )
+        table.notes.append(text)
     return table
 
 

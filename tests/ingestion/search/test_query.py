@@ -47,7 +47,7 @@ def test_text_is_folded(text, words):
     assert fold(text) == words
 
 
-@pytest.mark.parametrize("text", ["", " ", "-lei", '""', "&|!", "a" * 501, "a " * 61])
+@pytest.mark.parametrize("text", ["", " ", "-lei", '""', "&|!", "a" * 2001, "a " * 251])
 def test_a_query_with_nothing_to_find_or_past_the_limit_is_refused(text):
     with pytest.raises(ValidationError):
         parse_query(text)

@@ -222,3 +222,9 @@ def test_the_first_sync_alerts_no_one_and_each_watch_of_a_page_tells_of_its_own_
         sync(source)
     ((change,),) = [body["changes"] for body in hook.bodies()]
     assert [each["new"] for each in change["provisions"]] == ["Art. 1º O prazo é de 30 dias."]
+
+
+def test_the_import_says_that_an_ignore_rule_spares_the_text_of_a_norm(run):
+    job = f"url: {HOST}/lei\n"
+    notes = [run(text, dry_run=True).messages for text in (job, f"{job}filter:\n  - grepi: Visitas\n")]
+    assert ["entre os seus artigos" in " ".join(each) for each in notes] == [False, True]

@@ -180,3 +180,9 @@ def test_a_term_that_does_not_fit_a_query_finds_more_and_says_so():
     assert "deixa de excluir" in omitted[0].reason
     assert is_found("tarifa | ! multa", "outro assunto")
     assert is_found(" & ".join(f"palavra{n}" for n in range(300)), "palavra7")
+
+
+def test_a_term_with_dozens_of_exclusions_keeps_them_all():
+    long, omitted = " ! ".join(["tarifa", *(f"assunto de número {n}" for n in range(50))]), []
+    assert (is_found(long, "tarifa do assunto de número 49", left_out=omitted), omitted) == (False, [])
+    assert is_found(long, "tarifa do assunto de número 50")
