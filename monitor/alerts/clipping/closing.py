@@ -17,7 +17,7 @@ from monitor.alerts.norms.reasons import Reasons
 from monitor.alerts.routing import reach
 from monitor.alerts.routing.matching import union
 from monitor.alerts.routing.router import NOTHING, Item
-from monitor.collectors.connectors.dou_acts import Place, is_act, place_of
+from monitor.alerts.routing.twins import earlier_twins
 from monitor.models.alerts import ClippingEntry, Delivery, DeliveryItem, Subscription
 
 LONGEST_WAIT = timedelta(minutes=30)  # for a sync that is due or under way
@@ -80,7 +80,7 @@ def _items(entries: Iterable[ClippingEntry], subscriptions: Mapping[int, Subscri
         by_change[entry.change_id].append(entry)
     changes = Change.with_minor.filter(pk__in=by_change).select_related("document__source", "snapshot").order_by("pk")
     items: dict[int, dict[str, Any]] = {}
-    printed: dict[tuple[Place, str], Change] = {}
+    twins = earlier_twins(by_change.keys())
     for change in changes.defer("provisions", "links", "snapshot__packed_reading").iterator(chunk_size=200):
         found = [each for each in by_change[change.pk] if _may_tell(subscriptions[each.subscription_id], change)]
         if not found:
@@ -88,7 +88,8 @@ def _items(entries: Iterable[ClippingEntry], subscriptions: Mapping[int, Subscri
         excerpts: Mapping[str, Any] = {NO_TERM: ("", [])}
         with contained(f"Quoting change {change.pk}"):
             excerpts = excerpts_of(change, [(subscriptions[each.subscription_id], each.matches) for each in found])
-        if (twin := _first_of_its_act(change, printed)) is change:
+        twin = next((each for each in twins.get(change.pk, ()) if each.pk in items), None)
+        if twin is None:
             items[change.pk] = _joined(found).stored() | {"excerpts": dict(excerpts)}
         else:
             items[twin.pk]["excerpts"] = dict(excerpts) | items[twin.pk]["excerpts"]
@@ -97,15 +98,6 @@ def _items(entries: Iterable[ClippingEntry], subscriptions: Mapping[int, Subscri
 
 def _may_tell(subscription: Subscription, change: Change) -> bool:
     return change.document.source.context_id not in subscription.hidden
-
-
-def _first_of_its_act(change: Change, printed: dict[tuple[Place, str], Change]) -> Change:
-    """An act that two sources collect, by the same route or not, is listed once."""
-    snapshot = change.snapshot
-    if change.kind != Change.Kind.NEW or not snapshot or not is_act(snapshot.metadata):
-        return change
-    first = printed.setdefault((place_of(snapshot.metadata, snapshot.title), snapshot.fingerprint), change)
-    return first if first.document.source_id != change.document.source_id else change
 
 
 def _joined(entries: Iterable[ClippingEntry]) -> Item:

@@ -9,10 +9,10 @@ from django.utils.translation import gettext_lazy as _
 
 from monitor.alerts import waking
 from monitor.alerts.routing import reach
+from monitor.collectors.connectors.dou_acts import DOU_CONNECTORS
 from monitor.models import Connection, Detection, Run
 from monitor.models.alerts import Subscription
 
-DOU_CONNECTORS = ("dou", "inlabs")
 START_DELAY = timedelta(minutes=1)  # within which a sync scheduled for the clipping's own time has started
 
 

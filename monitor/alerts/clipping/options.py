@@ -7,9 +7,8 @@ from django.core.exceptions import ValidationError
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from monitor.alerts.clipping.coverage import DOU_CONNECTORS
 from monitor.alerts.routing.acts import SECTIONS, is_in_section
-from monitor.collectors.connectors.dou_acts import mentions, words
+from monitor.collectors.connectors.dou_acts import DOU_CONNECTORS, mentions, words
 from monitor.models.alerts import Subscription
 from monitor.schedule import Schedule, ScheduleError
 

@@ -29,7 +29,7 @@ def route_follow_ups() -> bool:
     flips = {detection.pk for detection in news if detection.change.document_id in flipping}
     owed = [
         interest
-        for interest in router.find_interests(news)
+        for interest in router.once_for_each_act(router.find_interests(news))
         if (interest.reasons.is_about_norms or interest.subscription.norm_id)
         and (interest.reasons.amendments or interest.change_id not in flips)
     ]

@@ -21,6 +21,7 @@ from monitor.alerts.routing.acts import ChangedAct
 from monitor.alerts.routing.matching import NEWS, ChangedText, Matches, is_news, union
 from monitor.alerts.routing.minor import ChangedAside
 from monitor.alerts.routing.reach import Recipient
+from monitor.alerts.routing.twins import earlier_twins
 from monitor.alerts.triage.matches import record_matches
 from monitor.models import Detection
 from monitor.models.alerts import ClippingEntry, Delivery, DeliveryItem, FeedEntry, Subscription
@@ -76,7 +77,7 @@ def route_closed_runs() -> bool:
     doubted = [detection.pk for detection in detections if not is_news(detection.change)]
     unread = awaiting.unread_among(news)
     # Matching a gazette takes a while, so it is done before the transaction.
-    interests = find_interests(news)
+    interests = once_for_each_act(find_interests(news))
     with incident_batch() as batch:
         ours = Detection.objects.filter(pk__in=[detection.pk for detection in detections], routed=False)
         if ours.update(routed=True) != len(detections) or Change.objects.filter(NEWS, pk__in=doubted).exists():
@@ -148,6 +149,20 @@ def find_interests(detections: Sequence[Detection], among: Sequence[Subscription
             if source.context_id not in subscription.hidden and act.passes(subscription):
                 interests.append(Interest(subscription, detection.run_id, change.pk, set(), reasons))
     return interests
+
+
+def once_for_each_act(interests: list[Interest]) -> list[Interest]:
+    """Without those whose subscription gets the same act, for the same reasons, from a source that found it first."""
+    twins = earlier_twins({each.change_id for each in interests})
+    earlier = _interests_in([twin.pk for found in twins.values() for twin in found])
+    told = {(each.subscription.pk, each.change_id): each.reasons for each in earlier}
+
+    def repeats(interest: Interest, twin: Change) -> bool:
+        subscription = interest.subscription
+        reasons = told.get((subscription.pk, twin.pk))
+        return reasons is not None and reasons.includes(interest.reasons) and subscription.created_at < twin.detected_at
+
+    return [each for each in interests if not any(repeats(each, twin) for twin in twins.get(each.change_id, ()))]
 
 
 def create_deliveries(interests: Sequence[Interest], already_told: Told | None = None) -> None:

@@ -12,6 +12,7 @@ from monitor.collectors.connectors.base import OptionsForm
 from monitor.collectors.connectors.documents.fields import ValuesField
 from monitor.models import Connection
 
+DOU_CONNECTORS = ("dou", "inlabs")
 # A version's metadata, under the names that the site's index uses.
 STATED = ("pubName", "pubDate", "editionNumber", "numberPage", "artType", "hierarchyStr")
 _WORD = re.compile(r"[^\W_]+")

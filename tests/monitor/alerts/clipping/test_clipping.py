@@ -243,3 +243,26 @@ def test_what_could_never_alert_or_would_be_ignored_is_refused(admin_user, field
     with pytest.raises(ValidationError) as refusal:
         subscribe(owner=admin_user, **values)
     assert list(refusal.value.message_dict) == [field]
+
+
+@pytest.mark.parametrize("frequency", [CLIPPING, {"incidents": False}])
+def test_an_act_that_a_second_route_brings_later_is_not_told_again(inlabs, team, mailbox, frequency):
+    subscribe(team, **frequency)
+    with Origin() as other:
+        site = DouMock(other)
+        second = site.add_source(start_date=today().isoformat())
+        for name, words in {"x": "Defiro o pedido.", "y": "Arquivo o processo."}.items():
+            site.publish(name, text=f"<p>DESPACHO</p><p>{words}</p><p>MARIA DA SILVA</p>")
+            site.rows[name]["title"] = "DESPACHO"
+        inlabs.publish("x", title="DESPACHO", text="<p>DESPACHO</p><p>Defiro o pedido.</p>")
+        sync(inlabs.source)
+        strike_the_hour()
+        subscribe(add_channel("EMAIL", "nova@example.org"), **frequency)
+        sync(second)
+        strike_the_hour()
+    told = [(each["To"], "Defiro" in text_of(each), "Arquivo o" in text_of(each)) for each in mailbox.messages]
+    assert sorted(told) == [
+        ("equipe@example.org", False, True),
+        ("equipe@example.org", True, False),
+        ("nova@example.org", True, True),
+    ]
