@@ -55,6 +55,7 @@ from monitor.net.messages import Response
 OWN_PATHS = ("gazettes", "docs")
 PAGE_SIZE = 100
 MOST_RESULTS = 10_000  # the service neither counts nor pages past this
+NEWS_DAYS = 7
 SECOND = timedelta(seconds=1)
 LINKED = "linked"  # in a hint: the address is the city's own file, to which the service's text only points
 STATED = ("territory_id", "territory_name", "state_code", "date", "edition")
@@ -152,7 +153,7 @@ class QueridoDiario(GazetteConnector):
 
     def opening_requests(self, run: Run) -> Sequence[Request]:
         looked = Cursor.of(run.connection.cursor).own.get("links_followed")
-        return [*([] if looked else _stored_as_links(run.connection)), *super().opening_requests(run)]
+        return [*([] if looked else _stored_as_links(run)), *super().opening_requests(run)]
 
     def retries_of(self, connection: Connection, failed: Request) -> Sequence[Request]:
         """A file's address dies when the files move, so the service is asked for it again."""
@@ -261,8 +262,9 @@ def _as_stored(gazette: Entry, url: str, hint: dict[str, Any]) -> Entry:
     return replace(gazette, url=gazette.metadata["url"]) if is_original else gazette
 
 
-def _stored_as_links(connection: Connection) -> Iterator[Request]:
-    """The city's own file, for each gazette that release 0.2.0 stored as a link."""
+def _stored_as_links(run: Run) -> Iterator[Request]:
+    """The city's own file, for each gazette that release 0.2.0 stored as a link. Only a recent one's text is news."""
+    connection, recent = run.connection, (today_of(run) - NEWS_DAYS * DAY).isoformat()
     versions = Version.objects.filter(document__source=connection.pk, in_force=True)
     small = versions.filter(snapshot__original__size__lte=LONGEST_LINK_FILE).select_related("snapshot__original")
     links = {}
@@ -271,7 +273,7 @@ def _stored_as_links(connection: Connection) -> Iterator[Request]:
             links[version.document_id] = link_in(version.snapshot.original.data)
     targets = connection.targets.filter(document__in=[pk for pk, link in links.items() if link])
     for pk, hint, baseline in targets.values_list("document", "hint", "baseline"):
-        yield Request(links[pk], FILE, hint | {LINKED: True}, baseline=baseline)
+        yield Request(links[pk], FILE, hint | {LINKED: True}, baseline=baseline or hint["scraped"] < recent)
 
 
 def _following(job: Job, page: Page) -> list[tuple[Span, int]]:

@@ -78,6 +78,7 @@ def edition_in(data: bytes, day: date, section: str) -> Edition:
 
 def _parts_by_act(archive: Archive, errors: list[str]) -> dict[str, list[Part]]:
     parts, spoilt = defaultdict(list), set()
+    keys: dict[str, str] = {}  # by the number in a file's name, which all the parts of an act share
     for member in sorted(archive.members, key=lambda member: member.filename):
         if not (name := _NAME.fullmatch(member.filename)) or member.filename.startswith("__MACOSX/"):
             continue
@@ -86,7 +87,11 @@ def _parts_by_act(archive: Archive, errors: list[str]) -> dict[str, list[Part]]:
         except (UnreadableError, *_DAMAGE):
             articles = []
         is_alone = len(articles) == 1
-        ids = [(is_alone and name["id"]) or each.get("idMateria") or each.get("id") for each in articles]
+        if is_alone and name["id"]:
+            stated = articles[0].get("idMateria", "").removesuffix(f"-{name['part']}")
+            ids = [keys.setdefault(name["id"], stated or name["id"])]
+        else:
+            ids = [each.get("idMateria") or each.get("id", "") for each in articles]
         if not articles or not all(ids) or any(each.find("body/Texto") is None for each in articles):
             errors.append(_("%(name)s não é um ato legível.") % {"name": member.filename[:80]})
             spoilt.add(name["id"])
@@ -94,6 +99,7 @@ def _parts_by_act(archive: Archive, errors: list[str]) -> dict[str, list[Part]]:
         file = data if is_alone and is_gazette_act(data) else None
         for act_id, article in zip(ids, articles, strict=True):
             parts[str(act_id)[:40]].append(Part(int(name["part"] or 0), article, file))
+    spoilt |= {keys[number] for number in spoilt & keys.keys()}
     return {act_id: found for act_id, found in parts.items() if act_id not in spoilt}
 
 

@@ -193,3 +193,29 @@ def test_whatever_is_wrong_with_an_archive_every_act_is_whole_or_reported(origin
 )
 def test_the_xml_of_an_act_is_read_as_its_text(text):
     assert read(act_xml(text, "DESPACHO", pubName="DO1").encode()).text == "DESPACHO\nDefiro o pedido."
+
+
+@pytest.mark.parametrize(
+    ("page", "day", "is_no_edition"),
+    [
+        ("<html><body><h1>INLABS</h1><p>Arquivos</p></body></html>", 7, True),
+        ("<html><body><h1>INLABS</h1><p>Arquivos</p></body></html>", 6, False),
+        ("<html><body><h1>INLABS</h1><p>Olá, Ana@example.org</p></body></html>", 6, True),
+        ("<html><body><p>A sessão de ana@example.org expirou.</p></body></html>", 6, False),
+        (MAINTENANCE.body, 7, False),
+        (BLOCK_PAGE.body, 7, False),
+        ("", 7, False),
+    ],
+)
+def test_a_page_of_unknown_markup_is_believed_on_a_weekend_or_if_it_names_the_account(page, day, is_no_edition):
+    assert says_there_is_none(page.encode(), date(2026, 3, day), "DO1", ACCOUNT["email"]) == is_no_edition
+
+
+def test_an_act_published_again_under_another_file_name_is_the_same_act(inlabs, news):
+    [name] = inlabs.publish("a")
+    source = add(inlabs)
+    inlabs.publish("a", days=45)
+    files = inlabs.editions[today(), "DO1"]
+    files[name.replace(".xml", "7.xml")] = files.pop(name)
+    sync(source)
+    assert titles(news()) == [("MODIFIED", "PORTARIA A")]

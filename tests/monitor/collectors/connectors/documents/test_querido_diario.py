@@ -127,8 +127,13 @@ def test_gazettes_stored_by_0_2_0_keep_their_history_through_the_upgrade_and_a_n
         keep_as_stored(gazettes, "a", gazettes.files_url)
         publish_as_link(gazettes, "first")
         source = add(gazettes)
+        publish_as_link(gazettes, "long-ago")
         publish_as_link(gazettes, "told")
         sync(source)
+    del gazettes.rows["long-ago"]  # the lists of the last days no longer reach it
+    old = source.targets.get(url__endswith="long-ago.txt")
+    old.hint["scraped"] = (today() - timedelta(60)).isoformat()
+    old.save()
     source.refresh_from_db()
     Connection.objects.update(cursor=source.cursor | {"own": {}})
     documents = list(Document.objects.values_list("pk"))
@@ -140,9 +145,10 @@ def test_gazettes_stored_by_0_2_0_keep_their_history_through_the_upgrade_and_a_n
         "NO_CHANGES",
         "MATCHED",
     ]
-    assert (list(Document.objects.values_list("pk")), Version.objects.count()) == (documents, 6)
-    # Whoever was told of a gazette that had no text is told of its text. The first capture stays silent.
+    assert (list(Document.objects.values_list("pk")), Version.objects.count()) == (documents, 8)
+    # Whoever was told of a gazette that had no text is told of its text, unless it is old or a first capture.
     assert [(change.kind, "licitação told" in str(change.provisions)) for change in news()] == [
+        ("NEW", False),
         ("NEW", False),
         ("MODIFIED", True),
     ]
