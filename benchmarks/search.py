@@ -2,6 +2,7 @@
 
 `--real` names the folder of captures. The answers in search_questions.tsv are model-labelled. The "tuning" set was
 written before the ranking was adjusted; the "held-out" set was written afterwards, and nothing is adjusted to it.
+The "review" set was written apart from both, and what it missed was then worked on, so it counts as tuning too.
 """
 
 import csv
@@ -37,6 +38,8 @@ NORMS = {
 WORDS = ("prazo", "lei", "multa contrato", "(multa OU pena) -reclusão", '"ampla defesa"', "inexistente", "8.666/93")
 # Common words, and nowhere in this order.
 PHRASES_NOWHERE = ('"art art"', '"lei prazo"', '"prazo de lei do juiz"', '"direito caso forma"', '"não será artigo"')
+# The index narrows these least: no word of the phrase is in it, or most passages that it gives fail the exact test.
+HARDEST = ('"de de"', "prazo -art", "dever")
 # A copy belongs to no document, so that a norm's name still means one text.
 _COPY_PASSAGES = """
 INSERT INTO search_passage (
@@ -102,7 +105,7 @@ def run(options: Namespace) -> Figures:
 
 def _timings(datta: product.Datta) -> Iterator[tuple[str, Figures]]:
     kinds = {f"{kind}s": [case.query for case in cases() if case.kind == kind] for kind in ("citation", "question")}
-    kinds |= {"words": list(WORDS), "phrases found nowhere": list(PHRASES_NOWHERE)}
+    kinds |= {"words": list(WORDS), "phrases found nowhere": list(PHRASES_NOWHERE), "hardest": list(HARDEST)}
     times = {name: [_milliseconds(datta, query) for query in queries * ROUNDS] for name, queries in kinds.items()}
     times["all"] = [each for some in times.values() for each in some]
     for name, some in times.items():

@@ -68,14 +68,15 @@ def _by_words(index: Index, query: Query, scope: Scope, *, strict: bool, has_nam
     count = len(roots_in(" ".join(words)))
     may_relax = count > 0 and not (strict or query.has_and)
     is_question = query.is_question or count >= WORDS_OF_A_QUESTION
-    if not (may_relax and is_question):
-        found = _matching(index, query, scope)
-        if found.rows or has_named or not may_relax:
-            return found
+    # Words that do not ask anything may be a list of what is wanted, so the passages with all of them come first.
+    exact = _Found([]) if may_relax and query.is_question else _matching(index, query, scope)
+    if not may_relax or exact.truncated or (not is_question and (exact.rows or has_named)):
+        return exact
     is_short = not is_question and count <= 2  # to drop one of two words would be to ask something else
     concepts = concepts_of(words) if is_short else concepts_asked(words)
     least = len(concepts) if is_short else 1 if is_question else min(len(concepts), 2)
-    return _closest(index, concepts, _required(query.sought), scope, least)
+    closest = _closest(index, concepts, _required(query.sought), scope, least)
+    return closest._replace(rows=[*exact.rows, *closest.rows])
 
 
 def _required(parts: Iterable[Part]) -> All:
@@ -146,6 +147,8 @@ def _distinct(rows: Iterable[Row]) -> list[Row]:
 
 def _named(index: Index, query: Query, scope: Scope, *, strict: bool) -> list[Row]:
     """The provisions that the query names, or else the opening of the norm that it names alone."""
+    if query.citations and (query.is_citation or not (strict or query.has_and)):
+        return [row for each in query.citations for row in _named(index, each, scope, strict=strict)]
     if query.documents:
         held = [pk for pk in query.documents if scope.documents is None or pk in scope.documents]
         scope = replace(scope, documents=held)

@@ -53,6 +53,7 @@ class Query:
     addresses: tuple[Address, ...] = ()
     rest: tuple[Part, ...] = ()
     is_citation: bool = False  # it names a norm or a provision, and nothing else
+    citations: tuple["Query", ...] = ()  # where it names several norms, one for each whose provisions it cites
 
     @cached_property
     def literal(self) -> All:
@@ -95,6 +96,8 @@ class Query:
 
     def finds(self, words: str, document: int | None = None, paths: Sequence[str] = ()) -> bool:
         """Whether the strict search finds these `spaced` words, as the provisions at `paths` of a document."""
+        if self.citations and self.is_citation:
+            return any(each.finds(words, document, paths) for each in self.citations)
         is_named = (
             bool(self.documents or self.addresses)
             and (not self.documents or document in self.documents)

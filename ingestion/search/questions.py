@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ingestion.search.entries import roots_in
+from ingestion.search.equivalents import equivalents_of, words_for_idioms
 from ingestion.search.inflection import STOP_WORDS
 
 MOST_CONCEPTS = 24
@@ -25,83 +26,6 @@ _EMPTY = (
         consiste entende artigo art brasil lei conceito definicao""".split()
     )
 )
-# What people say, and then what norms say for it. Those words count for less than the one that was typed.
-_EQUIVALENTS = """
-tempo dura: prazo periodo duracao
-demissao demitido: dispensa despedida rescisao
-patrao chefe: empregador
-empresa: empregador fornecedor controlador
-funcionario: empregado trabalhador servidor
-trabalhador: empregado
-empregado: trabalhador
-salario: remuneracao
-gravida gravidez: gestante gravidez
-extra: extraordinaria suplementar
-almoco: alimentacao refeicao
-descanso folga pausa: repouso intervalo descanso
-loja vendedor: fornecedor comerciante
-cliente comprador: consumidor
-compra: aquisicao contratacao
-desistir: arrependimento renuncia
-defeito estragado: vicio
-propaganda anuncio: publicidade
-devolver: restituir reembolso repeticao
-trocar: substituir
-divida: debito inadimplemento
-atraso: mora inadimplemento
-corte desligar: suspensao interrupcao
-religar: restabelecer
-luz: energia fornecimento
-conta boleto: fatura
-relogio: medidor
-apagar deletar: eliminar excluir
-vazamento: incidente
-autorizacao: consentimento permissao
-permitido: licito admitido facultado
-proibido: vedado defeso
-punicao castigo: pena sancao penalidade
-crime: delito infracao
-matar assassinato: homicidio
-cadeia: prisao reclusao detencao
-policia delegado: policial
-indenizacao: reparacao ressarcimento
-prejuizo: dano
-morte morrer: falecimento obito morte
-heranca herdar: sucessao herdeiro
-pensao: alimentos
-marido esposa casal: conjuge
-aluguel alugar: locacao
-inquilino: locatario
-dono: proprietario
-casa: domicilio residencia moradia
-carro: veiculo
-crianca adolescente: menor
-escola: ensino educacao
-professor: docente
-aluno: educando estudante
-faculdade: universidade superior
-comeca: inicio
-termina acaba: extingue cessa fim
-mudar: alterar modificar
-cancelar: revogar rescindir anular
-pedir: requerer solicitar
-avisar: notificar comunicar informar
-recorrer: recurso
-maximo limite: exceder maximo limite superior
-minimo: menos inferior
-idade: anos
-gratis: gratuito
-obrigatorio: exigido
-requisito: condicao exigencia
-hipotese situacao motivo: caso hipotese
-tipo: especie modalidade
-imposto: tributo
-juiz: magistrado
-governo: administracao
-sigilo: segredo
-conserto: reparo sanar
-cabe: cabimento admissivel
-"""
 _DEFINING = re.compile(r"\b(?:que (?:e|sao|significa|se entende|se considera|caracteriza)|conceito|definicao)\b")
 _DEFINITION = "considera entende constitui"
 _NEGATIVE_PREFIXES = {"b": "im", "p": "im", "r": "ir", "l": "i", "m": "i"}
@@ -116,18 +40,6 @@ class Concept(NamedTuple):
     @property
     def roots(self) -> list[str]:
         return [self.root, *sorted(self.equivalents), *self.negated]
-
-
-def _equivalents() -> dict[str, set[str]]:
-    found: dict[str, set[str]] = {}
-    for line in _EQUIVALENTS.strip().splitlines():
-        said, written = map(roots_in, line.split(":"))
-        for root in said:
-            found.setdefault(root, set()).update(written)
-    return found
-
-
-_BY_ROOT = _equivalents()
 
 
 def only_asks(word: str) -> bool:
@@ -145,7 +57,7 @@ def concepts_asked(words: Sequence[str]) -> list[Concept]:
     """Those that a question is about, each with its equivalents."""
     is_negative = "nao" in words
     telling = [word for before, word in pairwise(["", *words]) if word not in _EMPTY or before == "nao"]
-    concepts = concepts_of(telling) or concepts_of(words)
+    concepts = concepts_of([*telling, *words_for_idioms(words)]) or concepts_of(words)
     if _DEFINING.search(" ".join(words)) and len(concepts) <= MOST_DEFINED:
         first, *others = roots_in(_DEFINITION)
         concepts.append(Concept(first, first, frozenset(others)))
@@ -153,5 +65,5 @@ def concepts_asked(words: Sequence[str]) -> list[Concept]:
     found = []
     for word, root, equivalents, _negated in concepts:
         negated = (_NEGATIVE_PREFIXES.get(root[0], "in") + root,) if is_negative and len(root) > SHORT_ROOT else ()
-        found.append(Concept(word, root, equivalents.union(_BY_ROOT.get(root, ())) - typed, negated))
+        found.append(Concept(word, root, equivalents.union(equivalents_of(root)) - typed, negated))
     return found

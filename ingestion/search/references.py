@@ -37,7 +37,7 @@ _ORDINALS = "primeiro segundo terceiro quarto quinto sexto sétimo oitavo nono".
 _SPELLED_ARTICLE = re.compile(rf"\b([Aa]rt(?:igo|\.)?) ({'|'.join(_ORDINALS)})\b")
 _SOLE_PARAGRAPH = re.compile(r"(?:\bp\.? ?|§ ?)[uú]\b\.?", re.IGNORECASE)
 _ISSUER_LAST = re.compile(r"(.*\d),? (?:d[aoe] )?([^\W\d]+)")
-_NAME_AND_YEAR = re.compile(r"(\D+?)(?: de |/| )((?:19|20)\d\d|88|(?<=/)\d\d)")
+_NAME_AND_YEAR = re.compile(r"(\D+?)(?: de |/| |)((?:19|20)\d\d|88|(?<! )\d\d)")
 _NAME_WORDS = STOP_WORDS | {
     *map(str.lower, (*ABBREVIATIONS, *BODIES)),
     *"nr numero gm federal ordinaria estado janeiro fevereiro marco abril maio junho julho agosto".split(),
@@ -45,8 +45,13 @@ _NAME_WORDS = STOP_WORDS | {
 }
 _NOT_THE_CONSTITUTION = re.compile(r" (?:estadual|(?:de|da|do|das|dos|em)\b(?! (?:19)?88\b))")
 _ROUND_OR_YEAR = re.compile(r"\d*00|(?:19|20)\d\d")
-# Words that only say that a citation follows.
-_LEADS = frozenset("lei diz dispoe preve estabelece fala texto redacao qual ver vide sobre trata segundo".split())
+_OF = re.compile(r"\b[dn][ao] $", re.IGNORECASE)
+# Words that only say that a citation follows, or that another does.
+_LEADS = frozenset(
+    """lei diz dispoe preve estabelece fala texto redacao qual ver vide sobre trata segundo conforme termos disposto
+    previsto teor integra atualizado vigente""".split()
+)
+_JOINS = frozenset({"c c", "combinado", "seguintes", "ss", "segs", "ambos"})
 
 
 class _Stretch(NamedTuple):
@@ -60,8 +65,8 @@ def resolve(query: Query, names: Mapping[str, Norm], holder: Holder) -> Query:
     named = list(_norms(query, names))
     norm = named[0][0] if named else None
     same = [each for each in named if norm and each[0][:2] == norm[:2]]
-    if len(same) < len(named):  # a query on two norms is about neither alone
-        return query
+    if len(same) < len(named):
+        return _of_several(query, named, holder)
     rest = _without(query.parts, [part for _norm, parts in same for part in parts])
     addresses, typed = _addresses(query, rest, has_norm=bool(norm))
     rest = _without(rest, typed)
@@ -79,9 +84,41 @@ def resolve(query: Query, names: Mapping[str, Norm], holder: Holder) -> Query:
     return replace(query, documents=tuple(documents), addresses=addresses, rest=tuple(rest), is_citation=is_citation)
 
 
+def _of_several(query: Query, named: Sequence[tuple[Norm, Sequence[Part]]], holder: Holder) -> Query:
+    """A query on two norms is narrowed to neither, but each provision that it cites belongs to one of them."""
+    edges = [0, *(edge for _norm, parts in named for edge in (parts[0].start, parts[-1].end)), len(query.text)]
+    cited: list[list[Address]] = [[] for _each in named]
+    rest: list[Part] = []
+    for after, (start, end) in enumerate(zip(edges[::2], edges[1::2], strict=True)):
+        between = [part for part in query.parts if start <= part.start < end]
+        addresses, typed = _addresses(query, between, has_norm=True)
+        rest += _without(between, typed)
+        if after == len(named):
+            earlier = len(addresses)
+        elif after == 0 or cited[after - 1]:
+            earlier = 0
+        elif _OF.search(query.text[start:end]):  # "CDC, art. 14, e art. 927 do CC"
+            earlier = max(len(addresses) - 1, 0)
+        else:
+            earlier = len(addresses)
+        for at, address in enumerate(addresses):
+            cited[after - (at < earlier)].append(address)
+    required = tuple(part for part in rest if not part.is_bare)
+    citations = tuple(
+        replace(query, documents=tuple(held), addresses=tuple(addresses), rest=required, is_citation=True)
+        for (norm, _parts), addresses in zip(named, cited, strict=True)
+        if addresses and (held := holder(norm))
+    )
+    if not (citations and _says_nothing(rest)):
+        return replace(query, citations=citations)
+    documents = tuple(pk for each in citations for pk in each.documents)
+    addresses = tuple(address for each in citations for address in each.addresses)
+    return replace(query, citations=citations, documents=documents, addresses=addresses, is_citation=True)
+
+
 def _says_nothing(parts: Sequence[Part]) -> bool:
     words = [term.words for part in parts if not part.is_filler for term in part.node.wanted()]
-    return _LEADS.issuperset(words) and all(part.is_bare or not any(part.node.wanted()) for part in parts)
+    return (_LEADS | _JOINS).issuperset(words) and all(part.is_bare or not any(part.node.wanted()) for part in parts)
 
 
 def _without(parts: Sequence[Part], taken: Sequence[Part]) -> list[Part]:
@@ -138,6 +175,26 @@ def _has_no_stray_word(words: str, norm: Norm) -> bool:
 
 
 def _addresses(query: Query, parts: Sequence[Part], *, has_norm: bool) -> tuple[tuple[Address, ...], Sequence[Part]]:
+    """The first address typed, and the articles after it, as in "art. 186 c/c art. 927"."""
+    parts = [part for part in parts if fold(query.text[part.start : part.end]) not in _JOINS]
+    addresses, typed = _first_addresses(query, parts, has_norm=has_norm)
+    if len(addresses) == 1:  # the norm may stand inside it: "art. 5º da CF, inciso XI"
+        begun, later = query.text[typed[0].start : typed[-1].end], parts[parts.index(typed[-1]) + 1 :]
+        whole, run = _first_addresses(query, later, has_norm=False, begun=f"{begun}, ")
+        if whole and all(each.whole == addresses[0].whole for each in whole):
+            addresses, typed = whole, [*typed, *run]
+    run = typed
+    while run:
+        parts = parts[parts.index(run[-1]) + 1 :]
+        more, run = _first_addresses(query, parts, has_norm=False)
+        if all(address.article for address in more):
+            addresses, typed = (*addresses, *more), [*typed, *run]
+    return addresses[:MOST_ADDRESSES], typed
+
+
+def _first_addresses(
+    query: Query, parts: Sequence[Part], *, has_norm: bool, begun: str = ""
+) -> tuple[tuple[Address, ...], Sequence[Part]]:
     """A bare number is more often a law or a year, so it is an address only beside a norm and nothing else."""
     meaningful = [part for part in parts if not part.is_filler]
     for at, first in enumerate(parts):
@@ -148,10 +205,11 @@ def _addresses(query: Query, parts: Sequence[Part], *, has_norm: bool) -> tuple[
             if text[:1].isdigit():
                 may_be = is_all and (has_norm or not text.replace(".", "").isdigit() or _is_item(text))
             else:
-                may_be = bool(_OPENS_ADDRESS.match(fold(text))) and (not text.isalpha() or text.upper() == ADCT)
+                is_label = not text.isalpha() or text.upper() == ADCT or (bool(begun) and text.isupper())
+                may_be = is_label and bool(_OPENS_ADDRESS.match(fold(text)))
             # "art. 5º, II, a" ends in an alínea, but "art. 5º a pessoa" and "art. 5º da" do not.
             ends_well = not run[-1].is_filler or re.search(r"(?:,|al[íi]nea|\b[IVXLivxl]+) ?[ae]$|\d[º°o]? [AE]$", text)
-            if may_be and ends_well and (found := _read(text)):
+            if may_be and ends_well and (found := _read(begun + text)):
                 return found, run
     return (), ()
 
@@ -168,7 +226,7 @@ def _read(text: str) -> tuple[Address, ...]:
     places, end = read_places(text, 0)
     if end < len(text.rstrip(".")) or not all(ARTICLE in place.names for place in places):
         return ()
-    return tuple(address_from(place.names) for place in places[:MOST_ADDRESSES])
+    return tuple(address_from(place.names) for place in places)
 
 
 def _by_number(

@@ -130,6 +130,10 @@ def test_a_verb_is_conjugated_and_a_noun_is_not():
         ("art. 5º, caput, CF", "1988", "Art. 5º, caput", ""),
         ("art. 102, I, a, da Constituição", "1988", "Art. 102, I, a", ""),
         ("arts. 5º e 6º da CF", "1988", "Art. 5º; Art. 6º", ""),
+        ("art. 5º da CF, inciso XI", "1988", "Art. 5º, XI", ""),
+        ("art 5 CF88 LV", "1988", "Art. 5º, LV", ""),
+        ("art. 300 e ss. do CPC15", "13105", "Art. 300", ""),
+        ("art. 186 c/c art. 927 do CC", "10406", "Art. 186; Art. 927", ""),
         ("ADCT, art. 76", "1988", "ADCT 76", ""),
         ("art. 10, II, b, do ADCT da CF/88", "1988", "ADCT 10, II, b", ""),
         ("Código Civil de 2002, artigo 1.228, § 1º", "10406", "Art. 1.228, § 1º", ""),
@@ -151,3 +155,20 @@ def test_what_a_query_names(typed, number, addresses, rest):
     query = resolve(parse_query(typed), {}, lambda norm: [norm.number])
     words = " ".join(term.words for term in query.within.wanted())
     assert ("".join(query.documents), "; ".join(map(str, query.addresses)), words) == (number, addresses, rest)
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "art. 14 do CDC e art. 927 do CC",
+        "CDC art. 14 c/c CC art. 927",
+        "CDC 14, CC 927",
+        "art 14 cdc art 927 cc",
+        "CDC, art. 14, combinado com o art. 927 do Código Civil",
+    ],
+)
+def test_each_provision_cited_belongs_to_its_own_norm(typed):
+    query = resolve(parse_query(typed), {}, lambda norm: [norm.number])
+    places = [(norm, path) for norm in ("8078", "10406") for path in ("Art. 14", "Art. 927")]
+    found = [(norm, path) for norm, path in places if query.finds(" texto ", norm, [path])]
+    assert found == [("8078", "Art. 14"), ("10406", "Art. 927")]

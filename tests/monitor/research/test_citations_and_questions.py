@@ -61,6 +61,8 @@ def test_a_citation_comes_first_and_a_norms_name_narrows(ask, laws):
         "cdc art. 3, § 17": "consumo Art. 3º, § 17",
         "art. 2 lei 9001": "outra Art. 2º",
         "o que diz o art. 1º do CDC sobre multas?": "consumo Art. 1º",
+        "art. 3º do CDC, § 17": "consumo Art. 3º, § 17",
+        "art. 2º do CDC, alterado pela Lei 9.001": "consumo Art. 2º",
         "12345678000190": "outra Art. 1º",
     }
     assert {q: places(ask(q))[0] for q in firsts} == firsts
@@ -69,6 +71,22 @@ def test_a_citation_comes_first_and_a_norms_name_narrows(ask, laws):
     assert (places(narrowed), narrowed["narrowed_to"]) == (["consumo Art. 2º"], "Lei nº 8.078, de 1990 (CDC)")
     assert places(ask('"CDC" contrato')) == ["outra Art. 1º"]
     assert places(ask("CLT art. 2º")) == []
+    assert places(ask("art. 1º do CDC c/c art. 3º da Lei 9.001"))[:2] == ["consumo Art. 1º", "outra Art. 3º"]
+
+
+def test_passages_with_every_word_come_before_those_that_only_rank_well(ask):
+    scattered = f"A tarifa {'texto comum ' * 60} social {'texto comum ' * 60} de energia {'outro ' * 60} no prazo."
+    show(registered(), articles("Tarifa social de energia.", scattered, *["O prazo é outro."] * 9), march(1))
+    catch_up()
+    hits = ask("tarifa social energia prazo")["results"]
+    assert [(hit["article"], hit["partial"]) for hit in hits[:2]] == [("2", False), ("1", True)]
+
+
+def test_a_question_finds_the_words_that_norms_use_for_an_expression(ask):
+    texts = ("A venda de imóvel é proibida.", "É vedado condicionar o fornecimento de produto ao de outro.")
+    show(registered(), articles(*texts), march(1))
+    catch_up()
+    assert ask("o que é venda casada?")["results"][0]["article"] == "2"
 
 
 def test_a_question_is_ranked_while_quotes_and_exclusions_stay_strict(ask, laws):
