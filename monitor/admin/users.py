@@ -62,9 +62,6 @@ class UserForm(SharedForm, AccessForm):
             del self.fields["role"]
         self.bind_edits(data)
 
-    def clean(self) -> None:
-        self.report_conflicts()
-
     @property
     def edits(self) -> dict[str, Any]:
         """Only what differs from what was stored, so that it undoes nothing that another admin is saving."""

@@ -46,8 +46,9 @@ class SharedForm(forms.Form):
         opened = _opened_with(posted) or {}
         return any(_tidied(posted.getlist(name)) != opened[name] for name in self._shown if name in opened)
 
-    def report_conflicts(self) -> None:
-        """Call it from `clean`."""
+    def clean(self) -> None:
+        """Refuse each field that both people changed. A subclass's own `clean` calls this first."""
+        super().clean()
         text = _(
             "Enquanto você editava, outra pessoa mudou “%(label)s” para “%(value)s”. "
             "Salve de novo para ficar com o seu valor."

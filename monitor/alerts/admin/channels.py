@@ -3,7 +3,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
-from django.core.exceptions import ValidationError
 from django.db.models import Count, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
@@ -17,6 +16,7 @@ from monitor.models.alerts import Channel, Delivery
 from monitor.ui.base import AdminsOnlyAdmin, user_of
 from monitor.ui.detail import admin_url
 from monitor.ui.edits import SharedForm, SharedFormAdmin
+from monitor.ui.forms import errors_shown_in
 from monitor.ui.shown_once import redirect_showing
 from monitor.ui.templatetags.screens import badge
 
@@ -41,10 +41,6 @@ class ChannelForm(SharedForm, forms.ModelForm):  # type: ignore[type-arg]
     secrets_seen = forms.CharField(required=False, widget=forms.HiddenInput)
     generated_secret = ""
 
-    class Meta:
-        model = Channel
-        fields = ["name", "kind", "max_body_kb"]
-
     def __init__(self, data: Any = None, _files: Any = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         if "max_body_kb" in self.fields:
@@ -57,20 +53,17 @@ class ChannelForm(SharedForm, forms.ModelForm):  # type: ignore[type-arg]
         typed = self.cleaned_data["max_body_kb"]
         return int(self.instance.max_body_kb if typed is None else typed)
 
-    def clean(self) -> dict[str, Any] | None:
-        self.report_conflicts()
+    def clean(self) -> None:
+        super().clean()
         if "secrets_seen" in self.changed_by_others and any(map(self.cleaned_data.get, ("url", "secret"))):
             self.add_error("url", _("Outra pessoa trocou o endereço ou o segredo. Salve de novo para substituí-los."))
-        return super().clean()
 
     def full_clean(self) -> None:
         super().full_clean()
         if self.is_valid():
-            try:
+            with errors_shown_in(self):
                 secrets = self.cleaned_data["url"], self.cleaned_data["secret"]
                 self.generated_secret = channels.prepare_channel(self.instance, *secrets)
-            except ValidationError as error:
-                self.add_error(None, error)
 
 
 @admin.register(Channel)

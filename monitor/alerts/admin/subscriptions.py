@@ -122,28 +122,6 @@ class SubscriptionForm(SharedForm, forms.ModelForm):  # type: ignore[type-arg]
     kinds = _names_field("kinds", _("Um por linha: Resolução, Portaria."))
     excluded_kinds = _names_field("excluded_kinds")
 
-    class Meta:
-        model = Subscription
-        fields = [
-            *Subscription.ACT_FILTERS,
-            *Subscription.CLIPPING_OPTIONS,
-            "frequency",
-            "changes",
-            "minor",
-            "bills",
-            "impact",
-            "reminders",
-            "incidents",
-            "enabled",
-            "context",
-            "connection",
-            "document",
-            "norm",
-            "articles",
-            "keywords",
-            "query",
-        ]
-
     def __init__(self, data: Any = None, _files: Any = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         if not self.instance.pk:
@@ -162,10 +140,6 @@ class SubscriptionForm(SharedForm, forms.ModelForm):  # type: ignore[type-arg]
             "Um webhook começa sem lembretes: marque esta opção depois de salvar."
         )
         self.bind_edits(data)
-
-    def clean(self) -> dict[str, Any] | None:
-        self.report_conflicts()
-        return super().clean()
 
     def clean_receive(self) -> str:
         chosen: str = self.cleaned_data["receive"]

@@ -4,7 +4,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
-from django.core.exceptions import ValidationError
 from django.db.models import Count, QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
@@ -19,6 +18,7 @@ from monitor.sources.contexts import edit_context
 from monitor.sources.service import context_named
 from monitor.ui.base import ManagedAdmin, user_of
 from monitor.ui.edits import SharedForm, SharedFormAdmin
+from monitor.ui.forms import errors_shown_in
 from monitor.ui.templatetags.screens import badge
 
 ACCESS_FIELDS = ["restricted", "members"]
@@ -40,15 +40,12 @@ class ContextForm(SharedForm, forms.ModelForm):  # type: ignore[type-arg]
             members.help_text = self.Meta.help_texts["members"]
         self.bind_edits(data)
 
-    def clean(self) -> dict[str, Any] | None:
-        self.report_conflicts()
+    def clean(self) -> None:
+        super().clean()
         data = self.cleaned_data
         if not self.errors and "restricted" in data:
-            try:
+            with errors_shown_in(self):
                 check_access(self.instance, data["name"], list(data["members"]), restricted=data["restricted"])
-            except ValidationError as error:
-                self.add_error(None, error)
-        return super().clean()
 
 
 @admin.register(Context)

@@ -66,7 +66,7 @@ class MonitoringForm(SharedForm):
         self.candidate = copy(monitoring)
 
     def clean(self) -> None:
-        self.report_conflicts()
+        super().clean()
         if self.errors:
             return
         if (preset := self.cleaned_data.pop("preset")) != CUSTOM:
@@ -103,7 +103,7 @@ class ReconciliationForm(SharedForm):
         self.bind_edits(data)
 
     def clean(self) -> None:
-        self.report_conflicts()
+        super().clean()
         frequency = self.cleaned_data.pop("frequency", NEVER)
         if frequency != CUSTOM:
             self.cleaned_data["reconciliation_cron"] = "" if frequency == NEVER else frequency

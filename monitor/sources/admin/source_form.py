@@ -155,7 +155,7 @@ class SourceForm(SharedForm):
         return fields
 
     def clean(self) -> None:
-        self.report_conflicts()
+        super().clean()
         if "url" in self.changed_by_others and any(self.data.get(name) for name in SECRETS):
             self.add_error("url", _("Outra pessoa mudou este endereço. Confira-o antes de enviar a ele a credencial."))
         data = self.cleaned_data
