@@ -6,7 +6,6 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
-from django.urls import reverse
 from django.utils.http import urlencode
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_GET
@@ -18,6 +17,7 @@ from monitor.proof.service import Report, report_for
 from monitor.proof.spreadsheet import report_csv
 from monitor.proof.standalone_html import SECTIONS, report_html
 from monitor.ui.base import admin_page, page, paginate, user_of
+from monitor.ui.detail import admin_url
 from monitor.ui.forms import errors_shown_in
 
 ROWS_PER_PAGE = 10
@@ -78,9 +78,6 @@ def evidence(request: HttpRequest, report: Report) -> HttpResponseBase:
 
 
 def _page(request: HttpRequest, source: Connection, context: dict[str, Any], status: int = 200) -> HttpResponseBase:
-    crumbs = [
-        (_("Conexões"), reverse("admin:monitor_connection_changelist")),
-        (source.name, reverse("admin:monitor_connection_change", args=[source.pk])),
-    ]
+    crumbs = [(source.name, admin_url(source))]
     title = _("Relatório de cobertura")
     return page(request, "proof/coverage.html", title, context | {"source": source}, crumbs=crumbs, status=status)

@@ -3,7 +3,6 @@ from typing import Any
 from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest
-from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from ingestion.models import Change
@@ -53,8 +52,7 @@ class DeliveryAdmin(WithButtons):
             "changes": paginate(request, changes, 50),
             "may_handle": subscriptions.may_handle(user, delivery) and delivery.kind != Delivery.Kind.TEST,
         }
-        crumbs = [(_("Entregas"), reverse("admin:alerts_delivery_changelist"))]
-        return page(request, "alerts/delivery.html", str(delivery), context, crumbs=crumbs)
+        return page(request, "alerts/delivery.html", str(delivery), context)
 
     def state_of(self, instance: Delivery) -> str:
         return instance.status

@@ -3,7 +3,6 @@ from typing import Any
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from monitor.alerts.admin.buttons import WithButtons
@@ -45,5 +44,4 @@ class IncidentAdmin(WithButtons):
             "deliveries": deliveries,
             "rows": [(delivery, status_badge(delivery)) for delivery in deliveries],
         }
-        crumbs = [(_("Incidentes"), reverse("admin:alerts_incident_changelist"))]
-        return page(request, "alerts/incident.html", incident.title, context, crumbs=crumbs)
+        return page(request, "alerts/incident.html", incident.title, context)

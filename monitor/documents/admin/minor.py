@@ -2,9 +2,7 @@
 
 from collections.abc import Callable
 
-from django.contrib import messages
 from django.contrib.auth.models import User
-from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
@@ -16,6 +14,7 @@ from monitor.models import Detection
 from monitor.sources import regions
 from monitor.ui.base import page, paginate, user_of
 from monitor.ui.detail import admin_url
+from monitor.ui.forms import outcome_shown
 
 _VIEWS = ("_change_change", "_change_original", "_change_make-content", "_change_ignore-region")
 
@@ -48,10 +47,6 @@ def ignore_region(request: HttpRequest, change: Change) -> HttpResponse:
 def _decide(
     request: HttpRequest, change: Change, decide: Callable[[Change, str, User], RegionRule], done: str
 ) -> HttpResponse:
-    try:
+    with outcome_shown(request, done):
         decide(change, request.POST.get("region", ""), user_of(request))
-    except ValidationError as error:
-        messages.error(request, error.messages[0])
-    else:
-        messages.success(request, done)
     return redirect(admin_url(change))

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -11,7 +11,6 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from monitor.accounts.roles import RUN
-from monitor.common.errors import RunRefusedError
 from monitor.engine.runs.starting import cancel
 from monitor.models import Outcome, Reconciliation, Run, Sync
 from monitor.sources.api.runs import with_urls
@@ -19,6 +18,7 @@ from monitor.ui.base import page, paginate, user_of
 from monitor.ui.change_lists import listed_changes
 from monitor.ui.detail import DetailAdmin, admin_url
 from monitor.ui.filters import ChoiceFilter, source_filter
+from monitor.ui.forms import outcome_shown
 from monitor.ui.templatetags.screens import badge, moment, titled
 
 Status = Run.Status
@@ -82,12 +82,8 @@ class RunAdmin(DetailAdmin):
         return page(request, "sources/run.html", title, context, crumbs=[(run.connection, admin_url(run.connection))])
 
     def stop(self, request: HttpRequest, run: Run) -> HttpResponse:
-        try:
+        with outcome_shown(request, _("Cancelada. O que já tinha sido guardado continua guardado.")):
             cancel(run, user_of(request))
-        except RunRefusedError as refusal:
-            messages.error(request, str(refusal))
-        else:
-            messages.success(request, _("Cancelada. O que já tinha sido guardado continua guardado."))
         return redirect(admin_url(run.connection))
 
     @admin.display(description=_("fonte"))

@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.contrib import messages
-from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -13,7 +12,6 @@ from ingestion.models import Change, RegionRule
 from monitor.accounts.role_checks import require
 from monitor.accounts.roles import MANAGE
 from monitor.collectors.connectors import CONNECTORS
-from monitor.common.errors import RunRefusedError
 from monitor.common.typed_values import is_id
 from monitor.engine.runs.starting import request_run
 from monitor.models import Connection, Monitoring, Reconciliation, Run, Sync
@@ -25,7 +23,7 @@ from monitor.sources.monitoring import schedule_in_words, schedule_warnings, upd
 from monitor.sources.service import set_archived
 from monitor.ui.base import page, paginate, user_of
 from monitor.ui.detail import admin_url
-from monitor.ui.forms import errors_shown_in
+from monitor.ui.forms import errors_shown_in, outcome_shown
 
 DOCUMENTS_SHOWN = 8
 
@@ -115,22 +113,14 @@ def _save(request: HttpRequest, source: Connection, form_class: Any, name: str, 
 
 
 def _start(request: HttpRequest, source: Connection, kind: Run.Kind, done: str) -> HttpResponse:
-    try:
+    with outcome_shown(request, done):
         request_run(source, user_of(request), kind)
-    except RunRefusedError as refusal:
-        messages.error(request, str(refusal))
-    else:
-        messages.success(request, done)
     return redirect(admin_url(source))
 
 
 def undo_rule(request: HttpRequest, source: Connection) -> HttpResponse:
     if not is_id(rule_id := request.POST.get("rule", "")):
         raise Http404
-    try:
+    with outcome_shown(request, _("Regra desfeita. O DATTA não volta a criá-la por conta própria.")):
         regions.undo(get_object_or_404(RegionRule, source=source.pk, pk=rule_id), user_of(request))
-    except ValidationError as error:
-        messages.error(request, error.messages[0])
-    else:
-        messages.success(request, _("Regra desfeita. O DATTA não volta a criá-la por conta própria."))
     return redirect(f"{admin_url(source)}#minor")
