@@ -7,6 +7,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from datetime import date
 from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
@@ -73,7 +74,8 @@ def print_lines(lines: Iterable[str]) -> None:
 
 
 def to_json(answer: dict[str, Any]) -> str:
-    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(answer, ensure_ascii=False))
+    text = json.dumps(answer, ensure_ascii=False, default=date.isoformat)
+    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def _safe(text: str) -> str:

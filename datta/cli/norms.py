@@ -79,20 +79,16 @@ def _consolidate(arguments: argparse.Namespace) -> int:
     return cli.CHANGED if projection.difference.changed or projection.unapplied else cli.SAME
 
 
-def _iso(day: date | None) -> str | None:
-    return day.isoformat() if day else None
-
-
 def _analysis_json(analysis: Analysis) -> dict[str, Any]:
     identity, effect = analysis.identity, analysis.effect
     return {
         "urn": identity and identity.norm.urn,
         "name": identity and identity.norm.name,
         "ementa": identity and identity.ementa,
-        "published_on": _iso(identity.published_on if identity else None),
-        "effective_on": _iso(effect.on),
+        "published_on": identity.published_on if identity else None,
+        "effective_on": effect.on,
         "effect_clause": effect.clause,
-        "stages": [{"effective_on": _iso(stage.on), "clause": stage.clause} for stage in effect.stages],
+        "stages": [{"effective_on": stage.on, "clause": stage.clause} for stage in effect.stages],
         "summary": norms.summarise(analysis.amendments),
         "citations": list(map(_place_json, analysis.citations)),
         "amendments": list(map(_amendment_json, analysis.amendments)),
@@ -109,7 +105,7 @@ def _amendment_json(each: Amendment) -> dict[str, Any]:
         "kind": each.kind.value,
         "text": each.text,
         "new_target": each.new_target,
-        "effective_on": _iso(each.effective_on),
+        "effective_on": each.effective_on,
         "provisional": each.is_provisional,
     }
 

@@ -69,10 +69,6 @@ class LinkReport:
         counts = Counter(row.state for row in self._requests()) if self._is_an_api else self._ledger.counts()
         return {state: counts[state] for state in State}
 
-    @property
-    def counted(self) -> list[tuple[State, int]]:
-        return list(self.counts.items())
-
     def rows(self, state: str = "", words: str = "") -> list[LinkRow]:
         """Those that need attention first. `words` may be a whole address, a piece of one, or of its label."""
         rows = [row for row in (self._requests() if self._is_an_api else self._links()) if state in ("", row.state)]

@@ -4,9 +4,9 @@ So each is written to disk before its first byte is sent: a failure is then an e
 """
 
 import tempfile
-from collections.abc import Callable, Iterator
-from functools import partial
-from typing import IO, Any
+from collections.abc import Callable
+from typing import Any
+from wsgiref.util import FileWrapper
 
 from django.http import FileResponse, HttpRequest, HttpResponseBase, StreamingHttpResponse
 
@@ -26,14 +26,9 @@ def finish_before_sending(get_response: Callable[[HttpRequest], Any]) -> Callabl
 
 
 def _spool(response: Any) -> None:
-    file = tempfile.SpooledTemporaryFile(CHUNK_BYTES)  # noqa: SIM115 - `_chunks` closes it
+    file = tempfile.SpooledTemporaryFile(CHUNK_BYTES)  # noqa: SIM115 - the response closes it
     for chunk in response:
         file.write(chunk)
     response["Content-Length"] = file.tell()
-    response.streaming_content = _chunks(file)
-
-
-def _chunks(file: IO[bytes]) -> Iterator[bytes]:
-    with file:
-        file.seek(0)
-        yield from iter(partial(file.read, CHUNK_BYTES), b"")
+    file.seek(0)
+    response.streaming_content = FileWrapper(file, CHUNK_BYTES)

@@ -118,9 +118,7 @@ class SubscriptionViewSet(EditableViewSet):
     @action(detail=False, methods=["post"])
     def preview(self, request: Request) -> Response:
         """De quais mudanças dos últimos 30 dias uma assinatura assim teria avisado. Nada é salvo."""
-        serializer = self.get_serializer(data=request.data)
-        serializer.is_valid(raise_exception=True)
-        values = serializer.validated_data
+        values = self.validated(SubscriptionSerializer, request.data)
         via = subscriptions.default_via(self.actor, has_channel=bool(values.get("channel")))
         subscription = Subscription(owner=self.actor, **{"via": via, **values})
         subscriptions.check_subscription(subscription, self.actor)

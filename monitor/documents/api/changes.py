@@ -321,9 +321,7 @@ class ChangeViewSet(ReadOnlyViewSet):
         if request.method == "POST":
             note = decisions.add_note(change, self.actor, self.validated(NoteSerializer, request.data)["text"])
             return Response(NoteSerializer(note).data, 201)
-        paging = Pagination()
-        notes = paging.paginate_queryset(change.notes.select_related("author").order_by("-pk"), request)
-        return paging.get_paginated_response(NoteSerializer(notes, many=True).data)
+        return self.page_of(change.notes.select_related("author").order_by("-pk"), NoteSerializer)
 
     @as_download
     @action(detail=True)

@@ -129,7 +129,8 @@ class ConnectionViewSet(ReadOnlyViewSet):
     def create(self, request: Request) -> Response:
         """Cadastra uma fonte e inicia a primeira verificação, ou devolve com 200 a que já existe."""
         connection, created = service.ensure_source(self.actor, **self.validated(ConnectionSerializer, request.data))
-        return _created_or_found(ConnectionSerializer(connection), created=created)
+        code = status.HTTP_201_CREATED if created else status.HTTP_200_OK
+        return Response(ConnectionSerializer(connection).data, code)
 
     def update(self, request: Request, pk: str) -> Response:
         """Altera os campos enviados e mantém os demais."""
@@ -199,7 +200,3 @@ class ConnectionViewSet(ReadOnlyViewSet):
     @action(detail=True)
     def reconciliations(self, request: Request, pk: str) -> Response:
         return self.page_of(runs_of(Reconciliation).filter(connection=self.get_object()), ReconciliationSerializer)
-
-
-def _created_or_found(serializer: serializers.Serializer[Any], *, created: bool) -> Response:
-    return Response(serializer.data, status.HTTP_201_CREATED if created else status.HTTP_200_OK)

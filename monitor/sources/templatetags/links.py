@@ -12,4 +12,4 @@ register = template.Library()
 
 @register.inclusion_tag("sources/link_counts.html")
 def link_counts(source: Connection) -> dict[str, Any]:
-    return {"source": source, "link_counts": LinkReport(source).counted}
+    return {"source": source, "link_counts": LinkReport(source).counts.items()}
