@@ -1,7 +1,7 @@
 """Hold one amendment against the text that a publisher shows for the amended law."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -39,7 +39,7 @@ def check(
 ) -> Agreement:
     """`act` made the amendment, and `before` is the law as held before it. Each helps to tell DIFFERS from BEHIND."""
     rows = _rows(amendment, law)
-    found = _wording(rows)
+    found = wording_in_force(rows)
     credits = _credits([each for each in rows if each.in_force])
     latest = max(reversed(credits), key=lambda norm: norm.year or 0, default=None)
     is_credited = act is not None and any(norm[:2] == act[:2] for norm in credits)
@@ -51,7 +51,9 @@ def check(
         verdict = Verdict.UNCHECKABLE
     elif amendment.kind is AmendmentKind.REVOKED and amendment.target is None:
         verdict = Verdict.BEHIND  # an edit somewhere in the page does not contradict the norm's revocation
-    elif is_credited or (before is not None and _letters(_wording(_rows(amendment, before))) != _letters(found)):
+    elif is_credited or (
+        before is not None and _letters(wording_in_force(_rows(amendment, before))) != _letters(found)
+    ):
         verdict = Verdict.DIFFERS
     else:
         verdict = Verdict.BEHIND
@@ -65,7 +67,7 @@ def _credits(rows: Sequence[Provision]) -> list[Norm]:
 
 def _is_overtaken(amendment: Amendment, rows: Sequence[Provision], act: Norm, credits: Sequence[Norm]) -> bool:
     """The text in force credits a later act, or a later act revoked it, or the act's own wording is there, struck."""
-    if any(_is_later(norm, act) for norm in (credits if _wording(rows) else _credits(rows))):
+    if any(_is_later(norm, act) for norm in (credits if wording_in_force(rows) else _credits(rows))):
         return True
     wording = wording_key(amendment.text)
     struck = [each for each in rows if not each.in_force and wording_key(each.text) == wording]
@@ -78,7 +80,7 @@ def _rows(amendment: Amendment, law: Sequence[Provision]) -> list[Provision]:
     return [law[at] for at in positions_of(law, amendment.new_target or amendment.target)]
 
 
-def _wording(rows: Sequence[Provision]) -> str:
+def wording_in_force(rows: Iterable[Provision]) -> str:
     return "\n".join(without_notes(each.text) for each in rows if has_wording(each))
 
 
@@ -87,16 +89,20 @@ def _agrees(amendment: Amendment, law: Sequence[Provision], rows: list[Provision
         case AmendmentKind.WORDED:
             expected = wording_key(amendment.text)
             # Publishers sometimes leave the old wording unstruck beside the new.
-            return any(_letters(text) == expected for text in [_wording(rows), _wording(rows[-1:])] if text)
+            return any(
+                _letters(text) == expected for text in [wording_in_force(rows), wording_in_force(rows[-1:])] if text
+            )
         case AmendmentKind.REVOKED if amendment.target is None:
             return revocation_of(law) is not None
         case AmendmentKind.REVOKED:
             # A compiled text may drop the provision, but a page that lacks its whole article may be another text.
             article = amendment.address.whole
-            return not _wording(rows) and (bool(rows) or (bool(amendment.address.inner) and bool(article.select(law))))
+            return not wording_in_force(rows) and (
+                bool(rows) or (bool(amendment.address.inner) and bool(article.select(law)))
+            )
         case AmendmentKind.RENUMBERED:
-            is_vacated = not _wording([law[at] for at in positions_of(law, amendment.target)])
-            return bool(_wording(rows)) and (is_vacated or is_credited)
+            is_vacated = not wording_in_force([law[at] for at in positions_of(law, amendment.target)])
+            return bool(wording_in_force(rows)) and (is_vacated or is_credited)
     return is_credited
 
 

@@ -23,10 +23,12 @@ def owner_of(value: Any) -> Any:
     return parent.getparent() if parent is not None and value.is_tail else parent
 
 
-def remove_value(value: Any) -> None:
-    if owner_of(value) is None:
+def remove_result(value: Any) -> None:
+    if isinstance(value, etree._Element):
+        value.clear(keep_tail=True)  # type: ignore[call-arg]
+    elif owner_of(value) is None:
         return
-    if value.is_attribute:
+    elif value.is_attribute:
         value.getparent().attrib.pop(value.attrname, "")
     else:
         setattr(value.getparent(), "tail" if value.is_tail else "text", None)

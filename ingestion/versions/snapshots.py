@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
 from itertools import accumulate
@@ -40,12 +40,8 @@ def damaged_originals(document_ids: Collection[int]) -> defaultdict[int, list[st
     of_changes = Change.with_minor.filter(document__in=document_ids, snapshot__isnull=False).order_by()
     of_versions = Version.objects.filter(document__in=document_ids).order_by()
     kept = sorted(of_changes.values_list(*fields).union(of_versions.values_list(*fields)))
-    broken = {
-        original.pk
-        for batch in _batches({sha256: size for _document_id, sha256, size in kept})
-        for original in Original.objects.filter(pk__in=batch)
-        if not is_intact(original)
-    }
+    sizes = {sha256: size for _document_id, sha256, size in kept}
+    broken = {original.pk for original in load_originals(sizes, BATCH_BYTES) if not is_intact(original)}
     damaged = defaultdict(list)
     for document_id, sha256, _size in kept:
         if sha256 in broken:
@@ -53,11 +49,13 @@ def damaged_originals(document_ids: Collection[int]) -> defaultdict[int, list[st
     return damaged
 
 
-def _batches(sizes: Mapping[str, int]) -> Iterable[list[str]]:
+def load_originals(sizes: Mapping[str, int], batch_bytes: int) -> Iterator[Original]:
+    """The originals with these hashes, a few megabytes at a time."""
     batches = defaultdict(list)
     for sha256, bytes_so_far in zip(sizes, accumulate(sizes.values()), strict=True):
-        batches[bytes_so_far // BATCH_BYTES].append(sha256)
-    return batches.values()
+        batches[bytes_so_far // batch_bytes].append(sha256)
+    for batch in batches.values():
+        yield from Original.objects.filter(pk__in=batch).order_by("pk")
 
 
 def new_snapshot(

@@ -11,7 +11,7 @@ from zstandard import ZstdError, frame_content_size
 from audit import log
 from audit.models import AuditEvent
 from ingestion.models import Original, Snapshot
-from ingestion.versions.snapshots import is_intact
+from ingestion.versions.snapshots import is_intact, load_originals
 
 BATCH_BYTES = 8 * 2**20
 BATCH_ROWS = 500
@@ -54,13 +54,7 @@ def is_sound(original: Original) -> bool:
 
 
 def _originals() -> Iterator[Original]:
-    """A few megabytes at a time, however large each one is."""
     sizes, last = Original.objects.order_by("pk").values_list("pk", Length("packed")), None
     while page := list((sizes if last is None else sizes.filter(pk__gt=last))[:BATCH_ROWS]):
-        batch, weight, last = [], 0, page[-1][0]
-        for sha256, size in page:
-            batch.append(sha256)
-            weight += size
-            if weight >= BATCH_BYTES or sha256 == last:
-                yield from Original.objects.filter(pk__in=batch).order_by("pk")
-                batch, weight = [], 0
+        yield from load_originals(dict(page), BATCH_BYTES)
+        last = page[-1][0]

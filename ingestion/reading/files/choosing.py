@@ -9,7 +9,7 @@ from ingestion.reading.files.limits import Job
 from ingestion.reading.files.markup import Element
 from ingestion.reading.model import SelectorMissedError
 from ingestion.reading.selecting import Language, compile_json_path, compile_xpaths, expressions
-from ingestion.reading.xpath_results import remove_value, results_of
+from ingestion.reading.xpath_results import remove_result, results_of
 
 LANGUAGES = {"json": Language.JSONPATH, "xml": Language.XPATH}
 
@@ -53,10 +53,7 @@ def chosen_xml(root: Element, job: Job) -> list[Any]:
         for selector in (job.include_selector, job.exclude_selector)
     )
     for found in excluded:
-        if isinstance(found, Element):
-            found.clear(keep_tail=True)  # type: ignore[call-arg]
-        else:
-            remove_value(found)
+        remove_result(found)
     return included or [root]
 
 

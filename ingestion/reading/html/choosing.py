@@ -10,7 +10,7 @@ from ingestion.reading.html.selectors import Paths
 from ingestion.reading.html.tree import KEEP_END, KEEP_START, parse, printable
 from ingestion.reading.model import Rules, SelectorMissedError
 from ingestion.reading.selecting import compile_selector
-from ingestion.reading.xpath_results import owner_of, remove_value, results_of
+from ingestion.reading.xpath_results import owner_of, remove_result, results_of
 
 Element = etree._Element
 
@@ -31,10 +31,7 @@ def chosen_part(root: Element, rules: Rules, paths: Paths) -> Element:
     for element in (*_elements(outermost), *excluded):
         paths.of(element)  # now, before the tree is cut
     for found in unwanted:
-        if isinstance(found, Element):
-            found.clear(keep_tail=True)  # type: ignore[call-arg]
-        else:
-            remove_value(found)
+        remove_result(found)
     selection = root if is_whole else _gathered(outermost)
     for element in kept:
         _mark_kept(element.find("body") if element is root else element)

@@ -1,15 +1,14 @@
 """The documents that DATTA holds of each norm, and their text at a given moment."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 from ingestion.models import Document, Version
+from ingestion.norms.agreement import wording_in_force
 from ingestion.norms.consolidation import positions_of, revoked_positions
 from ingestion.reading.model import Provision
-from ingestion.reading.structure.notes import without_notes
-from ingestion.reading.structure.revoked_provisions import has_wording
 from ingestion.versions.snapshots import reading_of
 from monitor.models import Connection
 from monitor.models.norms import Amendment
@@ -62,7 +61,7 @@ class HeldTexts:
             return ""
         is_revoked = amendment.kind == Amendment.Kind.REVOKED
         positions = revoked_positions(law, amendment.value) if is_revoked else positions_of(law, amendment.target)
-        return _wording(law[at] for at in positions)
+        return wording_in_force(law[at] for at in positions)
 
     def _versions_of(self, norm_id: int) -> list[Version]:
         if norm_id not in self._versions:
@@ -80,7 +79,3 @@ class HeldTexts:
         if version.pk not in self._provisions:
             self._provisions[version.pk] = reading_of(version.snapshot, version.document.source.rules).provisions
         return self._provisions[version.pk]
-
-
-def _wording(provisions: Iterable[Provision]) -> str:
-    return "\n".join(without_notes(each.text) for each in provisions if has_wording(each))
