@@ -2,11 +2,11 @@ from datetime import datetime
 from typing import Any
 
 from django.core.management import CommandParser
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from datta.backup.command import BackupCommand, secret_place
 from datta.backup.service import restore, secret_mark
+from monitor.common.dates import local_time
 
 
 class Command(BackupCommand):
@@ -18,8 +18,8 @@ class Command(BackupCommand):
 
     def handle(self, **options: Any) -> None:
         manifest = restore(options["file"], replace=options["replace"])
-        taken_at = timezone.localtime(datetime.fromisoformat(manifest.taken_at))
-        self.say(_("Backup de %(time)s restaurado.") % {"time": f"{taken_at:%d/%m/%Y %H:%M}"})
+        taken_at = local_time(datetime.fromisoformat(manifest.taken_at))
+        self.say(_("Backup de %(time)s restaurado.") % {"time": taken_at})
         self.say(_("Os usuários, as senhas e os tokens são os do backup. Para conferir os dados: datta verify"))
         if manifest.secret_mark != secret_mark():
             warning = _(

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from django.db.models import DurationField, Exists, ExpressionWrapper, F, OuterRef, Q, Value
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from ingestion.models import Change
 from monitor.alerts.incidents.batch import IncidentBatch, incident_batch
 from monitor.alerts.routing.matching import NEWS
 from monitor.alerts.wording import advice
+from monitor.common.dates import local_time
 from monitor.models import Monitoring, Run
 from monitor.models.alerts import Incident
 
@@ -33,10 +33,6 @@ def sweep() -> None:
             batch.remind(incident)
 
 
-def when(moment: datetime) -> str:
-    return f"{timezone.localtime(moment):%d/%m/%Y %H:%M}"
-
-
 def _keep_only(batch: IncidentBatch, kind: Incident.Kind, troubles: list[Incident]) -> None:
     topics = {trouble.topic for trouble in troubles}
     for incident in batch.load(kind=kind):
@@ -53,7 +49,7 @@ def _overdue(now: datetime) -> Iterator[Incident]:
     for run in running.filter(late | Q(started_at__lt=now - LONGEST_RUN)).select_related("connection"):
         detail = _("A verificação iniciada em %(start)s ainda não terminou, e a seguinte não pode começar.")
         topic = f"overdue:{run.connection_id}"
-        yield advice.about(run.connection, topic, Kind.OVERDUE, detail % {"start": when(run.started_at)}, run=run)
+        yield advice.about(run.connection, topic, Kind.OVERDUE, detail % {"start": local_time(run.started_at)}, run=run)
 
 
 def _silent(now: datetime) -> Iterator[Incident]:

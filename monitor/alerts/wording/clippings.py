@@ -10,8 +10,8 @@ from django.utils.translation import ngettext
 from ingestion.diff.summary import shorten
 from ingestion.models import Change
 from monitor.alerts.clipping.contents import Clipping, CoveredSource, Line
-from monitor.alerts.incidents.sweeps import when
 from monitor.alerts.wording.notices import MOST_SECTIONS, SUBJECT_CHARS, Notice, Section, absolute_url, change_section
+from monitor.common.dates import local_time
 from monitor.common.spreadsheets import csv_text
 from monitor.models.alerts import Delivery
 
@@ -91,7 +91,7 @@ def _subject(clipping: Clipping) -> str:
 
 
 def _summary(clipping: Clipping) -> str:
-    values = {"since": when(clipping.since), "count": clipping.count}
+    values = {"since": local_time(clipping.since), "count": clipping.count}
     if clipping.count:
         return (
             ngettext("%(count)d publicação desde %(since)s.", "%(count)d publicações desde %(since)s.", clipping.count)
@@ -131,7 +131,7 @@ def _selection(covered: CoveredSource) -> str:
 
 
 def _checked(covered: CoveredSource) -> str:
-    return when(covered.checked_at) if covered.checked_at else _("nenhuma")
+    return local_time(covered.checked_at) if covered.checked_at else _("nenhuma")
 
 
 def _entry(line: Line, *, has_terms: bool) -> Entry:

@@ -17,10 +17,10 @@ from ingestion.diff.summary import shorten
 from ingestion.models import Change
 from ingestion.versions.changed_provisions import TOTAL, between
 from monitor.alerts.error_isolation import contained
-from monitor.alerts.incidents.sweeps import when
 from monitor.alerts.norms.reasons import DIRECT, Reasons
 from monitor.alerts.norms.wording import wording_of
 from monitor.alerts.wording.gist import PROVISIONS_QUOTED, PROVISIONS_READ, gist
+from monitor.common.dates import local_time
 from monitor.models.alerts import Delivery, Incident
 from monitor.triage.earlier_verdicts import earlier_verdicts
 
@@ -142,7 +142,7 @@ def _add_earlier_verdict(section: Section, change: Change) -> None:
 def change_section(change: Change, matches: Sequence[int] | None, most: int, reasons: Reasons = DIRECT) -> Section:
     """With at most `most` excerpts, of the provisions at the positions in `matches`."""
     document, told = change.document, change.as_told
-    lines = [told.summary, f"{document.source} · {told.get_kind_display()} · {when(change.detected_at)}"]
+    lines = [told.summary, f"{document.source} · {told.get_kind_display()} · {local_time(change.detected_at)}"]
     if told is not change:
         lines.append(_("Esta é a diferença desde o aviso anterior, cujo texto não foi aprovado."))
     if change.rejected_wording:
@@ -231,9 +231,9 @@ def incident_section(incident: Incident, kind: str) -> Section:
         links.append((_("Ver a mudança"), absolute_url("admin:ingestion_change_change", incident.change_id)))
     if incident.connection:
         links.append((_("Abrir na fonte"), incident.connection.url))
-    period = _("Desde %(start)s.") % {"start": when(incident.opened_at)}
+    period = _("Desde %(start)s.") % {"start": local_time(incident.opened_at)}
     if incident.resolved_at:
-        times = {"start": when(incident.opened_at), "end": when(incident.resolved_at)}
+        times = {"start": local_time(incident.opened_at), "end": local_time(incident.resolved_at)}
         period = _("Começou em %(start)s e foi resolvido em %(end)s.") % times
     if kind == Delivery.Kind.RESOLVED:
         return Section(_("Resolvido — %(title)s") % {"title": incident.title}, [period], links)

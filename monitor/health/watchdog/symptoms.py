@@ -8,9 +8,9 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from monitor.alerts.incidents.sweeps import when
 from monitor.alerts.waking import unassessed, unrouted
 from monitor.common import heartbeat
+from monitor.common.dates import local_time
 from monitor.common.faults import SECRET_KEY
 from monitor.health.service import parts_alive
 from monitor.models import Monitoring, Run
@@ -72,7 +72,7 @@ def outage(part: str, since: datetime) -> Incident:
         topic=topic_of(part),
         kind=Incident.Kind.MONITOR_DOWN,
         title=f"{Incident.Kind.MONITOR_DOWN.label}: {problem}",
-        detail=detail % {"since": when(since), "problem": problem},
+        detail=detail % {"since": local_time(since), "problem": problem},
         advice=f"{advice} {_('O comando datta status mostra o que falta.')}",
         opened_at=since,
     )

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from audit import log
 from audit.models import AuditEvent
+from monitor.common.dates import local_time
 from monitor.proof.timestamps.authority import TimestampError, stamped_at
 from monitor.proof.timestamps.service import STAMPED, head_file
 
@@ -52,7 +53,7 @@ class TimestampReview:
             yield from self._delays()
         if self._sound:
             text = _("Carimbos do tempo conferidos: %(count)d. O último é de %(time)s.")
-            yield text % {"count": len(self._sound), "time": _shown(max(at for _last, at in self._sound))}
+            yield text % {"count": len(self._sound), "time": local_time(max(at for _last, at in self._sound))}
 
     def _check(self, event: AuditEvent) -> None:
         head = event.details["head"]
@@ -70,11 +71,11 @@ class TimestampReview:
                 text = _(
                     "Aviso: eventos desde %(since)s só foram carimbados em %(time)s, e até lá podiam ser reescritos."
                 )
-                yield text % {"since": _shown(since), "time": _shown(at)}
+                yield text % {"since": local_time(since), "time": local_time(at)}
             covered = max(covered, last)
         if (since := _first_after(covered)) and timezone.now() - since > LATE:
             text = _("Aviso: os eventos desde %(since)s não têm carimbo do tempo. Rode `datta timestamp`.")
-            yield text % {"since": _shown(since)}
+            yield text % {"since": local_time(since)}
 
 
 def _id_of(head: str) -> int | None:
@@ -88,7 +89,3 @@ def _id_of(head: str) -> int | None:
 
 def _first_after(event_id: int) -> datetime | None:
     return AuditEvent.objects.filter(pk__gt=event_id).values_list("occurred_at", flat=True).last()
-
-
-def _shown(moment: datetime) -> str:
-    return f"{timezone.localtime(moment):%d/%m/%Y %H:%M}"

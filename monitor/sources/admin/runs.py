@@ -7,10 +7,10 @@ from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, reverse
-from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from monitor.accounts.roles import RUN
+from monitor.common.dates import local_time
 from monitor.engine.runs.starting import cancel
 from monitor.models import Outcome, Reconciliation, Run, Sync
 from monitor.sources.api.runs import with_urls
@@ -78,7 +78,7 @@ class RunAdmin(DetailAdmin):
             "findings": paginate(request, run.findings.order_by("pk"), 50, "findings"),
         }
         name = _("Reconciliação de %(time)s") if run.is_reconciliation else _("Verificação de %(time)s")
-        title = name % {"time": f"{timezone.localtime(run.started_at):%d/%m/%Y %H:%M}"}
+        title = name % {"time": local_time(run.started_at)}
         return page(request, "sources/run.html", title, context, crumbs=[(run.connection, admin_url(run.connection))])
 
     def stop(self, request: HttpRequest, run: Run) -> HttpResponse:

@@ -10,6 +10,7 @@ from ingestion.versions.history import parse_moment
 from monitor.accounts.service import user_named
 from monitor.accounts.tokens import issue_token, revoke_token
 from monitor.common.commands import UseCaseCommand
+from monitor.common.dates import local_time
 from monitor.models import ApiToken
 
 MOST_DAYS = 36_500
@@ -34,8 +35,8 @@ class Command(UseCaseCommand):
         tokens = list(user.api_tokens.valid())
         if options["list"]:
             for token in tokens:
-                until = _("válido até %(time)s") % {"time": _shown(token.expires_at)} if token.expires_at else ""
-                self.say(f"{token.prefix}  {_shown(token.created_at)}  {until}".strip())
+                until = _("válido até %(time)s") % {"time": local_time(token.expires_at)} if token.expires_at else ""
+                self.say(f"{token.prefix}  {local_time(token.created_at)}  {until}".strip())
         elif revoke_all or revoke is not None:
             self._revoke([token for token in tokens if revoke is None or revoke.startswith(token.prefix)])
         else:
@@ -55,7 +56,3 @@ def _expiry(days: int | None, date: str | None) -> datetime | None:
     if not 1 <= days <= MOST_DAYS:
         raise CommandError(_("--days vai de 1 a %(most)d.") % {"most": MOST_DAYS})
     return timezone.now() + timedelta(days)
-
-
-def _shown(moment: datetime) -> str:
-    return f"{timezone.localtime(moment):%d/%m/%Y %H:%M}"
