@@ -17,7 +17,8 @@ from monitor.accounts.roles import VIEW
 from monitor.accounts.visibility import hidden_now
 from monitor.alerts.routing.reach import nobody_is_told
 from monitor.models import Connection, Monitoring, Run, Sync
-from monitor.sources.admin.condition import Health, open_incidents, with_health
+from monitor.models.alerts.incidents import open_incidents
+from monitor.sources.admin.condition import Health, with_health
 from monitor.triage import inbox
 from monitor.triage.models import Triage
 from monitor.ui.base import user_of

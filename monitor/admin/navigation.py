@@ -15,7 +15,7 @@ from django.utils.translation import pgettext_lazy
 
 from ingestion.models import Change
 from monitor.accounts.roles import MANAGE, RUN, VIEW
-from monitor.sources.admin.condition import open_incidents
+from monitor.models.alerts.incidents import open_incidents
 from monitor.triage.models import Triage
 from monitor.ui.base import Crumb, user_of
 from monitor.ui.change_lists import TO_REVIEW

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
@@ -18,6 +18,7 @@ from monitor.common.faults import root_causes
 from monitor.health import service
 from monitor.models import Outcome, Run
 from monitor.models.alerts import Delivery, Incident
+from monitor.models.alerts.incidents import open_incidents
 
 
 @csrf_exempt
@@ -51,7 +52,7 @@ class Gauges(Collector):
         checks = service.recent_checks()
         yield _counted("checks_last_hour", "URLs checked in the last hour.", checks, "outcome", Outcome.values)
         yield _counted("deliveries", "Messages in the log.", Delivery.objects.all(), "status", Delivery.Status.values)
-        yield _counted("incidents_open", "Open incidents.", service.open_incidents(), "kind", Incident.Kind.values)
+        yield _counted("incidents_open", "Open incidents.", open_incidents(), "kind", Incident.Kind.values)
 
 
 @extend_schema(exclude=True)
@@ -62,7 +63,8 @@ class MetricsView(ApiView):
 
 def _counted(name: str, meaning: str, rows: QuerySet[Any], field: str, values: Iterable[str]) -> GaugeMetricFamily:
     """Every value gets a series, so that none vanishes at zero."""
-    return _labelled(name, meaning, field, dict.fromkeys(values, 0) | service.counted(rows, field))
+    counts = dict(rows.order_by().values_list(field).annotate(Count(field)))
+    return _labelled(name, meaning, field, dict.fromkeys(values, 0) | counts)
 
 
 def _labelled(name: str, meaning: str, label: str, values: Mapping[str, float]) -> GaugeMetricFamily:

@@ -13,7 +13,6 @@ from monitor.alerts.sending.retries import pending
 from monitor.common import heartbeat
 from monitor.common.faults import SECRET_KEY
 from monitor.models import Check, Job, Monitoring, Run
-from monitor.models.alerts import Incident
 
 RECENT = timedelta(hours=1)
 LONGEST_RUN = timedelta(days=1)  # how far back to look for runs that ended recently
@@ -57,14 +56,6 @@ def recent_runs() -> QuerySet[Run]:
 def recent_checks() -> QuerySet[Check]:
     runs = [*running().values_list("pk", flat=True), *recent_runs().values_list("pk", flat=True)]
     return Check.objects.filter(run__in=runs, checked_at__gt=timezone.now() - RECENT)
-
-
-def open_incidents() -> QuerySet[Incident]:
-    return Incident.objects.filter(resolved_at=None)
-
-
-def counted(rows: QuerySet[Any], field: str) -> dict[str, int]:
-    return dict(rows.order_by().values_list(field).annotate(Count(field)))
 
 
 def _backlog(rows: QuerySet[Any], due: str) -> Backlog:

@@ -62,3 +62,7 @@ class Incident(models.Model):
 
     def __str__(self) -> str:
         return self.title
+
+
+def open_incidents() -> models.QuerySet[Incident]:
+    return Incident.objects.filter(resolved_at=None)

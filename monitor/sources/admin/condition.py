@@ -10,7 +10,7 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext_lazy as _
 
 from monitor.models import Connection, Run
-from monitor.models.alerts import Incident
+from monitor.models.alerts.incidents import open_incidents
 from monitor.ui.templatetags.screens import badge
 
 LATE_AFTER = timedelta(minutes=10)
@@ -36,10 +36,6 @@ class Health(models.IntegerChoices):
     def badge(self) -> SafeString:
         tones = {Health.FAILED: "bad", Health.HEALTHY: "good"}
         return badge(self.label, tones.get(self, "warning" if self.is_bad else "plain"))
-
-
-def open_incidents() -> QuerySet[Incident]:
-    return Incident.objects.filter(resolved_at=None)
 
 
 def with_health(connections: QuerySet[Connection]) -> QuerySet[Any]:

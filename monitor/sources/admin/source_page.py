@@ -15,8 +15,9 @@ from monitor.collectors.connectors import CONNECTORS
 from monitor.common.typed_values import is_id
 from monitor.engine.runs.starting import request_run
 from monitor.models import Connection, Monitoring, Reconciliation, Run, Sync
+from monitor.models.alerts.incidents import open_incidents
 from monitor.sources import regions
-from monitor.sources.admin.condition import Health, open_incidents, schedule_badge
+from monitor.sources.admin.condition import Health, schedule_badge
 from monitor.sources.admin.runs import progress_of
 from monitor.sources.admin.schedule_forms import MonitoringForm, ReconciliationForm
 from monitor.sources.monitoring import schedule_in_words, schedule_warnings, update_monitoring

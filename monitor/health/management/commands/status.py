@@ -12,6 +12,7 @@ from monitor.common.commands import UseCaseCommand
 from monitor.common.faults import SECRET_KEY, Fault, root_causes
 from monitor.health import service
 from monitor.models import Connection
+from monitor.models.alerts.incidents import open_incidents
 
 LATE_SECONDS = 300
 STUCK_SECONDS = 3600  # long, because a host's rate limit keeps a big source's pages waiting for minutes
@@ -70,7 +71,7 @@ def _delays() -> Iterator[Fault]:
 
 
 def _incidents() -> Iterator[Fault]:
-    incidents = service.open_incidents()
+    incidents = open_incidents()
     for incident in incidents[:INCIDENTS_SHOWN]:
         yield Fault("incident", f"{incident.title}\n{incident.detail}".strip(), incident.advice)
     if (others := incidents.count() - INCIDENTS_SHOWN) > 0:
