@@ -49,12 +49,8 @@ class SchedulePeriod:
         return self.rule if isinstance(self.rule, Cause) else None
 
 
-def schedule_periods_of(connection: Connection) -> list[SchedulePeriod]:
-    """Oldest first, from `EVER` to `NEVER` with no hole."""
-    return schedule_periods_of_each([connection])[connection.pk]
-
-
 def schedule_periods_of_each(connections: Sequence[Connection]) -> dict[int, list[SchedulePeriod]]:
+    """By source, oldest first, from `EVER` to `NEVER` with no hole."""
     events = defaultdict(list)
     ids = [connection.pk for connection in connections]
     for event in AuditEvent.objects.filter(source_id__in=ids, action__in=ACTIONS).order_by("id"):

@@ -22,7 +22,7 @@ from monitor.models import Check, Connection, Run, Sync
 from monitor.models.alerts import Delivery, Incident
 from monitor.models.runs import UNVERIFIED
 from monitor.proof.gaps import COMPLETE, TOLERANCE, Coverage, Gap
-from monitor.proof.schedule_history import EVER, SchedulePeriod, schedule_periods_of
+from monitor.proof.schedule_history import EVER, SchedulePeriod, schedule_periods_of_each
 from monitor.sources.api.runs import with_urls
 from monitor.sources.link_report import LinkReport
 from monitor.triage.api import with_triage
@@ -162,7 +162,7 @@ class Report:
 
     @cached_property
     def _all_schedules(self) -> list[SchedulePeriod]:
-        return schedule_periods_of(self.connection)
+        return schedule_periods_of_each([self.connection])[self.connection.pk]
 
     @cached_property
     def _totals(self) -> list[tuple[int, str, str, int, int]]:

@@ -17,6 +17,7 @@ from monitor.ui.base import ReadOnlyAdmin, admin_page
 class WithButtons(ReadOnlyAdmin):
     """Each name in `buttons` is a method that takes the request and the object; its URL is named MODEL_NAME."""
 
+    actions = None
     buttons: tuple[str, ...] = ()
 
     def get_urls(self) -> list[URLPattern]:

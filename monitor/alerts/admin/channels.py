@@ -70,7 +70,6 @@ class ChannelForm(SharedForm, forms.ModelForm):  # type: ignore[type-arg]
 class ChannelAdmin(WithButtons, SharedFormAdmin, AdminsOnlyAdmin):  # type: ignore[misc]
     form = ChannelForm
     list_display = ["name", "kind", "subscribers", "health"]
-    actions = None
     buttons = ("test",)
     change_form_outer_before_template = "alerts/channel_panel.html"  # type: ignore[assignment]
 

@@ -26,7 +26,6 @@ def status_badge(delivery: Delivery) -> str:
 class DeliveryAdmin(WithButtons):
     list_display = ["created_at", "kind", "recipient", "situation", "attempts", "error"]
     list_filter = ["status", "kind", "channel"]
-    actions = None
     buttons = ("retry", "cancel")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Delivery]:

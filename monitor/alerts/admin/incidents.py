@@ -29,7 +29,6 @@ class IncidentAdmin(WithButtons):
     list_display = ["title", "situation", "opened_at", "resolved_at"]
     list_filter = [OpenFilter, "kind"]
     search_fields = ["title"]
-    actions = None
 
     @admin.display(description=_("situação"), ordering="resolved_at")
     def situation(self, incident: Incident) -> str:

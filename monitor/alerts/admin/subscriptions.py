@@ -193,7 +193,6 @@ class SubscriptionAdmin(WithButtons, SharedFormAdmin):  # type: ignore[misc]
     list_display = ["subject", "destination", "frequency", "situation"]
     list_filter = ["via", "enabled"]
     list_select_related = RELATED
-    actions = None
     buttons = ("issue_feed", "revoke_feed")
     change_form_outer_before_template = "alerts/feed_panel.html"  # type: ignore[assignment]
     change_form_after_template = "alerts/preview_panel.html"  # type: ignore[assignment]

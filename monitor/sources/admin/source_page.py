@@ -20,6 +20,7 @@ from monitor.sources import regions
 from monitor.sources.admin.condition import Health, schedule_badge
 from monitor.sources.admin.runs import progress_of
 from monitor.sources.admin.schedule_forms import MonitoringForm, ReconciliationForm
+from monitor.sources.link_report import LinkReport
 from monitor.sources.monitoring import schedule_in_words, schedule_warnings, update_monitoring
 from monitor.sources.service import set_archived
 from monitor.ui.base import page, paginate, user_of
@@ -48,6 +49,7 @@ def show(request: HttpRequest, source: Any, **bound_forms: Any) -> HttpResponse:
         "syncs": paginate(request, syncs, 10),
         "reconciliations": paginate(request, reconciliations, 5, "reconciliations"),
         "incidents": open_incidents().filter(connection=source),
+        "link_counts": LinkReport(source).counts.items(),
         "documents": source.documents.all()[:DOCUMENTS_SHOWN],
         "document_count": source.documents.count(),
         "pending": Change.objects.filter(document__source=source, status=Change.Status.PENDING).count(),
