@@ -12,7 +12,7 @@ from ingestion.models import Snapshot, Version
 from ingestion.reading.model import Reading, Rules
 from ingestion.reading.structure import Passage, passages
 from ingestion.reading.structure.passages import without_repeat
-from ingestion.versions.snapshots import reading_of
+from ingestion.versions.snapshots import load_readings, reading_of
 
 
 class Step(NamedTuple):
@@ -52,10 +52,7 @@ def steps_of(document_ids: Collection[int]) -> defaultdict[int, list[Step]]:
 
 def load_latest_readings(histories: Iterable[list[Step]]) -> None:
     """In one query, rather than one a document. Earlier readings, which may be many, load as they are needed."""
-    snapshots = [steps[-1].version.snapshot for steps in histories if steps and steps[-1].version]
-    packed = dict(Snapshot.objects.filter(pk__in=[each.pk for each in snapshots]).values_list("pk", "packed_reading"))
-    for snapshot in snapshots:
-        snapshot.packed_reading = packed[snapshot.pk]
+    load_readings([steps[-1].version.snapshot for steps in histories if steps and steps[-1].version])
 
 
 def spans(
