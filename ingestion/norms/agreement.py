@@ -1,4 +1,4 @@
-"""Hold one amendment against the text that a publisher shows for the amended law."""
+"""Compare one amendment with the text that a publisher shows for the amended law."""
 
 import re
 from collections.abc import Iterable, Sequence

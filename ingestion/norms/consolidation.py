@@ -109,7 +109,7 @@ def _word(provisions: list[Provision], amendment: Amendment) -> bool:
     target, address = amendment.target or "", amendment.address
     parent, _, name = target.rpartition(", ")
     if name.startswith("§") and not positions_of(provisions, f"{parent}, {FIRST_PARAGRAPH}"):
-        # A sole paragraph becomes the first when it gains company, whether or not the act says so.
+        # A sole paragraph becomes the first when another is added, whether or not the act says so.
         sole = revoked_positions(provisions, amendment._replace(target=f"{parent}, {SOLE_PARAGRAPH}"))
         if any(has_wording(provisions[at]) for at in sole):
             _move(provisions, sole, f"{provisions[sole[0]].path.rpartition(', ')[0]}, {FIRST_PARAGRAPH}")

@@ -59,8 +59,8 @@ class Hints:
     heading: str = ""  # a gazette's title for the act
     issuer: str = ""  # a gazette's name for the body, such as "Ministério de Minas e Energia/Gabinete do Ministro"
     published_on: date | None = None  # the gazette's date
-    norm: Norm | None = None  # a curator's word, which overrules the text
-    is_no_norm: bool = False  # a curator's word too
+    norm: Norm | None = None  # a curator's correction, which overrules the text
+    is_no_norm: bool = False  # also a curator's correction
     is_local: bool = False  # it comes from a state's or a town's gazette, whatever its address
     names: Mapping[str, Norm] = field(default_factory=dict)  # further popular names
 

@@ -161,7 +161,7 @@ def _names_pattern(names: frozenset[str]) -> re.Pattern[str]:
 
 
 class Mentions:
-    """Reads the mentions of one document in order, since a later one leans on an earlier one."""
+    """Reads the mentions of one document in order, since a later one may refer to an earlier one."""
 
     def __init__(self, host: Norm | None, *, is_local_site: bool = False, names: Mapping[str, Norm] | None = None):
         self.host = host

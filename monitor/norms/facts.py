@@ -39,7 +39,7 @@ def stated_by(step: Step) -> dict[str, Any]:
 
 
 def sum_up(norm: Norm) -> None:
-    """The gazette's word comes first, except that a consolidated text may have put off the date of effect."""
+    """What the gazette says comes first, except that a consolidated text may have put off the date of effect."""
     before = vars(norm).copy()
     stated = sorted(norm.identities.values_list("facts", flat=True), key=_precedence, reverse=True)
 

@@ -1,4 +1,4 @@
-"""What is known of a document beyond its text: its address, its gazette's metadata and a curator's word."""
+"""What is known of a document beyond its text: its address, its gazette's metadata and a curator's correction."""
 
 import re
 from collections.abc import Mapping, Sequence

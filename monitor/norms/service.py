@@ -39,7 +39,7 @@ def norm_named(typed: str) -> Norm:
     value = parse(typed)
     with unrestricted():
         [row] = registry.rows_of([value]).values()
-    # If only hidden documents know it, it is as bare as one that was just made.
+    # If only hidden documents mention it, it comes with none of their facts.
     bare = Norm(pk=row.pk, key=row.key, urn=value.urn or row.key, name=value.name)
     return Norm.objects.filter(pk=row.pk).first() or bare
 
@@ -60,7 +60,7 @@ def correct_identity(document: Document, typed: str, actor: User | None) -> None
 
 @transaction.atomic
 def undo_correction(document: Document, actor: User | None) -> None:
-    """Let the text speak for itself again."""
+    """Drop the curator's correction, so that the norm is again read from the text."""
     identity = _locked_identity(document)
     if identity.corrected_at:
         before = identity.corrected_urn or None

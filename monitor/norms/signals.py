@@ -1,4 +1,4 @@
-"""What the pass tells. All are sent inside its transaction, and never for a first capture or a second reading."""
+"""The signals of the norms pass. All are sent inside its transaction, and never for a first capture or a second reading."""
 
 from django.dispatch import Signal
 

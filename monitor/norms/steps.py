@@ -20,7 +20,7 @@ NOTHING = norms.Analysis(None, norms.Effect(), (), (), {})
 
 @dataclass
 class Step:
-    """It handles one change that is news, or else all the quiet reasons that come before the next one."""
+    """It handles one change that is news, or else all the queued reasons before it that alert no one."""
 
     document: Document
     pending_ids: list[int]
@@ -80,7 +80,7 @@ class Step:
 
 
 def next_steps(document_ids: Collection[int]) -> list[Step]:
-    """The quiet ones first, so that a law is known before the act that amends it is announced."""
+    """Those that alert no one first, so that a law is known before the act that amends it is announced."""
     waiting: defaultdict[int, list[PendingAnalysis]] = defaultdict(list)
     for row in PendingAnalysis.objects.filter(document__in=document_ids).order_by("pk"):
         waiting[row.document_id].append(row)

@@ -1,4 +1,4 @@
-"""The pass: news at once, and everything else when syncs leave the workers free. Any number of workers may run it."""
+"""The norms pass: changes at once, and everything else when syncs leave the workers free. Any number of workers may run it."""
 
 import time
 from collections.abc import Collection, Sequence
@@ -71,7 +71,7 @@ def _run(waiting: Claims[AnalysisClaim], *, may_catch_up: bool = True) -> bool:
             if step.new_amendments and may_catch_up:
                 _read_amended_laws(step, held)
         except Exception:
-            _blame(step)
+            _log_failure(step)
             continue
         if step.concerns_a_norm:
             _store_each([step])
@@ -99,11 +99,11 @@ def _store_each(steps: Sequence[Step]) -> None:
         storing.store(steps)
     except Exception:
         if len(steps) == 1:
-            return _blame(steps[0])
+            return _log_failure(steps[0])
         for step in steps:
             _store_each([step])
 
 
-def _blame(step: Step) -> None:
+def _log_failure(step: Step) -> None:
     """Its claim stays, and is the wait before the next attempt."""
     log_fault("Reading the norms of document %d failed", step.document.pk)

@@ -1,1 +1,1 @@
-"""Telling people of the law behind the pages: amending acts, bills, impact and dates of effect."""
+"""Alerts about norms: amending acts, bills, impact and dates of effect."""

@@ -62,7 +62,7 @@ def _review_unread(batch: IncidentBatch) -> None:
 
 
 def _audience(contexts: Iterable[Context]) -> str:
-    """The end of a topic. It is empty when all are open."""
+    """The suffix of an incident's topic. It is empty when none of these contexts is restricted."""
     return "".join(f":{pk}" for pk in sorted({each.pk for each in contexts if each.restricted}))
 
 
