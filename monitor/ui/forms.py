@@ -7,6 +7,7 @@ from django import forms
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest
+from django.utils.functional import Promise
 
 from monitor.common.errors import RunRefusedError
 
@@ -27,7 +28,7 @@ def errors_shown_in(form: forms.BaseForm) -> Iterator[None]:
 
 
 @contextmanager
-def outcome_shown(request: HttpRequest, done: str) -> Iterator[None]:
+def outcome_shown(request: HttpRequest, done: str | Promise) -> Iterator[None]:
     """Say `done` on the next page, or else why the use case in the block refused."""
     try:
         yield
@@ -36,4 +37,4 @@ def outcome_shown(request: HttpRequest, done: str) -> Iterator[None]:
     except RunRefusedError as refusal:
         messages.error(request, str(refusal))
     else:
-        messages.success(request, done)
+        messages.success(request, str(done))
