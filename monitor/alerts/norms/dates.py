@@ -13,9 +13,9 @@ from ingestion.models import Version
 from monitor.alerts.norms import held
 from monitor.alerts.norms.following import AmendedProvision, follows_document, follows_norm
 from monitor.alerts.norms.held import HeldTexts
-from monitor.alerts.norms.wording import CLAUSE_CHARS
 from monitor.alerts.routing.acts import passes_act_filters
 from monitor.alerts.routing.terms import terms_of
+from monitor.alerts.wording.norms import CLAUSE_CHARS
 from monitor.alerts.wording.notices import absolute_url
 from monitor.models.alerts import Subscription
 from monitor.norms.calendar import Entry

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from ingestion.diff.summary import shorten
 from ingestion.models import Change, Context, Source
 from monitor.alerts.incidents.batch import IncidentBatch, incident_batch
-from monitor.alerts.norms.wording import CLAUSE_CHARS, MOST_LINES, place_of
+from monitor.alerts.wording.norms import CLAUSE_CHARS, MOST_LINES, place_of
 from monitor.models.alerts import Incident, NormFollowUp
 from monitor.models.norms import AmendmentState, Comparison
 

@@ -14,9 +14,9 @@ from ingestion.models import Source
 from monitor.accounts.visibility import Hidden, hidden_now, hiding
 from monitor.alerts.norms import held
 from monitor.alerts.norms.dates import Calendar, Event, event_of, lines_of
-from monitor.alerts.norms.wording import day
 from monitor.alerts.routing import reach
 from monitor.alerts.routing.router import DIGEST_HOUR
+from monitor.alerts.wording.norms import day
 from monitor.alerts.wording.notices import SUBJECT_CHARS, Notice, Section
 from monitor.models.alerts import Delivery, EffectReminder
 from monitor.norms.calendar import Entry, upcoming

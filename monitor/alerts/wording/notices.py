@@ -18,8 +18,8 @@ from ingestion.models import Change
 from ingestion.versions.changed_provisions import TOTAL, between
 from monitor.alerts.error_isolation import contained
 from monitor.alerts.norms.reasons import DIRECT, Reasons
-from monitor.alerts.norms.wording import wording_of
 from monitor.alerts.wording.gist import PROVISIONS_QUOTED, PROVISIONS_READ, gist
+from monitor.alerts.wording.norms import wording_of
 from monitor.common.dates import local_time
 from monitor.models.alerts import Delivery, Incident
 from monitor.triage.earlier_verdicts import earlier_verdicts
