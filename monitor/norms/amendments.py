@@ -25,7 +25,7 @@ Stored = list[tuple[norms.Amendment, Amendment]]
 
 
 def store(step: Step, rows: Mapping[str, Norm]) -> Stored:
-    """Return each amendment that was read, with its row. A row keeps the wording of the first document that showed it."""
+    """Return each amendment that was read, with its row. A row keeps the first document's wording."""
     if not step.amendments:
         _withdraw_others(step, [])
         return []

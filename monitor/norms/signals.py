@@ -1,4 +1,4 @@
-"""The signals of the norms pass. All are sent inside its transaction, and never for a first capture or a second reading."""
+"""Signals of the norms pass, sent inside its transaction, and never for a first capture or a second reading."""
 
 from django.dispatch import Signal
 

@@ -99,7 +99,7 @@ def _store_citations(steps: Sequence[Step], rows: Mapping[str, Norm]) -> None:
 
 
 def _store_names(steps: Sequence[Step], rows: Mapping[str, Norm]) -> None:
-    """Popular names are taken only from the texts of norms. A news item or a company's policy may call a law anything."""
+    """Take names only from norms. A news item or a company's policy may call a law anything."""
     PopularName.objects.filter(document__in=[step.document.pk for step in steps]).delete()
     insert_rows(
         [

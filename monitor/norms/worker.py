@@ -1,4 +1,4 @@
-"""The norms pass: changes at once, and everything else when syncs leave the workers free. Any number of workers may run it."""
+"""The norms pass: changes at once, and the rest when syncs leave the workers free. Many workers may run it."""
 
 import time
 from collections.abc import Collection, Sequence
