@@ -192,8 +192,8 @@ def rank(level: int, name: str) -> tuple[int, str]:
     return roman_value(numeral) if re.fullmatch("[IVXLC]+", numeral) else 1, suffix
 
 
-def _roman(number: int) -> str:
-    return next((letters + _roman(number - value) for value, letters in _NUMERALS if value <= number), "")
+def roman(number: int) -> str:
+    return next((letters + roman(number - value) for value, letters in _NUMERALS if value <= number), "")
 
 
 def _range(first: Place, last: Place, level: int) -> list[Place]:
@@ -212,8 +212,8 @@ def _range(first: Place, last: Place, level: int) -> list[Place]:
 
     def spelled(number: int) -> str:
         if level < ARTICLE:
-            return f"{name.partition(' ')[0]} {number if name[-1].isdigit() else _roman(number)}"
-        forms = {PARAGRAPH: f"§ {ordinal(number)}", INCISO: _roman(number), ALINEA: chr(ord("a") + number - 1)}
+            return f"{name.partition(' ')[0]} {number if name[-1].isdigit() else roman(number)}"
+        forms = {PARAGRAPH: f"§ {ordinal(number)}", INCISO: roman(number), ALINEA: chr(ord("a") + number - 1)}
         return forms.get(level, str(number))
 
     first.runs_on = high > low

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -148,23 +149,28 @@ def _distinct(rows: Iterable[Row]) -> list[Row]:
 def _named(index: Index, query: Query, scope: Scope, *, strict: bool) -> list[Row]:
     """The provisions that the query names, or else the opening of the norm that it names alone."""
     if query.citations and (query.is_citation or not (strict or query.has_and)):
-        return [row for each in query.citations for row in _named(index, each, scope, strict=strict)]
+        return _in_turns(_named(index, each, scope, strict=strict) for each in query.citations)
     if query.documents:
         held = [pk for pk in query.documents if scope.documents is None or pk in scope.documents]
         scope = replace(scope, documents=held)
     order = {pk: place for place, pk in enumerate(query.documents)}
     # "o que diz o art. 477 da CLT sobre multa?" is answered by that article, whichever of the words it has.
     within = query.within if strict or query.has_and or not query.documents else _required(query.rest)
-    rows: list[Row] = []
+    cited: list[list[Row]] = []
     for address in query.addresses:
         lookup = all_of([one_of(_address_terms(address)), within.lookup()])
         found = _at(address, index.rows(scope, lookup, [within.condition()], MOST_RANKED))
         if not query.documents:  # every law has an art. 1º, and few have the inciso that was asked for
             found = [row for row in found if address.covers(without_repeat(row.path)) or _has_labels(row, address)]
-        rows += sorted(found, key=lambda row: (bool(_address(row).parts), order.get(row.document_id, 0), row.id))
+        cited.append(sorted(found, key=lambda row: (bool(_address(row).parts), order.get(row.document_id, 0), row.id)))
     if query.documents and query.is_citation and not query.addresses:
-        rows = sorted(index.rows(scope, one_of([OPENING]), [], MOST_RANKED), key=lambda row: order[row.document_id])
-    return rows
+        return sorted(index.rows(scope, one_of([OPENING]), [], MOST_RANKED), key=lambda row: order[row.document_id])
+    return _in_turns(cited)
+
+
+def _in_turns(lists: Iterable[Sequence[Row]]) -> list[Row]:
+    """The many pieces of one long article must not push the other articles cited off the page."""
+    return [row for turn in zip_longest(*lists) for row in turn if row]
 
 
 def _has_labels(row: Row, address: Address) -> bool:

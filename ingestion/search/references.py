@@ -9,7 +9,7 @@ from ingestion.norms import Norm, parse_norm
 from ingestion.norms.authorities import BODIES
 from ingestion.norms.mentions import ABBREVIATIONS
 from ingestion.norms.norm import KINDS
-from ingestion.norms.places import ARTICLE, address_from, read_places
+from ingestion.norms.places import ARTICLE, address_from, read_places, roman
 from ingestion.norms.popular_names import FEDERAL_CONSTITUTION, SHIPPED, TYPED_NAMES
 from ingestion.reading.structure import Address, address_or_none
 from ingestion.reading.structure.prose import ADCT
@@ -35,6 +35,8 @@ _DECREE_LAW = re.compile(r"^(?:dec\.?[ -]?lei|d\.l\.) ?", re.IGNORECASE)
 _DOTTED = re.compile(r"(?:[A-Z]\.){1,4}[A-Z]\.?")
 _ORDINALS = "primeiro segundo terceiro quarto quinto sexto sétimo oitavo nono".split()
 _SPELLED_ARTICLE = re.compile(rf"\b([Aa]rt(?:igo|\.)?) ({'|'.join(_ORDINALS)})\b")
+_NUMERAL = re.compile(r"(?:XC|XL|L?X{0,3})(?:IX|IV|V?I{0,3})")
+_INCISO_IN_DIGITS = re.compile(r"\b(inc(?:iso|\.)?) ?([1-9]\d?)\b[º°]?", re.IGNORECASE)
 _SOLE_PARAGRAPH = re.compile(r"(?:\bp\.? ?|§ ?)[uú]\b\.?", re.IGNORECASE)
 _ISSUER_LAST = re.compile(r"(.*\d),? (?:d[aoe] )?([^\W\d]+)")
 _NAME_AND_YEAR = re.compile(r"(\D+?)(?: de |/| |)((?:19|20)\d\d|88|(?<! )\d\d)")
@@ -205,7 +207,7 @@ def _first_addresses(
             if text[:1].isdigit():
                 may_be = is_all and (has_norm or not text.replace(".", "").isdigit() or _is_item(text))
             else:
-                is_label = not text.isalpha() or text.upper() == ADCT or (bool(begun) and text.isupper())
+                is_label = not text.isalpha() or text.upper() == ADCT or bool(begun and _NUMERAL.fullmatch(text))
                 may_be = is_label and bool(_OPENS_ADDRESS.match(fold(text)))
             # "art. 5º, II, a" ends in an alínea, but "art. 5º a pessoa" and "art. 5º da" do not.
             ends_well = not run[-1].is_filler or re.search(r"(?:,|al[íi]nea|\b[IVXLivxl]+) ?[ae]$|\d[º°o]? [AE]$", text)
@@ -221,6 +223,7 @@ def _is_item(text: str) -> bool:
 
 def _read(text: str) -> tuple[Address, ...]:
     text = _SPELLED_ARTICLE.sub(lambda found: f"{found[1]} {_ORDINALS.index(found[2]) + 1}", text)
+    text = _INCISO_IN_DIGITS.sub(lambda found: f"{found[1]} {roman(int(found[2]))}", text)
     if address := address_or_none(_SOLE_PARAGRAPH.sub("parágrafo único", text)):
         return (address,)
     places, end = read_places(text, 0)

@@ -61,6 +61,10 @@ _ALTERNATIONS = [
     )
 ]
 
+# Most words have none, and one search tells so.
+_ANY_ALTERNATION = re.compile(f"(?:{'|'.join(ending.pattern for ending, _root in _ALTERNATIONS)})")
+_LIKE_A_FUTURE = ("ar", "er", "ir")
+
 
 def _root(word: str) -> str:
     if not word.isalpha():
@@ -71,16 +75,16 @@ def _root(word: str) -> str:
     if found := _ENDING.fullmatch(word):
         word = found[1]
         # "considera" looks like a future, so "considerar" has to lose as much.
-        word = re.sub(r"(?<=...)[aei]r$", "", word)
-    word = re.sub(r"(?<=...)a$", "", word)  # what is left of "-ão"
-    for ending, root in _ALTERNATIONS:
+        word = word[:-2] if len(word) > 4 and word.endswith(_LIKE_A_FUTURE) else word
+    word = word.removesuffix("a") if len(word) > 3 else word  # what is left of "-ão"
+    for ending, root in _ALTERNATIONS if _ANY_ALTERNATION.search(word) else ():
         if changed := ending.search(word):
             return word[: changed.start()] + root
     return word
 
 
 def _singular(word: str) -> str:
-    if word in _IRREGULAR or len(word) < 4:
+    if word in _IRREGULAR or len(word) < 4 or word[-1] != "s":
         return _IRREGULAR.get(word, word)
     return next((word.removesuffix(many) + one for many, one in _PLURALS if word.endswith(many)), word)
 

@@ -131,6 +131,8 @@ def test_a_verb_is_conjugated_and_a_noun_is_not():
         ("art. 102, I, a, da Constituição", "1988", "Art. 102, I, a", ""),
         ("arts. 5º e 6º da CF", "1988", "Art. 5º; Art. 6º", ""),
         ("art. 5º da CF, inciso XI", "1988", "Art. 5º, XI", ""),
+        ("CF art 5 inciso 11", "1988", "Art. 5º, XI", ""),
+        ("art. 5 da CF CIVIL", "1988", "Art. 5º", "civil"),
         ("art 5 CF88 LV", "1988", "Art. 5º, LV", ""),
         ("art. 300 e ss. do CPC15", "13105", "Art. 300", ""),
         ("art. 186 c/c art. 927 do CC", "10406", "Art. 186; Art. 927", ""),

@@ -71,7 +71,8 @@ def test_a_citation_comes_first_and_a_norms_name_narrows(ask, laws):
     assert (places(narrowed), narrowed["narrowed_to"]) == (["consumo Art. 2º"], "Lei nº 8.078, de 1990 (CDC)")
     assert places(ask('"CDC" contrato')) == ["outra Art. 1º"]
     assert places(ask("CLT art. 2º")) == []
-    assert places(ask("art. 1º do CDC c/c art. 3º da Lei 9.001"))[:2] == ["consumo Art. 1º", "outra Art. 3º"]
+    assert places(ask("art. 3º do CDC c/c art. 3º da Lei 9.001"))[:2] == ["consumo Art. 3º", "outra Art. 3º"]
+    assert places(ask("arts. 3º e 1º do CDC"))[:2] == ["consumo Art. 3º", "consumo Art. 1º"]
 
 
 def test_passages_with_every_word_come_before_those_that_only_rank_well(ask):
