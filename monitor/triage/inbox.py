@@ -50,9 +50,10 @@ def days() -> QuerySet[Any]:
 
 def latest_days(count: int) -> list[Day]:
     """It groups only the days of the latest changes, so that a long backlog does not slow the home page."""
-    latest = _others(Change.objects.all()).values_list("detected_at", flat=True)[:LATEST_GROUPED]
-    since = _midnight(timezone.localdate(min(latest, default=timezone.now())))
-    return with_changes(days().filter(detected_at__gte=since)[:count])
+    latest = Change.objects.filter(TO_REVIEW, baseline=False).order_by("-detected_at")
+    oldest = latest.values_list("detected_at", flat=True)[LATEST_GROUPED:].first()
+    recent = days().filter(detected_at__gte=_midnight(timezone.localdate(oldest)))[:count] if oldest else None
+    return with_changes(recent or days()[:count])
 
 
 def with_changes(rows: Iterable[Any]) -> list[Day]:

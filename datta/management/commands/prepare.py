@@ -5,6 +5,7 @@ from django.core.management import BaseCommand, call_command
 from django.utils.translation import gettext as _
 
 from audit.locks import lock_across_transactions
+from ingestion.db.jit import switch_off_jit
 from monitor.accounts.roles import Role
 from monitor.accounts.service import create_user
 from monitor.common.clients import redis_client
@@ -21,6 +22,7 @@ class Command(BaseCommand):
 
     def _prepare(self, verbosity: int) -> None:
         call_command("migrate", interactive=False, verbosity=verbosity - 1, skip_checks=True)
+        switch_off_jit()
         if not User.objects.exists():
             user, password = create_user("admin", Role.ADMIN)
             self.stdout.write(_("\nUsuário: %(name)s\nSenha: %(password)s") % {"name": user, "password": password})

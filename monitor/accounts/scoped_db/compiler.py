@@ -36,7 +36,7 @@ class SQLCompiler(compiler.SQLCompiler):
             sql = f"{sql} AND {rule}"  # in the ON clause, so that an outer join keeps its left side
         replace = columns.replacement_of(node.target) if isinstance(node, Col) and node.alias else None
         if replace and (scope := current_scope()).hidden:
-            sql = f"({replace(rules.Conditions(scope), self.quote_name_unless_alias(node.alias), sql)})"
+            sql = f"({replace(rules.Lookups(scope), self.quote_name_unless_alias(node.alias), sql)})"
         return sql, params
 
     def _rule(self, table: Any) -> str:

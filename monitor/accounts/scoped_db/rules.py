@@ -72,6 +72,16 @@ class Conditions:
         return self.select(Document, value, f"@.source_id IN ({house}) AND @.key = ({key})", rest)
 
 
+class Lookups(Conditions):
+    """Conditions that Postgres checks by index, row by row. OFFSET 0 keeps it from weighing joins for each of them.
+
+    They suit a value worked out for a few rows, where planning would take many times as long as running.
+    """
+
+    def exists(self, model: Table, where: str, *, seen: bool = True) -> str:
+        return f"EXISTS ({self.select(model, '', where, 'OFFSET 0', seen=seen)})"
+
+
 @cache
 def ruled_tables() -> dict[str, Table]:
     models = [model for model in apps.get_models(include_auto_created=True) if not model._meta.proxy]

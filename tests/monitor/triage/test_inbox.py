@@ -1,3 +1,4 @@
+from datetime import timedelta
 from itertools import pairwise
 
 from django.utils import timezone
@@ -7,7 +8,7 @@ from monitor.accounts.memberships import set_access
 from monitor.alerts.routing import router
 from monitor.alerts.wording.notices import of_changes
 from monitor.models import Detection
-from monitor.triage import service
+from monitor.triage import inbox, service
 from tests.support.alerts import add_channel, queue, subscribe
 from tests.support.api import API, api_as, show, user_as
 from tests.support.norm_pass import run_pass
@@ -132,3 +133,13 @@ def test_each_role_has_a_short_menu_that_still_reaches_every_list(viewer, curato
     lists = ("ingestion_version", "ingestion_context", "monitor_reconciliation", "alerts_channel", "legislative_party")
     assert {at(f"{name}_changelist") for name in (*lists, "monitor_apitoken")} <= tabs
     assert at("alerts_channel_changelist") not in viewer.open(at("alerts_subscription_changelist")).links()
+
+
+def test_the_home_page_shows_an_older_day_when_all_the_latest_changes_come_first(portal, monkeypatch):
+    monkeypatch.setattr(inbox, "LATEST_GROUPED", 1)
+    [old] = notices(source_in("Diários", "DOU"), 1)
+    Change.objects.filter(pk=old.pk).update(detected_at=timezone.now() - timedelta(9))
+    Change.objects.filter(pk=law(portal, 30).pk).update(baseline=True)
+    law(portal, 20), law(portal, 10)
+    run_pass()
+    assert [day.changes for day in inbox.latest_days(5)] == [[old]]
