@@ -20,6 +20,7 @@ from monitor.api.filters import FlagFilter, IdFilter
 from monitor.api.paging import TablePagination
 from monitor.models.norms import Amendment, AmendmentState, Bill, Citation, DocumentNorm, Norm
 from monitor.norms import service
+from monitor.norms.texts import each_once
 
 NORM_HELP = "Uma URN, com ou sem o dia, ou um nome como “Lei 8.078/1990” ou “CLT”."
 
@@ -203,6 +204,10 @@ class AmendmentViewSet(ReadOnlyViewSet):
     queryset = Amendment.objects.select_related("norm", "act_norm")
     serializer_class = AmendmentSerializer
     filterset_class = AmendmentFilter
+
+    def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        chosen = super().filter_queryset(queryset)
+        return chosen if self.detail or self.request.query_params.get("change") else each_once(chosen)
 
 
 class CitationViewSet(mixins.ListModelMixin, ViewSet):

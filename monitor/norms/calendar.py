@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from ingestion import norms
 from monitor.models.norms import Amendment, Norm
+from monitor.norms.texts import each_once
 
 _OUT_OF_FORCE = (Norm.Status.REVOKED, Norm.Status.LAPSED)
 
@@ -40,7 +41,7 @@ def upcoming(start: date | None = None, end: date | None = None) -> list[Entry]:
     """From `start` (today by default) to `end` (no limit by default), both included, the nearest first."""
     first, last = start or timezone.localdate(), end or date.max
     amendments: defaultdict[tuple[Norm, date], list[Amendment]] = defaultdict(list)
-    dated = Amendment.objects.filter(effective_on__range=(first, last), in_force=True)
+    dated = each_once(Amendment.objects.filter(effective_on__range=(first, last), in_force=True))
     dated = dated.exclude(effective_on__lte=F("act_norm__published_on"))
     for each in dated.select_related("norm", "act_norm").order_by("position", "pk"):
         amendments[each.act_norm, each.effective_on or first].append(each)

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from datetime import date, datetime, time
 from functools import cached_property
+from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from ingestion import norms
@@ -14,6 +15,7 @@ from ingestion.models import Change, Snapshot, Version
 from ingestion.reading.model import Provision, Rules
 from ingestion.reading.structure.address import address_of
 from ingestion.versions.snapshots import is_current, reading_of
+from monitor.accounts.visibility import Hidden, hidden_from, hiding
 from monitor.models.norms import Amendment, AmendmentState, Comparison, DocumentNorm, Norm
 from monitor.norms.texts import act_order
 
@@ -31,6 +33,8 @@ _PRECEDENCE = (
     AmendmentState.CONSOLIDATED,
     AmendmentState.ANNOUNCED,
 )
+
+_Judged = tuple[Amendment, AmendmentState, str]  # with the wording that was found
 
 
 class _Text:
@@ -86,14 +90,15 @@ def refresh_readings(norm_ids: Collection[int], document_id: int) -> None:
 
 def compare(norm: Norm, change: Change | None) -> list[Comparison]:
     """Bring its amendments' states up to date. Return the comparisons that `change` confirmed or made divergent."""
-    amendments = list(norm.amendments.select_related("act_norm"))
+    amendments = list(_amendments_of(norm).annotate(context_id=F("act__source__context")))
     if not amendments:
         return []
+    restricted = hidden_from(None)
     known = {(each.amendment_id, each.document_id): each for each in Comparison.objects.filter(amendment__norm=norm)}
     rows, altered, settled = [], [], []
     for identity in _documents_of(norm):
         its_change = change if change and change.document_id == identity.pk else None
-        for amendment, state, found in _judge(amendments, _History(identity, identity.snapshot_id or 0)):
+        for amendment, state, found in _judge_apart(norm, amendments, identity, restricted):
             row = known.pop((amendment.pk, identity.pk), None)
             if row is None:
                 row = Comparison(document_id=identity.pk, state=state, found=found)
@@ -113,6 +118,10 @@ def compare(norm: Norm, change: Change | None) -> list[Comparison]:
     return settled
 
 
+def _amendments_of(norm: Norm) -> QuerySet[Amendment]:
+    return norm.amendments.select_related("act_norm")
+
+
 def _documents_of(norm: Norm) -> QuerySet[DocumentNorm]:
     return norm.identities.exclude(snapshot=None).select_related("document__source").order_by("pk")
 
@@ -125,7 +134,23 @@ def _shown_before(act: Norm, versions: Sequence[tuple[datetime, int]]) -> int | 
     return earlier[-1] if earlier else versions[0][1] if versions else None
 
 
-def _judge(amendments: Sequence[Amendment], history: _History) -> Iterator[tuple[Amendment, AmendmentState, str]]:
+def _judge_apart(
+    norm: Norm, amendments: Sequence[Any], identity: DocumentNorm, restricted: Hidden
+) -> Iterator[_Judged]:
+    """A comparison goes only by what all its readers see, so that its state tells nothing of a restricted text."""
+    history = _History(identity, identity.snapshot_id or 0)
+    by_hidden: defaultdict[Hidden, dict[int, Amendment]] = defaultdict(dict)
+    for each in amendments:
+        by_hidden[restricted - {each.context_id, identity.document.source.context_id}][each.pk] = each
+    for hidden, judged in by_hidden.items():
+        with hiding(hidden):
+            seen = list(_amendments_of(norm)) if hidden else amendments
+        yield from (
+            (judged[each.pk], state, found) for each, state, found in _judge(seen, history) if each.pk in judged
+        )
+
+
+def _judge(amendments: Sequence[Amendment], history: _History) -> Iterator[_Judged]:
     acts = {each.act_norm_id: each.act_norm for each in amendments}
     values = {pk: act.value for pk, act in acts.items()}
     before = {pk: history.before(act) for pk, act in acts.items()}

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 from itertools import groupby
 
-from django.db.models import OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from ingestion import norms
 from ingestion.models import Document
@@ -29,6 +29,16 @@ def in_order(amendments: Iterable[Amendment]) -> list[Amendment]:
     return sorted(amendments, key=lambda each: (act_order(each.act_norm.value), each.position))
 
 
+def each_once(amendments: QuerySet[Amendment]) -> QuerySet[Amendment]:
+    """A restricted context has its own rows for an act. Whoever sees several copies of one is shown the open one."""
+    same = {name: OuterRef(name) for name in ("act_norm", "norm", "kind", "target", "new_target", "text")}
+    context = OuterRef("act__source__context")
+    is_preferred = Q(act__source__context__restricted=False) | Q(act__source__context__lt=context)
+    has_copy = Exists(Amendment.objects.filter(is_preferred, **same))
+    copies = amendments.filter(has_copy, act__source__context__restricted=True)
+    return amendments.exclude(pk__in=copies.order_by().values("pk"))
+
+
 def effective_amendments() -> QuerySet[Amendment]:
     """Those that a text should come to show: neither struck from their act, nor of an act that has lapsed."""
     return Amendment.objects.filter(in_force=True).exclude(act_norm__stated_status=Norm.Status.LAPSED)
@@ -41,7 +51,7 @@ def lacking(document: Document | OuterRef) -> QuerySet[Amendment]:
 
 def unconsolidated(document: Document) -> list[Amendment]:
     """What it lacks, from the oldest act."""
-    return in_order(lacking(document).select_related("norm", "act_norm"))
+    return in_order(each_once(lacking(document)).select_related("norm", "act_norm"))
 
 
 def projected_text(document: Document, on: date | None = None) -> norms.Projection | None:

@@ -102,8 +102,8 @@ class NormAdmin(DetailAdmin):
             "authority": authority_of(norm),
             "given_names": [each for each in norm.names.all() if each.document_id is None],
             "identities": paginate(request, identities.order_by("pk"), rows, "documents"),
-            "amended_by": listings.grouped(request, norm.amendments.all(), "amended_by"),
-            "amends": listings.grouped(request, norm.amendments_made.all(), "amends"),
+            "amended_by": listings.grouped(request, texts.each_once(norm.amendments.all()), "amended_by"),
+            "amends": listings.grouped(request, texts.each_once(norm.amendments_made.all()), "amends"),
             "citing": citing,
             "bills": paginate(request, norm.bills.all(), rows, "bills"),
             "form": form or NameForm(),
@@ -112,7 +112,7 @@ class NormAdmin(DetailAdmin):
 
     def amendments(self, request: HttpRequest, norm: Norm) -> HttpResponse:
         act = _asked(request, "act", Norm)
-        amendments = norm.amendments.filter(act_norm=act) if act else norm.amendments.all()
+        amendments = texts.each_once(norm.amendments.filter(act_norm=act) if act else norm.amendments.all())
         if only_divergent := request.GET.get("show") == "divergent":
             amendments = amendments.filter(state=AmendmentState.DIVERGENT)
         rows = paginate(request, listings.detailed(amendments).order_by("-act_norm_id", "position", "pk"))

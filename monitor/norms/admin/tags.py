@@ -48,10 +48,12 @@ def norms_of_change(context: Context, change: Change) -> dict[str, Any]:
     request, identity = context["request"], _identity(change.document)
     norm = identity.norm if identity else None
     is_arrival = change.kind == Change.Kind.NEW
-    made = (norm.amendments_made if norm and is_arrival else change.amendments).order_by("position", "pk")
+    made = texts.each_once(norm.amendments_made.all()) if norm and is_arrival else change.amendments.all()
+    made = made.order_by("position", "pk")
     amendments = list(made.select_related("norm"))
     compared = change.comparisons.filter(amendment__withdrawn=False)
     confirmed = Amendment.objects.filter(comparisons__in=compared.filter(state=AmendmentState.CONSOLIDATED))
+    confirmed = texts.each_once(confirmed)
     divergent = compared.filter(state=AmendmentState.DIVERGENT).select_related("amendment__act_norm").order_by("pk")
     return {
         "request": request,
