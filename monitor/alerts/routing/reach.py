@@ -8,7 +8,7 @@ from typing import Any
 from django.conf import settings
 from django.contrib.auth.backends import ModelBackend
 from django.contrib.auth.models import User
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from monitor.accounts.roles import MANAGE
@@ -73,11 +73,14 @@ def with_hidden(chosen: QuerySet[Subscription]) -> list[Subscription]:
 
 
 def set_hidden(found: list[Subscription]) -> list[Subscription]:
-    """Anyone may read a shared channel, so it hears of a restricted context only if a member named it there."""
+    """A subscription tells at most what its owner sees.
+
+    Anyone may be in a chat or a mailing list, so those hear of a restricted context only if it is named there.
+    """
     hidden = hidden_from_each({None, *(each.owner for each in found)}) if found else {}
     for each in found:
         each.hidden = hidden[each.owner]
-        if each.channel_id:
+        if each.channel and each.channel.kind != Channel.Kind.WEBHOOK:
             each.hidden |= hidden[None] - {each.named_context_id}
     return found
 
@@ -87,10 +90,8 @@ def hidden_from_recipient(delivery: Delivery) -> Hidden:
     if not (restricted := hidden_from(None)):
         return restricted
     users = User.objects.filter(email__iexact=delivery.lane) if delivery.address else ()
-    shared = Subscription.objects.active().exclude(channel=None).exclude(context=None, connection=None, document=None)
-    shared = (
-        shared.filter(channel__kind=Channel.Kind.EMAIL) if delivery.address else shared.filter(channel=delivery.channel)
-    )
+    its_channels = Q(channel__kind=Channel.Kind.EMAIL) if delivery.address else Q(channel=delivery.channel)
+    shared = Subscription.objects.active().exclude(channel=None).filter(its_channels)
     of_channels = [each.hidden for each in with_hidden(shared) if Recipient(delivery.lane) in of_subscription(each)]
     return restricted.intersection(*hidden_from_each(list(users)).values(), *of_channels)
 

@@ -10,7 +10,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
-from ingestion.models import Document, Version
+from ingestion.models import Context, Document, Version
 from ingestion.reading.structure import address_or_none
 from ingestion.search.articles import missing_addresses
 from monitor.accounts.visibility import Hidden, can_see, hidden_from
@@ -50,6 +50,10 @@ class Code(models.TextChoices):
         "FEED_RESTRICTED",
         _("O feed de um canal compartilhado não mostra contextos restritos. Cada membro pode ter o seu."),
     )
+    RESTRICTED_LEFT_OUT = (
+        "RESTRICTED_LEFT_OUT",
+        _("Este canal não recebe os contextos restritos: %(names)s. Para incluir um, um membro deve assiná-lo."),
+    )
     NORM_REVOKED = "NORM_REVOKED", _("A norma foi revogada ou perdeu a vigência.")
     ARTICLE_MISSING = "ARTICLE_MISSING", _("O texto atual não tem: %(names)s. Só haverá aviso se passar a ter.")
     ARTICLE_TO_CONFIRM = (
@@ -80,6 +84,8 @@ class Problems:
                 *_of_norm(subscription),
             )
         ]
+        if left_out := self._left_out(subscription):
+            found.append(Problem(Code.RESTRICTED_LEFT_OUT, "; ".join(left_out)))
         if missing := _missing_articles(subscription):
             found.append(Problem(Code.ARTICLE_MISSING, "; ".join(missing)))
         if subscription.articles_to_confirm:
@@ -93,6 +99,21 @@ class Problems:
     @cached_property
     def _restricted(self) -> Hidden:
         return hidden_from(None)
+
+    @cached_property
+    def _restricted_names(self) -> dict[int, str]:
+        """Only those that the reader sees."""
+        return dict(Context.objects.filter(pk__in=self._restricted).values_list("pk", "name"))
+
+    def _left_out(self, subscription: Subscription) -> list[str]:
+        """The restricted contexts that a subscription to all would seem to cover, and its channel never hears of."""
+        if not subscription.channel_id or subscription.named_context_id or not self._restricted_names:
+            return []
+        told: set[int] = set()
+        for each in reach.with_hidden(Subscription.objects.active().filter(channel=subscription.channel_id)):
+            reached = {each.named_context_id} if each.named_context_id else self._restricted
+            told |= reached - each.hidden
+        return [name for pk, name in self._restricted_names.items() if pk not in told]
 
     def _of_access(self, subscription: Subscription) -> Iterator[Code]:
         if (context_id := subscription.named_context_id) and context_id in self._restricted:

@@ -70,7 +70,7 @@ def check_subscription(subscription: Subscription, actor: User) -> None:
         raise PermissionDenied(_("Você não tem permissão para assinar um canal compartilhado."))
     if not is_shared and Subscription.objects.filter(pk=subscription.pk, channel__isnull=False).exists():
         subscription.owner = actor  # any curator may edit a shared one, but no one may subscribe another person
-    if is_shared and (named := subscription.named_context_id) and not can_see(subscription.owner, named):
+    if is_shared and _needs_own_access(subscription):
         subscription.owner = actor  # a channel hears of a restricted context on the word of one of its members
     subscription.articles = _distinct("articles", map(_article, subscription.articles))
     subscription.articles_to_confirm = []
@@ -162,6 +162,14 @@ def _handled(delivery: Delivery, actor: User) -> DeliveryQuerySet:
     if not may_handle(actor, delivery):
         raise PermissionDenied(_("Você não tem permissão para alterar as entregas de um canal compartilhado."))
     return Delivery.objects.filter(pk=delivery.pk)
+
+
+def _needs_own_access(shared: Subscription) -> bool:
+    """Whether it must go by its editor's access, so that no one sends elsewhere what only its owner may see."""
+    if named := shared.named_context_id:
+        return not can_see(shared.owner, named)
+    as_wide = Subscription.objects.filter(context=None, connection=None, document=None)
+    return bool(shared.pk) and not as_wide.filter(pk=shared.pk, channel=shared.channel_id or 0).exists()
 
 
 def _article(typed: str) -> str:

@@ -65,8 +65,7 @@ class ContextViewSet(ReadOnlyViewSet):
     def partial_update(self, request: Request, pk: str) -> Response:
         """Muda o nome ou o acesso. O que for omitido fica como está. Só administradores mudam o acesso."""
         context, values = self.get_object(), self.validated(ContextSerializer, request.data, partial=True)
-        # A client that sends back the empty list that it read must not open a context whose last member has left.
-        if values.get("members") == [] and context.members.all():
+        if values.get("members") == []:
             values.setdefault("restricted", False)
         values["members"] = self._users(values.get("members"), context)
         edit_context(context, self.actor, **values)

@@ -23,6 +23,7 @@ from monitor.alerts.service.subscriptions import retry_delivery, save_subscripti
 from monitor.models import Connection, Detection, Run
 from monitor.models.alerts import Delivery, DeliveryItem, EffectReminder, Incident, Subscription
 from monitor.models.norms import Amendment
+from monitor.norms import calendar, texts
 from monitor.norms.service import norm_named
 from monitor.sources.service import context_named, ensure_source
 from tests.support.alerts import add_channel, deliver, let_pass, subscribe
@@ -117,7 +118,7 @@ def test_what_was_queued_while_the_context_was_open_is_withheld_and_cannot_be_se
 
 def test_a_shared_channel_hears_only_while_a_member_names_the_context(company, origin):
     everything, named = Hook(origin, "/todos"), Hook(origin, "/juridico")
-    subscribe(add_channel("WEBHOOK", everything.url))
+    subscribe(add_channel("WEBHOOK", everything.url), company.otto)
     subscription = subscribe(add_channel("WEBHOOK", named.url), company.marta, connection=company.closed)
     company.publish(company.closed)
     deliver()
@@ -134,6 +135,43 @@ def test_a_shared_channel_hears_only_while_a_member_names_the_context(company, o
     company.publish(company.closed, key="retomada")
     deliver()
     assert (everything.types(), named.types()) == ([], ["changes"] * 2)
+
+
+def test_a_plain_webhook_gets_all_that_its_owner_sees(company, origin):
+    hooks = {user: Hook(origin, f"/{user}") for user in (user_as("admin"), company.marta, company.otto)}
+    for user, hook in hooks.items():
+        subscribe(add_channel("WEBHOOK", hook.url, str(user)), user)
+    company.publish(company.closed)
+    deliver()
+    assert [len(hook.types()) for hook in hooks.values()] == [1, 1, 0]
+    company.publish(company.closed, key="na-fila")
+    company.remove_marta()
+    deliver()
+    assert [len(hook.types()) for hook in hooks.values()] == [2, 1, 0]
+
+
+@pytest.mark.parametrize(("edit", "is_told"), [("channel", False), ("context", False), ("minor", True)])
+def test_a_non_member_who_redirects_or_widens_a_webhook_gains_nothing(company, origin, edit, is_told):
+    hook = Hook(origin, "/otto")
+    his, other = add_channel("WEBHOOK", hook.url), add_channel("WEBHOOK", Hook(origin, "/outro").url, "Outro")
+    scope = {"context": company.open.context} if edit == "context" else {}
+    subscription = subscribe(other if edit == "channel" else his, company.marta, **scope)
+    body = {edit: {"channel": his.pk, "context": None, "minor": True}[edit]}
+    assert api_as("curator", "otto").patch(f"{API}subscriptions/{subscription.pk}/", body).status_code == 200
+    company.publish(company.closed)
+    deliver()
+    assert bool(hook.types()) is is_told
+
+
+def test_members_are_warned_of_what_a_channel_leaves_out(company):
+    channel = add_channel("EMAIL", "mailto:todos@example.org")
+    address = f"{API}subscriptions/{subscribe(channel, company.marta).pk}/"
+    marta, otto = api_as("curator", "marta"), api_as("curator", "otto")
+    [problem] = marta.get(address).json()["problems"]
+    assert (problem["code"], SECRET in problem["message"]) == ("RESTRICTED_LEFT_OUT", True)
+    assert otto.get(address).json()["problems"] == []
+    subscribe(channel, company.marta, context=company.context)
+    assert marta.get(address).json()["problems"] == []
 
 
 def test_a_mailbox_in_two_channels_gets_what_either_may_tell(company):
@@ -172,6 +210,29 @@ def test_an_act_that_a_restricted_source_shows_first_is_still_news_to_the_others
     company.publish(company.open, act({2: 20}))
     assert "20 dias" in company.mail("otto")
     assert SECRET not in company.mail("otto")
+
+
+def test_an_act_that_both_sides_hold_is_listed_once(company):
+    day = timezone.localdate() + timedelta(20)
+    closed, shown = (
+        company.publish(source, act({2: 20}, effect=f"em {day:%d/%m/%Y}")) for source in (company.closed, company.open)
+    )
+    for client in (api_as("admin"), api_as("curator", "marta"), api_as("curator", "otto")):
+        assert [each["act"] for each in client.get(f"{API}amendments/").json()["results"]] == [shown.document_id]
+    assert api_as("admin").get(f"{API}amendments/", {"change": closed.pk}).json()["count"] == 1
+    assert [len(entry.amendments) for entry in calendar.upcoming()] == [1]
+    assert len(texts.unconsolidated(company.open.documents.get(key="lei"))) == 1
+
+
+def test_a_restricted_act_does_not_alter_the_state_of_an_open_amendment(company):
+    def state():
+        return [each["state"] for each in api_as("curator", "otto").get(f"{API}amendments/").json()["results"]]
+
+    company.publish(company.open, act({2: 20}))
+    company.publish(company.open, law((10, 30, 10)), key="lei")
+    before = state()
+    company.publish(company.closed, act({2: 30}, 9002))
+    assert state() == before == ["DIVERGENT"]
 
 
 def test_an_act_shared_with_a_context_that_is_then_restricted_stays_known(company):
