@@ -1,6 +1,7 @@
 """Choosing who sees a context, through the API and the admin."""
 
 import pytest
+from django.core.management import CommandError, call_command
 
 from audit.models import AuditEvent
 from ingestion.models import Context
@@ -108,3 +109,9 @@ def test_checking_now_and_managing_sources_are_granted_apart(db, role, checks, m
     assert ("Verificar agora" in " ".join(page), "Salvar monitoramento" in " ".join(page)) == (checks, manages)
     assert api.patch(address, {"name": "Outro"}).status_code == (200 if manages else 403)
     assert api.post(f"{address}sync/").status_code == (202 if checks else 403)
+
+
+def test_a_check_in_a_non_members_name_finds_no_source(closed):
+    source = ensure_source(None, url=URL, context=closed)[0]
+    with pytest.raises(CommandError, match="Não há fonte"):
+        call_command("sync", source.pk, user=user_as("curator", "otto").username)

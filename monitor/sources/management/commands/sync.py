@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from monitor.accounts.roles import RUN
 from monitor.accounts.service import user_named
+from monitor.accounts.visibility import can_see
 from monitor.common import heartbeat
 from monitor.common.commands import UseCaseCommand, printable
 from monitor.common.faults import root_causes
@@ -33,10 +34,10 @@ class Command(UseCaseCommand):
         )
 
     def handle(self, *, wait: bool, user: str | None, **options: Any) -> None:
-        connection = Connection.objects.filter(pk=options["id"]).first()
-        if connection is None:
-            raise CommandError(_("Não há fonte com o número %(id)d.") % options)
         actor = None if user is None else user_named(user)
+        connection = Connection.objects.filter(pk=options["id"]).first()
+        if connection is None or (actor and not can_see(actor, connection.context_id)):
+            raise CommandError(_("Não há fonte com o número %(id)d.") % options)
         if actor and not actor.has_perm(RUN):
             raise CommandError(_("Este usuário não tem permissão para executar verificações."))
         run = self._start(connection, actor, wait=wait)
