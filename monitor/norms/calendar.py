@@ -49,7 +49,7 @@ def upcoming(start: date | None = None, end: date | None = None) -> list[Entry]:
     for (act, day), made in amendments.items():
         entry = entries.get((act, day)) or Entry(day, act, act.effect_clause, day == act.effective_on)
         entries[act, day] = replace(entry, amendments=tuple(made))
-    due = [each for each in entries.values() if first <= each.on <= last and _stands(each)]
+    due = [each for each in entries.values() if first <= each.on <= last and _is_awaited(each)]
     return sorted(due, key=lambda each: (each.on, each.norm.name, each.norm.pk))
 
 
@@ -72,7 +72,7 @@ def _entries_of(norm: Norm) -> Iterator[Entry]:
         yield Entry(day, norm, " ".join(dict.fromkeys(words)), is_entry_into_force=False)
 
 
-def _stands(entry: Entry) -> bool:
+def _is_awaited(entry: Entry) -> bool:
     """What is in force on publication is never awaited, and what is revoked before its day never takes effect."""
     revoked_on, published_on = entry.norm.revoked_on, entry.norm.published_on
     if published_on and entry.on <= published_on:

@@ -1,4 +1,4 @@
-"""Holding a norm's amendments against its documents. The order in which they arrived decides nothing."""
+"""Comparing a norm's amendments with its documents. The result does not depend on the order of their arrival."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
