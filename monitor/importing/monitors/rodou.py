@@ -187,7 +187,7 @@ class _Dag:
                 continue
             filters = filters_for(search, source, terms, ignored, is_exact=is_exact)
             if source == "QD":
-                gazette, narrowing = self._querido_diario(territories, terms), {}
+                gazette, narrowing = self._querido_diario(territories, terms, is_exact=is_exact), {}
             else:
                 gazette, narrowing = self._gazette("DOU"), acts | ({"sections": sections} if sections else {})
                 gazette.sections |= (
@@ -198,9 +198,9 @@ class _Dag:
         search.skip("force_rematch")  # DATTA always looks for the terms in the text itself
         search.omit_rest(_REASONS, field="TUDO", date="DIA")
 
-    def _querido_diario(self, territories: list[str], terms: list[str]) -> _Gazette:
+    def _querido_diario(self, territories: list[str], terms: list[str], *, is_exact: bool) -> _Gazette:
         """With no city, the service is asked for the terms, since all cities publish hundreds of gazettes a day."""
-        asked = " | ".join(f"({term})" if re.search('["+|]', term) else f'"{term}"' for term in terms)
+        asked = " | ".join(f"({term})" if not is_exact or re.search('["+|]', term) else f'"{term}"' for term in terms)
         is_asked = not territories and len(asked) <= LONGEST_QUERYSTRING and not re.search("[&!]", asked)
         options = {"querystring": asked} if is_asked and asked else {"territory_ids": territories}
         gazette = self._gazette(repr(options))

@@ -186,3 +186,8 @@ def test_a_term_with_dozens_of_exclusions_keeps_them_all():
     long, omitted = " ! ".join(["tarifa", *(f"assunto de número {n}" for n in range(50))]), []
     assert (is_found(long, "tarifa do assunto de número 49", left_out=omitted), omitted) == (False, [])
     assert is_found(long, "tarifa do assunto de número 50")
+
+
+def test_a_loose_search_does_not_ask_querido_diario_for_the_exact_phrase(run):
+    run([dag(sources=["QD"], terms=["merenda escolar"], is_exact_search=False)])
+    assert Connection.objects.get().options["querystring"] == "(merenda escolar)"

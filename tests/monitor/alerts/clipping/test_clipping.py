@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from monitor.accounts.memberships import set_access
 from monitor.accounts.service import create_user
+from monitor.alerts.clipping.closing import close_due_clippings
 from monitor.alerts.norms.dates import Calendar
 from monitor.alerts.routing.preview import preview
 from monitor.alerts.service.problems import Problems
@@ -266,3 +267,17 @@ def test_an_act_that_a_second_route_brings_later_is_not_told_again(inlabs, team,
         ("equipe@example.org", True, False),
         ("nova@example.org", True, True),
     ]
+
+
+def test_two_clippings_that_waited_for_the_receiver_each_keep_their_acts_and_their_verdict(inlabs, origin):
+    hook = Hook(origin)
+    subscribe(add_channel("WEBHOOK", hook.url), digest_when_empty=True, **CLIPPING)
+    inlabs.publish("a")
+    sync(inlabs.source)
+    for _day in range(2):
+        Subscription.objects.update(digest_due_at=timezone.now())
+        close_due_clippings()
+    assert hook.events() == []
+    deliver()
+    sent = [(len(each["changes"]), each["clipping"]["complete"]) for each in hook.events("changes")]
+    assert sent == [(1, True), (0, False)]
