@@ -58,8 +58,8 @@ def differ_beyond_tokens(old: str, new: str) -> bool:
 
 
 def differ_only_in_tokens(one: Reading, other: Reading) -> bool:
-    """Whether two pages have the same text, and links that are the same but for their host and random parts."""
-    ours, theirs = ([link.url if link.is_image else shape(link.url) for link in side.links] for side in (one, other))
+    """Whether two pages have the same text, and links that are the same but for their place and random parts."""
+    ours, theirs = ([_kept_at_a_move(link) for link in side.links] for side in (one, other))
     return bool(ours) and ours == theirs and one.text == other.text
 
 
@@ -94,17 +94,19 @@ def carried_links(
 ) -> list[Link]:
     """A page's old links, each spelt as the page now shows it where only a move or a token tells the two apart."""
     now = {link.url for link in shown}
+    lasting = set(map(lasting_address, now))
 
     def carried(link: Link) -> Link:
         if link.url in now:
             return link
-        spellings = (renamed.get(link.url, ""), *_after_a_move(link.url, old_page, new_page))
-        return link._replace(url=next((url for url in spellings if url in now), link.url))
+        spellings = (renamed.get(link.url, link.url), link.url, *after_a_move(link.url, old_page, new_page))
+        return link._replace(url=next((url for url in spellings if lasting_address(url) in lasting), link.url))
 
     return [carried(link) for link in links]
 
 
-def _after_a_move(address: str, old_page: str, new_page: str) -> Iterable[str]:
+def after_a_move(address: str, old_page: str, new_page: str) -> Iterable[str]:
+    """What a link's address may have become, if it moved along with its page."""
     link, old, new = urlsplit(address), urlsplit(old_page), urlsplit(new_page)
     if link.scheme in ("http", "https"):
         yield link._replace(scheme="http" if link.scheme == "https" else "https").geturl()
@@ -116,6 +118,14 @@ def _after_a_move(address: str, old_page: str, new_page: str) -> Iterable[str]:
     for old_folder, new_folder in ((posixpath.dirname(old.path), posixpath.dirname(new.path)), (old.path, new.path)):
         path = posixpath.normpath(posixpath.join(new_folder or "/", posixpath.relpath(link.path, old_folder or "/")))
         yield moved._replace(path=path.rstrip("/") + "/" if link.path.endswith("/") else path).geturl()
+
+
+def _kept_at_a_move(link: Link) -> tuple[str, str]:
+    """A link's name and the shape of its query. One with no telling name keeps its whole shape."""
+    if link.is_image:
+        return "", link.url
+    name, pattern = own_name(link.url), shape(link.url)
+    return name, pattern.partition("?")[2] if name else pattern
 
 
 def _starred(word: re.Match[str]) -> str:

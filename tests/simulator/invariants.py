@@ -27,6 +27,7 @@ class Watch:
         self.announced_new = set()
         self.faults, self.story, self.tally = [], [], Counter()
         self._last_change = 0
+        self._frame_pages = set()
         self._held = {}  # by act: its state at the sync before
 
     def judge(self, run):
@@ -85,6 +86,10 @@ class Watch:
             self.fault(f"“{change.snapshot.title}” was taken for a document, at {change.url}")
         elif change.kind == "MODIFIED":
             self.fault(f"a page that only holds a frame was said to change: {change.summary}")
+        elif change.document_id in self._frame_pages:
+            self.fault(f"a page that only holds a frame was announced again: {change.url}")
+        else:
+            self._frame_pages.add(change.document_id)
 
     def _hear_of_a_removal(self, change):
         found = _ACT.search(change.url)
@@ -121,8 +126,10 @@ class Watch:
         told = change.as_told
         if change.baseline or change.kind != "MODIFIED":
             return
-        if not any(self._held.get(act.number) == (act.edition, False) for act in self.site.listed):
-            return  # every link leads to a new text, so nothing shows that its new address is only a token
+        unchanged = [act for act in self.site.listed if self._held.get(act.number) == (act.edition, False)]
+        has_an_unnamed_token = self.site.habits.token in ("query", "path")
+        if all(act.trouble and has_an_unnamed_token for act in unchanged):
+            return  # every link that answers leads to a new text, so nothing shows that its new address is only a token
         for link in told.links:
             old, new = (re.search(r"ato\d+(_Rev\.\d+)?", link[side] or "") for side in ("old", "new"))
             if old and new and old[0] == new[0] and not told.provisions:

@@ -63,14 +63,16 @@ class Crawl:
         pending = set(chosen)
         # A link waits for its page, whose latest answer may give it a new token or cookie.
         wave = [entry for entry in chosen if entry.parent not in pending]
-        if any(map(self._may_take_over, wave)):
+        if any(map(self.succession.may_take_over, wave)):
             if established := [entry for entry in wave if not is_newcomer(entry) and not _was_dropped_unread(entry)]:
                 wave = established  # first, since they may show that an old address is still listed, or has moved
             elif probes := self._within(room - len(chosen) - state.get("probes", 0), self._just_dropped(wave)):
                 state["probes"] = state.get("probes", 0) + len(probes)
                 return list(map(self._request, probes))
             else:
-                wave = [entry for entry in wave if entry.listed] or wave
+                # An older revision gets its document back first, so that the newer one can continue it.
+                older = list(filter(self.succession.is_an_older_revision_relisted, wave))
+                wave = older or [entry for entry in wave if entry.listed] or wave
                 mark_documents(self.ledger)
         wave = _one_of_each_name(wave) or self._within(room - state.get("probes", 0), self._optional())
         state["requested"] += sum(map(self._counts, wave))
@@ -168,9 +170,6 @@ class Crawl:
 
         return dict.fromkeys(each for entry in entries for each in with_pages(entry))
 
-    def _may_take_over(self, entry: Entry) -> bool:
-        return is_newcomer(entry) and bool(self.succession.vanished or self.succession.candidates(entry))
-
     def _just_dropped(self, newcomers: Sequence[Entry]) -> list[Entry]:
         """Addresses that have just left the list. A redirect or a 404 from one shows which new link replaces it."""
         explained = {known.pk for entry in newcomers if (known := self.succession.former_target(entry))}
@@ -211,7 +210,7 @@ class Crawl:
             hint[DROPPED_UNREAD] = True
         if self.ledger.standings[entry].rule == Rule.EXPIRED:
             hint[SEEMS_EXPIRED] = True
-        if self._may_take_over(entry) and (entry.listed or entry.parent):
+        if self.succession.may_take_over(entry) and (entry.listed or entry.parent):
             pairs = [(known.pk, proof) for known, proof in self.succession.candidates(entry) if known.document_id]
             hint[MAY_CONTINUE], always_read = pairs, bool(pairs)
         elif namesakes := self.succession.namesakes(entry)[:MOST_CANDIDATES]:

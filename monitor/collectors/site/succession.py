@@ -15,6 +15,7 @@ from ingestion.reading.wording import ACT_NAME, names_document
 from ingestion.versions.identity import Identity, identify
 from ingestion.versions.moves import (
     ORIGIN,
+    after_a_move,
     differ_only_in_tokens,
     differing_parts,
     has_random_part,
@@ -28,10 +29,11 @@ from ingestion.versions.snapshots import reading_of
 from monitor.collectors.protocol import Predecessor
 from monitor.collectors.site.landings import MustWaitError
 from monitor.collectors.site.ledger import Ledger
-from monitor.collectors.site.links import BASELINE, Rule
+from monitor.collectors.site.links import BASELINE, Leads, Rule
 from monitor.collectors.site.rotation import known_variations
 from monitor.collectors.site.walk import Entry, Place, TargetRow, with_targets
 from monitor.models import Job, Problem, Target, Wait
+from monitor.models.work import ADDRESS
 
 MAY_CONTINUE = "may_continue"  # in a hint: pairs of a target's id and a Proof
 MOST_CANDIDATES = 50
@@ -63,6 +65,9 @@ class Succession:
             for entry, known in with_targets(walk.unlisted)
             if known.document_id not in documents and (known.document_id or not known.worked)
         ]
+        self._unlisted_revisions = {
+            own_name(entry.address) for entry, known in with_targets(walk.unlisted) if known.old_revision_id
+        } - {""}
         self._found: dict[Entry, list[Candidate]] = {}
 
     def candidates(self, entry: Entry) -> list[Candidate]:
@@ -71,6 +76,14 @@ class Succession:
             found = [*self._by_revision(entry), *self._by_words(entry)] if entry.parent and is_newcomer(entry) else []
             self._found[entry] = sorted(found, key=lambda candidate: candidate.proof)[:MOST_CANDIDATES]
         return self._found[entry]
+
+    def may_take_over(self, entry: Entry) -> bool:
+        """Whether it may continue a known document, or be an older revision at a new address."""
+        if not is_newcomer(entry):
+            return False
+        return bool(self.vanished or self.candidates(entry)) or (
+            bool(self._unlisted_revisions) and own_name(entry.address) in self._unlisted_revisions
+        )
 
     def former_target(self, entry: Entry) -> TargetRow | None:
         """The target that seems to be this link under an earlier token. The link inherits its priority and baseline."""
@@ -84,6 +97,12 @@ class Succession:
         """For a link that left its page unread: the unlisted documents of the same name, which it may continue."""
         name = "" if entry.listed or not _is_unread(entry) else own_name(entry.address)
         return [known for _old, known in self._vanished_by["name", name] if known.document_id] if name else []
+
+    def is_an_older_revision_relisted(self, entry: Entry) -> bool:
+        """Whether it seems to be a known file at a new address, and a newer revision has arrived beside it."""
+        name = own_name(entry.address) if entry.listed and _is_unread(entry) else ""
+        is_known = bool(name) and any(known.document_id for _old, known in self._vanished_by["name", name])
+        return is_known and self._has_a_newer_revision_unread(entry)
 
     def unread_and_replaced(self) -> Iterator[tuple[TargetRow, TargetRow]]:
         """Pairs each address that was never read with the address, already tried, that its link has now."""
@@ -103,19 +122,38 @@ class Succession:
     def _by_revision(self, entry: Entry) -> Iterator[Candidate]:
         if entry.since == BASELINE and not self.vanished:
             return
+        if self._has_a_newer_revision_unread(entry):
+            return
         key, revision = self._identity(entry.address)
         same_key = self._by_key[key]
-        if any(other.listed and _is_unread(other) and theirs > revision for other, theirs in same_key):
-            return  # a newer revision has arrived with it
+        # A revision that is listed under a new token has not left the list.
+        relisted = {theirs for other, theirs in same_key if other.listed and () < theirs < revision}
         for other, theirs in sorted(same_key, key=lambda pair: pair[1], reverse=True):
             if not other.known or other is entry:
                 continue
-            if not other.listed:
+            if not other.listed and theirs not in relisted:
                 only_a_token = theirs == revision and "?" in differing_parts(other.address, entry.address)
                 is_sure = not only_a_token or other.place.label == entry.place.label != ""
                 yield Candidate(other.known, Proof.NONE if is_sure else Proof.RESEMBLANCE)
             elif other.known.document_id and () < theirs < revision and _is_unread(entry):
                 yield Candidate(other.known, Proof.RESEMBLANCE_WHILE_LISTED)
+        if revision and _is_unread(entry):
+            yield from self._older_revisions_elsewhere(entry)
+
+    def _older_revisions_elsewhere(self, entry: Entry) -> Iterator[Candidate]:
+        """A file may have been both revised and moved since it was last read."""
+        key, revision = self._identity(entry.address)
+        for old, known in self._vanished_by["unrevised name", _unrevised_name(key)]:
+            old_key, theirs = self._identity(old.address)
+            is_relisted = any(other.listed and its == theirs for other, its in self._by_key[key])
+            has_left = self._is_gone(old, known) or old.place.page in self._former_roots
+            has_left = has_left or self._has_moved_with_its_page(old, entry)
+            if old_key != key and theirs < revision and has_left and not is_relisted:
+                yield Candidate(known, Proof.RESEMBLANCE)
+
+    def _has_a_newer_revision_unread(self, entry: Entry) -> bool:
+        key, revision = self._identity(entry.address)
+        return any(other.listed and _is_unread(other) and theirs > revision for other, theirs in self._by_key[key])
 
     def _by_words(self, entry: Entry) -> Iterator[Candidate]:
         if not self.vanished or not _is_unread(entry):
@@ -125,13 +163,15 @@ class Succession:
         named = self._vanished_by["name", name] if name else []
         for old, known in named:
             is_sure = len(named) == 1 and (old.place.label == label != "" or self._is_gone(old, known))
+            is_sure = is_sure or (len(named) == 1 and self._has_moved_with_its_page(old, entry))
             yield Candidate(known, Proof.NONE if is_sure else Proof.RESEMBLANCE)
         owners = [(old, known) for old, known in named if known.document_id]
         if len(owners) == 1 and self._may_be_one_link(owners[0][0], entry):
             yield Candidate(owners[0][1], Proof.KNOWN_VARIATION)
         for old, known in self._vanished_by["label", label] if label else ():
             is_gone, is_rotated = self._is_gone(old, known), shape(old.address) == pattern
-            if is_gone or is_rotated or names_document(label):
+            is_a_list_page = old.place.leads == entry.place.leads == Leads.LIST_PAGE
+            if is_gone or is_rotated or is_a_list_page or names_document(label):
                 is_sure = names_document(label) and (is_gone or is_rotated)
                 yield Candidate(known, Proof.NONE if is_sure else Proof.RESEMBLANCE)
         if not label and has_random_part(entry.address):
@@ -144,6 +184,13 @@ class Succession:
         names = {self._ledger.walk.name_in_its_list(entry.address, entry.place) for entry in (old, new)}
         is_alike = shape(old.address) == shape(new.address)
         return is_alike and (len(names) == 1 or differing_parts(old.address, new.address) == ORIGIN)
+
+    def _has_moved_with_its_page(self, old: Entry, new: Entry) -> bool:
+        former_page = self._former_pages.get((old.place.page, new.place.page))
+        if not former_page or not new.parent:
+            return False
+        moved = after_a_move(old.address, former_page, new.parent.address)
+        return self._identity(new.address).key in (self._identity(address).key for address in moved)
 
     def _is_gone(self, entry: Entry, known: TargetRow) -> bool:
         return bool(known.problem) or self._is_under_a_former_root(entry)
@@ -165,6 +212,18 @@ class Succession:
         ]
 
     @cached_property
+    def _former_roots(self) -> set[int]:
+        unlisted = with_targets(self._ledger.walk.unlisted)
+        return {known.pk for entry, known in unlisted if self._is_under_a_former_root(entry)}
+
+    @cached_property
+    def _former_pages(self) -> dict[tuple[int | None, int | None], str]:
+        """The address of each page that listed a vanished link and has moved, by its old and its new target."""
+        pages = Target.objects.filter(pk__in={entry.place.page or 0 for entry, _known in self.vanished})
+        rows = pages.exclude(replaced_by=None).values_list("pk", "replaced_by", "url", "hint")
+        return {(pk, successor): hint.get(ADDRESS, url) for pk, successor, url, hint in rows}
+
+    @cached_property
     def _by_key(self) -> defaultdict[str, list[tuple[Entry, tuple[int, ...]]]]:
         same_key = defaultdict(list)
         for entry in (*self._ledger.walk.listed, *(entry for entry, _known in self.vanished)):
@@ -181,6 +240,8 @@ class Succession:
         for entry, known in self.vanished:
             address = entry.address
             signs = {"name": own_name(address), "label": entry.place.label, "shape": shape(address)}
+            if name := _unrevised_name(self._identity(address).key):
+                signs["unrevised name"] = name
             if known.document_id and (known.pk in landed or not known.problem):
                 signs["landing"] = landed.get(known.pk, known.final_url)
             for sign in signs.items():
@@ -207,7 +268,8 @@ def predecessor(job: Job, reading: Reading) -> Predecessor | None:
         target = sure or next((target for target, _proof in candidates if target in same), same[-1])
         return Predecessor(target, varies=_proven_variation(target, job))
     if sure:
-        may_be_a_token = not sure.varies and bool(reading.links) and shape(sure.address) == shape(job.target.address)
+        is_alike = shape(sure.address) == shape(job.target.address) or has_random_part(job.target.address)
+        may_be_a_token = not sure.varies and bool(reading.links) and is_alike
         stored = _last_snapshot(histories([sure.document_id or 0]).popitem()[1]) if may_be_a_token else None
         before = reading_of(stored, job.connection.rules) if stored else None
         return Predecessor(sure, varies=_variation(sure, before, job, reading))
@@ -236,6 +298,10 @@ def duplicate_of(job: Job, reading: Reading) -> Target | None:
 
 def document_key(job: Job) -> str:
     return identify(lasting_address(job.permanent_url), job.connection.revision_pattern).key
+
+
+def _unrevised_name(key: str) -> str:
+    return own_name(f"//{key}")
 
 
 def _is_unread(entry: Entry) -> bool:

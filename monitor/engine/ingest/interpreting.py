@@ -124,9 +124,10 @@ def _compare(page: ComparedPage) -> None:
     comparer, history = page.comparer, page.history
     if comparer is None or page.impostor:
         return
+    # A new document that waits for approval has no version yet, and its links change their tokens all the same.
+    if history and (history.latest or history.shown) and not comparer.is_same_as(history.shown):
+        _overlook_tokens(page, comparer, history)
     if history and history.latest:
-        if not comparer.is_same_as(history.shown):
-            _overlook_tokens(page, comparer, history)
         if not comparer.is_same_as(history.shown):
             comparer.difference_from(history.latest.snapshot)
     elif not page.is_baseline:
