@@ -41,7 +41,9 @@ class Mailbox:
         return "250 OK"
 
     async def handle_DATA(self, server, session, envelope):
-        self.messages.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
+        # A long subject starts on the next line. Mail readers drop that indent, and Python's parser keeps it.
+        content = envelope.content.replace(b"\nSubject:\r\n ", b"\nSubject: ", 1)
+        self.messages.append(email.message_from_bytes(content, policy=email.policy.default))
         return "250 OK"
 
 
