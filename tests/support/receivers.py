@@ -42,7 +42,7 @@ class Mailbox:
 
     async def handle_DATA(self, server, session, envelope):
         # A long subject starts on the next line. Mail readers drop that indent, and Python's parser keeps it.
-        content = envelope.content.replace(b"\nSubject:\r\n ", b"\nSubject: ", 1)
+        content = envelope.content.replace(b"\nSubject: \r\n ", b"\nSubject: ", 1)
         self.messages.append(email.message_from_bytes(content, policy=email.policy.default))
         return "250 OK"
 

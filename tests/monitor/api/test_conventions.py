@@ -1,3 +1,4 @@
+import pytest
 from django.contrib.auth.models import User
 from django.db import connection, transaction
 from django.test import Client
@@ -13,6 +14,8 @@ from monitor.models import ApiToken, Check, Finding, Run, Target
 from monitor.sources.api.connections import ConnectionSerializer, MonitoringSerializer
 from tests.support.api import API, api_as, browser_as, march, registered, show, user_as
 from tests.support.pages import law
+
+pytestmark = pytest.mark.slow
 
 
 def test_pages_are_bounded_and_newest_first(viewer):

@@ -29,6 +29,8 @@ from tests.support.api import march, registered, user_as
 from tests.support.norm_pass import LAW, LAW_URN, act, analysed, capture, law, run_pass, wording
 from tests.support.pages import paragraphs
 
+pytestmark = pytest.mark.slow
+
 MAYOR = "O PREFEITO MUNICIPAL faz saber que a Câmara Municipal aprovou e ele sanciona a seguinte Lei:"
 GAZETTE = {"pubDate": "02/03/2026", "hierarchyStr": "Atos do Poder Legislativo"}
 

@@ -22,6 +22,8 @@ from tests.support.pages import law
 from tests.support.receivers import Hook
 from tests.support.screens import Screen
 
+pytestmark = pytest.mark.slow
+
 
 def fresh(source):
     return Connection.objects.get(pk=source.pk)

@@ -21,6 +21,8 @@ from tests.support import norm_pass
 from tests.support.api import API, api_as, show, user_as
 from tests.support.triage import changed, source_in
 
+pytestmark = pytest.mark.slow
+
 TODAY = timezone.localdate()
 WEEK = {"start": TODAY - timedelta(7), "end": TODAY - timedelta(1)}
 

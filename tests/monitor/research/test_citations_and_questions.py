@@ -14,6 +14,8 @@ from tests.support.pages import paragraphs
 from tests.support.research import articles, catch_up
 from tests.support.screens import Screen
 
+pytestmark = pytest.mark.slow
+
 LONG = [f"§ {number}. Regra geral de número {number}: {'texto comum ' * 30}." for number in range(10, 25)]
 CONSUMER = paragraphs(
     "LEI Nº 8.078, DE 11 DE SETEMBRO DE 1990",

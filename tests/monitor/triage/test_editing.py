@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import date, timedelta
 from threading import Barrier
 
+import pytest
 from django.db import connection
 from django.utils import timezone
 
@@ -19,6 +20,8 @@ from monitor.triage.models import Triage
 from tests.support.api import API, api_as, user_as
 from tests.support.screens import Visitor, at
 from tests.support.triage import changed, source_in
+
+pytestmark = pytest.mark.slow
 
 FIELDS = ("verdict", "assignee", "due_on", "done")
 

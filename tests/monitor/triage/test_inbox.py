@@ -1,6 +1,7 @@
 from datetime import timedelta
 from itertools import pairwise
 
+import pytest
 from django.utils import timezone
 
 from ingestion.models import Change
@@ -15,6 +16,8 @@ from tests.support.norm_pass import run_pass
 from tests.support.pages import page
 from tests.support.screens import at
 from tests.support.triage import changed, source_in
+
+pytestmark = pytest.mark.slow
 
 LAW = "LEI Nº 9.100, DE 3 DE MARÇO DE 2010"
 

@@ -2,12 +2,15 @@ import re
 import subprocess
 import sys
 
+import pytest
 from django.test import Client
 
 from audit.models import AuditEvent
 from monitor.ui.middleware import ANONYMOUS_DENIALS_PER_MINUTE
 from tests.support.api import API, browser_as
 from tests.support.services import environment
+
+pytestmark = pytest.mark.slow
 
 BEHIND_TLS = """
 import django

@@ -6,7 +6,7 @@ from ingestion.models import Change
 from tests.ingestion.reading.files.builders import column, pdf
 from tests.support.engine import add_source, sync
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.slow, pytest.mark.django_db(transaction=True)]
 
 PDF = pdf(column(["Art. 1º O prazo é de dez dias."]))
 CSV = b"classe;tarifa\nA;1,50\nB;2,50\nC;3,50\n"

@@ -9,6 +9,8 @@ from tests.support.engine import add_source, reconcile, sync, work
 from tests.support.pages import index, law
 from tests.support.screens import at
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def unchecked(db, origin):
