@@ -9,6 +9,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from ingestion.reading.addresses import carries_a_pass, lasting_address, unsigned
+from ingestion.versions.moves import own_name
 from monitor.collectors.site.links import SAME_LEVEL, Leads, Rule
 from monitor.collectors.site.walk import Entry, TargetRow, Walk, with_targets
 from monitor.models import Connection, Problem
@@ -128,13 +129,23 @@ class Ledger:
             is_a_page_elsewhere = entry.place.leads == Leads.FILE_ELSEWHERE and known.worked and not known.document_id
             is_settled = not known.problem and not known.old_revision_id and self.is_checked(entry)
             return Rule.OTHER_HOST if is_a_page_elsewhere and is_settled and not known.parts else None
-        if known.url in self._former_roots or (self._former_hosts and host_of(known.address) in self._former_hosts):
+        is_at_a_former_host = bool(self._former_hosts) and host_of(known.address) in self._former_hosts
+        if known.url in self._former_roots or (is_at_a_former_host and not self._is_unread_news(known)):
             return Rule.FORMER_ROOT
         if self._seems_expired(known):
             return Rule.EXPIRED
         place = entry.place
         depth_of_its_page = place.depth - (place.leads not in SAME_LEVEL)
         return self.walk.scope.rule_against(entry.address, place.leads, depth_of_its_page, place.list_page)
+
+    def _is_unread_news(self, known: TargetRow) -> bool:
+        """Whether it appeared after the first capture, was never read, and has no namesake among the listed links."""
+        names = {known.place.label, own_name(known.address)} - {""}
+        return not (known.worked or known.baseline or known.dead) and names.isdisjoint(self._listed_names)
+
+    @cached_property
+    def _listed_names(self) -> set[str]:
+        return {name for entry in self.walk.listed for name in (entry.place.label, own_name(entry.address))}
 
     def _seems_expired(self, known: TargetRow) -> bool:
         if not (known.worked and known.problem in _SIGNS_OF_EXPIRY and self.is_temporary(known.address)):

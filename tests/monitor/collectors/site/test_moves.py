@@ -78,6 +78,22 @@ def test_root_corrected_to_an_unrelated_page_is_another_document(origin):
     assert news() == [("NEW", "Prefeitura")]
 
 
+@pytest.mark.parametrize("is_listed_again", [True, False])
+def test_a_new_link_that_was_never_read_outlasts_a_root_corrected_to_another_host(origin, is_listed_again):
+    first, second = {"/p1.htm": "Portaria nº 1"}, {"/p2.htm": "Portaria nº 2"}
+    origin.serve("/p1.htm", act(1))
+    source = add_source(origin.serve("/", listing(first)))
+    origin.serve("/", listing(first | second))
+    assert sync(source).status == "PARTIAL"
+    with Origin("127.0.0.2") as elsewhere:
+        elsewhere.serve("/p1.htm", act(1))
+        elsewhere.serve("/p2.htm", act(2))
+        root = elsewhere.serve("/", listing(first | second if is_listed_again else first))
+        source = update_source(source, None, url=root)
+        sync(source)
+        assert sync(source).status == ("NO_CHANGES" if is_listed_again else "PARTIAL")
+
+
 @pytest.mark.parametrize("labelled", [True, False])
 @pytest.mark.parametrize("form", ["/p{n}.htm?ts={time}", "/p{n}.htm?k={token}", "/obter/{token}/p{n}.htm"])
 def test_tokens_make_no_news_hide_no_amendment_and_starve_no_link(origin, form, labelled):
