@@ -27,7 +27,9 @@ SETTLING_SECONDS = 120
 FAULTS_FOR_EACH_ACT = 13  # not a multiple of a round, so that acts meet every point of it
 OPEN_WORK = """SELECT json_agg(open) FROM (
     SELECT connection_id, started_at, state, stage, not_before, lease_until, crashes
-    FROM monitor_run run LEFT JOIN monitor_job ON run_id = run.id WHERE status = 'RUNNING' LIMIT 20) open"""
+    FROM monitor_run run LEFT JOIN monitor_job ON run_id = run.id WHERE status = 'RUNNING'
+    ORDER BY started_at LIMIT 20) open"""
+CHECKS_OF = "SELECT count(*) FROM monitor_check JOIN monitor_run run ON run.id = run_id WHERE connection_id = %s"
 
 
 def run(faults, seed, lease_seconds=20, pause=3.0):
@@ -47,7 +49,8 @@ def run(faults, seed, lease_seconds=20, pause=3.0):
         follower = Hook(receiver, "/follower")
         context = stack.api.post("contexts/", name="Caos").json()["id"]
         _subscribe(stack, hooks, follower)
-        sources = _register(stack, context, [*({"url": url} for url in (acts.root, *portal.roots)), gazettes.source])
+        wanted = [{"url": acts.root, "max_pages": 500}, *({"url": root} for root in portal.roots), gazettes.source]
+        sources = _register(stack, context, wanted)
         readers = FeedReaders(stack.api_as("admin"), context)
         portal.start_changing()
         for number, kind in enumerate(plan):
@@ -98,6 +101,10 @@ def _settle(stack, sources):
             error.add_note(f"Open work: {answer(OPEN_WORK)}\nLog: {stack.output[-6000:]}")
             raise
 
+    # Under frequent faults the gazettes' backlog outlasts them. It has all the time that it needs, while it advances.
+    loaded = "SELECT EXISTS (SELECT FROM monitor_run WHERE connection_id = %s AND finished_at IS NOT NULL)"
+    while not answer(loaded, sources[-1]):
+        wait(f"{loaded} OR ({CHECKS_OF}) > %s", sources[-1], sources[-1], answer(CHECKS_OF, sources[-1]) or 0)
     calm_since = wait_until(lambda: answer("SELECT now()"), SETTLING_SECONDS)
     synced = "SELECT count(DISTINCT connection_id) = %s FROM monitor_run WHERE started_at > %s AND finished_at < now()"
     wait(synced, len(sources), calm_since)
