@@ -111,9 +111,23 @@ def test_answers_are_shared_among_ingest_workers(origin, waiting, shares):
         assert [len(lease.claim(claims.to_ingest(64, most_bytes=1))) for lease in (first, second)] == shares
 
 
-def test_room_of_ended_jobs_is_given_back_but_not_sought_over_and_over_during_a_backup(origin):
+@pytest.fixture
+def undisturbed_jobs(transactional_db):
+    """Neither autovacuum nor a snapshot that an earlier test left open may decide what a vacuum frees."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            """SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = current_database()
+            AND backend_type = 'client backend' AND backend_xmin IS NOT NULL AND pid <> pg_backend_pid()"""
+        )
+        cursor.execute("ALTER TABLE monitor_job SET (autovacuum_enabled = false)")
+    yield
+    with connection.cursor() as cursor:
+        cursor.execute("ALTER TABLE monitor_job RESET (autovacuum_enabled)")
+
+
+def test_room_of_ended_jobs_is_given_back_but_not_sought_over_and_over_during_a_backup(origin, undisturbed_jobs):
     run = request_run(add_source(origin.serve("/", law())), None)
-    enqueue([(run, [Request(origin.url(f"/{n}")) for n in range(vacuum.LEAST_DEAD_ROWS + 1)])])
+    enqueue([(run, [Request(origin.url(f"/{n}")) for n in range(vacuum.LEAST_DEAD_ROWS + 500)])])
     with closing(connection.copy()) as backup, backup.cursor() as dumping:
         dumping.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT FROM monitor_job")
         cancel(run, None)
