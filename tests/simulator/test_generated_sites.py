@@ -1,4 +1,4 @@
-"""For a long run: SIMULATED_SEEDS=0:400 SIMULATED_SYNCS=25 make test ARGS="-s tests/simulator"."""
+"""For a long run: SIMULATED_SEEDS=0:840 SIMULATED_SYNCS=12 pytest -s tests/simulator."""
 
 import os
 
