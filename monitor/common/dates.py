@@ -1,7 +1,12 @@
-from datetime import datetime
+from datetime import UTC, date, datetime, time
 
 from django.utils import timezone
 
 
 def local_time(moment: datetime) -> str:
     return f"{timezone.localtime(moment):%d/%m/%Y %H:%M}"
+
+
+def start_of_day(day: date) -> datetime:
+    """The local midnight, given in UTC, because two times of one zone subtract as if its clocks never moved."""
+    return timezone.make_aware(datetime.combine(day, time())).astimezone(UTC)

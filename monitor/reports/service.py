@@ -6,7 +6,7 @@ stand when it is made.
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 from functools import cached_property
 from typing import Any
 
@@ -19,6 +19,7 @@ from django.utils.translation import ngettext
 
 from ingestion.db.alphabet import folded
 from ingestion.models import Change, Context
+from monitor.common.dates import start_of_day
 from monitor.models import Connection
 from monitor.models.norms import DocumentNorm
 from monitor.norms import calendar
@@ -47,12 +48,12 @@ class Report:
 
     @property
     def start(self) -> datetime:
-        return _midnight(self.first_day)
+        return start_of_day(self.first_day)
 
     @property
     def end(self) -> datetime:
         """Its last instant."""
-        return min(_midnight(self.last_day + timedelta(1)) - timedelta.resolution, self.made_at)
+        return min(start_of_day(self.last_day + timedelta(1)) - timedelta.resolution, self.made_at)
 
     @property
     def period(self) -> str:
@@ -193,8 +194,3 @@ def report_for(start: date | None = None, end: date | None = None, context: Coll
 def query_for(first_day: date, last_day: date, contexts: Iterable[Context]) -> str:
     chosen = [("context", str(context.pk)) for context in contexts]
     return urlencode([("start", str(first_day)), ("end", str(last_day)), *chosen])
-
-
-def _midnight(day: date) -> datetime:
-    """In UTC, because two times of one zone subtract as if its clocks never moved."""
-    return timezone.make_aware(datetime.combine(day, time())).astimezone(UTC)

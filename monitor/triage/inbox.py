@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from datetime import date, datetime, time, timedelta
+from datetime import date, timedelta
 from typing import Any
 
 from django.db.models import Case, Count, IntegerField, Max, Q, QuerySet, When
@@ -11,6 +11,7 @@ from django.db.models.functions import TruncDate
 from django.utils import timezone
 
 from ingestion.models import Change, Source
+from monitor.common.dates import start_of_day
 from monitor.models.norms import Amendment, DocumentNorm
 from monitor.triage.models import Priority, SubscriptionMatch, Triage, Verdict
 from monitor.ui.change_lists import TO_REVIEW, listed_changes
@@ -52,7 +53,7 @@ def latest_days(count: int) -> list[Day]:
     """It groups only the days of the latest changes, so that a long backlog does not slow the home page."""
     latest = Change.objects.filter(TO_REVIEW, baseline=False).order_by("-detected_at")
     oldest = latest.values_list("detected_at", flat=True)[LATEST_GROUPED:].first()
-    recent = days().filter(detected_at__gte=_midnight(timezone.localdate(oldest)))[:count] if oldest else None
+    recent = days().filter(detected_at__gte=start_of_day(timezone.localdate(oldest)))[:count] if oldest else None
     return with_changes(recent or days()[:count])
 
 
@@ -119,8 +120,6 @@ def _priority() -> Case:
 
 
 def _of(source_id: int, on: date) -> Q:
-    return Q(document__source=source_id, detected_at__gte=_midnight(on), detected_at__lt=_midnight(on + timedelta(1)))
-
-
-def _midnight(day: date) -> datetime:
-    return timezone.make_aware(datetime.combine(day, time()))
+    return Q(
+        document__source=source_id, detected_at__gte=start_of_day(on), detected_at__lt=start_of_day(on + timedelta(1))
+    )
