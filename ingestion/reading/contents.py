@@ -29,7 +29,7 @@ _DOTTED_PAGE = re.compile(
 )
 _BARE_PAGE = re.compile(r"(?<=[^\s|.])[ |.…]++(?<!\d\.)\d{1,4}$")
 _ANNEX = re.compile(r"(?i:anexo|ap[êe]ndice) [A-Z\d]+\b")
-_NOT_IN_KEY = re.compile(r"[^a-z0-9]+")
+_NOT_IN_KEY = bytes(code for code in range(128) if not chr(code).isalnum())
 _SENTENCE_OR_AMOUNT = re.compile(r"[;:]$|R\$|%|^Art\. ?\d.{40}")
 
 
@@ -88,7 +88,7 @@ def _candidates(blocks: list[Block]) -> Iterator[int]:
 
 def _key(text: str) -> str:
     plain = fold_letters(text[: 3 * KEY_CHARACTERS].lower().partition("(art")[0])
-    return _NOT_IN_KEY.sub("", plain)[:KEY_CHARACTERS]
+    return plain.encode("ascii", "ignore").translate(None, _NOT_IN_KEY)[:KEY_CHARACTERS].decode()
 
 
 def _annex(text: str) -> str:

@@ -1,10 +1,10 @@
 """What reading a document yields, whatever its format."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import starmap
-from typing import NamedTuple, Self, cast
+from itertools import repeat, starmap
+from typing import NamedTuple, Self, TypeVar, cast
 
 import orjson
 
@@ -26,6 +26,13 @@ ORDER_OPENING = "Ordem da lista: "
 ORDER_SEPARATOR = " ¦ "
 # How the content looks. The region opens with the content's fingerprint: looks are compared only under the same words.
 APPEARANCE_REGION = "[style]"
+
+_Row = TypeVar("_Row", bound=tuple[object, ...])
+
+
+def rows_as(kind: type[_Row], rows: Iterable[Iterable[object]]) -> Iterator[_Row]:
+    """Named tuples from rows that have every field. Their own constructor runs in Python, and takes twice as long."""
+    return map(tuple.__new__, repeat(kind), rows)
 
 
 class Block(NamedTuple):
@@ -141,7 +148,7 @@ class Reading:
 
 
 def _provisions_from(rows: list[list[object]]) -> list[Provision]:
-    return list(map(Provision._make, rows))
+    return list(rows_as(Provision, rows))
 
 
 class RulesError(ValueError):

@@ -22,11 +22,12 @@ from ingestion.reading.html.paragraph_runs import build_with_runs_merged
 from ingestion.reading.html.selectors import Paths, Selectors
 from ingestion.reading.html.styling import STYLED_TAGS, apply_styles
 from ingestion.reading.html.traits import traits_of
-from ingestion.reading.html.tree import by_tag, parse, repaired, unfold
+from ingestion.reading.html.tree import FOLDED_TAGS, by_tag, parse, repaired, unfold
 from ingestion.reading.model import STRUCK_REGION, Aside, Block, Content, Link, Rules
 from ingestion.reading.spacing import single_spaced, tidy
 
 _TELLING_TAGS = ("base", "meta", "link", "script", "form")  # not shown, but links and traits depend on them
+_LOOKED_AT = ("title", "input", *STYLED_TAGS, *_TELLING_TAGS)
 _SHELL = 60  # characters; on a page that scripts have yet to fill, a logo's alt text must not pass for content
 
 
@@ -34,8 +35,9 @@ def read_html(data: bytes, url: str, content_type: str, rules: Rules) -> Content
     markup, charset = decode(data, rules.charset, content_type)
     has_selectors = bool(rules.include_selector or rules.exclude_selector or rules.content_selector)
     root = parse(markup) if has_selectors else build_with_runs_merged(repaired(markup))
-    unfold(root)
-    tags = by_tag(root, "title", "input", *STYLED_TAGS, *_TELLING_TAGS)
+    tags = by_tag(root, *_LOOKED_AT, *FOLDED_TAGS)
+    if unfold(tags):
+        tags = by_tag(root, *_LOOKED_AT)
     content = Content([], next((tidy(element.text or "") for element in tags["title"]), ""), charset=charset)
     reveal_addresses(root, tags, markup)
     hidden = apply_styles(root, tags)
@@ -48,6 +50,8 @@ def read_html(data: bytes, url: str, content_type: str, rules: Rules) -> Content
     page.selector_of = Selectors(page, selection, paths).of
     if rules.exclude_selector:  # it took elements out of the tree
         tags = by_tag(root, "style", *_TELLING_TAGS)
+    if has_selectors:
+        tags |= by_tag(selection, "table")
     whole_text = page.short_text(page.root)
     pagers = find_pagers(page, tags)
     page.set_aside(pagers.regions)
@@ -63,7 +67,7 @@ def read_html(data: bytes, url: str, content_type: str, rules: Rules) -> Content
     _fill(content, page, addresses, {target.at for target in pagers.links}, addresses.refreshes(tags))
     if is_chosen and not (content.blocks or page.aside):  # a stamp, such as the date of the last update, was chosen
         content.blocks = list(map(Block, whole_text.splitlines()))
-    content.appearance = appearance_of(page, selection, tags, hidden, content.blocks)
+    content.appearance = appearance_of(page, tags, hidden, content.blocks)
     page.release()
     return content
 

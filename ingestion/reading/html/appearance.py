@@ -28,8 +28,8 @@ _COLOUR = re.compile(r"(?:background(?:-color|-image)?|(?<![\w-])color|fill)\s*:
 _ADDED_WORDS = re.compile(r"""(?<![\w-])content\s*:\s*(["'])([^"'\\]{0,40}?[^\W\d_]{3}[^"'\\]{0,200}+)\1""")
 
 
-def appearance_of(page: Page, root: Element, tags: Tags, hidden: list[Element], blocks: list[Block]) -> list[str]:
-    lines = [*_hidden_text(hidden, blocks), *_drawn_cells(root)]
+def appearance_of(page: Page, tags: Tags, hidden: list[Element], blocks: list[Block]) -> list[str]:
+    lines = [*_hidden_text(hidden, blocks), *_drawn_cells(tags["table"])]
     sheets = (style.text for style in tags["style"] if style.text and "content" in style.text)
     lines += [f"Texto posto pelo estilo: {words}" for sheet in sheets for _, words in _ADDED_WORDS.findall(sheet)]
     if any("stylesheet" in link.get("rel", "").lower() for link in tags["link"]):
@@ -64,8 +64,8 @@ def _hidden_text(hidden: list[Element], blocks: list[Block]) -> list[str]:
     return [f"Oculto: {opening}" for opening in openings if opening in content]
 
 
-def _drawn_cells(root: Element) -> Iterator[str]:
-    for table in root.iter("table"):
+def _drawn_cells(tables: list[Element]) -> Iterator[str]:
+    for table in tables:
         if next(table.iterancestors("table"), None) is None:
             for cell in cast(list[Element], _DRAWN_CELLS(table)):
                 row = cast(Element, cell.getparent())
@@ -85,4 +85,4 @@ def _first_words(element: Any) -> str:
 
 
 def _opening(text: str) -> str:
-    return " ".join(text.replace(BREAK, " ").split())[:QUOTED_CHARS]
+    return " ".join(text.replace(BREAK, " ").split(maxsplit=QUOTED_CHARS // 2))[:QUOTED_CHARS]

@@ -7,7 +7,7 @@ from itertools import accumulate, islice, pairwise, repeat
 from ingestion.reading.html.marks import BREAK, CELL, HEADING, STRUCK
 from ingestion.reading.html.page import Page, Region
 from ingestion.reading.html.stamps import erase_stamps
-from ingestion.reading.model import Block
+from ingestion.reading.model import Block, rows_as
 from ingestion.reading.spacing import joined, single_spaced
 from ingestion.reading.wording import is_ordinal_sign
 
@@ -44,11 +44,11 @@ def blocks_of(page: Page) -> tuple[list[Block], Callable[[int], int]]:
     )
     counts: list[int] = list(map(bool, lines))
     for at in sorted({*marked, *levels}):
-        blocks += map(Block, filter(None, lines[done:at]))
+        blocks += _plain(lines[done:at])
         before = len(blocks)
         blocks += _marked(lines[at], levels.get(at, 0))
         counts[at], done = len(blocks) - before, at + 1
-    blocks += map(Block, filter(None, lines[done:]))
+    blocks += _plain(lines[done:])
 
     totals: list[list[int]] = []  # only a page with lists asks for them
 
@@ -62,13 +62,17 @@ def blocks_of(page: Page) -> tuple[list[Block], Callable[[int], int]]:
     return blocks, block_at
 
 
+def _plain(lines: list[str]) -> Iterator[Block]:
+    return rows_as(Block, zip(filter(None, lines), repeat(True), repeat(0)))
+
+
 def _marked(line: str, level: int) -> Iterator[Block]:
     """The struck wording of a line, then what is in force."""
     struck, live = [], []
     for cell in line.split(CELL):
         runs = _with_live_ordinals(cell.split(STRUCK))
-        struck.append(" ".join("".join(_struck_runs(runs)).split()))
-        live.append(" ".join("".join(runs[::2]).split()))
+        struck.append("".join(_struck_runs(runs)).strip())
+        live.append("".join(runs[::2]).strip())
     has_struck = any(map(_WORD.search, struck))
     if has_struck:
         yield Block(_row(struck), in_force=False, heading=level)

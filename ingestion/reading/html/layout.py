@@ -136,19 +136,18 @@ def _boxes(page: Page) -> Iterator[Region]:
     """Cookie notices, a law's table of contents, and lists of links under "Leia também" and the like."""
     whole = page.size(page.root)
     taken = len(page.pieces)
-    text = "".join(page.pieces)
-    has_notice = "ookie" in text or "rivac" in text
-    for region in reversed(page.regions) if has_notice or whole.provisions else ():
+    for region in reversed(page.regions) if whole.provisions or _mentions_cookies("".join(page.pieces)) else ():
         if region.inline or region.end > taken:
             continue
         size = page.size(region)
         if size.provisions or size.characters == whole.characters:
             continue
-        is_notice = has_notice and 0 < size.prose < 700 and _is_cookie_notice(page, region)
+        is_notice = 0 < size.prose < 700 and _is_cookie_notice(page, region)
         if is_notice or (whole.provisions and _is_table_of_contents(page, region, size)):
             taken = region.start
             yield region
-    if not whole.links or not any(_may_head_a_box(line) for line in set(text.split(BREAK)) if len(line) < 70):
+    lines = "".join(page.pieces).split(BREAK) if whole.links else ()
+    if not any(map(_may_head_a_box, {line for line in lines if 1 < len(line) < 70})):
         return
     for parent in (page.root, *page.regions):
         if not parent.inline and page.size(parent).links:
@@ -161,9 +160,12 @@ def _may_head_a_box(line: str) -> bool:
     return bool(_BOX_HEADING.fullmatch(line) or _BOX_HEADING_BESIDE_LAW.fullmatch(line))
 
 
+def _mentions_cookies(text: str) -> bool:
+    return "ookie" in text or "rivac" in text
+
+
 def _is_cookie_notice(page: Page, region: Region) -> bool:
-    opening = page.opening(region)
-    text = page.short_text(region) if "ookie" in opening or "rivac" in opening else ""
+    text = page.short_text(region) if _mentions_cookies(page.opening(region)) else ""
     if not text or text.count("\n") >= 8 or states_terms(text):
         return False
     return bool(_COOKIE_CONSENT.search(text) and _ACCEPTS.search(text if "ookie" in text else text[-12:]))

@@ -52,9 +52,16 @@ class Addresses:
         self._origin = origin[0] if origin else ""
         self._charset = charset
         self._resolved: dict[str, str] = {}  # laws link to many articles of each of a few other laws
+        self._links: dict[tuple[object, ...], Link | None] = {}  # and repeat one note under many provisions
 
     def link(self, target: Target) -> Link | None:
         """None when the target leads to no document."""
+        wherever = target[1:]
+        if wherever not in self._links:
+            self._links[wherever] = self._link(target)
+        return self._links[wherever]
+
+    def _link(self, target: Target) -> Link | None:
         href, _, fragment = _href(target.href).partition("#")
         is_route = fragment.startswith(("/", "!"))
         if target.is_image:

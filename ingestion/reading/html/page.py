@@ -14,6 +14,7 @@ from ingestion.reading.html import flattening as tokens
 from ingestion.reading.html.embedded import Embedded, Target
 from ingestion.reading.html.marks import BREAK, FIELD
 from ingestion.reading.html.names import Kind, kind_of
+from ingestion.reading.spacing import joined
 from ingestion.reading.wording import PROVISION_START, names_document, names_file
 
 _PROVISION = re.compile(f"{BREAK} ?(?:{PROVISION_START})")
@@ -226,8 +227,8 @@ class Page:
 
     def _add_link(self, link: Region, href: str, rel: str) -> None:
         end = min(link.end, link.start + _MOST_PIECES)
-        text = self.pieces[link.start] if end - link.start == 1 else "".join(self.pieces[link.start : end])
-        label = " ".join(text.replace(BREAK, " ").split())
+        text = self.pieces[link.start] if end - link.start == 1 else joined(self.pieces[link.start : end])
+        label = " ".join(text.replace(BREAK, " ").split()) if BREAK in text else text.strip()
         is_sentence = len(label) > _LONGEST_LABEL or (label.endswith((".", ";", ":")) and label.count(" ") > 1)
         is_permalink = href.startswith("#") and self.pieces[link.end].partition(BREAK)[0].count(" ") > 2
         holds_provision = (is_sentence or is_permalink) and _PROVISION.search(BREAK + text)

@@ -19,6 +19,7 @@ from ingestion.reading.html.tree import build
 _MERGED = "x-merged"
 _LOOKS = r'(?: (?:align|face|size|style)="[\w ,.:;%-]{0,200}"){0,4}'
 _BEFORE_AN_ARTICLE = re.compile(rf"</p>(\s{{0,40}})(<p{_LOOKS}>(?:<(?:font|span){_LOOKS}>){{0,3}})Art\. ", re.ASCII)
+_OPENING_CHARS = 100_000  # a law with such paragraphs shows one by then
 _TAG_NAME = re.compile(r"<(\w+)")
 _FLATTENED_OTHERWISE = ("svg", "select", "object", "video", "audio", "iframe", "frame", "embed")
 
@@ -37,7 +38,7 @@ def elements_in(element: etree._Element) -> int:
 
 
 def _merged(markup: str) -> tuple[str, int]:
-    found = _BEFORE_AN_ARTICLE.search(markup)
+    found = _BEFORE_AN_ARTICLE.search(markup, 0, _OPENING_CHARS)
     if not found or not is_plain_style(found[2]):
         return markup, 0
     space, opening = found.groups()

@@ -16,6 +16,7 @@ STRIKE_START = "x-strike-start"
 STRIKE_END = "x-strike-end"
 KEEP_START = "x-keep-start"  # around what a source's content selector matches
 KEEP_END = "x-keep-end"
+FOLDED_TAGS = ("iframe", "template")
 
 Tags = dict[str, list[etree._Element]]
 
@@ -56,17 +57,19 @@ def build(markup: str) -> etree._Element:
     return etree.Element("html") if root is None else root
 
 
-def unfold(root: etree._Element) -> None:
-    """Put into the tree the markup that a browser shows from inside a `srcdoc` or a shadow root."""
-    for element in list(root.iter("iframe", "template")):
-        if element.tag == "iframe" and (markup := element.get("srcdoc")):
-            element.attrib.clear()
-            element.tag, element.text = "div", None
-            for body in parse(markup).findall("body"):
-                body.tag = "div"
-                element.append(body)
-        elif "shadowrootmode" in element.attrib:
-            element.tag = "div"
+def unfold(tags: Tags) -> bool:
+    """Put into the tree what a browser shows from inside a `srcdoc` or a shadow root. Tells whether there was any."""
+    frames = {frame: markup for frame in tags["iframe"] if (markup := frame.get("srcdoc"))}
+    for frame, markup in frames.items():
+        frame.attrib.clear()
+        frame.tag, frame.text = "div", None
+        for body in parse(markup).findall("body"):
+            body.tag = "div"
+            frame.append(body)
+    shadows = [template for template in tags["template"] if "shadowrootmode" in template.attrib]
+    for shadow in shadows:
+        shadow.tag = "div"
+    return bool(frames or shadows)
 
 
 def by_tag(root: etree._Element, *names: str) -> Tags:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from ingestion.reading.model import Provision
+from ingestion.reading.model import Provision, rows_as
 
 Row = tuple[str, str | None, str, bool]  # the fields of a Provision
 
@@ -36,4 +36,4 @@ class ProvisionRows:
         for at, sequels in self._sequels.items():
             path, article, text, in_force = self.rows[at]
             self.rows[at] = (path, article, "\n".join([text, *sequels]), in_force)
-        return list(map(Provision._make, self.rows))
+        return list(rows_as(Provision, self.rows))
