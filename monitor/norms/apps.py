@@ -24,4 +24,4 @@ class NormsConfig(AppConfig):
         changes_decided.connect(queue.add_decided)
         audience_changed.connect(queue.add_shared)
         runs_closed.connect(worker.on_runs_closed)
-        ticked.connect(worker.on_tick)
+        ticked.connect(worker.BACKLOG.on_tick)

@@ -7,8 +7,7 @@ from typing import Any
 from ingestion import norms
 from ingestion.db.claims import Claims, log_fault
 from ingestion.reading import READER_VERSION
-from monitor.common.clients import redis_client
-from monitor.engine.queue.background import TASK_SECONDS, WORKERS, BackgroundPass
+from monitor.engine.queue.background import TASK_SECONDS, WORKERS, BackgroundPass, Sweep
 from monitor.engine.queue.waking import JOBS_PER_CALL, is_stopping, wake
 from monitor.models.norms import AnalysisClaim
 from monitor.norms import queue, storing
@@ -20,8 +19,7 @@ BATCH_SIZE = 48
 BATCH_SECONDS = 0.5  # past this, what was read is stored and the rest is given back
 CATCH_UP_SECONDS = 10
 POLL_SECONDS = 0.1
-SWEEP_KEY = f"datta:norms:swept:{norms.NORMS_VERSION}.{READER_VERSION}"
-SWEEP_SECONDS = 600
+SWEEP = Sweep(f"datta:norms:swept:{norms.NORMS_VERSION}.{READER_VERSION}", queue.add_outdated, every_seconds=600)
 
 
 def run_batch() -> bool:
@@ -29,7 +27,7 @@ def run_batch() -> bool:
     return _run(queue.URGENT) or _run(queue.ALL)
 
 
-BACKLOG = BackgroundPass(TASK, queue.ALL.has_work, run_batch)
+BACKLOG = BackgroundPass(TASK, queue.ALL.has_work, run_batch, SWEEP)
 
 
 def on_runs_closed(**_: Any) -> None:
@@ -39,15 +37,8 @@ def on_runs_closed(**_: Any) -> None:
         BACKLOG.call_if_free()
 
 
-def on_tick(**_: Any) -> None:
-    if not BACKLOG.call_if_needed() and not redis_client().exists(SWEEP_KEY):
-        wake(TASK)
-
-
 def work() -> None:
-    if not redis_client().exists(SWEEP_KEY):
-        queue.add_outdated()
-        redis_client().set(SWEEP_KEY, 1, ex=SWEEP_SECONDS)
+    SWEEP.run_if_due()  # first, since an urgent act looks in the backlog for the laws that it amends
     ends_at = time.monotonic() + TASK_SECONDS
     while not is_stopping() and _run(queue.URGENT):
         if time.monotonic() > ends_at:

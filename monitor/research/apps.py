@@ -9,5 +9,5 @@ class ResearchConfig(AppConfig):
         from monitor.engine.runs.closing import runs_closed
         from monitor.research import indexer
 
-        runs_closed.connect(indexer.call)
-        ticked.connect(indexer.call_if_needed)
+        runs_closed.connect(indexer.INDEXING.call_if_free)
+        ticked.connect(indexer.INDEXING.on_tick)

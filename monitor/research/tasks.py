@@ -6,4 +6,4 @@ from monitor.research import indexer
 
 @shared_task(name=indexer.TASK, time_limit=LONGEST_INGESTION)
 def index() -> None:
-    indexer.work()
+    indexer.INDEXING.work()

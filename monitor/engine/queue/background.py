@@ -1,6 +1,6 @@
 """When a background pass runs: whenever syncs leave the workers free, and briefly every so often if they never do.
 
-Make one `BackgroundPass`, call its `work` from the Celery task of that name, and connect its `call_if_needed` to
+Make one `BackgroundPass`, call its `work` from the Celery task of that name, and connect its `on_tick` to
 `waking.ticked`. `ingestion.db.claims` shows how to write its `has_work` and `run_batch`.
 """
 
@@ -23,12 +23,34 @@ WORKERS = 2
 
 
 @dataclass(frozen=True)
+class Sweep:
+    """A periodic search for documents that an earlier edition of a pass handled, to queue them again."""
+
+    key: str  # in Redis; it names the edition, so that a new one sweeps at once
+    run: Callable[[], object]
+    every_seconds: int
+
+    def is_due(self) -> bool:
+        return not redis_client().exists(self.key)
+
+    def run_if_due(self) -> None:
+        if self.is_due():
+            self.run()
+            redis_client().set(self.key, 1, ex=self.every_seconds)
+
+
+@dataclass(frozen=True)
 class BackgroundPass:
     task: str
     has_work: Callable[[], bool]
     run_batch: Callable[[], bool]  # returns False when nothing was waiting
+    sweep: Sweep
 
-    def call_if_needed(self, **_: Any) -> bool:
+    def on_tick(self, **_: Any) -> None:
+        if not self._call_if_needed() and self.sweep.is_due():
+            wake(self.task)
+
+    def _call_if_needed(self) -> bool:
         """Wake workers if there is work, and say whether there is."""
         if needed := self.has_work():
             wake(self.task, WORKERS * JOBS_PER_CALL)
@@ -36,9 +58,10 @@ class BackgroundPass:
 
     def call_if_free(self, **_: Any) -> None:
         if not _syncs_are_busy():
-            self.call_if_needed()
+            self._call_if_needed()
 
     def work(self) -> None:
+        self.sweep.run_if_due()
         started, key = time.monotonic(), f"datta:{self.task}:waiting-since"
         forced_for = FORCED_SECONDS if _syncs_are_busy() and _has_waited_enough(key) else 0
         while not is_stopping() and (time.monotonic() - started < forced_for or not _syncs_are_busy()):

@@ -151,8 +151,8 @@ def test_the_page_highlights_words_keeps_markup_as_text_and_leads_to_the_article
 def test_the_indexer_yields_to_syncs_but_is_not_starved(ask, monkeypatch):
     show(registered(), articles("Tarifa"), march(1))
     assert Job.objects.update(not_before=march(1))
-    indexer.work()
+    indexer.INDEXING.work()
     assert found(ask("tarifa")) == []
     monkeypatch.setattr(background, "LONGEST_WAIT_SECONDS", 0)
-    indexer.work()
+    indexer.INDEXING.work()
     assert found(ask("tarifa")) == ["1"]
