@@ -1,14 +1,11 @@
 """INLABS, the Imprensa Nacional's service for programs: behind a login, a ZIP for each day and section of the DOU."""
 
-import re
-from calendar import SATURDAY
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from ingestion.reading import read
 from monitor.collectors.connectors.base import Get, Probed, probed
 from monitor.collectors.connectors.cursor import DAY, Cursor, Window, today_of, windows
 from monitor.collectors.connectors.documents import GazetteConnector, not_the_document, under_root
@@ -16,9 +13,10 @@ from monitor.collectors.connectors.documents.listing import list_request
 from monitor.collectors.connectors.dou_acts import DouOptions, is_selected
 from monitor.collectors.connectors.first_load import is_first_load
 from monitor.collectors.connectors.inlabs.archives import Edition, edition_in
+from monitor.collectors.connectors.inlabs.file_browser import shows_there_is_none
 from monitor.collectors.connectors.inlabs.storing import compare_edition, load_edition
 from monitor.collectors.connectors.reporting import add_note
-from monitor.collectors.logins import AccountForm, login_of
+from monitor.collectors.logins import AccountForm
 from monitor.collectors.protocol import CollectorError, ParsedDocument, ParsedPage, Request
 from monitor.models import Connection, Job, Run
 from monitor.models.work import NOT_THERE, READ_IF_MISSING
@@ -27,12 +25,6 @@ from monitor.net.messages import Response
 OWN_PATHS = ("index.php", "acessar.php", "logar.php")
 OFFERED_DAYS = 120
 PROBED_DAYS = 5  # enough to reach back past a long weekend
-# The way out of the session, or a link to a day's folder. A block page may quote the address, but links no folder.
-_FILE_BROWSER = re.compile(rb"""logout\.php|>\s*Sair\s*<|href=["'][\w./]*\?p=\d{4}-\d\d-\d\d["']""", re.IGNORECASE)
-_TROUBLE = re.compile(
-    r"manuten|maintenance|indispon|unavailable|bloque|block|negado|denied|recusad|reject|forbidden|captcha|\berror?\b"
-    r"|tente|try again|aguarde|moment|verif|checking|senha|password|expir|gateway|time.?out"
-)
 
 
 class Inlabs(GazetteConnector):
@@ -73,7 +65,7 @@ class Inlabs(GazetteConnector):
 
     def read_list(self, job: Job) -> ParsedPage:
         day, section = date.fromisoformat(job.target.hint["day"]), job.target.hint["section"]
-        edition = _edition(job.connection, job.http_status, job.body, day, section)
+        edition = _edition(job.http_status, job.body, day, section)
         if job.target.links and not (edition.acts or edition.errors):
             raise CollectorError(_("O arquivo desta edição, que já trouxe atos, sumiu ou veio vazio."))
         return compare_edition(job, edition) if job.run.is_reconciliation else load_edition(job, edition)
@@ -95,7 +87,7 @@ class Inlabs(GazetteConnector):
 
         def describe(response: Response) -> str:
             nonlocal found
-            edition = _edition(connection, response.status, response.body, day, section)
+            edition = _edition(response.status, response.body, day, section)
             if edition.errors:
                 raise CollectorError(edition.errors[0])
             found = bool(edition.acts)
@@ -116,24 +108,11 @@ def _archive_url(connection: Connection, day: date, section: str) -> str:
     return under_root(connection, f"index.php?p={day}&dl={day}-{section}.zip", OWN_PATHS)
 
 
-def _edition(connection: Connection, status: int | None, body: bytes, day: date, section: str) -> Edition:
+def _edition(status: int | None, body: bytes, day: date, section: str) -> Edition:
     if status in NOT_THERE:
         return Edition()
     if body.startswith(b"PK"):
         return edition_in(body, day, section)
-    login = login_of(connection, Inlabs.account_form)
-    if says_there_is_none(body, day, section, login.fields.get("email", "") if login else ""):
+    if shows_there_is_none(body, day, section):
         return Edition()
     raise not_the_document()
-
-
-def says_there_is_none(page: bytes, day: date, section: str, account: str = "") -> bool:
-    """For a day with no edition the service answers 200 with its file browser. Maintenance is a 200 too."""
-    if re.search(f"href=[^>]*dl={day}-{section}\\.zip".encode(), page):  # it lists the file that it did not give
-        return False
-    if _FILE_BROWSER.search(page):
-        return True
-    # Its markup may change. A page that tells of no trouble is believed if it names the account, or on a weekend.
-    text = read(page, "", content_type="text/html").text.lower()
-    is_expected = day.weekday() >= SATURDAY or bool(account and account.lower().encode() in page.lower())
-    return is_expected and bool(text) and not _TROUBLE.search(text)

@@ -8,8 +8,8 @@ import pytest
 from ingestion.models import Document, Version
 from ingestion.reading import read
 from ingestion.versions.snapshots import read_again
-from monitor.collectors.connectors.inlabs import says_there_is_none
 from monitor.collectors.connectors.inlabs.archives import edition_in
+from monitor.collectors.connectors.inlabs.file_browser import shows_there_is_none
 from monitor.collectors.protocol import CollectorError
 from monitor.engine.runs.starting import start
 from monitor.models import Run
@@ -95,18 +95,51 @@ def test_what_comes_in_place_of_an_archive_fails_and_loses_nothing(inlabs, news)
     assert titles(news()) == [("NEW", "PORTARIA B")]
 
 
+SIGNED_IN = f'<p>Olá {ACCOUNT["email"]}</p><a href="logout.php">Sair</a>'
+COLUMNS = "<table><tr><th>Nome</th><th>Tamanho</th><th>Modificado</th></tr>"
+
+
+def file_link(name):
+    return f'<a href="?p=2026-03-07&amp;dl=2026-03-07-{name}.zip">{name}</a>'
+
+
 @pytest.mark.parametrize(
     ("page", "is_no_edition"),
     [
         (FILE_BROWSER.body, True),
-        ('<a href="logout.php">Sair</a><a href="?p=2026-03-02&amp;dl=2026-03-02-DO1.zip">DO1</a>', False),
-        ("<html><p>Recusado: /index.php?p=2026-03-02&dl=2026-03-02-DO1.zip</p></html>", False),
+        (f"{SIGNED_IN}{COLUMNS}<tr><td>2026-03-06</td><td>143 MB</td></tr></table>", True),
+        (f"<a href='index.php?p=2026-03-07'>2026-03-07</a>{file_link('DO1E')}{file_link('DO2')}", True),
+        (f"{SIGNED_IN}{file_link('DO1')}{file_link('DO2')}", False),
+        (f'{FILE_BROWSER.body}<a href="?p=2026-03-07">2026-03-07</a>', False),  # it says nothing of the day's files
+        (f"{SIGNED_IN}{COLUMNS}</table>", False),
+        (f"{SIGNED_IN}<h1>Voltamos já</h1><p>Desde <b>2026-03-06</b></p>", False),
+        ("<h1>INLABS</h1><p>Nossos servidores estão de mudança.</p>", False),
+        ("<p>Recusado: /index.php?p=2026-03-07&dl=2026-03-07-DO1.zip</p>", False),
+        (f"<p>Um instante.</p>{file_link('DO1')}", False),
         (MAINTENANCE.body, False),
         (BLOCK_PAGE.body, False),
+        ("", False),
     ],
 )
-def test_which_pages_mean_that_there_is_no_edition(page, is_no_edition):
-    assert says_there_is_none(page.encode(), date(2026, 3, 2), "DO1") == is_no_edition
+def test_only_a_listing_without_the_archive_means_that_there_is_no_edition(page, is_no_edition):
+    assert shows_there_is_none(page.encode(), date(2026, 3, 7), "DO1") == is_no_edition
+
+
+def test_an_outage_in_any_words_on_a_weekend_is_a_failure_and_its_extra_edition_comes_later(inlabs, news):
+    source = add(inlabs, days=7)
+    saturday = next(day for day in map(days_ago, range(7)) if day.weekday() == 5)
+    inlabs.publish("extra", day=saturday, section="DO1E")
+    inlabs.edition_faults[saturday, "DO1E"] = Response(f"{SIGNED_IN}<h1>Voltamos já</h1>")
+    run = sync(source)
+    assert (run.status, run.problem) == ("PARTIAL", "IMPOSTOR")
+    inlabs.edition_faults.clear()
+    assert (sync(source).status, titles(news())) == ("COMPLETED", [("NEW", "PORTARIA EXTRA")])
+
+
+def test_a_host_that_answers_404_to_everything_is_no_day_without_an_edition(inlabs, origin):
+    source = add(inlabs)
+    origin.handle("*", lambda _request: NOT_FOUND)
+    assert sync(source).status == "FAILED"
 
 
 def test_the_preset_asks_for_the_account(inlabs, monkeypatch):
@@ -193,22 +226,6 @@ def test_whatever_is_wrong_with_an_archive_every_act_is_whole_or_reported(origin
 )
 def test_the_xml_of_an_act_is_read_as_its_text(text):
     assert read(act_xml(text, "DESPACHO", pubName="DO1").encode()).text == "DESPACHO\nDefiro o pedido."
-
-
-@pytest.mark.parametrize(
-    ("page", "day", "is_no_edition"),
-    [
-        ("<html><body><h1>INLABS</h1><p>Arquivos</p></body></html>", 7, True),
-        ("<html><body><h1>INLABS</h1><p>Arquivos</p></body></html>", 6, False),
-        ("<html><body><h1>INLABS</h1><p>Olá, Ana@example.org</p></body></html>", 6, True),
-        ("<html><body><p>A sessão de ana@example.org expirou.</p></body></html>", 6, False),
-        (MAINTENANCE.body, 7, False),
-        (BLOCK_PAGE.body, 7, False),
-        ("", 7, False),
-    ],
-)
-def test_a_page_of_unknown_markup_is_believed_on_a_weekend_or_if_it_names_the_account(page, day, is_no_edition):
-    assert says_there_is_none(page.encode(), date(2026, 3, day), "DO1", ACCOUNT["email"]) == is_no_edition
 
 
 def test_an_act_published_again_under_another_file_name_is_the_same_act(inlabs, news):
