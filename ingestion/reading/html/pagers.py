@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from ingestion.reading.html.embedded import Target
@@ -38,7 +39,10 @@ _COUNTS_PAGES = re.compile(
     r"|b_start(?::|%3a)int|(?:limit)?start(?:row)?|offset|inicio|cur|skip)[=/_-]?\d+(?:$|[&/#.])|Page\$(?:\d|Next)",
     re.IGNORECASE,
 )
+_COUNTS_ENTRIES = re.compile(r"\d (?:de|of) \d|itens|resultados|registros", re.IGNORECASE)
+_DIGITS = re.compile(r"\d{1,5}")
 _LONGEST_LABEL = 40
+_NEAR_PIECES = 16
 _DAYS_OF_A_MONTH = 20  # more numbers than this in a row are a calendar or an index
 
 
@@ -50,8 +54,9 @@ class Pagers(NamedTuple):
 def find_pagers(page: Page, tags: Tags) -> Pagers:
     found = Pagers([], [])
     runs = list(_runs(page))
+    bare = _bare_pagers(page, runs)
     for run in runs:
-        if _turns_pages(page, run):
+        if run in bare or _turns_pages(page, run):
             found.links.extend(anchor.target for anchor in run)
             found.regions.append(_around(page, run))
     for link in tags["link"]:
@@ -106,7 +111,7 @@ def _is_pager_label(label: str) -> bool:
 
 def _is_next_to(page: Page, one: Region, other: Region) -> bool:
     between = page.size_between(one.end, max(other.start, one.end))
-    is_same_row = other.start - one.end < 16 and _row(one) is _row(other)
+    is_same_row = other.start - one.end < _NEAR_PIECES and _row(one) is _row(other)
     return is_same_row and between.characters < 30 and _is_pager_text(page.pieces[one.end : other.start])
 
 
@@ -121,7 +126,7 @@ def _is_pager_text(pieces: list[str]) -> bool:
 
 def _turns_pages(page: Page, run: list[Anchor]) -> bool:
     labels = [anchor.target.text for anchor in run]
-    numbers = [int(number[1]) for label in labels if (number := _NUMBER.fullmatch(label))]
+    numbers = _numbers(run)
     turns = any(map(_TURN.fullmatch, labels)) or any(map(_goes_on, run))
     is_named = _is_named(run[0].region)
     if not (numbers or turns or is_named):
@@ -139,6 +144,54 @@ def _turns_pages(page: Page, run: list[Anchor]) -> bool:
     return (turns or is_named) and _is_a_list(page, run[0].region)
 
 
+def _numbers(run: list[Anchor]) -> list[int]:
+    return [int(number[1]) for anchor in run if (number := _NUMBER.fullmatch(anchor.target.text))]
+
+
+def _bare_pagers(page: Page, runs: list[list[Anchor]]) -> list[list[Anchor]]:
+    """A list's pagers that have only numbers, such as "1 2", with no telling name, word or address."""
+    apart = [(run, numbers) for run in runs if (numbers := _numbers(run)) and _stands_apart(page, run)]
+    # A list may repeat its pager. Many different rows of numbers are its entries, their parts, or a calendar.
+    is_the_only_one = len({tuple(anchor.target.href for anchor in run) for run, _numbers in apart}) == 1
+    found = []
+    for run, numbers in apart if len(apart) < _DAYS_OF_A_MONTH else ():
+        if numbers != sorted(set(numbers)) or 1900 < numbers[0] < 2100 or len(numbers) >= _DAYS_OF_A_MONTH:
+            continue
+        unlinked = _unlinked_text(page, run)
+        others = set(map(int, _DIGITS.findall(unlinked)))
+        if len(others) > 1 and not _SAYS_PAGE.search(unlinked) and not _COUNTS_ENTRIES.search(unlinked):
+            continue
+        shows_this_page = any(n not in numbers and (n - 1 in numbers or n + 1 in numbers) for n in others)
+        starts_a_count = numbers[0] == 2 or numbers[:2] == [1, 2]
+        is_sure = shows_this_page and _row(run[0].region) is None
+        is_likely = is_the_only_one and (shows_this_page or starts_a_count)
+        if (is_sure or is_likely) and _is_a_list(page, run[0].region, besides=len(run)):
+            found.append(run)
+    return found
+
+
+def _stands_apart(page: Page, run: list[Anchor]) -> bool:
+    """Whether the links lead off the page, and share their line or their table's row with no other words."""
+    if any(anchor.target.href.startswith("#") for anchor in run) or not _is_pager_text(_rest_of_line(page, run)):
+        return False
+    cell, row = run[0].region.parent, _row(run[0].region)
+    return not (cell and row and _is_only_a_pager(page, cell, run)) or _is_only_a_pager(page, row, run)
+
+
+def _rest_of_line(page: Page, run: list[Anchor]) -> list[str]:
+    start, end = run[0].region.start, run[-1].region.end
+    before, after = page.pieces[max(start - _NEAR_PIECES, 0) : start], page.pieces[end : end + _NEAR_PIECES]
+    return [" ".join(before).rpartition(BREAK)[2], " ".join(after).partition(BREAK)[0]]
+
+
+def _unlinked_text(page: Page, run: list[Anchor]) -> str:
+    """What stands between and around the links, where a pager shows the page that it is on."""
+    around = _around(page, run)
+    edges = [around.start, *(edge for anchor in run for edge in (anchor.region.start, anchor.region.end)), around.end]
+    gaps = (page.pieces[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+    return " ".join(chain(_rest_of_line(page, run), *gaps))
+
+
 def _is_named(region: Region) -> bool:
     for _ in range(5):
         if region.kind is Kind.PAGINATION:
@@ -147,13 +200,13 @@ def _is_named(region: Region) -> bool:
     return False
 
 
-def _is_a_list(page: Page, link: Region) -> bool:
-    """Whether the block around the link is a list of documents rather than a text."""
+def _is_a_list(page: Page, link: Region, besides: int = 0) -> bool:
+    """Whether the block around the link is a list of documents rather than a text. `besides` links are no entries."""
     around = link
     while around.parent and page.size(around).characters < 100 and not page.size(around).documents:
         around = around.parent
     size = page.size(around)
-    entries = max(size.documents, size.links // 3)
+    entries = max(size.documents, (size.links - besides) // 3)
     return not size.provisions and entries > 0 and size.prose < (400 if entries > 2 else 100) * entries
 
 

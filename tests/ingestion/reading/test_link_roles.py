@@ -79,8 +79,47 @@ def test_a_pager_anywhere_gives_the_other_pages_and_no_content(layout, pager, pa
 
 
 @pytest.mark.parametrize(
+    ("pager", "pages"),
+    [
+        ("<a href=/l2>2</a>", ["/l2"]),
+        ("<p>1 <a href=/l2>2</a></p>", ["/l2"]),
+        ("<p>Páginas: <b>[1]</b> <a href=?de=21>[2]</a></p>", ["/atos?de=21"]),
+        ("<div>Exibindo 1 a 20 de 35 <span>1</span> <a href=/l2>2</a></div>", ["/l2"]),
+        ("<ul><li class=active>1</li><li><a href=/l2>2</a></li></ul>", ["/l2"]),
+        ("<table><tr><td>1</td><td><a href=/l2>2</a></td><td><a href=/l3>3</a></td></tr></table>", ["/l2", "/l3"]),
+        ("<div><a href=/l1>1</a> | <a href=/l2>2</a></div>", ["/l1", "/l2"]),
+        ("<div><a href=/l1>1</a> 2</div>", ["/l1"]),
+        ("<div><a href=/l6>6</a> 7 <a href=/l8>8</a></div>", ["/l6", "/l8"]),
+    ],
+)
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "<main>{0}{1}</main>",
+        "<main>{0}</main><footer>{1}</footer>",
+        "<div>{1}</div>{0}{1}",
+        "<table><tr><td>Menu</td><td>{0}{1}</td></tr></table>",
+    ],
+)
+def test_a_pager_of_bare_numbers_gives_the_other_pages(layout, pager, pages):
+    assert paths(page(layout.format(LIST, pager)).pages, "page") == pages
+
+
+def test_a_table_of_numbered_acts_has_only_its_pager():
+    rows = "".join(f"<tr><td><a href=/ato/{n}>{n}</a></td><td>Dispõe sobre tarifas</td></tr>" for n in range(1, 31))
+    reading = page(f"<table>{rows}</table><p><a href=/l2>2</a></p>")
+    assert (paths(reading.pages, "page"), len(reading.links)) == (["/l2"], 30)
+
+
+@pytest.mark.parametrize(
     "markup",
     [
+        f"{LAW}<p>1 <a href=/lei6>2</a></p>",
+        f"{LIST}<p>Veja a nota <a href=/notas>2</a></p>",
+        f"{LIST}<p><a href=#2>2</a></p>",
+        f"{LIST}<table><tr><td>Anexos</td><td><a href=/anexos>2</a></td></tr></table>",
+        f"{LIST}<table><tr><td>1</td><td><a href=/dia/2>2</a></td><td>3</td><td>4</td></tr></table>",
+        "".join(f"<div><a href=/r{n}>Resolução nº {n}</a><p><a href=/r{n}/anexos>{n}</a></p></div>" for n in (2, 3)),
         f"{LAW}<a href=/lei6 rel=next>Próxima</a>",
         f"<main>{POST}<nav class=nav-links><a href=/?p=7 rel=next>Próximo</a></nav></main>",
         f"{LIST}<a href=/lei6 rel=next>Próxima lei</a>",
