@@ -127,8 +127,10 @@ class Crawl:
                 waiting.add(old.pk)
             if not (entry.known and entry.known.problem == Problem.NOT_FOUND):
                 # The new address may have slipped to a page of the list that was not read yet.
-                gone = (known for known in self.succession.namesakes(entry) if known.problem == Problem.NOT_FOUND)
+                gone = (known for known, _ in self.succession.namesakes(entry) if known.problem == Problem.NOT_FOUND)
                 waiting.update(known.pk for known in gone if differ_beyond_tokens(known.address, entry.address))
+                revised = self.succession.earlier_revisions(entry)
+                waiting.update(known.pk for known in revised if known.problem == Problem.NOT_FOUND)
         unchecked = (entry for entry in required if not ledger.is_checked(entry))
         return [entry for entry in unchecked if not (entry.known and entry.known.pk in waiting)]
 
@@ -214,7 +216,7 @@ class Crawl:
             pairs = [(known.pk, proof) for known, proof in self.succession.candidates(entry) if known.document_id]
             hint[MAY_CONTINUE], always_read = pairs, bool(pairs)
         elif namesakes := self.succession.namesakes(entry)[:MOST_CANDIDATES]:
-            hint[MAY_CONTINUE] = [(known.pk, Proof.RESEMBLANCE) for known in namesakes]
+            hint[MAY_CONTINUE] = [(known.pk, proof) for known, proof in namesakes]
         return Request(entry.url, hint=hint, need=Need.LINK, always_read=always_read, baseline=self._is_baseline(entry))
 
 

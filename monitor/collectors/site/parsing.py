@@ -59,6 +59,7 @@ def _add_document(parsed: ParsedPage, job: Job, reading: Reading, listed: Sequen
         and (other := succession.duplicate_of(job, reading))
     ):
         parsed.writes.append(lambda: Target.objects.filter(pk=target.pk).update(replaced_by=other))
+        parsed.writes.append(lambda: setattr(target, "varies", succession.token_shown_by(other, job)))
         return
     if older := succession.older_revision_shown(job, reading):
         parsed.writes.append(lambda: setattr(target, "old_revision_id", older))

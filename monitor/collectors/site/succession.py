@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import Q
 
@@ -16,6 +16,7 @@ from ingestion.versions.identity import Identity, identify
 from ingestion.versions.moves import (
     ORIGIN,
     after_a_move,
+    differ_beyond_tokens,
     differ_only_in_tokens,
     differing_parts,
     has_random_part,
@@ -93,10 +94,19 @@ class Succession:
                 return known
         return None
 
-    def namesakes(self, entry: Entry) -> list[TargetRow]:
+    def namesakes(self, entry: Entry) -> list[Candidate]:
         """For a link that left its page unread: the unlisted documents of the same name, which it may continue."""
         name = "" if entry.listed or not _is_unread(entry) else own_name(entry.address)
-        return [known for _old, known in self._vanished_by["name", name] if known.document_id] if name else []
+        return [
+            Candidate(known, Proof.NONE if self._is_the_same_part(old, entry) else Proof.RESEMBLANCE)
+            for old, known in (self._vanished_by["name", name] if name else ())
+            if known.document_id
+        ]
+
+    def earlier_revisions(self, entry: Entry) -> list[TargetRow]:
+        """For a link that was never read: the documents whose next revision it may be."""
+        found = self._by_revision(entry) if entry.parent and self.vanished and _is_unread(entry) else ()
+        return [known for known, _proof in found if known.document_id]
 
     def is_an_older_revision_relisted(self, entry: Entry) -> bool:
         """Whether it seems to be a known file at a new address, and a newer revision has arrived beside it."""
@@ -164,6 +174,7 @@ class Succession:
         for old, known in named:
             is_sure = len(named) == 1 and (old.place.label == label != "" or self._is_gone(old, known))
             is_sure = is_sure or (len(named) == 1 and self._has_moved_with_its_page(old, entry))
+            is_sure = is_sure or (known.document_id is not None and self._is_the_same_part(old, entry))
             yield Candidate(known, Proof.NONE if is_sure else Proof.RESEMBLANCE)
         owners = [(old, known) for old, known in named if known.document_id]
         if len(owners) == 1 and self._may_be_one_link(owners[0][0], entry):
@@ -184,6 +195,17 @@ class Succession:
         names = {self._ledger.walk.name_in_its_list(entry.address, entry.place) for entry in (old, new)}
         is_alike = shape(old.address) == shape(new.address)
         return is_alike and (len(names) == 1 or differing_parts(old.address, new.address) == ORIGIN)
+
+    def _is_the_same_part(self, old: Entry, new: Entry) -> bool:
+        """Whether one page, at any of its addresses, had one frame of this name and now has the other in its place."""
+        if not (old.place.leads == new.place.leads == Leads.PART) or old.place.page is None:
+            return False
+        if old.place.page != new.place.page and (old.place.page, new.place.page) not in self._former_pages:
+            return False
+        name = own_name(new.address)
+        had = [each for each, known in self._vanished_by["name", name] if known.document_id]
+        has = [url for url, *_rest in self._parts_by_page.get(new.place.page, ()) if own_name(url) == name]
+        return has == [new.address] and sum(each.place.page == old.place.page for each in had) == 1
 
     def _has_moved_with_its_page(self, old: Entry, new: Entry) -> bool:
         former_page = self._former_pages.get((old.place.page, new.place.page))
@@ -210,6 +232,10 @@ class Succession:
             if known.document_is_listed
             and (known.problem in (Problem.NOT_FOUND, Problem.LANDING) or self._is_under_a_former_root(entry))
         ]
+
+    @cached_property
+    def _parts_by_page(self) -> dict[int | None, list[Any]]:
+        return {known.pk: known.parts for known in self._ledger.walk.known if known.parts}
 
     @cached_property
     def _former_roots(self) -> set[int]:
@@ -293,7 +319,12 @@ def older_revision_shown(job: Job, reading: Reading) -> int | None:
 def duplicate_of(job: Job, reading: Reading) -> Target | None:
     """For a link that was dropped before it was read: another address that shows the same document."""
     owners = job.connection.targets.filter(_showing(job, reading)).exclude(pk=job.target.pk)
-    return owners.only("pk", "connection").first()
+    return owners.only("pk", "connection", "url", "hint").first()
+
+
+def token_shown_by(duplicate: Target, job: Job) -> str:
+    """The random parts in which two addresses of one document differ."""
+    return "" if differ_beyond_tokens(duplicate.address, job.target.address) else _proven_variation(duplicate, job)
 
 
 def document_key(job: Job) -> str:

@@ -59,6 +59,37 @@ def test_framed_act_revoked_at_a_move_keeps_its_history(origin):
     assert (sync(source).status, news()) == ("COMPLETED", [("MODIFIED", "Portaria nº 1")])
 
 
+def serve_under_path_tokens(origin, listed, revoked=()):
+    """Each page and each frame is linked under a new folder every time, and answers under any."""
+
+    def link(name):
+        return f"/t/0a1b{secrets.token_hex(10)}/{name}"
+
+    def answer(request):
+        name = request.path.rpartition("/")[2]
+        if not name:
+            return Response(listing({link(f"ver{n}.htm"): f"Portaria nº {n}" for n in listed}))
+        if name == "robots.txt":
+            return Response("", 404)
+        number = int(name[-5])
+        if name.startswith("ver"):
+            frame = f'<p>Texto integral.</p><iframe src="{link(f"p{number}.htm")}"></iframe>'
+            return Response(page(frame, f"Portaria nº {number}"))
+        return Response(page("<p>Norma revogada.</p>", f"Portaria nº {number}") if number in revoked else text(number))
+
+    origin.handle("*", answer)
+    return origin.url("/leis/")
+
+
+@pytest.mark.parametrize("listed", [(1, 2), (3,)])
+def test_framed_act_revoked_as_its_token_first_changes_keeps_its_history(origin, listed):
+    source = add_source(serve_under_path_tokens(origin, (1, 2)))
+    serve_under_path_tokens(origin, listed, revoked=(1,))
+    for _ in range(2):
+        sync(source)
+    assert [each for each in news() if each[1][-1] in "12"] == [("MODIFIED", "Portaria nº 1")]
+
+
 def test_framed_act_amended_at_a_move_is_no_change_of_its_page(origin):
     source = add_source(serve_framed(origin, "/leis", (1,), unnamed_token))
     sync(source)
@@ -101,6 +132,25 @@ def test_revision_that_was_unreadable_until_a_move_continues_its_document(origin
     for _ in range(2):
         sync(source)
     assert (kinds(), Document.objects.count()) == (["MODIFIED"], 1)
+
+
+@pytest.mark.parametrize("folder", ["/leis", "/atos"])
+@pytest.mark.parametrize(("last_status", "told"), [(200, ["MODIFIED"]), (404, ["REMOVED"])])
+def test_deleted_file_is_not_removed_while_its_next_revision_cannot_be_read(origin, folder, last_status, told):
+    def publish(folder, revision, status=200):
+        other = origin.serve(f"{folder}/outro.txt", "Art. 1º Fica criado o cadastro.", content_type="text/plain")
+        links = {serve_revision(origin, folder, revision, status): "Baixar", other: "Outro"}
+        return origin.serve(f"{folder}/", listing(links))
+
+    source = add_source(publish("/leis", 1), strategy="DOWNLOAD_FILES")
+    origin.remove("/leis/manual_Rev.1.txt")
+    source = update_source(source, None, url=publish(folder, 2, 403))
+    assert [sync(source).status for _ in range(3)] == ["PARTIAL"] * 3
+    assert kinds() == []
+    publish(folder, 2, last_status)
+    for _ in range(3):
+        sync(source)
+    assert kinds() == told
 
 
 @pytest.mark.parametrize("max_pages", [2, 25])
