@@ -7,9 +7,11 @@ from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache, partial
 from typing import TYPE_CHECKING
 
+from ingestion.reading.html.stamps import erase_stamps
 from ingestion.reading.model import Block, Content, Link
 from ingestion.reading.normative import is_normative, is_stamp, within_a_norm
 from ingestion.reading.structure import prose
+from ingestion.reading.structure.labels import ARTICLE, DIVISION, PARAGRAPH, label_of
 from ingestion.reading.wording import names_file
 
 if TYPE_CHECKING:
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 
 PATTERN_SECONDS = 1.0  # for one pattern on one document
 CLOSING_BLOCKS = 3  # where a page puts its counter, even after an annex
+SENTENCE_WORDS = 5
 
 logger = logging.getLogger(__name__)
 
@@ -123,7 +126,21 @@ class _Eraser:
     def _is_placed_in_a_norm(self, at: int) -> bool:
         blocks = self._content.blocks
         is_at_an_edge = at >= len(blocks) - CLOSING_BLOCKS or not any(self._within_a_norm()[:at])
-        return self._within_a_norm()[at] and not (is_at_an_edge and is_stamp(blocks[at].text))
+        if not self._within_a_norm()[at] or (is_at_an_edge and _is_no_wording(blocks[at].text)):
+            return False
+        return not self._is_a_stamp_between_provisions(at)
+
+    def _is_a_stamp_between_provisions(self, at: int) -> bool:
+        """A paragraph of its own, after a finished provision and before the next article, paragraph or chapter."""
+        blocks = self._content.blocks
+        if not 0 < at < len(blocks) - 1:
+            return False
+        previous, text, label = blocks[at - 1].text, blocks[at].text, label_of(blocks[at + 1].text)
+        if not (label and label.level in (ARTICLE, PARAGRAPH, DIVISION)) or prose.CELL_BOUNDARY in text:
+            return False
+        if not prose.is_finished(previous) or prose.leads_on(previous):
+            return False
+        return _is_only_a_stamp(text) or (_is_no_wording(text) and self._is_erased(text))
 
     def _links(self, links: list[Link]) -> list[Link]:
         """An address is never cut, since it may be fetched: the link goes only when its whole label or address does."""
@@ -153,11 +170,24 @@ class _Eraser:
 
 
 def _ends_the_sentence(text: str, previous: str) -> bool:
-    """After "O limite é este:", the words "10 acessos por dia." are no counter."""
-    return previous.endswith(":") and text.endswith((".", ";"))
+    """After "O limite é este:" or "O limite é de", the words "10 acessos por dia." are no counter."""
+    is_open = previous.endswith(":") or (not prose.is_finished(previous) and not text[:1].isupper())
+    return is_open and text.endswith((".", ";"))
+
+
+def _is_only_a_stamp(text: str) -> bool:
+    """Whether every word of it is a stamp's, so that it would be noise anywhere outside a norm."""
+    erase_stamps(lines := [text])
+    return not lines[0] and not is_normative(text)
+
+
+def _is_no_wording(text: str) -> bool:
+    """A stamp, and not a sentence that has a stamp's word, such as "O limite é de 10 acessos por dia."."""
+    is_a_sentence = text.endswith((".", ";")) and len(text.split()) >= SENTENCE_WORDS
+    return _is_only_a_stamp(text) or (is_stamp(text) and not is_a_sentence)
 
 
 def _is_a_stamp_apart(found: "regex.Match[str]") -> bool:
     """A stamp that a page or a PDF put inside a provision's paragraph, but not inside its sentence."""
     before, stretch = found.string[: found.start()].rstrip(), found[0].strip()
-    return is_stamp(stretch) and (not before or before[-1] in ".;)|([" or stretch[0] in "([")
+    return _is_no_wording(stretch) and (not before or before[-1] in ".;)|([" or stretch[0] in "([")

@@ -141,8 +141,8 @@ def table_of(watches: Sequence[Watch], table: Table) -> Table:
         ]
     if any(entry.given("ignore_patterns") for entry in table.entries):
         text = _(
-            "Os textos a ignorar não valem dentro de uma norma, nem entre os seus artigos: o que mudar ali é avisado."
-            " Para calar um contador nesse lugar, exclua-o com um seletor."
+            "Dentro de uma norma, os textos a ignorar só apagam contadores de visitas e carimbos de data."
+            " Para calar outra coisa nesse lugar, exclua-a com um seletor."
         )
         table.notes.append(text)
     return table

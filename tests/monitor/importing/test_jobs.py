@@ -227,4 +227,4 @@ def test_the_first_sync_alerts_no_one_and_each_watch_of_a_page_tells_of_its_own_
 def test_the_import_says_that_an_ignore_rule_spares_the_text_of_a_norm(run):
     job = f"url: {HOST}/lei\n"
     notes = [run(text, dry_run=True).messages for text in (job, f"{job}filter:\n  - grepi: Visitas\n")]
-    assert ["entre os seus artigos" in " ".join(each) for each in notes] == [False, True]
+    assert ["Dentro de uma norma" in " ".join(each) for each in notes] == [False, True]

@@ -1,5 +1,6 @@
 """Whatever pattern a source has, an amendment or a new entry is still a change."""
 
+import pytest
 import regex
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
@@ -41,6 +42,39 @@ def test_no_pattern_hides_an_amendment(norm, old_words, new_words, pattern):
     assume(old_words != new_words)
     old, new = ([line.format(words) for line in norm] for words in (old_words, new_words))
     assert changes(old, new, pattern.format(suggest_pattern("\n".join(old), "\n".join(new))))
+
+
+LATER_ARTICLES = [f"Art. {number}º O cais número {number} é público." for number in range(2, 7)]
+# A line dropped by another monitor's rule, a pattern for the figures alone, and one for the whole paragraph.
+STAMP_PATTERNS = [r"(?i:^.*?(?:\d).*)", r"\d+", "^{}$"]
+
+
+@pytest.mark.parametrize("pattern", STAMP_PATTERNS)
+@pytest.mark.parametrize(
+    "stamp",
+    ["Visitas: {}", "Hits: {}", "{} comentários", "Você é o visitante número {}.", "Atualizado em 03/01/2027 10:{}"],
+)
+def test_a_stamp_between_articles_can_be_ignored(stamp, pattern):
+    old, new = ([ARTICLES[0], stamp.format(count), *LATER_ARTICLES] for count in (12, 13))
+    assert changes(old, new, "nada")
+    assert not changes(old, new, pattern.format(stamp.format(r"\d+")))
+
+
+@pytest.mark.parametrize("pattern", STAMP_PATTERNS)
+@pytest.mark.parametrize("later", [LATER_ARTICLES[:1], LATER_ARTICLES])
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [ARTICLES[0], "O limite é de {} acessos por dia."],
+        [ARTICLES[0], "Cada usuário tem direito a {} consultas ao cadastro;"],
+        [ARTICLES[0], "Vagas: {}"],
+        ["Art. 1º O limite é este:", "{} acessos."],
+        ["Art. 1º O limite diário é de", "{} acessos."],
+    ],
+)
+def test_wording_between_articles_is_not_taken_for_a_counter(lines, later, pattern):
+    old, new = ([*(line.format(count) for line in lines), *later] for count in (12, 13))
+    assert changes(old, new, pattern.format(lines[1].format(r"\d+")))
 
 
 @settings(derandomize=True, max_examples=50, deadline=None)
