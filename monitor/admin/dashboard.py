@@ -1,7 +1,7 @@
 """The home page: what to review, what is wrong, and what comes next."""
 
 from collections import Counter
-from datetime import date, datetime, time, timedelta
+from datetime import date, timedelta
 from typing import Any, NamedTuple
 
 from django.core.cache import cache
@@ -16,6 +16,7 @@ from monitor.accounts.role_checks import require
 from monitor.accounts.roles import VIEW
 from monitor.accounts.visibility import hidden_now
 from monitor.alerts.routing.reach import nobody_is_told
+from monitor.common.dates import start_of_day
 from monitor.models import Connection, Monitoring, Run, Sync
 from monitor.models.alerts.incidents import open_incidents
 from monitor.sources.admin.condition import Health, with_health
@@ -76,7 +77,7 @@ def dashboard(request: HttpRequest, context: dict[str, Any]) -> dict[str, Any]:
 
 def _activity(today: date) -> dict[str, Chart]:
     days = [today - timedelta(ago) for ago in reversed(range(DAYS))]
-    start, midnight = (timezone.make_aware(datetime.combine(day, time())) for day in (days[0], today))
+    start, midnight = start_of_day(days[0]), start_of_day(today)
     changes = Change.objects.filter(baseline=False, detected_at__gte=start).order_by()
     changed = Counter(dict(changes.values_list(TruncDate("detected_at")).annotate(n=Count("*"))))
     # Cached: a month of syncs is hundreds of thousands of rows, and past days hardly change.

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, time, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from itertools import islice
 from typing import Any, TypeVar
@@ -17,6 +17,7 @@ from django.utils.translation import gettext as _
 from ingestion.models import Change
 from ingestion.versions.history import parse_moment
 from monitor.collectors.site.ledger import State
+from monitor.common.dates import start_of_day
 from monitor.common.typed_values import about
 from monitor.models import Check, Connection, Run, Sync
 from monitor.models.alerts import Delivery, Incident
@@ -184,7 +185,7 @@ def report_for(connection: Connection, start: str = "", end: str = "") -> Report
         first = _moment("start", start, zone)
     else:
         day = last.astimezone(ZoneInfo(zone)).date() - timedelta(days=DEFAULT_DAYS - 1)
-        first = datetime.combine(day, time(), ZoneInfo(zone)).astimezone(UTC)
+        first = start_of_day(day, ZoneInfo(zone))
         first = connection.created_at if first < connection.created_at < last else first
     if first >= last:
         raise ValidationError({"start": _("O início deve ser anterior ao fim, e não pode estar no futuro.")})
