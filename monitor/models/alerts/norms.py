@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from ingestion.models import Change
 from monitor.models.norms import Norm, PendingAnalysis
+from monitor.models.runs import Detection
 
 
 class NormFollowUpQuerySet(models.QuerySet["NormFollowUp"]):
@@ -13,7 +14,9 @@ class NormFollowUpQuerySet(models.QuerySet["NormFollowUp"]):
         return self.filter(_is_unread())
 
     def due(self) -> "NormFollowUpQuerySet":
-        return self.filter(~_is_unread()).exclude(change__detection__routed=False)
+        """With no join: on statistics from before a large import, one compared every change with every detection."""
+        is_unrouted = models.Exists(Detection.objects.filter(change=models.OuterRef("change"), routed=False))
+        return self.filter(~_is_unread(), ~is_unrouted)
 
 
 def _is_unread() -> models.Exists:
