@@ -134,12 +134,18 @@ class Reading:
         return "\n".join([provision.text for provision in self.provisions if provision.in_force])
 
     def to_bytes(self) -> bytes:
-        return orjson.dumps(vars(self) | {"provisions": self.provisions, "traits": sorted(self.traits)}, default=tuple)
+        """Two lines of JSON. The second has the provisions, by column, and is parsed only when they are asked for."""
+        rest = {name: value for name, value in vars(self).items() if name != "provisions"}
+        lines = rest | {"traits": sorted(self.traits)}, list(zip(*self.provisions, strict=True))
+        return b"\n".join([orjson.dumps(line, default=tuple) for line in lines])
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
-        stored = orjson.loads(data)
-        stored["provisions"] = partial(_provisions_from, stored["provisions"])
+        first_line, _, columns = data.partition(b"\n")
+        stored = orjson.loads(first_line)
+        # Release 0.2.0 wrote one line, with the provisions in it by row.
+        rows = stored.get("provisions", ())
+        stored["provisions"] = partial(_provisions_from, columns) if columns else list(rows_as(Provision, rows))
         for name in ("links", "aside_links", "pages"):
             stored[name] = list(starmap(Link, stored.get(name, ())))
         stored["aside"] = list(starmap(Aside, stored.get("aside", ())))
@@ -147,8 +153,8 @@ class Reading:
         return cls(**stored)
 
 
-def _provisions_from(rows: list[list[object]]) -> list[Provision]:
-    return list(rows_as(Provision, rows))
+def _provisions_from(columns: bytes) -> list[Provision]:
+    return list(rows_as(Provision, zip(*orjson.loads(columns), strict=True)))
 
 
 class RulesError(ValueError):

@@ -246,6 +246,14 @@ def test_a_reading_stored_before_there_were_asides_opens():
     assert (reading.links, reading.aside, reading.pages) == ([Link("Anexo", "https://portal.example/a")], [], [])
 
 
+def test_provisions_stored_by_row_open():
+    rows = [["Art. 1º", "1", "Art. 1º Um.\nDois.", True], ["Fecho", None, "Brasília", False]]
+    reading = Reading.from_bytes(orjson.dumps({"provisions": rows, "traits": []}))
+    assert [list(provision) for provision in reading.provisions] == rows
+    assert Reading.from_bytes(reading.to_bytes()) == reading
+    assert Reading.from_bytes(Reading().to_bytes()).provisions == []
+
+
 def test_a_stray_byte_garbles_nothing():
     page = "<p>Resolução sobre ações já públicas</p><p>Órgão: ".encode()
     assert read(page + "Agência".encode("latin-1")).text == "Resolução sobre ações já públicas\nÓrgão: Agência"
