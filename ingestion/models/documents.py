@@ -6,6 +6,7 @@ from django.db.models import F, Q
 from django.utils.translation import gettext_lazy as _
 
 from ingestion.db.compression import unpack
+from ingestion.db.loading import QuickLoadingModel
 from ingestion.models.sources import Source
 
 
@@ -17,7 +18,7 @@ def moment_key(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat()
 
 
-class Document(models.Model):
+class Document(QuickLoadingModel):
     source = models.ForeignKey(Source, models.PROTECT, related_name="documents", verbose_name=_("fonte"))
     key = models.TextField(_("identidade"))
     url = models.TextField(_("endereço"))
@@ -73,7 +74,7 @@ class RevocationCause(models.TextChoices):
     LAPSED = "LAPSED", _("Sem vigência")
 
 
-class Snapshot(models.Model):
+class Snapshot(QuickLoadingModel):
     """One answer worth keeping, with what was read in it. The reading is only a cache."""
 
     original = models.ForeignKey(Original, models.PROTECT, related_name="snapshots", db_index=False)
@@ -112,7 +113,7 @@ class VersionQuerySet(models.QuerySet["Version"]):
         return self.filter(Q(valid_to__gt=moment) | Q(valid_to=None), valid_from__lte=moment)
 
 
-class Version(models.Model):
+class Version(QuickLoadingModel):
     """A text that the source showed from `valid_from` until `valid_to`."""
 
     document = models.ForeignKey(

@@ -4,12 +4,13 @@ from django.conf import settings
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from ingestion.db.loading import QuickLoadingModel
 from ingestion.models.changes import Change
 from ingestion.models.documents import Document, Snapshot
 from ingestion.models.sources import Source
 
 
-class AsideState(models.Model):
+class AsideState(QuickLoadingModel):
     """What a page showed aside at its last check. A page has one from the first time that this changes."""
 
     document = models.OneToOneField(Document, models.PROTECT, primary_key=True, related_name="+")

@@ -3,9 +3,7 @@
 import logging
 from collections.abc import Sequence
 
-from django.db import connection
-
-from ingestion.db.rows import update_rows
+from ingestion.db.rows import execute_with_arrays, update_rows
 from monitor.engine.runs.results import JobResult
 from monitor.models import Outcome, Run, Target
 from monitor.models.runs import UNVERIFIED
@@ -15,7 +13,7 @@ logger = logging.getLogger(__name__)
 # One statement for the whole batch, because every URL of every sync passes through here.
 _SETTLE = """
 WITH ended AS (
-    SELECT * FROM unnest(%s::bigint[], %s::timestamptz[], %s::int[], %s::text[], %s::text[], %s::text[], %s::bigint[])
+    SELECT * FROM unnest(%b::bigint[], %b::timestamptz[], %b::int[], %b::text[], %b::text[], %b::text[], %b::bigint[])
         AS ended (id, checked_at, http_status, outcome, problem, error, unchanged_document)
 ), removed AS (
     DELETE FROM monitor_job job USING ended WHERE job.id = ended.id RETURNING job.id, run_id, target_id
@@ -32,8 +30,7 @@ def settle(results: Sequence[JobResult]) -> None:
     """Call it inside `Lease.writing`, for jobs that are still ours."""
     if not results:
         return
-    with connection.cursor() as cursor:
-        cursor.execute(_SETTLE, [list(column) for column in zip(*map(_row, results), strict=True)])
+    execute_with_arrays(_SETTLE, [list(column) for column in zip(*map(_row, results), strict=True)])
     for result in results:
         vars(result.job.target).update(result.target_changes)
         if result.outcome in UNVERIFIED:
