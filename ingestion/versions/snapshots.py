@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import accumulate
 
+from django.db.models.functions import Length
 from zstandard import ZstdError
 
 from ingestion.db.compression import pack, unpack
@@ -93,12 +94,22 @@ def reading_of(snapshot: Snapshot, rules: Rules) -> Reading:
     return reading
 
 
-def load_readings(snapshots: Collection[Snapshot]) -> None:
-    """Fetch in one query the stored readings that `reading_of` would fetch one by one."""
+def load_readings(snapshots: Collection[Snapshot], *, most_bytes: int | None = None) -> None:
+    """Fetch in one query the stored readings that `reading_of` would fetch one by one, but for any that is larger."""
     waiting = [snapshot for snapshot in snapshots if "packed_reading" in snapshot.get_deferred_fields()]
-    packed = dict(Snapshot.objects.filter(pk__in=[each.pk for each in waiting]).values_list("pk", "packed_reading"))
+    stored = Snapshot.objects.filter(pk__in=[each.pk for each in waiting])
+    if most_bytes:
+        stored = stored.alias(size=Length("packed_reading")).filter(size__lte=most_bytes)
+    packed = dict(stored.values_list("pk", "packed_reading"))
     for snapshot in waiting:
-        snapshot.packed_reading = packed[snapshot.pk]
+        if snapshot.pk in packed:
+            snapshot.packed_reading = packed[snapshot.pk]
+
+
+def release_provisions(reading: Reading, snapshot: Snapshot) -> None:
+    """Free the provisions of a reading that this new snapshot holds. They are unpacked again if they are asked for."""
+    packed = snapshot.packed_reading
+    reading.provisions = lambda: Reading.from_bytes(unpack(packed)).provisions
 
 
 def fingerprint_of(snapshot: Snapshot, rules: Rules) -> str:

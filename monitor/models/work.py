@@ -11,6 +11,7 @@ from django.db.models.functions import Now
 from django.utils import timezone
 
 from ingestion.db.compression import unpack
+from ingestion.db.loading import QuickLoadingModel
 from ingestion.models import Document, Original, Snapshot
 from monitor.models.connections import Connection
 from monitor.models.runs import Problem, Run
@@ -40,7 +41,7 @@ class Wait(models.IntegerChoices):
     RUN = 2  # every other request of its run
 
 
-class Target(models.Model):
+class Target(QuickLoadingModel):
     """One URL of a source, as remembered from sync to sync."""
 
     NO_VALIDATORS = dict.fromkeys(("etag", "last_modified", "sha256", "masked_sha256", "final_url", "reader"), "")
@@ -120,7 +121,7 @@ _state_of = attrgetter(
 )
 
 
-class Job(models.Model):
+class Job(QuickLoadingModel):
     """One URL that a run has yet to finish. It is deleted in the transaction that writes its check."""
 
     class Stage(models.TextChoices):
@@ -186,6 +187,10 @@ class Job(models.Model):
     @cached_property
     def body(self) -> bytes:
         return unpack(self.packed or b"")
+
+    def release_body(self) -> None:
+        """It is unpacked again if it is asked for."""
+        vars(self).pop("body", None)
 
     @property
     def content_type(self) -> str:

@@ -11,7 +11,7 @@ from ingestion.reading import Reading, SelectorMissedError, is_empty_shell, read
 from ingestion.reading.addresses import lasting_address
 from ingestion.versions.moves import refresh_of
 from ingestion.versions.recording import History, histories, history_of_key
-from ingestion.versions.snapshots import fingerprint_of
+from ingestion.versions.snapshots import fingerprint_of, release_provisions
 from monitor.collectors import collector_for
 from monitor.collectors.protocol import CollectorError, ParsedDocument, ParsedPage
 from monitor.engine.fetch.refresh import LARGEST_PAGE, refresh_by_header
@@ -85,6 +85,10 @@ def interpret(job: Job, history: History | None) -> ComparedPage:
         page.result = results.internal_error(job, error)
     if page.result:
         page.aside_check = None
+    # The rest of the batch is read before this page is stored.
+    job.release_body()
+    if page.snapshot and page.reading:
+        release_provisions(page.reading, page.snapshot)
     return page
 
 

@@ -8,6 +8,7 @@ from django.db import InterfaceError, OperationalError
 
 from ingestion.db.rows import update_rows
 from ingestion.versions.recording import histories
+from ingestion.versions.snapshots import load_readings
 from monitor.engine.ingest.interpreting import ComparedPage, interpret
 from monitor.engine.ingest.minor.comparing import compare_asides
 from monitor.engine.ingest.minor.site_template import learn_templates
@@ -22,9 +23,11 @@ from monitor.models import Job
 
 logger = logging.getLogger(__name__)
 
-BATCH_SIZE = 128
-BATCH_BYTES = 3 * 1024 * 1024
+# A batch takes some thirty statements whatever its size, which cost as much as reading a dozen pages.
+BATCH_SIZE = 200
+BATCH_BYTES = 8 * 1024 * 1024
 BATCH_SECONDS = 1  # past this, what was read is stored and the rest is offered to other workers
+LARGEST_READING_LOADED_AHEAD = 128 * 1024
 TASK_SECONDS = 10
 
 
@@ -59,6 +62,8 @@ def _ingest(lease: Lease, jobs: list[Job]) -> None:
 def _read(lease: Lease, jobs: Sequence[Job]) -> list[ComparedPage]:
     """The slow part, done outside any transaction."""
     known = histories([job.target.document_id for job in jobs if job.target.document_id])
+    shown = [history.shown for history in known.values() if history.shown]
+    load_readings(shown, most_bytes=LARGEST_READING_LOADED_AHEAD)
     ends_at = time.monotonic() + BATCH_SECONDS
     pages: list[ComparedPage] = []
     for job in sorted(jobs, key=lambda job: job.size):

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 from monitor.engine.queue.waking import JOBS_PER_CALL
 
+LEAST_BYTES_SHARED = 1024 * 1024  # less than this is read sooner than a second batch is stored
+
 # The recursive part skips from host to host in the index, so a long queue at one host does not slow the query.
 _TO_FETCH = """
 WITH RECURSIVE heads AS (
@@ -24,10 +26,11 @@ FROM (SELECT host FROM heads WHERE host <> ALL(%(busy_hosts)s::text[]) ORDER BY 
         ORDER BY priority, position, id LIMIT %(per_host)s FOR NO KEY UPDATE SKIP LOCKED) due
 LIMIT %(most)s
 """
-# A worker takes only half of a short queue, so that another can work beside it.
+# A worker takes only half of a short queue, in jobs and in bytes, so that another can work beside it.
 _TO_INGEST = """
 WITH waiting AS (
-    SELECT FROM monitor_job WHERE stage = 'ingest' AND holder IS NULL ORDER BY priority, position, id LIMIT 2 * %(most)s
+    SELECT size FROM monitor_job WHERE stage = 'ingest' AND holder IS NULL
+    ORDER BY priority, position, id LIMIT 2 * %(most)s
 ), due AS (
     SELECT id, crashes, size, priority, position FROM monitor_job
     WHERE stage = 'ingest' AND holder IS NULL AND not_before <= now() ORDER BY priority, position, id
@@ -35,7 +38,8 @@ WITH waiting AS (
 )
 SELECT id, crashes FROM (
     SELECT id, crashes, sum(size) OVER (ORDER BY priority, position, id) - size AS bytes_before FROM due
-) counted WHERE bytes_before <= %(most_bytes)s
+) counted
+WHERE bytes_before <= (SELECT least(greatest(sum(size) / 2, %(least_bytes)s), %(most_bytes)s) FROM waiting)
 """
 
 
@@ -49,4 +53,5 @@ def to_fetch(most: int, *, per_host: int, busy_hosts: Collection[str] = (), susp
 
 
 def to_ingest(most: int, *, most_bytes: int) -> Claim:
-    return Claim(_TO_INGEST, {"most": most, "least": min(most, JOBS_PER_CALL), "most_bytes": most_bytes})
+    least = {"least": min(most, JOBS_PER_CALL), "least_bytes": LEAST_BYTES_SHARED}
+    return Claim(_TO_INGEST, {"most": most, "most_bytes": most_bytes, **least})

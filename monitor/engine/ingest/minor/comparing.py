@@ -1,16 +1,20 @@
 """Comparing a page's asides with those of its last check. It writes nothing, and runs outside the transaction."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 
+from django.db.models import Min
+
 from ingestion.diff import AsideChange, compare
-from ingestion.models import AsideState, RegionRule, Snapshot
+from ingestion.models import AsideState, RegionRule, Snapshot, Version
 from ingestion.reading import Reading, Rules, SelectorMissedError, read, reader_signature
+from ingestion.reading.model import Aside
 from ingestion.reading.normative import is_normative
 from ingestion.versions.recording import Comparer, History
-from ingestion.versions.snapshots import is_current, load_readings, read_again, reading_of
+from ingestion.versions.snapshots import is_current, read_again, reading_of
 from monitor.collectors.protocol import ParsedDocument
 from monitor.engine.ingest.minor import states
 from monitor.engine.ingest.minor.volatility import CHECKS_COUNTED, Edit, Evidence, edits_between
@@ -51,8 +55,19 @@ class AsideCheck:
 class _Source:
     """Facts about a source, queried at most once for a batch, and only if some page changed."""
 
-    def __init__(self, run: Run) -> None:
-        self._run = run
+    def __init__(self, run: Run, histories: Sequence[History]) -> None:
+        self._run, self._histories = run, histories
+        self._edits: dict[tuple[tuple[Aside, ...], ...], list[Edit]] = {}
+
+    def edits_between(self, old: list[Aside], new: list[Aside]) -> list[Edit]:
+        """A site's pages mostly show the same asides, and change them together."""
+        if (key := (tuple(old), tuple(new))) not in self._edits:
+            self._edits[key] = edits_between(old, new)
+        return self._edits[key]
+
+    def first_seen(self, history: History) -> datetime:
+        assert history.shown is not None
+        return self._first_versions[history.document.pk] if _was_amended(history) else history.shown.captured_at
 
     def checks_after(self, moment: datetime) -> list[int]:
         return [*(pk for pk, started_at in self._earlier_syncs if started_at > moment), self._run.pk]
@@ -65,6 +80,12 @@ class _Source:
         siblings = AsideState.objects.filter(document__source=self._run.connection_id).exclude(evidence__volatile=[])
         found = siblings.values_list("evidence", flat=True)[:SIBLINGS_ASKED]
         return {place for evidence in found for place in evidence["volatile"]}
+
+    @cached_property
+    def _first_versions(self) -> dict[int, datetime]:
+        amended = [history.document.pk for history in self._histories if _was_amended(history)]
+        versions = Version.objects.filter(document__in=amended).order_by()
+        return dict(versions.values_list("document").annotate(Min("valid_from")))
 
     @cached_property
     def _earlier_syncs(self) -> list[tuple[int, datetime]]:
@@ -81,9 +102,10 @@ def compare_asides(pages: Sequence[AsideCheck]) -> None:
     if not pages:
         return
     stored = AsideState.objects.in_bulk([page.history.document.pk for page in pages])
-    first_changes = [page for page in pages if page.history.document.pk not in stored]
-    load_readings([shown for page in first_changes if (shown := page.history.shown) and not _is_as_shown(page, shown)])
-    sources = {page.job.run.pk: _Source(page.job.run) for page in pages}
+    by_run: defaultdict[Run, list[History]] = defaultdict(list)
+    for page in pages:
+        by_run[page.job.run].append(page.history)
+    sources = {run.pk: _Source(run, histories) for run, histories in by_run.items()}
     for page in pages:
         _compare(page, stored.get(page.history.document.pk), sources[page.job.run.pk])
 
@@ -94,15 +116,15 @@ def _compare(page: AsideCheck, state: AsideState | None, source: _Source) -> Non
     if state is None:
         if _is_as_shown(page, shown):
             return
-        if not (edits := edits_between(reading_of(shown, rules).aside, reading.aside)):
+        if not (edits := source.edits_between(reading_of(shown, rules).aside, reading.aside)):
             return
-        state = AsideState(document=page.history.document, since=_first_seen(page.history), snapshot=shown)
+        state = AsideState(document=page.history.document, since=source.first_seen(page.history), snapshot=shown)
     elif state.reader != reader_signature(rules):
         edits = _edits_across_readers(page, state, shown)
     elif (state.fingerprint, state.content_fingerprint) == (reading.aside_fingerprint, reading.fingerprint):
         return
     else:
-        edits = edits_between(states.blocks_of(state), reading.aside)
+        edits = source.edits_between(states.blocks_of(state), reading.aside)
     _sift(page, state, edits, source)
     page.state, page.is_state_whole = state, bool(page.changes) or state.reader != reader_signature(rules)
     states.remember(state, reading, rules, whole=page.is_state_whole)
@@ -119,7 +141,7 @@ def _sift(page: AsideCheck, state: AsideState, edits: list[Edit], source: _Sourc
     known = source.volatile_places if len(checks) == 1 else set()
     inherited = {edit.place for edit in edits if edit.place in known and not edit.states_a_fact}
     noise = set(evidence.noise_among(edits, checks, inherited))
-    state.evidence = asdict(evidence)
+    state.evidence = vars(evidence)
     for edit in edits:
         old, new, region = edit.change
         if source.has(RegionRule.Kind.IGNORED, region) and not _is_new_and_normative(edit):
@@ -180,8 +202,5 @@ def _read_with(page: AsideCheck, rules: Rules) -> Reading | None:
         return None
 
 
-def _first_seen(history: History) -> datetime:
-    assert history.shown is not None
-    if history.latest and history.latest.number > 1:
-        return history.document.versions.earliest("valid_from").valid_from
-    return history.shown.captured_at
+def _was_amended(history: History) -> bool:
+    return history.latest is not None and history.latest.number > 1

@@ -1,7 +1,6 @@
 """Keeping what a page showed aside at its last check, so that a noisy page rewrites only a few bytes."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from itertools import starmap
 
 import orjson
@@ -33,7 +32,7 @@ def remember(state: AsideState, reading: Reading, rules: Rules, *, whole: bool) 
     state.content_fingerprint, state.fingerprint = reading.fingerprint, reading.aside_fingerprint
     edits = []
     if whole:
-        state.rules, state.reader, state.packed = asdict(rules), reader_signature(rules), _encoded(reading.aside)
+        state.rules, state.reader, state.packed = dict(vars(rules)), reader_signature(rules), _encoded(reading.aside)
     else:
         differing = gaps(_decoded(state.packed), reading.aside)
         edits = [(gap.old.start, gap.old.stop, reading.aside[gap.new]) for gap in differing]

@@ -111,6 +111,15 @@ def test_answers_are_shared_among_ingest_workers(origin, waiting, shares):
         assert [len(lease.claim(claims.to_ingest(64, most_bytes=1))) for lease in (first, second)] == shares
 
 
+@pytest.mark.parametrize(("megabytes", "shares"), [(0.05, [12, 0]), (0.5, [7, 3]), (4, [3, 3])])
+def test_a_few_large_answers_are_shared_too(origin, megabytes, shares):
+    run = request_run(add_source(origin.serve("/", law())), None)
+    enqueue([(run, [Request(origin.url(f"/{n}")) for n in range(11)])])
+    Job.objects.update(stage=Job.Stage.INGEST, size=int(megabytes * 2**20))
+    with Lease(Job.Stage.INGEST) as first, Lease(Job.Stage.INGEST) as second:
+        assert [len(lease.claim(claims.to_ingest(64, most_bytes=8 * 2**20))) for lease in (first, second)] == shares
+
+
 @pytest.fixture
 def undisturbed_jobs(transactional_db):
     """Neither autovacuum nor a snapshot that an earlier test left open may decide what a vacuum frees."""
