@@ -65,5 +65,7 @@ def loading() -> Iterator[None]:
     try:
         yield
     finally:
+        # Python's cache of attribute lookups holds thousands of names, and a fork that evicts one copies its page.
+        (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
         gc.freeze()
         gc.enable()

@@ -1,9 +1,7 @@
 """What a Celery worker and beat need before they start. Celery's own command line would load a shell's libraries."""
 
-import os
 import warnings
 from argparse import ArgumentParser
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -12,21 +10,9 @@ from celery.exceptions import SecurityWarning
 from django.utils.translation import gettext as _
 
 from datta.celery import app
-from datta.cli import loading
+from datta.cli import loading, preloading
 
 _TOUCH_SECONDS = 10.0
-_IMPORTED_LATE = (
-    "celery.app.amqp",
-    "celery.app.control",
-    "celery.app.log",
-    "celery.apps.worker",
-    "celery.concurrency.prefork",
-    "celery.worker.components",
-    "celery.worker.consumer",
-    "cffi.cparser",  # with which each process of a pool asks to die with its parent
-    "kombu.transport.redis",
-    "monitor.accounts.scoped_db.compiler",
-)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -40,15 +26,7 @@ def prepare(alive_file: Path | None) -> None:
     if alive_file:
         _touch_while_connected(alive_file)
     with loading():
-        load()
-
-
-def load() -> None:
-    """Import before any fork what each process would otherwise import for itself."""
-    os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would load every view into every worker
-    for module in _IMPORTED_LATE:
-        import_module(module)
-    app.loader.import_default_modules()
+        preloading.for_tasks()
 
 
 def _touch_while_connected(path: Path) -> None:

@@ -69,16 +69,15 @@ def _close_lent_descriptors(keep: set[int]) -> None:
 @loading()
 def _load_everything() -> None:
     from django.core.management import load_command_class
-    from django.urls import get_resolver
 
     from datta.cli.management import set_up
 
     set_up()
     for name, app in _COMMANDS.items():
         load_command_class(app, name)
-    import_module("datta.cli.celery_process").load()
-    import_module("datta.wsgi")
-    get_resolver().check()  # imports every view
+    preloading = import_module("datta.cli.preloading")
+    preloading.for_tasks()
+    preloading.for_pages()
 
 
 def launch(listener: int, workers: str) -> NoReturn:

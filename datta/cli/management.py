@@ -7,7 +7,8 @@ import django
 import kombu.exceptions
 import psycopg
 import redis
-from django.core.management import execute_from_command_line, get_commands
+from django.apps import apps
+from django.core.management import ManagementUtility, get_commands
 from django.db import DatabaseError
 
 from datta import config
@@ -17,13 +18,18 @@ from datta.errors import SetupError
 
 def set_up() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "datta.settings"
-    django.setup()
+    if not apps.ready:  # it is in a fork of the launcher
+        django.setup()
 
 
 def manage(argv: list[str]) -> None:
     _require_known(argv[0])
+    utility = ManagementUtility(["datta", *argv])
     try:
-        execute_from_command_line(["datta", *argv])
+        if argv[0] == "help":
+            utility.execute()
+        else:  # `execute` would set Django up again
+            utility.fetch_command(argv[0]).run_from_argv(utility.argv)
     except (DatabaseError, redis.RedisError, kombu.exceptions.OperationalError) as error:
         if "--traceback" in argv or not (explanation := _explain(error)):
             raise

@@ -3,7 +3,7 @@
 A child inherits a lock on its own pid file and passes it to whatever it forks. So the file is locked exactly while
 some process of that role lives, whatever was killed, and a pid that the system has reused is never signalled.
 
-Run as a program, this is the guardian: when the supervisor dies, even by SIGKILL, it ends what is left.
+The guardian runs this as a program when the supervisor dies, even by SIGKILL, to end what is left.
 """
 
 import contextlib
@@ -75,5 +75,4 @@ def end_servers(run_dir: Path) -> None:
 
 
 if __name__ == "__main__":
-    sys.stdin.read()  # returns when the supervisor, the pipe's only writer, is gone
     end_servers(Path(sys.argv[1]))

@@ -84,5 +84,7 @@ class Supervisor:
         reader, writer = os.pipe()
         resources.callback(os.close, reader)
         resources.callback(os.close, writer)
-        argv = [sys.executable, "-I", "-S", pidfiles.__file__, str(self._run_dir)]
+        # `read` returns when this process, the pipe's only writer, is gone. A shell waits in less memory than Python.
+        ending = [sys.executable, "-I", "-S", pidfiles.__file__, str(self._run_dir)]
+        argv = ["/bin/sh", "-c", 'read -r _; exec "$@"', pidfiles.GUARDIAN, *ending]
         self.start(Program(pidfiles.GUARDIAN, argv, stdin=reader))

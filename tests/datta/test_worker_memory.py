@@ -20,8 +20,8 @@ from django.core.management import load_command_class
 from datta.cli.management import set_up
 set_up()
 load_command_class("datta", "worker")
-from datta.cli.celery_process import load
-load()
+from datta.cli.preloading import for_tasks
+for_tasks()
 """
 LAUNCHER = "from datta.cli.launcher import _load_everything; _load_everything()"
 

@@ -2,11 +2,10 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management import BaseCommand, CommandParser
-from django.urls import get_resolver
 from django.utils.translation import gettext as _
 from gunicorn.app.base import BaseApplication  # type: ignore[import-untyped]
 
-from datta.cli import loading
+from datta.cli import loading, preloading
 from datta.cli.arguments import process_count
 from datta.config import DEFAULT_PORT
 from monitor.common import heartbeat
@@ -22,10 +21,10 @@ class Server(BaseApplication):  # type: ignore[misc]
             self.cfg.set(name, value)
 
     def load(self) -> object:
+        with loading():
+            preloading.for_pages()
         from datta.wsgi import application
 
-        with loading():
-            get_resolver().check()  # imports every view before the fork
         return application
 
 
