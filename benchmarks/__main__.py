@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from benchmarks import (
+    amending,
     ballots,
     changedetection,
     collection,
@@ -22,6 +23,7 @@ from benchmarks import (
     screens,
     search,
     side_by_side,
+    teamwork,
 )
 from benchmarks.measures import medians
 from datta import config
@@ -41,6 +43,8 @@ SUITES = {
     "norm_pages": norm_pages.run,
     "norm_syncs": norm_syncs.run,
     "features": features.run,
+    "teamwork": teamwork.run,
+    "amending": amending.run,
     "collection": collection.run,
     "search": search.run,
     "connectors": connectors.run,

@@ -10,6 +10,7 @@ from multiprocessing.connection import Connection as Pipe
 from typing import Any
 
 import django
+from django.utils.timezone import localdate
 
 from benchmarks import portal, product
 from benchmarks.measures import Figures
@@ -55,7 +56,7 @@ def measure(datta: product.Datta, connector: str, records: int, ballots: int, se
         }
         for name, step in steps.items():
             cost = datta.measure(step)
-            pipe.send(True)
+            pipe.send(0)
             figures[name] = {"wall_s": cost.wall_s, "cpu_s": cost.cpu_s, "peak_mb": cost.peak_mb}
             figures[name]["requests"] = pipe.recv()
             datta.wait_for_index()
@@ -72,7 +73,10 @@ def _reconcile(datta: product.Datta, source: int) -> None:
 
 @contextmanager
 def mock_service(connector: str, records: int, ballots: int, seed: int) -> Iterator[Pipe]:
-    """The pipe gives the fields of a source; then, whenever asked, how many requests came since the last time."""
+    """The pipe gives the fields of a source.
+
+    Then, sent a number, it publishes that many records today, and says how many requests came since the last time.
+    """
     ours, theirs = multiprocessing.Pipe()
     server = multiprocessing.Process(target=_serve, args=(theirs, connector, records, ballots, seed), daemon=True)
     server.start()
@@ -80,24 +84,28 @@ def mock_service(connector: str, records: int, ballots: int, seed: int) -> Itera
     try:
         yield ours
     finally:
-        ours.send(False)
+        ours.send(None)
         server.join()
 
 
-def _serve(pipe: Pipe, *arguments: Any) -> None:
+def _serve(pipe: Pipe, connector: str, records: int, ballots: int, seed: int) -> None:
     """In a process of its own, since the mocks need Django."""
     home = services.isolate_process()
     django.setup()
     with Origin() as origin:
-        pipe.send(publish(origin, *arguments))
-        while pipe.recv():
+        mock, fields = publish(origin, connector, records, ballots, seed)
+        pipe.send(fields)
+        while (news := pipe.recv()) is not None:
+            for number in range(records + 1, records + 1 + news):
+                _add_record(mock, number, [localdate()], random.Random(number))
+            records += news
             pipe.send(len(origin.log))
             origin.log.clear()
     services.discard(home)
 
 
-def publish(origin: Origin, connector: str, records: int, ballots: int, seed: int) -> dict[str, Any]:
-    """Fills the connector's mock, and returns the fields of a source that collects from it."""
+def publish(origin: Origin, connector: str, records: int, ballots: int, seed: int) -> tuple[Any, dict[str, Any]]:
+    """The connector's mock, filled, and the fields of a source that collects from it."""
     from tests.monitor.collectors.connectors.contract import days_ago
     from tests.monitor.collectors.connectors.mocks import camara, dou, inlabs, ons, querido_diario, senado
 
@@ -112,7 +120,7 @@ def publish(origin: Origin, connector: str, records: int, ballots: int, seed: in
         mock.add_vote(number, days[number * DAYS // (votes + 1)], cast)
     options = {} if connector == "ons" else {"start_date": days[0].isoformat()}
     fields = {"url": mock.url, "strategy": "API_CURSOR", "connector": connector, "options": options}
-    return fields | {"credentials": {"headers": mock.credentials}}
+    return mock, fields | {"credentials": {"headers": mock.credentials}}
 
 
 def _add_record(mock: Any, number: int, days: list[date], rng: random.Random) -> None:

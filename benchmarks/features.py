@@ -1,17 +1,15 @@
 """What curators, API clients and operators do besides checking, each on a small and on a large input."""
 
-import random
-import tempfile
 import time
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from functools import partial
 from itertools import count
 from pathlib import Path
 
 from benchmarks import nginx, portal, product
 from benchmarks.measures import Figures, pss_megabytes
+from benchmarks.staging import ALL_TOLD, law_of_size, served_folder, settle, subscribe
 from benchmarks.stopwatch import Stopwatch
 from tests.support import pages
 from tests.support.origin import Origin
@@ -20,11 +18,6 @@ from tests.support.stack import Stack
 from tests.support.waiting import wait_until
 
 HOSTS = 250
-ALL_TOLD = """
-SELECT NOT EXISTS (SELECT FROM monitor_detection WHERE NOT routed)
-   AND NOT EXISTS (SELECT FROM monitor_run WHERE NOT assessed)
-   AND NOT EXISTS (SELECT FROM alerts_delivery WHERE status = 'PENDING' AND kind <> 'DIGEST')
-"""
 _A_YEAR = """
 WITH older AS (UPDATE monitor_connection SET created_at = now() - interval '365 days' WHERE source_ptr_id = %s),
 runs AS (
@@ -59,10 +52,10 @@ def starting(options: Namespace) -> Figures:
 
 def sources(options: Namespace, many: int = 10_000, online: int = 2000, told: int = 2000) -> Figures:
     """Registering one source and many; then what reads them all, and an outage of them all."""
-    with _site() as (www, watch), Origin() as receiver:
+    with served_folder() as (www, watch), Origin() as receiver:
         datta, numbers = watch.datta, count()
         (www / "lei.htm").write_text(pages.law())
-        (www / "codigo.htm").write_text(_law(options, portal.HUGE_BYTES))
+        (www / "codigo.htm").write_text(law_of_size(options, portal.HUGE_BYTES))
 
         def address() -> str:
             number = next(numbers)
@@ -85,10 +78,10 @@ def sources(options: Namespace, many: int = 10_000, online: int = 2000, told: in
         upload = partial(datta.api.request, "POST", "connections/import/", files={"file": listing(online).read_bytes()})
         watch.once(f"api: import {online}, dry run", partial(upload, data={"dry_run": True}))
         watch.once(f"api: import {online}", upload)
-        _settle(datta)
+        settle(datta)
         watch.command(f"datta import, {many}", "import", large := listing(many))
         with watch.timing("then all of them checked and indexed"):
-            _settle(datta)
+            settle(datta)
         watch.command(f"datta import, the same {many}", "import", large)
         watch.once("api: export", lambda: datta.api.get("connections/export/"))
         watch.command("datta export", "export")
@@ -107,7 +100,7 @@ def _outage(watch: Stopwatch, hook: Hook, told: int) -> None:
         datta.ask("UPDATE monitor_run SET status = 'FAILED', aborted = true, error = 'Sem resposta.', assessed = false")
         datta.wait_for(ALL_TOLD)
         figures["incidents"] = datta.ask("SELECT count(*) FROM alerts_incident")
-    _subscribe(datta, "WEBHOOK", hook.url)
+    subscribe(datta, "WEBHOOK", hook.url)
     with watch.timing(f"{told} of them resolved, and told to one webhook"):
         recovered = "status = 'NO_CHANGES', aborted = false, error = '', assessed = false"
         datta.ask(f"UPDATE monitor_run SET {recovered} WHERE id IN (SELECT id FROM monitor_run LIMIT %s)", told)
@@ -116,16 +109,20 @@ def _outage(watch: Stopwatch, hook: Hook, told: int) -> None:
 
 def burst(options: Namespace, laws: int = 1000) -> Figures:
     """One sync finds every law amended, and holds the changes for a curator. Then the collection is backed up."""
-    with closing(Mailbox()) as mailbox, _site(DATTA_EMAIL_URL=mailbox.url) as (www, watch), Origin() as receiver:
+    with (
+        closing(Mailbox()) as mailbox,
+        served_folder(DATTA_EMAIL_URL=mailbox.url) as (www, watch),
+        Origin() as receiver,
+    ):
         datta, site, hook = watch.datta, portal.Portal(www, laws, options.seed), Hook(receiver)
         policy = {"change_policy": "APENAS_NOTIFICAR"}
         source = datta.register(f"{nginx.BASE}/index.html", max_pages=laws + 1, monitoring=policy)
-        _settle(datta)
-        _subscribe(datta, "WEBHOOK", hook.url)
-        _subscribe(datta, "EMAIL", "mailto:todas@example.org")
-        _subscribe(datta, "EMAIL", "mailto:resumo@example.org", frequency="DAILY")
+        settle(datta)
+        subscribe(datta, "WEBHOOK", hook.url)
+        subscribe(datta, "EMAIL", "mailto:todas@example.org")
+        subscribe(datta, "EMAIL", "mailto:resumo@example.org", frequency="DAILY")
         for number, subject in enumerate(portal.OBJECTS):
-            _subscribe(datta, "EMAIL", f"mailto:tema{number}@example.org", keywords=[subject])
+            subscribe(datta, "EMAIL", f"mailto:tema{number}@example.org", keywords=[subject])
         site.amend(fraction=1)
         with watch.timing(f"sync that holds {laws} changes"):
             datta.sync(source)
@@ -155,19 +152,19 @@ def _review(watch: Stopwatch, source: int) -> None:
         watch.once(f"admin: {action} {len(chosen)}", decide)
     if datta.api.get("changes/", connection=source, status="PENDING").json()["count"]:
         raise RuntimeError("Some changes were not decided")
-    _settle(datta)
+    settle(datta)
 
 
 def huge_change(options: Namespace, megabytes: int = 30) -> Figures:
     """A new document is a change that adds every one of its provisions."""
-    with _site() as (www, watch), Origin() as receiver:
+    with served_folder() as (www, watch), Origin() as receiver:
         datta, hook = watch.datta, Hook(receiver)
         (www / "lei.htm").write_text(pages.law())
         (www / "index.html").write_text(pages.index("/lei.htm"))
         source = datta.register(f"{nginx.BASE}/index.html", monitoring={"change_policy": "APENAS_NOTIFICAR"})
-        _settle(datta)
-        _subscribe(datta, "WEBHOOK", hook.url)
-        (www / "codigo.htm").write_text(_law(options, megabytes * 10**6))
+        settle(datta)
+        subscribe(datta, "WEBHOOK", hook.url)
+        (www / "codigo.htm").write_text(law_of_size(options, megabytes * 10**6))
         (www / "index.html").write_text(pages.index("/lei.htm", "/codigo.htm"))
         datta.sync(source)
         with watch.timing("told to a webhook"):
@@ -180,7 +177,7 @@ def huge_change(options: Namespace, megabytes: int = 30) -> Figures:
         watch.once("api: 100 of its provisions", lambda: datta.api.get(f"changes/{change}/provisions/", page_size=100))
         watch.once("api: the change", lambda: datta.api.get(f"changes/{change}/"))
         watch.once("admin: approve", lambda: watch.submit(f"ingestion/change/{change}/approve/"))
-        _settle(datta)
+        settle(datta)
         watch.once("api: feed", lambda: datta.api.get("changes/feed/"))
         watch.once("api: evidence package", lambda: datta.api.get(f"connections/{source}/evidence/"))
         return watch.figures | {"web_mb_afterwards": pss_megabytes(datta.stack.descendants("web"))}
@@ -188,11 +185,11 @@ def huge_change(options: Namespace, megabytes: int = 30) -> Figures:
 
 def proof(options: Namespace, laws: int = 24) -> Figures:
     """A source of 25 pages, with a day and then a year of hourly syncs."""
-    with _site() as (www, watch):
+    with served_folder() as (www, watch):
         datta = watch.datta
         portal.Portal(www, laws, options.seed)
         source = datta.register(f"{nginx.BASE}/index.html")
-        _settle(datta)
+        settle(datta)
         datta.ask(_A_YEAR, source)
         datta.ask("ANALYZE")
         for name, days in (("day", 1), ("year", 365)):
@@ -203,29 +200,3 @@ def proof(options: Namespace, laws: int = 24) -> Figures:
                 watch.once(f"api: {kind} of a {name}", download)
         watch.command("datta evidence, a year", "evidence", source, "--start", start, "-o", www.parent / "year.zip")
         return watch.figures
-
-
-@contextmanager
-def _site(**settings: str) -> Iterator[tuple[Path, Stopwatch]]:
-    """A folder that nginx serves, and a new DATTA."""
-    with tempfile.TemporaryDirectory() as work, product.running(**settings) as datta:
-        www, watch = Path(work, "www"), Stopwatch(datta)
-        www.mkdir()
-        watch.log_in()
-        with nginx.serving(www, address="0.0.0.0"):
-            yield www, watch
-
-
-def _law(options: Namespace, size: int) -> str:
-    return portal.page("Código", "\n".join(map(portal.markup, portal.law(random.Random(options.seed), size))))
-
-
-def _subscribe(datta: product.Datta, kind: str, url: str, **wishes: object) -> None:
-    channel = datta.api.post("channels/", name=url, kind=kind, url=url).json()["id"]
-    datta.api.post("subscriptions/", channel=channel, **wishes).raise_for_status()
-
-
-def _settle(datta: product.Datta) -> None:
-    datta.wait_for_syncs()
-    datta.wait_for_index()
-    datta.wait_for(ALL_TOLD)
