@@ -1,10 +1,11 @@
 """Gives the memory that a task freed back to the system. The GNU C library would keep it for the process."""
 
 import ctypes
-import gc
 from typing import Any
 
 from celery import signals
+
+from monitor.common.garbage import free_last_batch
 
 _C_LIBRARY = ctypes.CDLL(None)
 _M_ARENA_MAX = -8
@@ -17,5 +18,5 @@ def give_back_after_tasks() -> None:
 
 
 def _give_back(**_: Any) -> None:
-    gc.collect(1)  # only the young objects: what caches hold has been looked at before
+    free_last_batch()
     _C_LIBRARY.malloc_trim(0)

@@ -9,6 +9,7 @@ from django.db import InterfaceError, OperationalError
 from ingestion.db.rows import update_rows
 from ingestion.versions.recording import histories
 from ingestion.versions.snapshots import load_readings
+from monitor.common.garbage import free_last_batch
 from monitor.engine.ingest.interpreting import ComparedPage, interpret
 from monitor.engine.ingest.minor.comparing import compare_asides
 from monitor.engine.ingest.minor.site_template import learn_templates
@@ -36,7 +37,10 @@ def ingest_due() -> None:
     with Lease(Job.Stage.INGEST) as lease:
         while not is_stopping() and (jobs := lease.claim(claims.to_ingest(BATCH_SIZE, most_bytes=BATCH_BYTES))):
             _ingest(lease, jobs)
-            advance({job.run_id for job in jobs})
+            run_ids = {job.run_id for job in jobs}
+            del jobs
+            free_last_batch()
+            advance(run_ids)
             if time.monotonic() > ends_at:
                 wake_stage(Job.Stage.INGEST)
                 break
