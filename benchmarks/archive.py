@@ -53,7 +53,7 @@ def _capture_portal(datta: Datta, origin: Origin) -> None:
     for number in range(0, LAWS, 5):
         publish(number, 15)
     datta.sync(source)
-    datta.wait_for_index()
+    datta.wait_for_passes()
     datta.wait_for("SELECT bool_and(routed) FROM monitor_detection")
     datta.api.get("changes/feed/")  # gives each change its place in the feed
 
@@ -64,7 +64,9 @@ def _copy_sources(database: Connection[Any]) -> None:
     _copy(database, "ingestion_source", EACH_SOURCE, id="source", **names)
     identity = {"source_ptr_id": "source", "url": "url || '?' || source", "fingerprint": "md5(source::text)"}
     _copy(database, "monitor_connection", EACH_SOURCE, created_at=LONG_AGO, **identity)
-    times = {"next_check_at": TOMORROW, "next_reconciliation_at": TOMORROW}
+    # A source whose next time is later than its cron allows would be checked at once.
+    cron = "'0 0 ' || extract(hour FROM (now() + interval '18 hours') AT TIME ZONE timezone) || ' * * *'"
+    times = {"next_check_at": TOMORROW, "next_reconciliation_at": TOMORROW, "cron": cron, "reconciliation_cron": cron}
     _copy(database, "monitor_monitoring", EACH_SOURCE, connection_id="source", last_sync_id=_run(DAYS), **times)
 
 
@@ -82,6 +84,7 @@ def _copy_documents(database: Connection[Any]) -> None:
 
     source = "copy * 1000 + document_id % 10"
     copy("ingestion_document", "id", source_id="copy * 1000 + id % 10", title="title || '-' || copy")
+    copy("norms_documentnorm", "document_id snapshot_id")
     copy("ingestion_snapshot", "id", "captured_at")
     copy("ingestion_version", "id document_id snapshot_id", "valid_from valid_to left_after")
     ids = "id document_id old_version_id new_version_id snapshot_id feed_position"

@@ -1,4 +1,4 @@
-"""How long each admin page, API list and search takes with 10,000 sources, 100,000 documents and 5 million checks.
+"""How long each page, list, search and report takes with 10,000 sources, 100,000 documents and 5 million checks.
 
 It measures for an admin, and then for a curator who is a member of half of the 200 contexts, all of them restricted.
 """
@@ -19,6 +19,7 @@ from tests.support.origin import Origin
 from tests.support.stack import Api, Stack
 
 REQUESTS = 20
+REPORT_REQUESTS = 3
 COUNTED = {
     "sources": "monitor_connection",
     "documents": "ingestion_document",
@@ -47,6 +48,8 @@ documents/?connection={source}  documents/?title=45-500  documents/?page=4000  d
 changes/?connection={source}&kind=MODIFIED  changes/?context=2&page_size=100  changes/?page=4000
 changes/feed/?page_size=100  audit-events/?action=DISCOVERY.ENSURE_SOURCE  incidents/?connection={source}
 """
+# Each of these judges the coverage of every source.
+REPORTS = "admin/report/coverage/  admin/report/print/  admin/report/spreadsheet/"
 SEARCHES = (
     *("editais", "prazo multa contrato", "14.045", "14.045/2021", '"consulta pública"', "multa OU outorga -edital"),
     *("inexistente", "editais&at={past}", "editais&context=2", "editais&connection={source}"),
@@ -120,7 +123,14 @@ def measure(stack: Stack, browser: requests.Session, api: Api, share: float = 1)
         group: {path: p95_ms(session, base + _scaled(path, share).format(**sample)) for path in paths}
         for group, (session, base, paths) in groups.items()
     }
-    return {"p95_ms": figures, "worst_p95_ms": {group: max(each.values()) for group, each in figures.items()}}
+    whole = {path: (browser, f"{stack.url}/{path}") for path in REPORTS.split()}
+    whole["api/v1/report/"] = api.session, f"{api.root}report/"
+    reports = {path: p95_ms(*asked, REPORT_REQUESTS) for path, asked in whole.items()}
+    return {
+        "p95_ms": figures,
+        "report_ms": reports,
+        "worst_p95_ms": {group: max(each.values()) for group, each in figures.items()},
+    }
 
 
 def _scaled(path: str, share: float) -> str:
@@ -137,13 +147,13 @@ def logged_in(stack: Stack, role: str = "admin", name: str = "") -> requests.Ses
     return session
 
 
-def p95_ms(session: requests.Session, url: str) -> float:
+def p95_ms(session: requests.Session, url: str, count: int = REQUESTS) -> float:
     """One request at a time, the first one included."""
     times = []
-    for _ in range(REQUESTS):
+    for _ in range(count):
         start = time.perf_counter()
         answer = session.get(url, allow_redirects=False, timeout=60)
         times.append(1000 * (time.perf_counter() - start))
         if answer.status_code != 200:
             raise RuntimeError(f"{url} answered {answer.status_code}")
-    return sorted(times)[math.ceil(0.95 * REQUESTS) - 1]
+    return sorted(times)[math.ceil(0.95 * count) - 1]
