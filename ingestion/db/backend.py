@@ -8,11 +8,15 @@ import tempfile
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import psycopg
 from django.db import transaction
 from django.db.backends.postgresql import base
 from django.db.backends.utils import CursorWrapper
+from psycopg.pq import Format
 
 SPOOL_MEMORY_BYTES = 2**20
+_TIME = psycopg.adapters.types["timestamptz"].oid
+_TIME_LOADER = psycopg.adapters.get_loader(_TIME, Format.TEXT)
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
@@ -23,6 +27,12 @@ class DatabaseWrapper(base.DatabaseWrapper):
         if self.in_atomic_block:
             return super().chunked_cursor()
         return SpooledCursor(self.alias, super().chunked_cursor)
+
+    def create_cursor(self, name: str | None = None) -> Any:
+        """Django reads times in Python to set their zone. The session is in UTC, so the driver's C code can do it."""
+        cursor = super().create_cursor(name)
+        cursor.adapters.register_loader(_TIME, _TIME_LOADER)
+        return cursor
 
     def _set_autocommit(self, autocommit: bool) -> None:
         super()._set_autocommit(autocommit)  # type: ignore[misc]
