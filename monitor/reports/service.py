@@ -23,7 +23,7 @@ from monitor.common.dates import start_of_day
 from monitor.models import Connection
 from monitor.models.norms import DocumentNorm
 from monitor.norms import calendar
-from monitor.reports.coverage import SourceCoverage, coverage_of
+from monitor.reports.coverage import ListedSource, SourceCoverage, coverage_of, listed
 from monitor.triage.models import Triage, TriageQuerySet, Verdict
 from monitor.triage.service import YEARS
 from monitor.ui.change_lists import listed_changes
@@ -112,13 +112,13 @@ class Report:
         return [entry for entry, norms in zip(entries, named, strict=True) if norms & held]
 
     @property
-    def sources(self) -> QuerySet[Connection]:
+    def sources(self) -> QuerySet[Any]:
         """Those that were in use at any time in the period, paused or not."""
         in_use = Q(archived_at=None) | Q(archived_at__gte=self.start)
         sources = Connection.objects.filter(self._within(""), in_use, created_at__lte=self.end)
-        return sources.select_related("context").only("name", "created_at", "context").order_by(folded("name"), "pk")
+        return listed(sources).order_by(folded("name"), "pk")
 
-    def coverage_of(self, sources: Iterable[Connection]) -> list[SourceCoverage]:
+    def coverage_of(self, sources: Iterable[ListedSource]) -> list[SourceCoverage]:
         return list(coverage_of(sources, self.start, self.end, self.made_at))
 
     @cached_property
@@ -126,7 +126,7 @@ class Report:
         """Those in doubt first."""
         return sorted(self.coverage_of(self.sources), key=lambda each: (each.is_covered, each.percent))
 
-    @property
+    @cached_property
     def uncovered(self) -> list[SourceCoverage]:
         return [each for each in self.coverage if not each.is_covered]
 

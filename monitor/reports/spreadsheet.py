@@ -67,7 +67,7 @@ def _sheets(report: Report) -> Iterator[tuple[str, Mapping[str, int], Iterable[R
     columns = {_("Fonte"): 40, _("Contexto"): 20, _("Coberta"): 10, _("Tempo coberto (%)"): 18}
     columns |= {_("Última verificação completa"): 26, _("Ressalvas"): 80}
     covered = (
-        (one.source.name, one.source.context, one.is_covered, one.percent, one.checked_at, "; ".join(one.doubts))
+        (one.source.name, one.source.context__name, one.is_covered, one.percent, one.checked_at, "; ".join(one.doubts))
         for one in report.coverage
     )
     yield _("Cobertura"), columns, covered

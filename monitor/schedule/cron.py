@@ -6,7 +6,7 @@ from bisect import bisect_left
 from calendar import monthrange
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from datetime import MAXYEAR, UTC, date, datetime, time
+from datetime import MAXYEAR, UTC, date, datetime, time, timedelta
 from functools import lru_cache
 from zoneinfo import ZoneInfo
 
@@ -16,6 +16,7 @@ from monitor.schedule.fields import HOUR, MINUTE, MONTH, SECOND, DayRule, Month,
 MAX_LENGTH = 500
 # The rarest date, 29 February on a given weekday, comes back within 40 years.
 _HORIZON_YEARS = 40
+_EPOCH, _SECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(seconds=1)
 _MONTH_SHAPES = [Month(weekday, length) for weekday in range(1, 8) for length in range(28, 32)]
 _MACROS = {
     "@yearly": "0 0 0 1 1 *",
@@ -57,6 +58,15 @@ class Cron:
 
         A local time that daylight saving skips does not fire, and one that it repeats fires twice.
         """
+        # Asked from the start of the hour or minute, so that the many sources of one cron share their answers.
+        second = (moment - _EPOCH) // _SECOND
+        for step in (3600, 60, 1):
+            firing = _first_after(self, second - second % step, zone)
+            if firing is None or firing > moment:
+                break
+        return firing
+
+    def _search(self, moment: datetime, zone: ZoneInfo) -> datetime | None:
         local = in_zone(moment, zone)
         moment = local.astimezone(UTC)
         # Within a repeated hour, clock times already passed come round again.
@@ -92,6 +102,11 @@ class Cron:
             for minute in _from(self.minutes, start.minute if hour == start.hour else 0):
                 for second in _from(self.seconds, start.second if (hour, minute) == (start.hour, start.minute) else 0):
                     yield time(hour, minute, second)
+
+
+@lru_cache(maxsize=4096)
+def _first_after(cron: Cron, second: int, zone: ZoneInfo) -> datetime | None:
+    return cron._search(_EPOCH + second * _SECOND, zone)
 
 
 def in_zone(moment: datetime, zone: ZoneInfo) -> datetime:

@@ -86,15 +86,15 @@ def test_full_coverage_is_claimed_only_with_proof(viewer):
 def test_each_source_agrees_with_its_own_report_in_a_fixed_number_of_queries(db):
     rng, outcomes = random.Random(18), ["NO_CHANGES"] * 14 + ["FAILED", "PARTIAL", None]
     histories = [{day: rng.choice(outcomes) for day in range(10)} for _ in range(16)]
-    sources = {watched(f"fonte{n}", history): history for n, history in enumerate(histories)}
+    sources = {watched(f"fonte{n}", history).pk: history for n, history in enumerate(histories)}
     with CaptureQueriesContext(connection) as queries:
         coverage = report_for(**WEEK).coverage
     assert len(queries) <= 5
     assert 0 < sum(each.is_covered for each in coverage) < len(sources)
     for each in coverage:
-        own = proof.report_for(each.source, *map(str, WEEK.values())).coverage
+        own = proof.report_for(Connection.objects.get(pk=each.source.pk), *map(str, WEEK.values())).coverage
         assert each.percent == own.percent
-        assert each.is_covered == all(sources[each.source][day] == "NO_CHANGES" for day in range(1, 9))
+        assert each.is_covered == all(sources[each.source.pk][day] == "NO_CHANGES" for day in range(1, 9))
 
 
 def test_with_many_sources_the_page_claims_nothing_until_they_are_checked(viewer, monkeypatch):
