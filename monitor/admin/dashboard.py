@@ -4,9 +4,10 @@ from collections import Counter
 from datetime import date, timedelta
 from typing import Any, NamedTuple
 
+from django.contrib.postgres.aggregates import ArrayAgg
+from django.contrib.postgres.fields import ArrayField
 from django.core.cache import cache
-from django.db.models import Count, QuerySet
-from django.db.models.functions import TruncDate
+from django.db.models import Count, DateTimeField, Func, IntegerField, Q, QuerySet, Value
 from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.translation import pgettext
@@ -50,10 +51,16 @@ def dashboard(request: HttpRequest, context: dict[str, Any]) -> dict[str, Any]:
     context["title"] = pgettext("menu", "Início")
     if not Connection.objects.exists():
         return context
-    sources = with_health(Connection.objects.filter(archived_at=None))
-    health = {Health(value): count for value, count in sources.order_by().values_list("health").annotate(n=Count("*"))}
-    worst = sources.select_related("monitoring").only("name", "monitoring__last_check_at").order_by("health", "-pk")
+    sources = with_health(Connection.objects.filter(archived_at=None)).order_by().values_list("health")
+    groups = sources.annotate(n=Count("*"), newest=_first_ids())
+    by_health = {Health(value): (count, ids) for value, count, ids in groups}
+    health = {state: count for state, (count, _ids) in by_health.items()}
+    worst = [(pk, state) for state, (_count, ids) in sorted(by_health.items()) for pk in ids][:ROWS]
+    listed = Connection.objects.select_related("monitoring").only("name", "monitoring__last_check_at")
+    named = listed.in_bulk([pk for pk, _state in worst])
     coming = Monitoring.objects.exclude(next_check_at=None).select_related("connection").order_by("next_check_at")
+    today = timezone.localdate()
+    days = [today - timedelta(ago) for ago in reversed(range(DAYS))]
     return context | {
         "has_sources": True,
         "nobody_is_told": nobody_is_told(),
@@ -61,38 +68,54 @@ def dashboard(request: HttpRequest, context: dict[str, Any]) -> dict[str, Any]:
         "days": inbox.latest_days(DAYS_OF_SOURCES),
         "mine": Triage.objects.filter(assignee=user_of(request)).open().listed()[:ROWS],
         "overdue": Triage.objects.overdue().count(),
-        "to_review": Change.objects.filter(TO_REVIEW).count(),
         "pending": Change.objects.filter(status=Change.Status.PENDING).count(),
         "incidents": open_incidents().select_related("connection")[:ROWS],
         "incident_count": open_incidents().count(),
-        "sources": [(source, Health(source.health)) for source in worst[:ROWS]],
+        "sources": [(named[pk], state) for pk, state in worst if pk in named],
         "source_count": sum(health.values()),
         "healthy": health.get(Health.HEALTHY, 0),
         "paused": health.get(Health.PAUSED, 0),
         "unhealthy": sum(count for state, count in health.items() if state.is_bad),
         "coming": coming[:5],
-        **_activity(timezone.localdate()),
+        "sync_chart": _syncs(days),
+        **_changes(days),
     }
 
 
-def _activity(today: date) -> dict[str, Chart]:
-    days = [today - timedelta(ago) for ago in reversed(range(DAYS))]
-    start, midnight = start_of_day(days[0]), start_of_day(today)
-    changes = Change.objects.filter(baseline=False, detected_at__gte=start).order_by()
-    changed = Counter(dict(changes.values_list(TruncDate("detected_at")).annotate(n=Count("*"))))
+def _first_ids() -> Func:
+    return Func(ArrayAgg("pk", order_by="-pk"), template=f"(%(expressions)s)[:{ROWS}]")
+
+
+def _changes(days: list[date]) -> dict[str, Any]:
+    """One query for the chart and the count, since for a member each checks the context of every change."""
+    recent = Q(baseline=False, detected_at__gte=start_of_day(days[0]))
+    by_day = Change.objects.filter(recent | TO_REVIEW).order_by().values_list(_position("detected_at", days))
+    rows = list(by_day.annotate(found=Count("pk", filter=recent), waiting=Count("pk", filter=TO_REVIEW)))
+    found = Counter({days[position - 1]: count for position, count, _waiting in rows if position})
+    return {"to_review": sum(row[2] for row in rows), "change_chart": _chart(days, found, Counter())}
+
+
+def _syncs(days: list[date]) -> Chart:
+    today = days[-1]
     # Cached: a month of syncs is hundreds of thousands of rows, and past days hardly change.
-    past = Sync.objects.filter(started_at__gte=start, started_at__lt=midnight)
+    past = Sync.objects.filter(started_at__gte=start_of_day(days[0]), started_at__lt=start_of_day(today))
     key = f"syncs-before-{today}-{hash(hidden_now())}"
-    syncs = cache.get_or_set(key, lambda: _by_day(past), PAST_DAYS_CACHE_SECONDS) or []
+    syncs = cache.get_or_set(key, lambda: _by_day(past, days), PAST_DAYS_CACHE_SECONDS) or []
     total, troubled = Counter[date](), Counter[date]()
-    for day, status, count in syncs + _by_day(Sync.objects.filter(started_at__gte=midnight)):
-        total[day] += count
-        troubled[day] += count if status in (Run.Status.FAILED, Run.Status.PARTIAL) else 0
-    return {"change_chart": _chart(days, changed, Counter()), "sync_chart": _chart(days, total, troubled)}
+    for position, status, count in syncs + _by_day(Sync.objects.filter(started_at__gte=start_of_day(today)), days):
+        total[days[position - 1]] += count
+        troubled[days[position - 1]] += count if status in (Run.Status.FAILED, Run.Status.PARTIAL) else 0
+    return _chart(days, total, troubled)
 
 
-def _by_day(syncs: QuerySet[Sync]) -> list[tuple[date, str, int]]:
-    return list(syncs.order_by().values_list(TruncDate("started_at"), "status").annotate(n=Count("*")))
+def _by_day(syncs: QuerySet[Sync], days: list[date]) -> list[tuple[int, str, int]]:
+    return list(syncs.order_by().values_list(_position("started_at", days), "status").annotate(n=Count("*")))
+
+
+def _position(field: str, days: list[date]) -> Func:
+    """Of a moment's day among these, from 1; 0 if it is earlier. It costs half as much as finding the local date."""
+    midnights = Value([start_of_day(day) for day in days], ArrayField(DateTimeField()))
+    return Func(field, midnights, function="width_bucket", output_field=IntegerField())
 
 
 def _chart(days: list[date], total: Counter[date], troubled: Counter[date]) -> Chart:

@@ -43,7 +43,7 @@ def upcoming(start: date | None = None, end: date | None = None) -> list[Entry]:
     amendments: defaultdict[tuple[Norm, date], list[Amendment]] = defaultdict(list)
     dated = each_once(Amendment.objects.filter(effective_on__range=(first, last), in_force=True))
     dated = dated.exclude(effective_on__lte=F("act_norm__published_on"))
-    for each in dated.select_related("norm", "act_norm").order_by("position", "pk"):
+    for each in dated.prefetch_related("norm", "act_norm").order_by("position", "pk"):
         amendments[each.act_norm, each.effective_on or first].append(each)
     entries = {(each.norm, each.on): each for norm in _dated_norms(first, last) for each in _entries_of(norm)}
     for (act, day), made in amendments.items():
