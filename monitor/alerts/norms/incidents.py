@@ -50,7 +50,9 @@ def review_norm_incidents() -> None:
 def _review_unread(batch: IncidentBatch) -> None:
     late = NormFollowUp.objects.unread().filter(created_at__lt=batch.now - UNREAD_AFTER).order_by("pk")
     by_topic: defaultdict[str, list[Context]] = defaultdict(list)
-    for context in Context.objects.filter(pk__in=late.values("change__document__source__context")):
+    # Asked first, so that an idle sweep never depends on how Postgres plans the joins.
+    affected = Context.objects.filter(pk__in=late.values("change__document__source__context")) if late.exists() else ()
+    for context in affected:
         by_topic[UNREAD_TOPIC + _audience([context])].append(context)
     for incident in batch.load(kind=Kind.NORMS_UNREAD):
         if incident.topic not in by_topic:
