@@ -22,6 +22,7 @@ from monitor.alerts.incidents.channels import FAILURES_TO_REPORT, review_channel
 from monitor.alerts.routing import reach
 from monitor.alerts.sending import disabling, retries
 from monitor.alerts.sending.composing import destination_of, message_of
+from monitor.alerts.sending.repeats import drop_repeats
 from monitor.alerts.sending.retries import DUE, OLDEST_FIRST, pending
 from monitor.alerts.sending.webhook_bodies import smaller_limit
 from monitor.alerts.sending.withholding import withhold
@@ -131,11 +132,11 @@ class Sender:
         self.in_progress[lane] = send
 
     def _claim_allowed(self, lane: str) -> Send | None:
-        """The next message that has something that its recipient may see now."""
+        """The next message that has something that its recipient may see now, and has not been told."""
         while send := self._claim(lane):
             send.hidden = reach.hidden_from_recipient(send.head)
             send.deliveries = withhold(send.deliveries, send.hidden)
-            if send.deliveries:
+            if send.deliveries and drop_repeats(send.head):
                 break
         return send
 
