@@ -36,8 +36,8 @@ INSERT INTO norms_documentnorm (document_id, state, name, issuer, facts, edition
 SELECT {FIRST_ID} + n, 'NOT_A_NORM', '', '', facts, edition, ''
 FROM norms_documentnorm, generate_series(1, {DOCUMENTS}) n WHERE document_id = {{law}};
 
-INSERT INTO norms_norm (id, key, urn, name, ementa, effect_clause, stages, stated_status)
-SELECT {FIRST_ID} + n, urn, urn, 'Lei nº ' || n || ', de 2001', '', '', '[]', 'UNKNOWN'
+INSERT INTO norms_norm (id, key, urn, cited_urn, name, ementa, effect_clause, stages, stated_status)
+SELECT {FIRST_ID} + n, urn, urn, urn, 'Lei nº ' || n || ', de 2001', '', '', '[]', 'UNKNOWN'
 FROM generate_series(1, {NORMS}) n, concat('urn:lex:br:federal:lei:2001;', n) urn;
 
 INSERT INTO norms_citation (document_id, path, position, start, "end", norm_id, target, article, is_internal)

@@ -18,10 +18,11 @@ class NormsConfig(AppConfig):
         from monitor.accounts.memberships import audience_changed
         from monitor.engine.queue.waking import ticked
         from monitor.engine.runs.closing import runs_closed
-        from monitor.norms import queue, worker
+        from monitor.norms import queue, service, worker
 
         changes_recorded.connect(queue.add_recorded)
         changes_decided.connect(queue.add_decided)
         audience_changed.connect(queue.add_shared)
+        audience_changed.connect(service.restrict_names)
         runs_closed.connect(worker.on_runs_closed)
         ticked.connect(worker.BACKLOG.on_tick)

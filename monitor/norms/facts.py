@@ -8,9 +8,8 @@ from django.utils import timezone
 
 from ingestion.norms.effect import when
 from monitor.models.norms import Amendment, Norm
+from monitor.models.norms.identities import LONGEST_VACANCY_YEARS
 from monitor.norms.steps import Step
-
-LONGEST_VACANCY_YEARS = 2
 
 
 def stated_by(step: Step) -> dict[str, Any]:
@@ -32,6 +31,7 @@ def stated_by(step: Step) -> dict[str, Any]:
         "effective_on": _iso(effect.on),
         "clause": effect.clause,
         "stages": stages,
+        "is_on_publication": _is_on_publication(effect.clause),
         "is_immediate": _is_on_publication(effect.clause) and not (stages or step.analysis.has_own_dates),
         "revocation": step.snapshot.revocation_cause,
         "is_from_gazette": step.is_from_gazette,
@@ -47,7 +47,7 @@ def sum_up(norm: Norm) -> None:
         return next((each[name] for each in stated if each.get(name)), None)
 
     effect: dict[str, Any] = max(stated, key=_lateness, default={})
-    norm.urn = next((each["urn"] for each in stated if each.get("urn") not in (None, norm.key)), norm.urn)
+    norm.urn = next((each["urn"] for each in stated if each.get("urn") not in (None, norm.key)), norm.cited_urn)
     norm.ementa, norm.published_on = first("ementa") or "", _day(first("published_on"))
     norm.effective_on, norm.effect_clause = _day(effect.get("effective_on")), effect.get("clause", "")
     norm.stages = effect.get("stages", [])

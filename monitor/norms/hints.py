@@ -10,6 +10,7 @@ from ingestion.norms.dates import DATE, date_of
 from ingestion.norms.identity import identify
 from ingestion.norms.norm import BRAZIL, norm_of_urn
 from ingestion.reading.model import Provision
+from monitor.accounts.visibility import hidden_from, hiding
 from monitor.models.norms import DocumentNorm
 from monitor.norms import registry
 
@@ -18,6 +19,12 @@ from monitor.norms import registry
 class Names:
     given: Mapping[str, norms.Norm] = field(default_factory=registry.given_names)
     known: Mapping[str, norms.Norm] = field(default_factory=registry.known_names)
+
+
+def names_for(restricted_context_id: int | None) -> Names:
+    """Those that a text is read with: the open contexts' names, and those of its own if that is restricted."""
+    with hiding(hidden_from(None) - {restricted_context_id}):
+        return Names()
 
 
 def hints_for(

@@ -4,6 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
+from django.db.models import Case, F, TextField, Value, When
+
 from ingestion import norms
 from ingestion.norms.norm import BRAZIL, norm_of_urn, slug
 from monitor.models.norms import Norm, PopularName
@@ -14,7 +16,10 @@ _COMMON = re.compile(r"orcament|\.(?:organica|social|conduta|etica|interno|feder
 
 
 def rows_of(values: Iterable[norms.Norm | None]) -> dict[str, Norm]:
-    """The rows by key, created where missing. A norm whose authority or year is unsure has none."""
+    """The rows by key, created where missing. A norm whose authority or year is unsure has none.
+
+    Everyone is shown the days of signing that are given here.
+    """
     wanted: dict[str, norms.Norm] = {}
     for value in values:
         if value and (key := value.key) and not (key in wanted and wanted[key].signed_on):
@@ -22,16 +27,26 @@ def rows_of(values: Iterable[norms.Norm | None]) -> dict[str, Norm]:
     rows = Norm.objects.in_bulk(wanted, field_name="key")
     # Sorted, so that two workers that add the same norms never wait for each other in a circle.
     if missing := sorted(wanted.keys() - rows.keys()):
-        created = [Norm(key=key, urn=wanted[key].urn or key, name=wanted[key].name) for key in missing]
+        urns = {key: wanted[key].urn or key for key in missing}
+        created = [Norm(key=key, urn=urn, cited_urn=urn, name=wanted[key].name) for key, urn in urns.items()]
         Norm.objects.bulk_create(created, ignore_conflicts=True)
         rows |= Norm.objects.in_bulk(missing, field_name="key")
+    for key, row in sorted(rows.items()):
+        if row.cited_urn == key and wanted[key].signed_on:
+            _add_day(row, wanted[key].urn or key)
     return rows
 
 
+def _add_day(row: Norm, urn: str) -> None:
+    unless_stated = Case(When(urn=row.key, then=Value(urn)), default=F("urn"), output_field=TextField())
+    Norm.objects.filter(pk=row.pk, cited_urn=row.key).update(cited_urn=urn, urn=unless_stated)
+
+
 def given_names() -> dict[str, norms.Norm]:
-    """The curators' names, which the pass looks for in every text."""
-    named = PopularName.objects.filter(document=None).values_list("name", "norm__urn")
-    return {name: value for name, urn in named if (value := norm_of_urn(urn))}
+    """The curators' names, which the pass looks for in every text. A restricted context's own comes first."""
+    named = PopularName.objects.filter(document=None).order_by(F("context").asc(nulls_first=True))
+    by_slug = {key: (name, urn) for key, name, urn in named.values_list("slug", "name", "norm__urn")}
+    return {name: value for name, urn in by_slug.values() if (value := norm_of_urn(urn))}
 
 
 def known_names() -> dict[str, norms.Norm]:

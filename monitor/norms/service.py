@@ -1,5 +1,8 @@
 """What people do with norms. Each use case raises ValidationError for bad input, and writes its own audit event."""
 
+from collections.abc import Collection, Iterable
+from typing import Any
+
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -8,9 +11,9 @@ from django.utils.translation import gettext as _
 
 from audit import log
 from ingestion import norms
-from ingestion.models import Document
+from ingestion.models import Document, Source
 from ingestion.norms.norm import KINDS, slug
-from monitor.accounts.visibility import unrestricted
+from monitor.accounts.visibility import hidden_from, hidden_now, hiding, unrestricted
 from monitor.models.norms import DocumentNorm, Norm, PopularName
 from monitor.norms import queue, registry
 
@@ -37,6 +40,8 @@ def parse(typed: str) -> norms.Norm:
 def norm_named(typed: str) -> Norm:
     """Its row, made if need be, since people may follow a norm that no document shows or cites."""
     value = parse(typed)
+    if known := Norm.objects.filter(key=value.key).first():
+        return known  # nothing is written, since a member may have copied the day from a restricted text
     with unrestricted():
         [row] = registry.rows_of([value]).values()
     # If only hidden documents mention it, it comes with none of their facts.
@@ -71,23 +76,48 @@ def undo_correction(document: Document, actor: User | None) -> None:
 
 
 @transaction.atomic
-def add_name(norm: Norm, name: str, actor: User | None) -> PopularName:
+def add_name(norm: Norm, name: str, actor: User | None) -> None:
     """Give a norm a popular name. The stored texts are then read again, to find it in them."""
     name = " ".join(name.split())
     if len(name) not in NAME_LENGTHS or not slug(name) or not name.isprintable():
         raise ValidationError(_("O nome deve ter de 3 a 120 caracteres, com letras."), code="bad_name")
     if meant := norms.parse_norm(name):
         raise _taken(name, meant.name)
-    with unrestricted():
-        row, is_new = PopularName.objects.get_or_create(
-            slug=slug(name), document=None, defaults={"name": name, "norm": norm}
-        )
-    if row.norm_id != norm.pk:
-        raise _taken(name, str(Norm.objects.filter(pk=row.norm_id).first() or _("outra")))
-    if is_new:
+    given = PopularName.objects.filter(slug=slug(name), document=None)
+    before = given.count()
+    _give(norm, name, _sole_knowers(norm, hidden_from(None) - hidden_now()) or [None])
+    if other := given.exclude(norm=norm).select_related("norm").first():
+        raise _taken(name, other.norm.name)
+    if given.count() > before:
         queue.add_all()
         log.record("NORM.NAME_ADDED", actor, norm=norm.urn, name=name)
-    return row
+
+
+def restrict_names(sources: Collection[int], **_signal: Any) -> None:
+    """These sources' audience has changed, and so may have that of the names given to their norms."""
+    with unrestricted():
+        contexts = set(Source.objects.filter(pk__in=sources).values_list("context", flat=True))
+        restricted = hidden_from(None)
+        for name in PopularName.objects.filter(document=None, context=None).select_related("norm"):
+            if _sole_knowers(name.norm, restricted & contexts):
+                name.delete()
+                _give(name.norm, name.name, _sole_knowers(name.norm, restricted))
+
+
+def _give(norm: Norm, name: str, context_ids: Iterable[int | None]) -> None:
+    rows = [PopularName(norm=norm, name=name, slug=slug(name), context_id=pk) for pk in context_ids]
+    PopularName.objects.bulk_create(rows, ignore_conflicts=True)
+
+
+def _sole_knowers(norm: Norm, context_ids: Collection[int]) -> list[int]:
+    """Those of these restricted contexts that know the norm. None of them, if an open context does."""
+    restricted = hidden_from(None)
+
+    def is_seen(*shown: int) -> bool:
+        with hiding(restricted.difference(shown) | {0}):  # with nothing to hide, every norm would be seen
+            return Norm.objects.filter(pk=norm.pk).exists()
+
+    return [] if not context_ids or is_seen() else list(filter(is_seen, sorted(context_ids)))
 
 
 @transaction.atomic

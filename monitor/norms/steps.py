@@ -87,7 +87,7 @@ def next_steps(document_ids: Collection[int]) -> list[Step]:
     due = {pk: list(takewhile(lambda row: not row.change_id, rows)) or rows[:1] for pk, rows in waiting.items()}
     news = _changes().filter(pk__in=[rows[0].change_id or 0 for rows in due.values()]).select_related("old_version")
     changes = {change.document_id: change for change in news}
-    documents = Document.objects.select_related("source").in_bulk(due)
+    documents = Document.objects.select_related("source__context").in_bulk(due)
     known = DocumentNorm.objects.in_bulk(due)
     texts = _texts(due, [change.pk for change in changes.values()])
     with_bills = set(Bill.objects.filter(document__in=due).values_list("document", flat=True))

@@ -1,7 +1,7 @@
 """Writing what steps have read, and telling of it, in one transaction."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from django.db import connection, transaction
 
@@ -29,7 +29,7 @@ _COPY = (
 
 def store(steps: Sequence[Step]) -> None:
     """Of the steps that concern a norm, pass one at a time: each locks that norm and those that it amends."""
-    rows = registry.rows_of(norm for step in steps for norm in _named(step))
+    rows = registry.rows_of(norm for step in steps for norm in _as_all_may_know(step))
     for step in steps:
         if step.concerns_a_norm:
             comparing.refresh_readings(_linked_ids(step, rows), step.document.pk)
@@ -45,6 +45,12 @@ def store(steps: Sequence[Step]) -> None:
         AnalysisClaim.objects.filter(pk__in=[step.document.pk for step in steps]).delete()
         if handled := [step.change.pk for step in current if step.change]:
             signals.changes_handled.send(Change, changes=handled)
+
+
+def _as_all_may_know(step: Step) -> Iterable[norms.Norm | None]:
+    if not step.document.source.context.restricted:
+        return _named(step)
+    return (norm._replace(signed_on=None) for norm in _named(step) if norm)
 
 
 def _named(step: Step) -> Iterator[norms.Norm | None]:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Collection, Sequence
+from functools import cache
 from typing import Any
 
 from ingestion import norms
@@ -11,7 +12,7 @@ from monitor.engine.queue.background import TASK_SECONDS, WORKERS, BackgroundPas
 from monitor.engine.queue.waking import JOBS_PER_CALL, is_stopping, wake
 from monitor.models.norms import AnalysisClaim
 from monitor.norms import queue, storing
-from monitor.norms.hints import Names
+from monitor.norms.hints import names_for
 from monitor.norms.steps import Step, next_steps
 
 TASK = "norms.analyse"
@@ -51,14 +52,15 @@ def _run(waiting: Claims[AnalysisClaim], *, may_catch_up: bool = True) -> bool:
     claims = {claim.pk: claim for claim in waiting.take(BATCH_SIZE)}
     if not claims:
         return waiting.has_work()  # another worker took the same ones
-    held, names = list(claims), Names()
+    held, names = list(claims), cache(names_for)
     ends_at, plain = time.monotonic() + BATCH_SECONDS, []
     for step in next_steps(held):
         if len(claims) < len(held) and time.monotonic() > ends_at:
             break
         del claims[step.document.pk]
         try:
-            step.read(names)
+            context = step.document.source.context
+            step.read(names(context.pk if context.restricted else None))
             if step.new_amendments and may_catch_up:
                 _read_amended_laws(step, held)
         except Exception:

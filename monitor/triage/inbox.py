@@ -105,7 +105,7 @@ def _priority() -> Case:
     """Each condition is a set that Postgres reads once, however many changes wait."""
     norms = DocumentNorm.objects.filter(norm__isnull=False)
     amending = Amendment.objects.filter(announced_by__isnull=False, norm__in=norms.values("norm"))
-    constitutional = norms.filter(norm__urn__startswith=_CONSTITUTIONAL_AMENDMENT)
+    constitutional = norms.filter(norm__key__startswith=_CONSTITUTIONAL_AMENDMENT)
     conditions = {
         **{
             priority: Q(pk__in=SubscriptionMatch.objects.filter(priority=priority).values("change"))

@@ -67,7 +67,7 @@ def plant_restricted(member):
     store = RecordStore(source, "camara", "matter")
     store.keep(store.capture([matter], f"http://127.0.0.1:9/{MARKER}", timezone.now(), ()), hold=False)
     _finish(source, MARKER)
-    norm_named("Lei 6.666/1990").names.create(name=f"Lei {MARKER}", slug=f"lei.{MARKER}")
+    norm_named("Lei 6.666/1990").names.create(name=f"Lei {MARKER}", slug=f"lei.{MARKER}", context=source.context)
     subscribe(owner=member, via="FEED", norm=norm_named("Lei 9.002/2026"))
     subscribe(Channel.objects.get(), member, context=source.context, keywords=[MARKER])
     changes = Change.objects.filter(document__source=source)

@@ -91,7 +91,8 @@ def ruled_tables() -> dict[str, Table]:
 def is_implied(join: Any) -> bool:
     """Whether a join from a row that is seen can reach only rows that are seen."""
     if isinstance(join, ForeignKey):
-        return join in owners(join.model) or (join.model, join.name) in (*_MENTIONS, (Citation, "norm"))
+        naming = (*_MENTIONS, (Citation, "norm"), (PopularName, "norm"))
+        return join in owners(join.model) or (join.model, join.name) in naming
     key = getattr(join, "field", None)
     return key is not None and owners(key.model) == [key] and not _own_rule(key.model)
 
@@ -137,10 +138,6 @@ def _norm(sql: Conditions, model: Table, row: str) -> str:
     return " OR ".join([*mentions, sql.exists(Subscription, f"@.norm_id = {row}.id AND {theirs}")])
 
 
-def _name(sql: Conditions, model: Table, row: str) -> str:
-    return f"{sql.owned(model, row)} AND {sql.refers(Norm, f'{row}.norm_id')}"
-
-
 def _record(sql: Conditions, model: Table, row: str) -> str:
     return f"{sql.owned(model, row)} OR EXISTS ({sql.twins(row)})"
 
@@ -153,7 +150,6 @@ _RULES: dict[Table, Rule] = {
     Delivery: _delivery,
     DeliveryItem: _item,
     Norm: _norm,
-    PopularName: _name,
 }
 
 

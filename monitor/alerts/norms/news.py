@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 from ingestion.models import Change
+from monitor.accounts.visibility import Hidden, hiding
 from monitor.alerts.error_isolation import contained
 from monitor.alerts.norms import held
 from monitor.alerts.norms.following import (
@@ -47,22 +49,31 @@ class NormNews:
         """A subscription comes once for each kind of reason."""
         if change.minor:
             return
-        origin, texts = self._origins[change.document_id], HeldTexts(change.detected_at)
-        amended = [AmendedProvision(each, texts) for each in self._amendments[change.pk]]
-        yield from self._of_amendments(amended, origin)
+        origin = self._origins[change.document_id]
+        yield from self._of_amendments(change, origin)
         yield from self._of_bills(self._bills[change.pk], origin)
         if self._asking_impact:
             with contained(f"Finding the impact of change {change.pk}"):
                 yield from self._of_impact(change, origin)
 
-    def _of_amendments(self, amended: list[AmendedProvision], origin: Held) -> Iterator[tuple[Subscription, Reasons]]:
-        norms = {each.amendment.norm_id: self._documents[each.amendment.norm_id] for each in amended}
-        for subscription in self._subscriptions if amended else ():
+    def _of_amendments(self, change: Change, origin: Held) -> Iterator[tuple[Subscription, Reasons]]:
+        amendments = self._amendments[change.pk]
+        norms = {each.norm_id: self._documents[each.norm_id] for each in amendments}
+        holders = frozenset(each.context_id for documents in norms.values() for each in documents)
+
+        @cache
+        def amended(hidden: Hidden) -> list[AmendedProvision]:
+            """The former wording may decide a match, so it comes from a text that the subscriber sees."""
+            texts = HeldTexts(change.detected_at)
+            return [AmendedProvision(each, texts) for each in amendments]
+
+        for subscription in self._subscriptions if amendments else ():
             followed = {pk for pk, documents in norms.items() if follows_norm(subscription, pk, documents, origin)}
             if not (subscription.changes and followed):
                 continue
-            concerned = [each for each in amended if each.amendment.norm_id in followed]
-            with contained(f"Filtering the amendments of document {origin.pk}"):  # what cannot be judged passes
+            concerned = [each for each in amended(subscription.hidden & holders) if each.amendment.norm_id in followed]
+            # What cannot be judged passes.
+            with contained(f"Filtering the amendments of document {origin.pk}"), hiding(subscription.hidden):
                 concerned = [each for each in concerned if each.passes(subscription)]
             if concerned:
                 documents = [each.pk for pk in followed for each in norms[pk] if follows_document(subscription, each)]

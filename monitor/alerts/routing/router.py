@@ -167,7 +167,7 @@ def once_for_each_act(interests: list[Interest]) -> list[Interest]:
 
 def create_deliveries(interests: Sequence[Interest], already_told: Told | None = None) -> None:
     """A lane that has had a change gets it again only for a reason that it was not given."""
-    record_matches((each.subscription, each.change_id) for each in interests)
+    record_matches((each.subscription, each.change_id, each.reasons) for each in interests)
     _gather_for_clippings([each for each in interests if each.subscription.is_clipping], already_told or {})
     messages = _changes_by_message(
         [each for each in interests if not each.subscription.is_clipping], already_told or {}

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from django.db.models import Q
-
 from ingestion.models import Document
 from ingestion.search.expression import Either
 from ingestion.search.query import Query, phrase_of
 from ingestion.search.words import fold, spaced
+from monitor.accounts.visibility import hidden_now, hiding
 from monitor.models.alerts import Subscription
 from monitor.norms.searching import read_query
 
@@ -41,7 +40,8 @@ class Terms:
             return None
         scope = {"source__context": subscription.context_id, "source": subscription.connection_id}
         documents = Document.objects.filter(**{name: pk for name, pk in scope.items() if pk})
-        return read_query(subscription.query, documents.filter(~Q(source__context__in=subscription.hidden)))
+        with hiding(hidden_now() | subscription.hidden):
+            return read_query(subscription.query, documents)
 
     @property
     def queries(self) -> list[Query]:

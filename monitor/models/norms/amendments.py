@@ -68,6 +68,7 @@ class Amendment(models.Model):
         indexes = [
             models.Index(fields=["effective_on"], name="amendment_effective"),
             models.Index(fields=["id"], condition=Q(state="DIVERGENT"), name="amendment_divergent"),
+            models.Index(fields=["norm"], condition=Q(kind="REVOKED", target=""), name="amendment_revoking"),
         ]
 
     def __str__(self) -> str:

@@ -7,10 +7,11 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from ingestion import norms
-from ingestion.models import Document, Snapshot
+from ingestion.models import Context, Document, Snapshot
 from ingestion.norms.norm import PROVISIONAL_MEASURE, norm_of_urn
 
 PROVISIONAL_TERM = timedelta(days=120)
+LONGEST_VACANCY_YEARS = 2
 
 
 class Norm(models.Model):
@@ -25,6 +26,8 @@ class Norm(models.Model):
 
     key = models.TextField(unique=True)  # the URN with the year alone
     urn = models.TextField(_("URN"))
+    # As open documents cite it, or as it was typed. It stands until one of the norm's own documents gives the day.
+    cited_urn = models.TextField(editable=False)
     name = models.TextField(_("norma"))
     ementa = models.TextField(_("ementa"), blank=True)
     published_on = models.DateField(_("publicada em"), null=True, blank=True)
@@ -90,6 +93,8 @@ class PopularName(models.Model):
     slug = models.TextField()
     # The text that states it. A curator's name has none.
     document = models.ForeignKey(Document, models.PROTECT, null=True, blank=True, related_name="+")
+    # For a curator's name of a norm that only restricted contexts know: one of those. It has a row for each.
+    context = models.ForeignKey(Context, models.CASCADE, null=True, blank=True, related_name="+", db_index=False)
 
     class Meta:
         app_label = "norms"
@@ -97,7 +102,10 @@ class PopularName(models.Model):
         verbose_name_plural = _("nomes populares")
         ordering = ["id"]
         constraints = [
-            models.UniqueConstraint(fields=["slug"], condition=Q(document=None), name="one_norm_for_a_given_name")
+            models.UniqueConstraint(
+                fields=["slug"], condition=Q(document=None, context=None), name="one_norm_for_an_open_name"
+            ),
+            models.UniqueConstraint(fields=["slug", "context"], name="one_norm_for_a_restricted_name"),
         ]
 
     def __str__(self) -> str:

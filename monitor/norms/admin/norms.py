@@ -100,7 +100,7 @@ class NormAdmin(DetailAdmin):
             "norm": norm,
             "situation": self.situation(norm),
             "authority": authority_of(norm),
-            "given_names": [each for each in norm.names.all() if each.document_id is None],
+            "given_names": {each.slug: each for each in norm.names.all() if each.document_id is None}.values(),
             "identities": paginate(request, identities.order_by("pk"), rows, "documents"),
             "amended_by": listings.grouped(request, texts.each_once(norm.amendments.all()), "amended_by"),
             "amends": listings.grouped(request, texts.each_once(norm.amendments_made.all()), "amends"),

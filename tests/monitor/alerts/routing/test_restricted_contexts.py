@@ -22,13 +22,14 @@ from monitor.alerts.service.problems import Problems
 from monitor.alerts.service.subscriptions import retry_delivery, save_subscription, set_feed
 from monitor.models import Connection, Detection, Run
 from monitor.models.alerts import Delivery, DeliveryItem, EffectReminder, Incident, Subscription
-from monitor.models.norms import Amendment
+from monitor.models.norms import Amendment, Citation, Norm
 from monitor.norms import calendar, texts
-from monitor.norms.service import norm_named
+from monitor.norms.service import add_name, norm_named
 from monitor.sources.service import context_named, ensure_source
+from monitor.triage.models import SubscriptionMatch
 from tests.support.alerts import add_channel, deliver, let_pass, subscribe
 from tests.support.api import API, api_as, user_as
-from tests.support.norm_pass import LAW, act, capture, law, run_pass
+from tests.support.norm_pass import LAW, PRESIDENT, act, capture, law, run_pass
 from tests.support.pages import paragraphs
 from tests.support.receivers import Hook, text_of
 
@@ -212,6 +213,128 @@ def test_an_act_that_a_restricted_source_shows_first_is_still_news_to_the_others
     assert SECRET not in company.mail("otto")
 
 
+@pytest.mark.parametrize("frequency", ["SYNC", "DAILY"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_member_is_told_once_of_an_act_that_both_sides_show(company, frequency, order):
+    capture(company.open, "politica", paragraphs(f"Cumprimos o art. 2º da {LAW}."), baseline=True)
+    for user in (company.marta, company.otto):
+        subscribe(owner=user, norm=norm_named(LAW), frequency=frequency)
+        subscribe(owner=user, document=company.open.documents.get(key="politica"), impact=True, frequency=frequency)
+    for source in (company.closed, company.open)[::order]:
+        company.publish(source, act({2: 20}))
+    let_pass(2 * 86_400)
+    assert [company.mail(name).count("20 dias") for name in ("marta", "otto")] == [1, 1]
+    assert DeliveryItem.objects.filter(delivery__status="SENT").count() == 2
+    assert not Delivery.objects.undelivered().exists()
+
+
+@pytest.mark.parametrize("case", ["left", "joined", "reworded"])
+def test_an_act_is_told_from_the_open_source_unless_the_same_words_reached_her(company, case):
+    subscribe(owner=company.marta, norm=norm_named(LAW))
+    set_membership(company.context, company.marta, None, member=case != "joined")
+    company.publish(company.closed, act({2: 25 if case == "reworded" else 20}))
+    shown = company.publish(company.open, act({2: 20}))
+    set_membership(company.context, company.marta, None, member=case != "left")
+    assert company.mail("marta").count("20 dias") == 1
+    assert shown.deliveries.get().status == "SENT"
+
+
+@pytest.mark.parametrize(("order", "messages"), [(1, 2), (-1, 1)])
+def test_a_shared_channel_always_gets_the_open_copy_of_an_act(company, origin, order, messages):
+    hook = Hook(origin, "/normas")
+    subscribe(add_channel("WEBHOOK", hook.url), company.marta, norm=norm_named(LAW))
+    for source in (company.closed, company.open)[::order]:
+        company.publish(source, act({2: 20}))
+    deliver()
+    assert len(hook.types()) == messages
+    assert [each["status"] for each in api_as("curator", "otto").get(f"{API}deliveries/").json()["results"]] == ["SENT"]
+
+
+def norm_as(name, typed):
+    [norm] = api_as("curator", name).get(f"{API}norms/", {"urn": typed}).json()["results"]
+    return norm
+
+
+def test_the_day_in_a_urn_comes_from_texts_that_the_reader_sees(company):
+    company.publish(company.closed, act({2: 20}))
+    company.publish(company.closed, paragraphs("Vale a Lei nº 6.001, de 2 de maio de 2005."), key="cita")
+    company.publish(company.open, paragraphs("Valem a Lei nº 9.001, de 2026, e a Lei nº 6.001, de 2005."))
+    copied = norm_as("marta", "Lei 9.001/2026")["urn"]
+    assert copied.endswith(":2026-03-01;9001")
+    assert api_as("curator", "marta").post(f"{API}subscriptions/", {"norm": copied}).status_code == 201
+    assert norm_as("otto", "Lei 9.001/2026")["urn"].endswith(":2026;9001")
+    assert norm_as("otto", "Lei 6.001/2005")["urn"].endswith(":2005;6001")
+    company.publish(company.open, paragraphs("Vale a Lei nº 9.001, de 2 de março de 2026."), key="cita")
+    assert norm_as("otto", "Lei 9.001/2026")["urn"].endswith(":2026-03-02;9001")
+    assert norm_as("marta", "Lei 9.001/2026")["urn"] == copied
+
+
+def test_a_restricted_act_revokes_a_law_for_members_alone(company):
+    before = norm_as("otto", LAW)
+    company.publish(company.closed, act({}, revokes="a a"))
+    assert (norm_as("otto", LAW), norm_as("marta", LAW)["status"]) == (before, "REVOKED")
+
+
+def test_a_restricted_copy_does_not_put_a_law_in_force(company):
+    heading = f"LEI Nº 9.005, DE 2 DE JANEIRO DE {timezone.localdate().year}"
+    text = (heading, "Dispõe sobre prazos.", PRESIDENT, "Art. 1º O prazo é de um dia.")
+    company.publish(company.open, paragraphs(*text))
+    before = norm_as("otto", heading)
+    company.publish(company.closed, paragraphs(*text, "Art. 2º Esta Lei entra em vigor na data de sua publicação."))
+    assert (norm_as("otto", heading), norm_as("marta", heading)["status"]) == (before, "IN_FORCE")
+
+
+def cited_by(source, text):
+    document = capture(source, "nota", paragraphs(text)).document
+    run_pass()
+    return list(Citation.objects.filter(document=document).values_list("norm__name", flat=True))
+
+
+def test_a_name_that_a_restricted_text_states_is_read_only_in_its_context(company):
+    company.publish(company.closed, act({2: 20}).replace(", passa a", " (Lei dos Balcões), passa a"))
+    text = "Seguimos o art. 3º da Lei dos Balcões."
+    assert (cited_by(company.open, text), cited_by(company.closed, text)) == ([], ["Lei nº 7.001, de 2010"])
+
+
+@pytest.mark.parametrize("is_restricted_later", [False, True])
+def test_a_name_given_to_a_hidden_norm_is_free_for_the_others(company, is_restricted_later):
+    def give(name, typed):
+        address = f"{API}norms/{norm_as(name, typed)['id']}/names/"
+        return api_as("curator", name).post(address, {"name": "Lei dos Balcões"}).status_code
+
+    company.publish(company.closed, act({2: 20}))
+    set_access(company.context, None, restricted=not is_restricted_later)
+    assert give("marta", "Lei 9.001/2026") == 201
+    set_access(company.context, None, members=[company.marta])
+    assert cited_by(company.open, "Seguimos a Lei dos Balcões.") == []
+    assert give("marta", LAW) == 400
+    assert give("otto", LAW) == 201
+    text = "Seguimos o art. 1º da Lei dos Balcões."
+    assert cited_by(company.open, text) == ["Lei nº 7.001, de 2010"]
+    assert cited_by(company.closed, text) == ["Lei nº 9.001, de 2026"]
+
+
+def test_a_name_given_to_a_norm_that_is_only_followed_is_read_everywhere(company):
+    add_name(norm_named("Lei 6.001/2005"), "Lei dos Balcões", company.otto)
+    assert cited_by(company.open, "Seguimos a Lei dos Balcões.") == [Norm.objects.get(names__isnull=False).name]
+
+
+def test_the_wording_of_a_restricted_copy_matches_no_keyword_of_a_non_member(company):
+    for days in (9, 10):  # a text that has changed is preferred for the former wording
+        capture(company.closed, "copia", law((days, f"10 {SECRET}", 10)), baseline=True)
+    for user in (company.otto, company.marta):
+        subscribe(owner=user, norm=norm_named(LAW), keywords=[SECRET])
+    change = company.publish(company.open, act({2: 20}))
+    assert [each.user for each in change.deliveries.all()] == [company.marta]
+
+
+def test_a_restricted_text_puts_no_open_change_first_in_the_inbox(company):
+    capture(company.closed, "politica", paragraphs(f"Art. 9º Cumprimos o art. 2º da {LAW}."), baseline=True)
+    subscribe(owner=company.marta, impact=True, articles=["art. 9"])
+    change = company.publish(company.open, act({2: 20}))
+    assert (change.deliveries.get().user, SubscriptionMatch.objects.count()) == (company.marta, 0)
+
+
 def test_an_act_that_both_sides_hold_is_listed_once(company):
     day = timezone.localdate() + timedelta(20)
     closed, shown = (
@@ -345,12 +468,16 @@ def test_whatever_the_order_a_change_goes_to_those_who_saw_it_when_it_was_found_
 
 def test_a_bill_that_both_sides_hold_is_seen_and_announced_on_each_side(company):
     Connection.objects.update(connector="camara")
+    subscribe(owner=company.marta, norm=norm_named(LAW), bills=True)
     matter = records.Matter("1", "PL 1/2026", "Na comissão", summary=f"Altera a {LAW}.")
     for source in (company.closed, company.open):
         store = RecordStore(source, "camara", "matter")
         [change] = store.keep(store.capture([matter], "http://127.0.0.1:9/", timezone.now(), ()), hold=False)
         run_pass()
         assert change.bills.count() == 1
+        Detection.objects.create(run=source.runs.first(), change=change)
+        route_closed_runs()
+    assert company.mail("marta").count("Ainda não é lei") == 1
     otto = api_as("curator", "otto")
     for name in ("matters", "bills"):
         assert [each["document"] for each in otto.get(f"{API}{name}/").json()["results"]] == [change.document_id]
