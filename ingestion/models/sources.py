@@ -1,4 +1,5 @@
 import unicodedata
+from functools import lru_cache
 
 import pgtrigger
 from django.conf import settings
@@ -104,8 +105,13 @@ class Source(models.Model):
 
     @property
     def rules(self) -> Rules:
-        patterns, regions = lines_of(self.ignore_patterns), (self.content_selector, self.template_selector)
-        return Rules(self.include_selector, self.exclude_selector, patterns, self.charset, *regions)
+        regions = self.content_selector, self.template_selector
+        return _rules(self.include_selector, self.exclude_selector, self.ignore_patterns, self.charset, *regions)
+
+
+@lru_cache(maxsize=256)  # a sync asks several times for each URL
+def _rules(include_selector: str, exclude_selector: str, ignore_patterns: str, *others: str) -> Rules:
+    return Rules(include_selector, exclude_selector, lines_of(ignore_patterns), *others)
 
 
 def lines_of(text: str) -> tuple[str, ...]:
