@@ -9,7 +9,7 @@ from ingestion import norms
 from ingestion.db.claims import Claims, log_fault
 from ingestion.reading import READER_VERSION
 from monitor.engine.queue.background import TASK_SECONDS, WORKERS, BackgroundPass, Sweep
-from monitor.engine.queue.waking import JOBS_PER_CALL, is_stopping, wake
+from monitor.engine.queue.waking import is_stopping, wake
 from monitor.models.norms import AnalysisClaim
 from monitor.norms import queue, storing
 from monitor.norms.hints import names_for
@@ -33,7 +33,7 @@ BACKLOG = BackgroundPass(TASK, queue.ALL.has_work, run_batch, SWEEP)
 
 def on_runs_closed(**_: Any) -> None:
     if queue.URGENT.has_work():
-        wake(TASK, WORKERS * JOBS_PER_CALL)
+        wake(TASK, WORKERS)
     else:
         BACKLOG.call_if_free()
 

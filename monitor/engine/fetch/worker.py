@@ -96,7 +96,8 @@ class Fetcher:
         for job in jobs:
             job.stage, job.holder, job.lease_until, job.crashes = Job.Stage.INGEST, None, None, 0
         update_rows(jobs, ["stage", "holder", "lease_until", "crashes", *Job.ANSWER_FIELDS])
-        wake_stage(Job.Stage.INGEST, len(jobs))
+        if jobs:
+            wake_stage(Job.Stage.INGEST)
 
     def _postpone(self, postponed: Sequence[Retry]) -> None:
         for retry in postponed:

@@ -13,7 +13,7 @@ from django.db.models import Q
 from django.db.models.functions import Now
 
 from monitor.common.clients import redis_client
-from monitor.engine.queue.waking import JOBS_PER_CALL, is_stopping, wake
+from monitor.engine.queue.waking import is_stopping, wake
 from monitor.models import Job
 
 TASK_SECONDS = 5  # after this, a task ends and queues another, so that other tasks get the process
@@ -53,7 +53,7 @@ class BackgroundPass:
     def _call_if_needed(self) -> bool:
         """Wake workers if there is work, and say whether there is."""
         if needed := self.has_work():
-            wake(self.task, WORKERS * JOBS_PER_CALL)
+            wake(self.task, WORKERS)
         return needed
 
     def call_if_free(self, **_: Any) -> None:

@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from monitor.engine.queue.waking import JOBS_PER_CALL
-
-LEAST_BYTES_SHARED = 1024 * 1024  # less than this is read sooner than a second batch is stored
+# One worker does less than this sooner than two would.
+LEAST_JOBS_SHARED = 16
+LEAST_BYTES_SHARED = 1024 * 1024
 
 # The recursive part skips from host to host in the index, so a long queue at one host does not slow the query.
 _TO_FETCH = """
@@ -53,5 +53,5 @@ def to_fetch(most: int, *, per_host: int, busy_hosts: Collection[str] = (), susp
 
 
 def to_ingest(most: int, *, most_bytes: int) -> Claim:
-    least = {"least": min(most, JOBS_PER_CALL), "least_bytes": LEAST_BYTES_SHARED}
+    least = {"least": min(most, LEAST_JOBS_SHARED), "least_bytes": LEAST_BYTES_SHARED}
     return Claim(_TO_INGEST, {"most": most, "most_bytes": most_bytes, **least})

@@ -17,8 +17,8 @@ from django.utils import timezone
 
 from ingestion.db.claims import RENEWALS_PER_LEASE
 from monitor.common import heartbeat
-from monitor.engine.queue.claims import Claim
-from monitor.engine.queue.waking import wake_stage
+from monitor.engine.queue.claims import LEAST_BYTES_SHARED, LEAST_JOBS_SHARED, Claim
+from monitor.engine.queue.waking import answer_call, wake_stage
 from monitor.models import Job, Run
 
 logger = logging.getLogger(__name__)
@@ -50,6 +50,7 @@ class Lease:
 
     def __enter__(self) -> Self:
         heartbeat.beat(self.stage)
+        answer_call(self.stage)
         return self
 
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
@@ -75,7 +76,10 @@ class Lease:
         if ids and not self._claimed:
             self._claimed = True
             threading.Thread(target=self._renew, daemon=True).start()
-        return self.load(ids) if ids else []
+        jobs = self.load(ids) if ids else []
+        if len(jobs) >= LEAST_JOBS_SHARED or sum(job.size for job in jobs) >= LEAST_BYTES_SHARED:
+            wake_stage(self.stage)
+        return jobs
 
     def load(self, ids: Collection[int]) -> list[Job]:
         found = self.held.filter(pk__in=ids).select_related("target").order_by("priority", "position", "id")
@@ -94,7 +98,8 @@ class Lease:
             yield set(ours.values_list("pk", flat=True))
 
     def give_back(self, jobs: QuerySet[Job], *, blame: bool = False) -> None:
-        wake_stage(self.stage, jobs.update(holder=None, lease_until=None, crashes=F("crashes") + int(blame)))
+        if jobs.update(holder=None, lease_until=None, crashes=F("crashes") + int(blame)):
+            wake_stage(self.stage)
 
     def _renew(self) -> None:
         while not self._left.wait(self.length.total_seconds() / RENEWALS_PER_LEASE):

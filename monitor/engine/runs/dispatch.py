@@ -13,7 +13,7 @@ from ingestion.db.rows import update_rows
 from monitor.common.clients import redis_client
 from monitor.engine.queue import vacuum
 from monitor.engine.queue.leases import free_expired
-from monitor.engine.queue.waking import JOBS_PER_CALL, MOST_CALLS, wake, wake_stage
+from monitor.engine.queue.waking import wake, wake_stage
 from monitor.engine.runs import clock, locks
 from monitor.engine.runs.planning import advance, idle_runs
 from monitor.engine.runs.scheduling import next_time
@@ -33,8 +33,8 @@ def tick() -> None:
     free_expired()
     advance(list(idle_runs().values_list("pk", flat=True)[:BATCH_SIZE]))
     for stage in Job.Stage:
-        due = Job.objects.filter(stage=stage, holder=None, not_before__lte=Now())
-        wake_stage(stage, due[: MOST_CALLS * JOBS_PER_CALL].count())
+        if Job.objects.filter(stage=stage, holder=None, not_before__lte=Now()).exists():
+            wake_stage(stage, insist=True)  # the unanswered call may have been lost
     ends_at = time.monotonic() + TICK_BUDGET_SECONDS
     for kind in DUE_FIELDS:
         while start_due(kind, timezone.now()) == BATCH_SIZE and time.monotonic() < ends_at:

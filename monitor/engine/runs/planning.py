@@ -72,7 +72,8 @@ def enqueue(waves: Iterable[tuple[Run, Sequence[Request]]]) -> Counter[int]:
     with connection.cursor() as cursor:
         cursor.execute(_ENQUEUE, [orjson.dumps(list(rows.values())).decode()])
         queued = Counter(run_id for (run_id,) in cursor.fetchall())
-    wake_stage(Job.Stage.FETCH, queued.total())
+    if queued:
+        wake_stage(Job.Stage.FETCH)
     return queued
 
 
@@ -80,7 +81,8 @@ def _resume_jobs(runs: list[Run], waiting: Collection[tuple[int, int]], awaited:
     """Queue again the jobs that waited for this. Returns the runs that had no such job."""
     if resumed := [run for run in runs if (run.pk, awaited) in waiting]:
         jobs = Job.objects.filter(run__in=resumed, stage=Job.WAITING, waits_for=awaited)
-        wake_stage(Job.Stage.INGEST, jobs.update(stage=Job.Stage.INGEST))
+        jobs.update(stage=Job.Stage.INGEST)
+        wake_stage(Job.Stage.INGEST)
     return [run for run in runs if (run.pk, awaited) not in waiting]
 
 
