@@ -8,7 +8,7 @@ from ingestion.reading.model import Reading
 
 UNCHANGED = Difference(changed=False, summary="Sem mudanças")
 ONLY_MINOR = "Sem mudanças no conteúdo; há mudanças menores"
-_WITH_OPTIONAL_LINKS = ("pdf", "docx", "odt")
+_WITH_OPTIONAL_LINKS = ("pdf", "docx", "odt", "rtf", "xlsx", "ods", "pptx")
 
 
 def compare(old: Reading | None, new: Reading | None) -> Difference:

@@ -1,21 +1,20 @@
 """Word documents, read with their tracked changes accepted."""
 
-import re
 from collections.abc import Iterator
 
 from ingestion.reading.files.appearance import archived_objects, header_blocks
 from ingestion.reading.files.archives import Archive
 from ingestion.reading.files.docx_styles import Numbering, Properties, Styles, is_on
+from ingestion.reading.files.hyperlinks import field_targets, hyperlinks
 from ingestion.reading.files.limits import Job
 from ingestion.reading.files.markup import Element, attribute, name_of
-from ingestion.reading.files.paragraphs import Run, hyperlinks, row_of_blocks, typed_paragraph, with_notes
+from ingestion.reading.files.paragraphs import Run, row_of_blocks, typed_paragraph, with_notes
 from ingestion.reading.files.pictures import office_pictures, picture_links
 from ingestion.reading.model import Block, Content
 
 _SIGNS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 # Properties, a field's code, and the copy of a drawing that is kept for older programs.
 _NOT_TEXT = frozenset({"pPr", "rPr", "sdtPr", "tblPr", "tcPr", "sectPr", "instrText", "delInstrText", "Fallback"})
-_LINK_FIELD = re.compile(r'HYPERLINK\s+"([^"]+)"')
 
 
 def read_docx(data: bytes, job: Job) -> Content:
@@ -33,7 +32,7 @@ def read_docx(data: bytes, job: Job) -> Content:
         root = archive.optional_xml(name)
         notes += reader.blocks(root)
         pictures += office_pictures(archive, name, root)
-    fields = _LINK_FIELD.findall("".join(code.text or "" for code in document.iter("{*}instrText")))
+    fields = field_targets("".join(code.text or "" for code in document.iter("{*}instrText")))
     links = hyperlinks([*archive.targets(main, "hyperlink").values(), *fields])
     margins = [name for kind in ("header", "footer") for name in sorted(archive.related(main, kind).values())]
     appearance = header_blocks(block for name in margins for block in reader.blocks(archive.xml(name)))

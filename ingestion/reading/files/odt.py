@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 
 from ingestion.reading.files.appearance import archived_objects, header_blocks
 from ingestion.reading.files.archives import Archive
+from ingestion.reading.files.hyperlinks import hyperlinks
 from ingestion.reading.files.limits import Job
 from ingestion.reading.files.markup import Element, attribute, name_of
 from ingestion.reading.files.numbering import BULLET, spell
-from ingestion.reading.files.paragraphs import Run, hyperlinks, row_of_blocks, typed_paragraph, with_notes
+from ingestion.reading.files.paragraphs import Run, row_of_blocks, typed_paragraph, with_notes
 from ingestion.reading.files.pictures import open_document_pictures, picture_links
 from ingestion.reading.model import Block, Content
 

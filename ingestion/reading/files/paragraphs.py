@@ -5,9 +5,8 @@ from collections.abc import Iterable
 from itertools import groupby
 from operator import itemgetter
 
-from ingestion.reading.addresses import clean_address
 from ingestion.reading.files.openings import opens_provision
-from ingestion.reading.model import Block, Link
+from ingestion.reading.model import Block
 from ingestion.reading.spacing import tidy
 from ingestion.reading.wording import is_ordinal_sign
 
@@ -100,12 +99,6 @@ def marked_row(cells: list[list[Block]]) -> list[Block]:
             (" ".join(block.text for block in cell if block.in_force == in_force) for cell in cells), in_force=in_force
         )
     ]
-
-
-def hyperlinks(targets: Iterable[str]) -> list[Link]:
-    """The web addresses among a file's link targets, sorted: programs store them in any order."""
-    addresses = {clean_address(target) for target in targets if "://" in target}
-    return [Link("", address) for address in sorted(addresses) if address]
 
 
 def with_notes(body: list[Block], notes: list[Block]) -> list[Block]:

@@ -2,6 +2,7 @@
 
 from ingestion.reading.files.appearance import archived_objects
 from ingestion.reading.files.archives import Archive
+from ingestion.reading.files.hyperlinks import hyperlinks
 from ingestion.reading.files.limits import Job
 from ingestion.reading.files.markup import Element, attribute, name_of
 from ingestion.reading.files.paragraphs import Run, row, row_of_blocks, typed_paragraph
@@ -18,15 +19,18 @@ def read_pptx(data: bytes, job: Job) -> Content:
     slides = archive.related(main, "slide")
     blocks: list[Block] = []
     pictures: list[str] = []
+    targets: list[str] = []
     for entry in archive.xml(main).iterfind("{*}sldIdLst/{*}sldId"):
         slide = slides[next(str(value) for key, value in entry.items() if str(key).endswith("}id"))]
         root = archive.xml(slide)
         blocks += sorted(_blocks(root), key=lambda block: not block.heading)
         pictures += office_pictures(archive, slide, root)
+        targets += archive.targets(slide, "hyperlink").values()
         for kind in ("diagramData", "chart", "notesSlide"):
             for part in archive.related(slide, kind).values():
                 blocks += _blocks(archive.xml(part))
-    return Content(blocks, links=picture_links(archive, pictures), appearance=archived_objects(archive))
+    links = hyperlinks(targets) + picture_links(archive, pictures)
+    return Content(blocks, links=links, appearance=archived_objects(archive))
 
 
 def _blocks(parent: Element, heading: int = 0) -> list[Block]:

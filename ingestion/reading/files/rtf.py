@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from ingestion.reading.files import limits
 from ingestion.reading.files.appearance import header_lines, object_lines
+from ingestion.reading.files.hyperlinks import field_targets, hyperlinks
 from ingestion.reading.files.paragraphs import Run, row_of_blocks, typed_paragraph, with_notes
 from ingestion.reading.model import Block, Content
 
@@ -20,7 +21,7 @@ _NOT_TEXT = re.compile(
     r"|nonshppict|nonesttables|shprslt|sp|pn|xe|tc"
 )
 _OPTIONAL_TEXT = ("shpinst", "footnote", "do")  # marked as skippable, yet they hold text boxes and notes
-_UNREAD = frozenset("pict objdata header headerl headerr headerf footer footerl footerr footerf".split())
+_UNREAD = frozenset("pict objdata fldinst header headerl headerr headerf footer footerl footerr footerf".split())
 _PARAGRAPH_ENDS = ("par", "sect", "nestrow", "\n", "\r")
 _SWITCHES = {"strike": "struck", "striked": "struck", "deleted": "deleted", "v": "hidden", "intbl": "in_table"}
 
@@ -37,7 +38,7 @@ class _Group:
     in_note: bool = False
     heading: int = 0
     fallback_length: int = 1
-    unread: bytearray | None = None  # gathers the header or picture that the group is part of
+    unread: bytearray | None = None  # gathers the header, picture or field code that the group is part of
 
 
 def read_rtf(data: bytes, job: limits.Job) -> Content:
@@ -52,9 +53,9 @@ def read_rtf(data: bytes, job: limits.Job) -> Content:
     if reader.groups:
         raise limits.damaged("rtf")
     headers = header_lines(header.decode(reader.encoding, "replace") for header in reader.headers)
-    return Content(
-        with_notes(reader.body, reader.notes), appearance=headers + object_lines(map(bytes, reader.pictures))
-    )
+    links = hyperlinks(field_targets(b"\n".join(reader.fields).decode(reader.encoding, "replace")))
+    appearance = headers + object_lines(map(bytes, reader.pictures))
+    return Content(with_notes(reader.body, reader.notes), links=links, appearance=appearance)
 
 
 class _Reader:
@@ -64,6 +65,7 @@ class _Reader:
         self.notes: list[Block] = []
         self.headers: list[bytearray] = []
         self.pictures: list[bytearray] = []
+        self.fields: list[bytearray] = []
         self._runs: dict[bool, list[Run]] = {False: [], True: []}  # a note interrupts the paragraph that cites it
         self._cell: list[Block] = []
         self._cells: list[list[Block]] = []
@@ -106,7 +108,8 @@ class _Reader:
             group.skipped = self.groups[-2].skipped
         if name in _UNREAD:
             group.unread = bytearray()
-            (self.pictures if name in ("pict", "objdata") else self.headers).append(group.unread)
+            kinds = {"pict": self.pictures, "objdata": self.pictures, "fldinst": self.fields}
+            kinds.get(name, self.headers).append(group.unread)
         elif name == "*":
             group.unread = None
         if group.skipped:

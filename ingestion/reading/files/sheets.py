@@ -1,5 +1,6 @@
-"""Spreadsheets: the values of their cells, which of them are struck, and their pictures."""
+"""Spreadsheets: the values of their cells, which of them are struck, their hyperlinks and their pictures."""
 
+import html
 import io
 import re
 from collections import defaultdict
@@ -11,6 +12,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Pass
 from ingestion.reading.files import limits
 from ingestion.reading.files.appearance import archived_objects, whole_file
 from ingestion.reading.files.archives import Archive
+from ingestion.reading.files.hyperlinks import field_targets, hyperlinks
 from ingestion.reading.files.paragraphs import Run, marked_row, paragraph, plain, row
 from ingestion.reading.files.pictures import office_pictures, picture_links
 from ingestion.reading.files.sniffing import OLE
@@ -20,6 +22,8 @@ from ingestion.reading.model import Block, Content
 
 # The XML of a large sheet takes gigabytes as a tree, so the first child of each frame is looked for in its bytes.
 _FRAMED_PICTURE = re.compile(rb'<draw:frame\b[^<]*+<draw:image\b[^<>]*?:href="(?:\./)?([^"<]+)"')
+_LINKED_TEXT = re.compile(rb'<(?:text|draw):a\b[^<>]*?:href="([^"<]+)"')
+_LINK_FORMULA = re.compile(rb"HYPERLINK\([^<>]{1,2100}")
 
 
 def read_workbook(data: bytes, job: limits.Job) -> Content:
@@ -36,7 +40,8 @@ def read_workbook(data: bytes, job: limits.Job) -> Content:
         blocks += _rows(_sheet(workbook, name), strikes.get(name, []))
     if archive is None:
         return Content(blocks, appearance=whole_file(data))
-    return Content(blocks, links=picture_links(archive, _pictures(archive)), appearance=archived_objects(archive))
+    links = hyperlinks(_link_targets(archive)) + picture_links(archive, _pictures(archive))
+    return Content(blocks, links=links, appearance=archived_objects(archive))
 
 
 def _rows(sheet: CalamineSheet, strikes: list[Strike]) -> Iterator[Block]:
@@ -58,10 +63,26 @@ def _rows(sheet: CalamineSheet, strikes: list[Strike]) -> Iterator[Block]:
             yield from row(map(_written, cells))
 
 
+def _link_targets(archive: Archive) -> Iterator[str]:
+    for part in ["content.xml"] if "content.xml" in archive.names else _worksheets(archive):
+        data = archive.read(part)
+        yield from archive.targets(part, "hyperlink").values()
+        yield from map(_unescaped, _LINKED_TEXT.findall(data))
+        yield from (target for code in _LINK_FORMULA.findall(data) for target in field_targets(_unescaped(code)))
+
+
+def _unescaped(xml: bytes) -> str:
+    return html.unescape(xml.decode(errors="replace"))
+
+
+def _worksheets(archive: Archive) -> list[str]:
+    return sorted(set(archive.related("xl/workbook.xml", "worksheet").values()))
+
+
 def _pictures(archive: Archive) -> list[str]:
     if "content.xml" in archive.names:
         return [place.decode() for place in _FRAMED_PICTURE.findall(archive.read("content.xml"))]
-    sheets = sorted(set(archive.related("xl/workbook.xml", "worksheet").values()))
+    sheets = _worksheets(archive)
     drawings = dict.fromkeys(drawing for sheet in sheets for drawing in archive.related(sheet, "drawing").values())
     return [place for drawing in drawings for place in office_pictures(archive, drawing, archive.xml(drawing))]
 

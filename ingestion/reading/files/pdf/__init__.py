@@ -9,7 +9,8 @@ import pypdfium2.raw as pdfium
 
 from ingestion.reading.files import limits
 from ingestion.reading.files.appearance import header_lines, object_lines
-from ingestion.reading.files.paragraphs import hyperlinks, plain
+from ingestion.reading.files.hyperlinks import hyperlinks
+from ingestion.reading.files.paragraphs import plain
 from ingestion.reading.files.pdf import ocr
 from ingestion.reading.files.pdf.annotations import link_targets, read_annotations
 from ingestion.reading.files.pdf.cover import cover_title
