@@ -12,6 +12,8 @@ from ingestion.versions.snapshots import digest, fingerprint_of
 from monitor.collectors.protocol import ParsedDocument
 from monitor.models import Job
 
+MANY_LINES = 20
+
 _FRAMING_HEADERS = ("content-length", "transfer-encoding", "content-encoding")
 _LINE_ENDS = (b"\r", b"\n")
 _WORD_WITH_DIGITS = re.compile(r"\b\w*\d\w*")
@@ -36,13 +38,20 @@ def suspicion(found: ParsedDocument, history: History | None, job: Job, comparer
 
 def _lost_its_end(job: Job, reading: Reading, baseline: Reading, known: Snapshot) -> bool:
     """Whether it is cut short in a way that only the last whole copy reveals."""
-    if reading.format in ("txt", "csv"):
-        whole = known.original.data
-        lost = whole[len(job.body) :] if whole.startswith(job.body) else b""
-        return b"\n" in lost.strip() and not (job.body.endswith(_LINE_ENDS) or lost.startswith(_LINE_ENDS))
     # With no declared length, a dropped connection looks like a normal end.
     framed = any(name.lower() in _FRAMING_HEADERS for name, _value in job.headers or ())
+    if reading.format in ("txt", "csv"):
+        return _is_a_cut_copy(job.body, known.original.data, framed=framed)
     return not framed and reading.format == "html" and CLOSED in baseline.traits - reading.traits
+
+
+def _is_a_cut_copy(text: bytes, whole: bytes, *, framed: bool) -> bool:
+    """A publisher may well delete a few last lines, but an export that dies half-way also stops between two."""
+    lost = whole[len(text) :] if whole.startswith(text) else b""
+    lines = len(lost.strip().splitlines())
+    if not (text.endswith(_LINE_ENDS) or lost.startswith(_LINE_ENDS)):
+        return lines > 1
+    return (lines > 0 and not framed) or (lines >= MANY_LINES and len(lost) > len(text))
 
 
 def mark(reading: Reading) -> str:
