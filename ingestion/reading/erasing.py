@@ -73,7 +73,7 @@ class _Eraser:
         self._content, self._pattern = content, compile_pattern(pattern)
         # "Ignorar isto" makes such a pattern from one paragraph or link, so several matches are a list's entries.
         self._is_for_one = pattern.startswith("^") and pattern.endswith("$")
-        texts = len(content.blocks) + len(content.aside) + 2 * len(content.links)
+        texts = len(content.blocks) + len(content.aside) + len(content.appearance) + 2 * len(content.links)
         self._deadline = time.process_time() + PATTERN_SECONDS + texts / 20_000
         self._within_a_norm = cache(partial(within_a_norm, content.blocks))
         self._result = Erasure(content)
@@ -95,6 +95,7 @@ class _Eraser:
             links=links,
             aside=[block._replace(text=text) for block, text in zip(content.aside, aside, strict=True) if text],
             aside_links=self._links(content.aside_links),
+            appearance=list(filter(None, self._texts(content.appearance, lambda _at: False))),
         )
         return result
 

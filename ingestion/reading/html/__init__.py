@@ -67,7 +67,7 @@ def read_html(data: bytes, url: str, content_type: str, rules: Rules) -> Content
     _fill(content, page, addresses, {target.at for target in pagers.links}, addresses.refreshes(tags))
     if is_chosen and not (content.blocks or page.aside):  # a stamp, such as the date of the last update, was chosen
         content.blocks = list(map(Block, whole_text.splitlines()))
-    content.appearance = appearance_of(page, tags, hidden, content.blocks)
+    content.appearance = appearance_of(page, selection, tags, hidden, content.blocks)
     page.release()
     return content
 

@@ -70,8 +70,10 @@ def test_markup_that_shows_other_words_is_a_change(markup, old, new):
         (page("<input type=button value=Aberta>"), page("<input type=button value=Encerrada>"), "Encerrada"),
         (page(""), page("<style>h1::after{content:' suspensa'}</style>"), "suspensa"),
         (FEED.format("<category>Aberto</category>"), FEED.format("<category>Suspenso</category>"), "Suspenso"),
+        (page(""), page("").replace("</title>", " (suspensa)</title>"), "Consulta (suspensa)"),
+        (*(page(f"<p>Veja o <abbr title='Até {day}/06'>prazo</abbr>.</p>") for day in (10, 20)), "“prazo”: Até 20/06"),
     ],
-    ids=["class", "colour", "hidden", "button", "generated", "feed"],
+    ids=["class", "colour", "hidden", "button", "generated", "feed", "title", "tooltip"],
 )
 def test_another_look_under_the_same_words_is_a_minor_change(old, new, told):
     found = difference(old, new)
@@ -89,6 +91,23 @@ def test_looks_are_no_news_beside_a_change_of_content():
 def test_generated_classes_and_a_feeds_dates_are_not_recorded():
     assert not difference(*(page(LAW.format("a", f"css-{build}", "a", "a")) for build in ("1x2y", "9z8w"))).aside
     assert not difference(*(FEED.format(f"<pubDate>{day} Jan 2026</pubDate>") for day in (1, 2))).aside
+
+
+@pytest.mark.parametrize(
+    ("markup", "rules"),
+    [
+        (page("<p><a href=/a title='{} visualizações'>Edital</a></p>"), Rules()),
+        (page("", "<nav><a href=/a title='Destaque {}'>Notícias</a></nav>"), Rules()),
+        (page("").replace("</title>", " | {} visitas</title>"), Rules()),
+        (page("").replace("</title>", " | Fila {}</title>"), Rules(ignore_patterns=(r"Fila \d+",))),
+        (page("").replace("</title>", " {}</title>"), Rules(include_selector="main")),
+        (page("").replace("</title>", " {}</title>"), Rules(exclude_selector="title")),
+    ],
+    ids=["counter", "menu", "counter in title", "ignored", "not included", "excluded"],
+)
+def test_titles_and_tooltips_that_are_noise_or_left_out_are_not_recorded(markup, rules):
+    found = difference(markup.format(12), markup.format(13), rules=rules)
+    assert (found.changed, found.aside) == (False, ())
 
 
 def test_looks_outside_the_include_selector_are_not_recorded():
