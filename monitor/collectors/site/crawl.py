@@ -163,14 +163,13 @@ class Crawl:
 
     def _with_fresh_addresses(self, entries: Iterable[Entry]) -> Iterable[Entry]:
         """Put before each temporary address the pages that list it, since they give its current token."""
+        return dict.fromkeys(each for entry in entries for each in self._with_pages(entry))
 
-        def with_pages(entry: Entry) -> Iterator[Entry]:
-            page = entry.parent
-            if page and not self.ledger.is_checked(page) and self.ledger.is_temporary(entry.address):
-                yield from with_pages(page)
-            yield entry
-
-        return dict.fromkeys(each for entry in entries for each in with_pages(entry))
+    def _with_pages(self, entry: Entry) -> Iterator[Entry]:
+        page = entry.parent
+        if page and not self.ledger.is_checked(page) and self.ledger.is_temporary(entry.address):
+            yield from self._with_pages(page)
+        yield entry
 
     def _just_dropped(self, newcomers: Sequence[Entry]) -> list[Entry]:
         """Addresses that have just left the list. A redirect or a 404 from one shows which new link replaces it."""

@@ -13,6 +13,7 @@ from django.db.models import Q
 from django.db.models.functions import Now
 
 from monitor.common.clients import redis_client
+from monitor.common.garbage import free_last_batch
 from monitor.engine.queue.waking import is_stopping, wake
 from monitor.models import Job
 
@@ -68,6 +69,7 @@ class BackgroundPass:
             redis_client().delete(key)
             if not self.run_batch():
                 return
+            free_last_batch()
             if time.monotonic() - started > TASK_SECONDS:
                 wake(self.task)
                 return

@@ -130,3 +130,12 @@ def test_a_document_that_a_sync_holds_is_not_waited_for(transactional_db):
     catch_up()
     assert Document.objects.get().indexed
     assert intervals("1") == [("texto", 1, None)]
+
+
+def test_no_column_makes_postgres_sample_many_passages_for_its_statistics():
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT attname FROM pg_attribute WHERE attrelid IN ('search_passage'::regclass, 'passage_terms'::regclass)"
+            " AND attnum > 0 AND NOT attisdropped AND coalesce(attstattarget, -1) NOT BETWEEN 0 AND 20"
+        )
+        assert cursor.fetchall() == []
