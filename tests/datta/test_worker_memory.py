@@ -11,9 +11,9 @@ from tests.support.services import environment
 pytestmark = pytest.mark.slow
 
 # Only the site needs these.
-FOR_THE_SITE = {"datta.urls", "gunicorn", "icalendar", "prometheus_client", "unfold.admin", "whitenoise"}
+FOR_THE_SITE = {"datta.urls", "gunicorn", "prometheus_client", "unfold.admin", "whitenoise"}
 # These wait until a feature is used, in any process.
-ON_FIRST_USE = {"apprise", "authlib", "joserfc", "mcp", "prompt_toolkit", "pypdfium2", "rattler", "segno"}
+ON_FIRST_USE = {"apprise", "authlib", "icalendar", "joserfc", "mcp", "prompt_toolkit", "pypdfium2", "rattler", "segno"}
 
 WORKER = """
 from django.core.management import load_command_class
@@ -24,6 +24,14 @@ from datta.cli.preloading import for_tasks
 for_tasks()
 """
 LAUNCHER = "from datta.cli.launcher import _load_everything; _load_everything()"
+
+AFTER_LOADING = """
+import sys, psutil
+from monitor.models import Job
+loaded = set(sys.modules)
+str(Job.objects.select_related("target").query)
+print(len(sys.modules.keys() - loaded), len(psutil.Process().net_connections("all")))
+"""
 
 TASK_THAT_FREES_MUCH = """
 import psutil
@@ -54,6 +62,10 @@ def test_starting_loads_no_library_without_need(script, unwanted, tmp_path):
     loaded = set(output_of(f"{script}\nimport sys; print(*sys.modules)", tmp_path).split())
     assert "monitor.engine.tasks" in loaded
     assert not loaded & unwanted
+
+
+def test_a_query_in_a_fork_of_the_launcher_imports_nothing_and_inherits_no_connection(tmp_path):
+    assert output_of(f"{LAUNCHER}\n{AFTER_LOADING}", tmp_path).split() == ["0", "0"]
 
 
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="other C libraries have no such call")

@@ -2,8 +2,8 @@
 
 from datetime import timedelta
 from hashlib import sha256
+from typing import Any
 
-import icalendar
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
@@ -21,23 +21,29 @@ PAST_KEPT = timedelta(days=90)
 @require_safe
 @cache_control(private=True, max_age=60)
 def calendar_feed(request: HttpRequest, pk: int, token: str) -> HttpResponse:
+    import icalendar  # on first use, since it takes megabytes
+
     calendar = icalendar.Calendar()
     calendar.add("prodid", "-//DATTA//Vigências//PT")
     calendar.add("version", "2.0")
     with subscription_behind(pk, token) as subscription:
         calendar.add("x-wr-calname", f"DATTA · {subscription}")
         for entry in Calendar(upcoming(timezone.localdate() - PAST_KEPT)).of(subscription):
-            calendar.add_component(_event(entry))
+            event = icalendar.Event()
+            for name, value in _properties(entry).items():
+                event.add(name, value)
+            calendar.add_component(event)
     return HttpResponse(calendar.to_ical(), content_type="text/calendar; charset=utf-8")
 
 
-def _event(entry: Entry) -> icalendar.Event:
-    words, event = event_of(entry), icalendar.Event()
-    event.add("uid", sha256(f"{settings.DATTA_BASE_URL} {entry.norm.key} {entry.on}".encode()).hexdigest()[:32])
-    event.add("dtstamp", timezone.now())
-    event.add("dtstart", entry.on)  # a date with no end is the whole day
-    event.add("summary", words["title"])
-    event.add("description", "\n".join(lines_of(words)))
-    event.add("url", words["url"])
-    event.add("transp", "TRANSPARENT")
-    return event
+def _properties(entry: Entry) -> dict[str, Any]:
+    words = event_of(entry)
+    return {
+        "uid": sha256(f"{settings.DATTA_BASE_URL} {entry.norm.key} {entry.on}".encode()).hexdigest()[:32],
+        "dtstamp": timezone.now(),
+        "dtstart": entry.on,  # a date with no end is the whole day
+        "summary": words["title"],
+        "description": "\n".join(lines_of(words)),
+        "url": words["url"],
+        "transp": "TRANSPARENT",
+    }
