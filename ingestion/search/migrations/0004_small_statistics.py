@@ -4,12 +4,12 @@ FILTERED = "id document_id source_id digest setting returned valid_from valid_to
 TEXTS = "terms words surroundings".split()
 
 
-def statistics(filtered: int, texts: int) -> list[str]:
+def statistics(filtered: int, texts: int) -> tuple[str, ...]:
     targets = dict.fromkeys(FILTERED, filtered) | dict.fromkeys(TEXTS, texts)
-    return [
+    return (
         *(f"ALTER TABLE search_passage ALTER {column} SET STATISTICS {target}" for column, target in targets.items()),
         f"ALTER INDEX passage_terms ALTER 1 SET STATISTICS {texts}",
-    ]
+    )
 
 
 class Migration(migrations.Migration):
