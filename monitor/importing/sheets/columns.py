@@ -106,7 +106,7 @@ def write_cell(column: str, source: Connection) -> object:
     if column == "reconciliation_cron" and not value:
         return ON_REQUEST
     if isinstance(value, dict):
-        return orjson.dumps(value).decode() if value else ""
+        return orjson.dumps(value, option=orjson.OPT_SORT_KEYS).decode() if value else ""
     if isinstance(value, time):
         return f"{value:%H:%M}"
     if value is None or isinstance(value, int):

@@ -120,14 +120,15 @@ def test_an_export_reads_back_to_the_same_sources_and_schedules_without_secrets(
         access = {"allow_old_tls": True, "user_agent": "Navegador/1.0 (X11; Linux)"}
         registered("/c", strategy="DOWNLOAD_FILES", credential_headers={"X-Chave": "segredo"}, **access)
         registered("/api", strategy="API_CURSOR", connector="camara", options={"start_date": "2026-03-01"})
+        registered("/dou", strategy="API_CURSOR", connector="dou", options={"sections": ["do1"], "kinds": ["Lei"]})
         service.set_archived(registered("/arquivada"), None, archived=True)
 
     before, data = exported(register)
     assert not any(part in data for part in (b"segredo", b"X-Chave", b'"=', b"arquivada"))
     result = run(data)
     assert (described(), result.notes) == (before, [])
-    assert [bool(row.notes) for row in result.rows] == [False, False, True, False]
-    assert [(row.outcome, row.notes) for row in run(data).rows] == [("EXISTING", [])] * 4
+    assert [bool(row.notes) for row in result.rows] == [False, False, True, False, False]
+    assert [(row.outcome, row.notes) for row in run(data).rows] == [("EXISTING", [])] * 5
 
 
 words = st.lists(st.sampled_from([*"'\"=-+@;,|#ç ", "n/a", "#N/A", "URL", "Total", "1"]), min_size=1, max_size=5)
