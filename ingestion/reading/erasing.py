@@ -2,6 +2,7 @@
 
 import logging
 import time
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache, partial
@@ -51,7 +52,7 @@ def erase(content: Content, pattern: str) -> Erasure:
 def compile_pattern(pattern: str) -> "regex.Pattern[str]":
     import regex
 
-    return regex.compile(pattern)
+    return regex.compile(unicodedata.normalize("NFC", pattern))  # as the text is; a Mac may keep accents apart
 
 
 def links_left(links: Iterable[Link], gone: Sequence[str], kept: Sequence[str]) -> list[Link]:

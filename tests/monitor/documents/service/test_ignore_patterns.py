@@ -44,6 +44,10 @@ def test_no_pattern_hides_an_amendment(norm, old_words, new_words, pattern):
     assert changes(old, new, pattern.format(suggest_pattern("\n".join(old), "\n".join(new))))
 
 
+def test_a_pattern_whose_accents_are_separate_characters_matches():
+    assert not changes(["Fila: posição 1"], ["Fila: posição 2"], "posic\u0327a\u0303o \\d+")
+
+
 LATER_ARTICLES = [f"Art. {number}º O cais número {number} é público." for number in range(2, 7)]
 # A line dropped by another monitor's rule, a pattern for the figures alone, and one for the whole paragraph.
 STAMP_PATTERNS = [r"(?i:^.*?(?:\d).*)", r"\d+", "^{}$"]
