@@ -33,10 +33,12 @@ TASK_SECONDS = 10
 
 
 def ingest_due() -> None:
-    ends_at = time.monotonic() + TASK_SECONDS
+    ends_at, most = time.monotonic() + TASK_SECONDS, BATCH_SIZE
     with Lease(Job.Stage.INGEST) as lease:
-        while not is_stopping() and (jobs := lease.claim(claims.to_ingest(BATCH_SIZE, most_bytes=BATCH_BYTES))):
-            _ingest(lease, jobs)
+        while not is_stopping() and (jobs := lease.claim(claims.to_ingest(most, most_bytes=BATCH_BYTES))):
+            stored = _ingest(lease, jobs)
+            # What is given back was loaded in vain, so slow files are claimed a few at a time.
+            most = max(stored, 1) if stored < len(jobs) else min(2 * most, BATCH_SIZE)
             run_ids = {job.run_id for job in jobs}
             del jobs
             free_last_batch()
@@ -46,12 +48,13 @@ def ingest_due() -> None:
                 break
 
 
-def _ingest(lease: Lease, jobs: list[Job]) -> None:
+def _ingest(lease: Lease, jobs: list[Job]) -> int:
+    """Returns how many were read and stored."""
     if len(jobs) > 1 and (suspects := [job for job in jobs if job.crashes]):
         lease.give_back(lease.held.exclude(pk=suspects[0].pk))
         jobs = suspects
     try:
-        _write(lease, _read(lease, jobs))
+        _write(lease, pages := _read(lease, jobs))
     except (OperationalError, InterfaceError):
         raise
     except Exception as error:
@@ -61,6 +64,8 @@ def _ingest(lease: Lease, jobs: list[Job]) -> None:
         else:
             fresh = lease.load([jobs[0].pk])
             _write(lease, [ComparedPage(job, result=results.internal_error(job, error)) for job in fresh])
+        return 0
+    return len(pages)
 
 
 def _read(lease: Lease, jobs: Sequence[Job]) -> list[ComparedPage]:

@@ -46,6 +46,20 @@ def test_worker_whose_lease_was_taken_cannot_write(origin):
     assert (outcomes(run), Version.objects.count()) == ({"/": "MODIFIED"}, 2)
 
 
+def test_slow_answers_are_not_claimed_again_and_again(origin, monkeypatch):
+    paths = [f"/{n}" for n in range(12)]
+    for path in paths:
+        origin.serve(path, law())
+    source = add_source(origin.serve("/", index(*paths)))
+    for path in paths:
+        origin.serve(path, law(1))
+    sizes, read = [], worker._read
+    monkeypatch.setattr(worker, "BATCH_SECONDS", 0)
+    monkeypatch.setattr(worker, "_read", lambda lease, jobs: sizes.append(len(jobs)) or read(lease, jobs))
+    assert sync(source).documents_changed == 12
+    assert (sizes[0], max(sizes[1:])) == (12, 2)
+
+
 def test_url_that_keeps_killing_its_worker_is_given_up_alone(origin):
     for path in ("/veneno", "/a", "/b"):
         origin.serve(path, law())
