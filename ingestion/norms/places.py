@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+from ingestion.reading.roman import roman, roman_value
 from ingestion.reading.structure.address import CAPUT, Address
-from ingestion.reading.structure.labels import SOLE, article_name, ordinal, roman_value
+from ingestion.reading.structure.labels import SOLE, article_name, ordinal
 
 DIVISION, ANNEX, ARTICLE, PARAGRAPH, INCISO, ALINEA, ITEM = range(-2, 5)
 SOLE_PARAGRAPH = f"Parágrafo {SOLE}"
@@ -59,7 +60,6 @@ _AND_THE_REST = re.compile(
 )
 _INTO = re.compile(r" (?:n[oa]s?|aos?) (?=art|§|inciso|caput)")
 _SPELLED = {"primeiro": "1", "segundo": "2", "terceiro": "3"}
-_NUMERALS = ((100, "C"), (90, "XC"), (50, "L"), (40, "XL"), (10, "X"), (9, "IX"), (5, "V"), (4, "IV"), (1, "I"))
 
 
 @dataclass(slots=True)
@@ -192,10 +192,6 @@ def rank(level: int, name: str) -> tuple[int, str]:
     return roman_value(numeral) if re.fullmatch("[IVXLC]+", numeral) else 1, suffix
 
 
-def roman(number: int) -> str:
-    return next((letters + roman(number - value) for value, letters in _NUMERALS if value <= number), "")
-
-
 def _range(first: Place, last: Place, level: int) -> list[Place]:
     """Return a range's members, all but the last."""
     if ARTICLE in first.names and first.names[ARTICLE].startswith("item"):
@@ -284,6 +280,12 @@ def names_of(address: Address) -> dict[int, str]:
 
 
 def address_from(names: dict[int, str], parts: tuple[str, ...] = ()) -> Address:
+    return _address_from(tuple(names.items()), parts)
+
+
+@lru_cache(maxsize=4096)
+def _address_from(levels: tuple[tuple[int, str], ...], parts: tuple[str, ...]) -> Address:
+    names = dict(levels)
     inner = [names[level] for level in (PARAGRAPH, INCISO, ALINEA, ITEM) if level in names]
     if len(inner) > 1 and inner[0] == CAPUT:
         del inner[0]

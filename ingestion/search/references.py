@@ -9,8 +9,9 @@ from ingestion.norms import Norm, parse_norm
 from ingestion.norms.authorities import BODIES
 from ingestion.norms.mentions import ABBREVIATIONS
 from ingestion.norms.norm import KINDS
-from ingestion.norms.places import ARTICLE, address_from, read_places, roman
+from ingestion.norms.places import ARTICLE, address_from, read_places
 from ingestion.norms.popular_names import FEDERAL_CONSTITUTION, SHIPPED, TYPED_NAMES
+from ingestion.reading.roman import roman
 from ingestion.reading.structure import Address, address_or_none
 from ingestion.reading.structure.prose import ADCT
 from ingestion.search.inflection import STOP_WORDS

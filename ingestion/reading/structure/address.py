@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from ingestion.reading.model import Provision
-from ingestion.reading.structure.labels import SOLE, article_name, roman_value
+from ingestion.reading.roman import roman_value
+from ingestion.reading.structure.labels import SOLE, article_name
 from ingestion.reading.structure.prose import ADCT, TRANSITIONAL, epigraph
 from ingestion.reading.structure.series import APPROVING_ACT
 

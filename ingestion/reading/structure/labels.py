@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import pairwise
+
+from ingestion.reading.roman import roman_value
 
 # Levels. The first five are also depths within an article.
 ARTICLE, PARAGRAPH, INCISO, ALINEA, ITEM, PENALTY, SUBITEM, DIVISION, ANNEX = range(9)
@@ -98,11 +99,6 @@ def article_name(article: str) -> str:
 def ordinal(number: int) -> str:
     """Write an article's or a paragraph's number: ordinal up to the ninth, cardinal from there on."""
     return f"{number}º" if number < 10 else f"{number:,}".replace(",", ".")
-
-
-def roman_value(numeral: str) -> int:
-    values = [{"I": 1, "V": 5, "X": 10, "L": 50, "C": 100}[letter] for letter in numeral]
-    return sum(-value if value < ahead else value for value, ahead in pairwise([*values, 0]))
 
 
 def annex_follows(before: str, name: str) -> bool:
