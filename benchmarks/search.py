@@ -38,8 +38,8 @@ NORMS = {
 WORDS = ("prazo", "lei", "multa contrato", "(multa OU pena) -reclusão", '"ampla defesa"', "inexistente", "8.666/93")
 # Common words, and nowhere in this order.
 PHRASES_NOWHERE = ('"art art"', '"lei prazo"', '"prazo de lei do juiz"', '"direito caso forma"', '"não será artigo"')
-# The index narrows these least: no word of the phrase is in it, or most passages that it gives fail the exact test.
-HARDEST = ('"de de"', "prazo -art", "dever")
+# They have only very common words, or most passages that the index gives fail the exact test.
+HARDEST = ('"de de"', '"art de"', '"prazo uma"', "prazo -art", "dever")
 # A copy belongs to no document, so that a norm's name still means one text.
 _COPY_PASSAGES = """
 INSERT INTO search_passage (

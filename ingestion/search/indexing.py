@@ -20,7 +20,7 @@ from ingestion.search.models import Passage, Progress
 from ingestion.search.spans import Span, Step, load_latest_readings, spans, steps_of
 
 # Raise the last number whenever the same reading may give other passages or terms.
-EDITION = f"{READER_VERSION}.5"
+EDITION = f"{READER_VERSION}.6"
 BATCH_SIZE = 48
 BATCH_SECONDS = 0.5  # past this, what was read is stored and the rest is given back
 

@@ -11,7 +11,7 @@ from os.path import commonprefix
 from ingestion.norms.mentions import ABBREVIATIONS, numbered
 from ingestion.norms.norm import LEGISLATION, NUMBERED_KINDS, Norm
 from ingestion.norms.popular_names import WELL_KNOWN
-from ingestion.search.entries import pair_terms, roots_in
+from ingestion.search.entries import common_pair_terms, pair_terms, roots_in
 from ingestion.search.expression import Term
 from ingestion.search.inflection import STOP_WORDS, forms
 from ingestion.search.roots import root_of
@@ -123,7 +123,9 @@ def _exact(words: Sequence[str], *, is_loose: bool = False) -> Term:
         runs[-1].append(word)
     joined, typed = [" ".join(run) for run in runs], " ".join(words)
     roots = roots_in(typed)
-    lexemes = tuple(frozenset([term]) for term in dict.fromkeys([*roots, *pair_terms(roots)]))
+    lexemes = tuple(
+        frozenset([term]) for term in dict.fromkeys([*roots, *pair_terms(roots), *common_pair_terms(words)])
+    )
     return Term("(?: n)? ".join(joined), f" {max(joined, key=len)} ", lexemes, typed, is_loose)
 
 
