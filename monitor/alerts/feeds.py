@@ -65,11 +65,15 @@ def _atom(subscription: Subscription) -> HttpResponse:
 
 def _changes(subscription: Subscription) -> Iterator[Entry]:
     entries = subscription.entries.select_related("change__document__source").order_by("-change")
-    for position, entry in enumerate(entries.defer("change__provisions", "change__links")[:MOST_CHANGES]):
-        most = EXCERPTS if position < CHANGES_WITH_WORDING else 0
-        section = notices.change_section(entry.change, entry.matches, most, Reasons.read(entry.reasons))
+    tellings = [
+        notices.Telling(
+            entry.change, entry.matches, EXCERPTS if at < CHANGES_WITH_WORDING else 0, Reasons.read(entry.reasons)
+        )
+        for at, entry in enumerate(entries.defer("change__provisions", "change__links")[:MOST_CHANGES])
+    ]
+    for telling, section in zip(tellings, notices.change_sections(tellings), strict=True):
         section.title = f"{section.title}: {section.lines[0]}"
-        yield entry.change.detected_at, "", section
+        yield telling.change.detected_at, "", section
 
 
 def _incidents(subscription: Subscription) -> Iterator[Entry]:

@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from django.db.models.functions import Coalesce
-
 from ingestion.models import Change
 from ingestion.search.words import spaced
 from monitor.alerts.error_isolation import contained
@@ -16,7 +14,6 @@ from monitor.models.alerts import Subscription
 
 EXTRA = "extra"
 SECTIONS = ("do1", "do2", "do3", "do1e", "do2e", "do3e", EXTRA)
-STATED = Coalesce("snapshot__metadata", "old_version__snapshot__metadata")  # a removal has no snapshot of its own
 
 
 def is_in_section(section: str, wanted: Sequence[str]) -> bool:
@@ -65,14 +62,13 @@ class ChangedAct:
             } or None
         return True, None
 
-    @cached_property
+    @property
     def _stated(self) -> dict[str, Any]:
-        stated: dict[str, Any] | None = Change.with_minor.values_list(STATED, flat=True).get(pk=self.change.pk)
-        return stated or {}
+        return self.text.facts.stated(self.change)
 
     @cached_property
     def _provisions(self) -> list[dict[str, Any]]:
-        return list(self.change.told_rows.values_list("provisions", flat=True).get())
+        return list(self.text.content["provisions"])
 
     @cached_property
     def _paragraphs(self) -> list[str]:

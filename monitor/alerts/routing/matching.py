@@ -12,11 +12,12 @@ from ingestion.legislative.bills import bill_voted_in
 from ingestion.models import Change
 from ingestion.reading.model import Provision
 from ingestion.reading.structure import Address, address_of, address_or_none, article_path, passages
-from ingestion.search.expression import Either
+from ingestion.search.expression import Either, Node
 from ingestion.search.query import Query
 from ingestion.search.words import spaced
 from ingestion.versions.snapshots import reading_of
 from monitor.alerts.error_isolation import contained
+from monitor.alerts.routing.snapshot_facts import SnapshotFacts
 from monitor.alerts.routing.terms import Terms, terms_of
 from monitor.models.alerts import Subscription
 
@@ -50,8 +51,9 @@ class Stretch(NamedTuple):
 class ChangedText:
     """One change, read at most once however many subscriptions ask."""
 
-    def __init__(self, change: Change) -> None:
-        self.change = change
+    def __init__(self, change: Change, facts: SnapshotFacts | None = None) -> None:
+        self.change, self.facts = change, facts or SnapshotFacts([change])
+        self._by_keyword: dict[Node, list[int]] = {}
 
     def matches(self, subscription: Subscription) -> tuple[bool, Matches]:
         """Whether it passes the filters, and where. If filtering fails it passes whole, so that no alert is lost."""
@@ -91,7 +93,13 @@ class ChangedText:
     def _positions_of_keywords(self, keywords: Either) -> set[int]:
         """Most changes lack a phrase altogether, and then no provision is searched for it."""
         possible = [each for each in keywords.members if each.may_match_part(self._all_words)]
-        return {at for each in possible for at, texts in enumerate(self._texts) if any(map(each.matches, texts))}
+        return {at for each in possible for at in self._positions_of_keyword(each)}
+
+    def _positions_of_keyword(self, keyword: Node) -> list[int]:
+        if keyword not in self._by_keyword:  # subscriptions share keywords
+            found = (at for at, texts in enumerate(self._texts) if any(map(keyword.matches, texts)))
+            self._by_keyword[keyword] = list(found)
+        return self._by_keyword[keyword]
 
     def _positions_of_query(self, query: Query) -> set[int]:
         """In each stretch that it finds, the provisions that hold one of its words, or else all that it names."""
@@ -127,7 +135,7 @@ class ChangedText:
     def _by_number(self) -> dict[str, list[tuple[int, str]]]:
         """Each provision's position and path, and the path that it was renumbered from, by article or top item."""
         rows = defaultdict(list)
-        for position, provision in enumerate(self._content["provisions"]):
+        for position, provision in enumerate(self.content["provisions"]):
             for path in filter(None, (provision["path"], provision.get("old_path"))):
                 rows["".join(address_of(path).numbers)].append((position, path))
         return rows
@@ -146,9 +154,9 @@ class ChangedText:
     @cached_property
     def _revoked_text(self) -> list[Provision]:
         """The whole text, if this change revokes or revives the norm: one note at its head alters every provision."""
-        earlier = "old_version" if self.change.as_told is self.change and not self.change.withdrawal else "supersedes"
-        sides = Change.with_minor.values_list("snapshot__revocation_cause", f"{earlier}__snapshot__revocation_cause")
-        now, before = sides.get(pk=self.change.pk)
+        causes = self.facts.revocation_causes(self.change)
+        is_from_version = self.change.as_told is self.change and not self.change.withdrawal
+        now, before = causes.new, causes.old if is_from_version else causes.superseded
         return self._provisions if None not in (now, before) and bool(now) != bool(before) else []
 
     @cached_property
@@ -159,7 +167,7 @@ class ChangedText:
     @cached_property
     def _stretches(self) -> list[Stretch]:
         sides: defaultdict[tuple[int, str], list[tuple[int, Provision]]] = defaultdict(list)
-        for position, provision in enumerate(self._content["provisions"]):
+        for position, provision in enumerate(self.content["provisions"]):
             for side, text in enumerate(_changed_wording(provision)):
                 path = (side == 0 and provision.get("old_path")) or provision["path"]
                 unit = article_path(path) if provision["article"] else path
@@ -168,13 +176,13 @@ class ChangedText:
         return [stretch for changed in sides.values() for stretch in _cut(changed)]
 
     @cached_property
-    def _content(self) -> Any:
+    def content(self) -> Any:
         # Not kept on the change, which outlives this object.
         return self.change.told_rows.values("provisions", "links").get()
 
     @cached_property
     def _texts(self) -> list[list[str]]:
-        return [list(map(spaced, _changed_wording(provision))) for provision in self._content["provisions"]]
+        return [list(map(spaced, _changed_wording(provision))) for provision in self.content["provisions"]]
 
     @cached_property
     def _about(self) -> list[str]:
@@ -182,7 +190,7 @@ class ChangedText:
         if is_record(self.change):
             document = self.change.document
             return [" | ".join(map(spaced, [document.title, self.change.as_told.summary, bill_voted_in(document)]))]
-        return [spaced(link["text"]) for link in self._content["links"]]
+        return [spaced(link["text"]) for link in self.content["links"]]
 
     @cached_property
     def _removal(self) -> "ChangedText | None":
@@ -196,9 +204,8 @@ class ChangedText:
     @cached_property
     def _is_illegible(self) -> bool:
         """A change with no readable text passes every filter, since nothing shows that it is irrelevant."""
-        content = self._content
-        sides = ("snapshot__unreadable", "old_version__snapshot__unreadable", "supersedes__snapshot__unreadable")
-        if any(Change.with_minor.values_list(*sides).get(pk=self.change.pk)):
+        content = self.content
+        if any(self.facts.unreadable(self.change)):
             return True
         return not (content["provisions"] or content["links"] or is_record(self.change))
 

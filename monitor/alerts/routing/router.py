@@ -21,6 +21,7 @@ from monitor.alerts.routing.acts import ChangedAct
 from monitor.alerts.routing.matching import NEWS, ChangedText, Matches, is_news, union
 from monitor.alerts.routing.minor import ChangedAside
 from monitor.alerts.routing.reach import Recipient
+from monitor.alerts.routing.snapshot_facts import SnapshotFacts
 from monitor.alerts.routing.twins import earlier_twins
 from monitor.alerts.triage.matches import record_matches
 from monitor.models import Detection
@@ -126,14 +127,15 @@ def find_interests(detections: Sequence[Detection], among: Sequence[Subscription
     subscriptions = among or reach.subscriptions()
     if not subscriptions:
         return []
-    norm_news = NormNews([detection.change for detection in detections], subscriptions)
+    changes = [detection.change for detection in detections]
+    norm_news, facts = NormNews(changes, subscriptions), SnapshotFacts(changes)
     for subscription in subscriptions:
         if subscription.changes or subscription.minor:
             by_source[subscription.connection_id].append(subscription)
     interests = []
     for detection in detections:
         change: Change = detection.change
-        source, text, aside = detection.run.connection, ChangedText(change), ChangedAside(change)
+        source, text, aside = detection.run.connection, ChangedText(change, facts), ChangedAside(change)
         act = ChangedAct(change, text)
         for subscription in by_source[None] + by_source[source.pk]:
             if not (reach.covers(subscription, source) and norm_news.is_of_its_norm(subscription, change)):

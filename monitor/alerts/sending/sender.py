@@ -71,11 +71,16 @@ class Sender:
         self._scope = scope
         self._holder = uuid4()
         self._lease = timedelta(seconds=settings.DATTA_LEASE_SECONDS)
+        self._renewal_seconds = settings.DATTA_LEASE_SECONDS / RENEWALS_PER_LEASE
         self._renewed_at = time.monotonic()
         self._results: queue.SimpleQueue[tuple[Send, SendError | None]] = queue.SimpleQueue()
 
     def dispatch(self) -> None:
-        """Start the next message of each recipient that is free and has one due."""
+        """Start the next message of each recipient that is free and has one due.
+
+        Composing many large messages can outlast a lease, so it stops early for `collect` to renew those it holds.
+        """
+        ends_at = time.monotonic() + self._renewal_seconds
         held = pending().filter(holder__isnull=False, next_attempt_at__gt=Now()).values("lane")
         heads = pending().filter(DUE, self._scope).exclude(lane__in=held).order_by("lane", *OLDEST_FIRST)
         busy = Counter(send.head.channel_id for send in self.in_progress.values())
@@ -83,6 +88,8 @@ class Sender:
             if busy[channel_id] < SENDS_PER_CHANNEL and lane not in self.in_progress:
                 self._start(lane)
                 busy[channel_id] += lane in self.in_progress
+            if self.in_progress and time.monotonic() > ends_at:
+                return
 
     def collect(self, seconds: float) -> None:
         """Record results for that long, or until nothing is being sent."""
@@ -95,7 +102,7 @@ class Sender:
         now = time.monotonic()
         for send in [send for send in self.in_progress.values() if send.gives_up_at < now]:
             self._finish(send, SendError(_("O destino não concluiu a resposta a tempo.")))
-        if self.in_progress and now - self._renewed_at > self._lease.total_seconds() / RENEWALS_PER_LEASE:
+        if self.in_progress and now - self._renewed_at > self._renewal_seconds:
             pending().filter(holder=self._holder).update(next_attempt_at=Now() + self._lease)
             self._renewed_at = now
 

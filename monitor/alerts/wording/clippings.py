@@ -10,7 +10,15 @@ from django.utils.translation import ngettext
 from ingestion.diff.summary import shorten
 from ingestion.models import Change
 from monitor.alerts.clipping.contents import Clipping, CoveredSource, Line
-from monitor.alerts.wording.notices import MOST_SECTIONS, SUBJECT_CHARS, Notice, Section, absolute_url, change_section
+from monitor.alerts.wording.notices import (
+    MOST_SECTIONS,
+    SUBJECT_CHARS,
+    Notice,
+    Section,
+    Telling,
+    absolute_url,
+    change_sections,
+)
 from monitor.common.dates import local_time
 from monitor.common.spreadsheets import csv_text
 from monitor.models.alerts import Delivery
@@ -57,7 +65,9 @@ def notice_of(clipping: Clipping) -> ClippingNotice:
     notice.tone = "info" if clipping.is_complete else "failure"
     notice.summary, notice.gaps, notice.verified = _summary(clipping), list(_gaps(clipping)), _verified(clipping)
     has_terms = any(line.term for line in clipping.lines)
-    notice.entries = [_entry(line, has_terms=has_terms) for line in clipping.lines[:MOST_ACTS]]
+    lines = clipping.lines[:MOST_ACTS]
+    sections = change_sections([Telling(line.item.change, line.item.matches, 0, line.reasons) for line in lines])
+    notice.entries = [_entry(*each, has_terms=has_terms) for each in zip(lines, sections, strict=True)]
     notice.omitted = len(clipping.lines) - len(notice.entries)
     opening = Section(notice.summary, list(filter(None, [*notice.gaps, notice.verified])), [(_("Ver no DATTA"), url)])
     notice.sections = [opening, *_as_sections(notice.entries)]
@@ -134,9 +144,8 @@ def _checked(covered: CoveredSource) -> str:
     return local_time(covered.checked_at) if covered.checked_at else _("nenhuma")
 
 
-def _entry(line: Line, *, has_terms: bool) -> Entry:
+def _entry(line: Line, section: Section, *, has_terms: bool) -> Entry:
     change, remarks = line.item.change, []
-    section = change_section(change, line.item.matches, 0, line.reasons)
     if change.kind != Change.Kind.NEW or not line.reasons.is_direct:
         remarks.append(f"{change.get_kind_display()}: {section.lines[0]}")
     term = line.term or (_("Outras publicações") if has_terms else "")

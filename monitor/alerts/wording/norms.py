@@ -1,7 +1,7 @@
 """What an alert says of norms: the amendments with their redline and dates, bills, impact and confirmations."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import NamedTuple
@@ -37,6 +37,13 @@ class NormWording:
 
 def day(on: date) -> str:
     return f"{on:%d/%m/%Y}"
+
+
+def amending_or_consolidating(change_ids: Collection[int]) -> set[int]:
+    """Of the other changes, `wording_of` has nothing to say but the reader's own reasons."""
+    amending = Amendment.with_withdrawn.filter(announced_by__in=change_ids).values_list("announced_by", flat=True)
+    consolidating = Comparison.objects.filter(change__in=change_ids).values_list("change", flat=True)
+    return {*amending.order_by().distinct(), *consolidating.order_by().distinct()}
 
 
 def wording_of(change: Change, matches: Sequence[int] | None, reasons: Reasons, most: int) -> NormWording:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from os.path import commonprefix
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from django.conf import settings
 from django.urls import reverse
@@ -19,7 +19,7 @@ from ingestion.versions.changed_provisions import TOTAL, between
 from monitor.alerts.error_isolation import contained
 from monitor.alerts.norms.reasons import DIRECT, Reasons
 from monitor.alerts.wording.gist import PROVISIONS_QUOTED, PROVISIONS_READ, gist
-from monitor.alerts.wording.norms import wording_of
+from monitor.alerts.wording.norms import amending_or_consolidating, wording_of
 from monitor.common.dates import local_time
 from monitor.models.alerts import Delivery, Incident
 from monitor.triage.earlier_verdicts import earlier_verdicts
@@ -103,6 +103,15 @@ class Notice:
     attachments: list[tuple[str, str, str]] = field(default_factory=list)  # for e-mail: name, text and media type
 
 
+class Telling(NamedTuple):
+    """What one reader is to be told of one change."""
+
+    change: Change
+    matches: Sequence[int] | None  # the positions of the provisions to quote; None for any
+    most: int  # excerpts
+    reasons: Reasons = DIRECT
+
+
 def absolute_url(name: str, *args: object) -> str:
     return f"{settings.DATTA_BASE_URL}{reverse(name, args=args)}"
 
@@ -112,12 +121,12 @@ def of_changes(delivery: Delivery) -> Notice:
     total = items.count()
     most = max(EXCERPTS_PER_NOTICE // max(total, 1), 2)
     shown = list(items.order_by("change__document__source", "change")[:MOST_SECTIONS])
-    sections = [
-        change_section(
-            item.change, item.matches, most if position < SECTIONS_WITH_WORDING else 0, Reasons.read(item.reasons)
-        )
-        for position, item in enumerate(shown)
-    ]
+    sections = change_sections(
+        [
+            Telling(item.change, item.matches, most if at < SECTIONS_WITH_WORDING else 0, Reasons.read(item.reasons))
+            for at, item in enumerate(shown)
+        ]
+    )
     for item, section in zip(shown[:SECTIONS_WITH_WORDING], sections, strict=False):
         with contained(f"Recalling the verdicts before change {item.change_id}"):
             _add_earlier_verdict(section, item.change)
@@ -139,8 +148,17 @@ def _add_earlier_verdict(section: Section, change: Change) -> None:
         section.links.append((_("Ver o parecer anterior"), absolute_url("admin:ingestion_change_change", triage.pk)))
 
 
-def change_section(change: Change, matches: Sequence[int] | None, most: int, reasons: Reasons = DIRECT) -> Section:
-    """With at most `most` excerpts, of the provisions at the positions in `matches`."""
+def change_sections(tellings: Sequence[Telling]) -> list[Section]:
+    sections = [_change_section(*each) for each in tellings]
+    about_norms = amending_or_consolidating({each.change.pk for each in tellings})
+    for section, each in zip(sections, tellings, strict=True):
+        if each.change.pk in about_norms or each.reasons.is_about_norms:
+            with contained(f"Quoting the norms of change {each.change.pk}"):
+                _add_norms(section, *each)
+    return sections
+
+
+def _change_section(change: Change, matches: Sequence[int] | None, most: int, reasons: Reasons) -> Section:
     document, told = change.document, change.as_told
     lines = [told.summary, f"{document.source} · {told.get_kind_display()} · {local_time(change.detected_at)}"]
     if told is not change:
@@ -156,8 +174,6 @@ def change_section(change: Change, matches: Sequence[int] | None, most: int, rea
     if most and reasons.is_direct:
         with contained(f"Quoting change {change.pk}"):
             _add_wording(section, change, matches, most)
-    with contained(f"Quoting the norms of change {change.pk}"):
-        _add_norms(section, change, matches, most, reasons)
     return section
 
 

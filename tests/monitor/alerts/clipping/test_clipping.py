@@ -6,6 +6,8 @@ from datetime import timedelta
 import lxml.html
 import pytest
 from django.core.exceptions import ValidationError
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from monitor.accounts.memberships import set_access
@@ -15,6 +17,7 @@ from monitor.alerts.norms.dates import Calendar
 from monitor.alerts.routing.preview import preview
 from monitor.alerts.service.problems import Problems
 from monitor.alerts.service.subscriptions import save_subscription
+from monitor.alerts.wording.clippings import message_of
 from monitor.engine.runs.starting import request_run
 from monitor.models.alerts import ClippingEntry, Delivery, Subscription
 from monitor.norms.calendar import upcoming
@@ -90,6 +93,20 @@ def test_a_clipping_is_one_message_by_term_and_body_with_places_marks_and_a_csv_
     assert visitor.open(address).texts("#content h3") == [query, "leilão", "tarifa"]
     assert b"PORTARIA B" in b"".join(visitor.get(address, {"csv": ""}).streaming_content)
     assert not ClippingEntry.objects.exists()
+
+
+def test_composing_a_clipping_takes_as_many_queries_for_many_acts_as_for_one(inlabs, team, mailbox):
+    subscribe(team, keywords=["tarifa"], digest_csv=True, **CLIPPING)
+    counts = []
+    for acts in ("a", "bcdefgh"):
+        for name in acts:
+            inlabs.publish(name, text=f"<p>Fixa a tarifa {name}.</p>")
+        sync(inlabs.source)
+        strike_the_hour()
+        with CaptureQueriesContext(connection) as queries:
+            assert len(message_of(Delivery.objects.latest("pk"), with_csv=True).entries) == len(acts)
+        counts.append(len(queries))
+    assert counts[0] == counts[1]
 
 
 def test_by_both_routes_each_clipping_holds_exactly_the_acts_that_it_selects_once(inlabs, team, mailbox):

@@ -207,6 +207,23 @@ def test_a_sender_that_froze_is_replaced_and_cannot_undo_the_delivery(changed, h
     assert Delivery.objects.values_list("status", "error").get() == ("SENT", "")
 
 
+def test_messages_that_are_slow_to_compose_leave_time_to_renew_the_leases(changed, origin, settings):
+    hooks = [Hook(origin, f"/{number}") for number in range(3)]
+    for hook in hooks:
+        subscribe(add_channel("WEBHOOK", hook.url))
+    engine.sync(changed)
+    run_pass()
+    route_closed_runs()
+    settings.DATTA_LEASE_SECONDS = 0.001
+    sender = Sender()
+    sender.dispatch()
+    assert len(sender.in_progress) == 1
+    sender.collect(5)
+    settings.DATTA_LEASE_SECONDS = 25
+    deliver()
+    assert [len(hook.requests) for hook in hooks] == [1, 1, 1]
+
+
 def test_a_corrected_address_gets_what_was_waiting_and_a_deleted_channel_nothing(changed, hook, mailbox):
     channel = add_channel("EMAIL", "anna@example.org")
     subscribe(channel)

@@ -19,7 +19,7 @@ def provisions_of(data):
 
 
 def notice_of(change, matches=None):
-    return notices.Notice("", [notices.change_section(change, matches, 100)], "")
+    return notices.Notice("", notices.change_sections([notices.Telling(change, matches, 100)]), "")
 
 
 def test_old_and_new_wording_stay_apart_without_styles():
