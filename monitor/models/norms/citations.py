@@ -1,4 +1,5 @@
 from django.db import models
+from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from ingestion.models import Document
@@ -29,8 +30,8 @@ class Citation(models.Model):
         verbose_name_plural = _("citações")
         indexes = [
             models.Index(fields=["document", "norm"], name="citation_document"),
-            models.Index(fields=["norm", "id"], name="citation_norm"),
-            models.Index(fields=["norm", "article", "id"], name="citation_article"),
+            models.Index(fields=["norm", "id"], condition=Q(norm__isnull=False), name="citation_norm"),
+            models.Index(fields=["norm", "article", "id"], condition=Q(norm__isnull=False), name="citation_article"),
         ]
 
     def __str__(self) -> str:
