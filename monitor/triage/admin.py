@@ -42,7 +42,13 @@ class DayForm(forms.Form):
 @require_GET
 def to_review(request: HttpRequest) -> HttpResponse:
     days = paginate(request, list(inbox.days()), ROWS, "days")
-    context = {"first": paginate(request, inbox.first(), ROWS), "pages": days, "days": inbox.with_changes(days)}
+    shown = inbox.with_changes(days)
+    context = {
+        "first": paginate(request, inbox.first(), ROWS),
+        "pages": days,
+        "days": shown,
+        "has_ungrouped": any(day.changes for day in shown),
+    }
     return page(request, "triage/inbox.html", _("A revisar"), context)
 
 

@@ -100,6 +100,16 @@ def test_dismissing_a_day_leaves_what_arrived_after_it_was_opened(curator, viewe
     assert {viewer.get("/admin/inbox/day/", {"source": 1, "on": on}).status_code for on in ("x", "9999-12-31")} == {404}
 
 
+def test_changes_outside_the_groups_can_be_ticked_by_curators(curator, viewer):
+    notices(source_in("Diários", "DOU"), 5)
+    assert not curator.open("/admin/inbox/").texts("#ungrouped")
+    [alone] = notices(source_in("Diários", "DOE"), 1)
+    screen = curator.open("/admin/inbox/")
+    assert screen.tree.xpath("//input[@form = //form[@action='/admin/inbox/triage/']/@id]/@value") == [str(alone.pk)]
+    assert not viewer.open("/admin/inbox/").texts("#others input, #others button")
+    assert not curator.open("/admin/").texts("#inbox input")
+
+
 def test_a_later_change_points_to_the_verdict_on_the_same_provision_only(viewer, portal, change):
     service.edit(change, user_as("curator"), {"verdict": "AFFECTS"})
     elsewhere, other_document = changed(portal, fee=12, days=5), changed(portal, "outra", fee=13)
