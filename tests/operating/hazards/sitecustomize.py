@@ -4,9 +4,9 @@ import os
 import signal
 import sys
 
-import zstandard
+from ingestion.db import compression
 
-_compress, _decompress, _alarm = zstandard.compress, zstandard.decompress, signal.alarm
+_pack, _unpack, _alarm = compression.pack, compression.unpack, signal.alarm
 
 
 def _survive(data, mark):
@@ -16,8 +16,8 @@ def _survive(data, mark):
     return data
 
 
-zstandard.compress = lambda data, **options: _compress(_survive(data, b"KILLS-FETCH"), **options)
-zstandard.decompress = lambda data, **options: _survive(_decompress(data, **options), b"KILLS-INGEST")
+compression.pack = lambda data: _pack(_survive(data, b"KILLS-FETCH"))
+compression.unpack = lambda data: _survive(_unpack(data), b"KILLS-INGEST")
 
 if sys.argv[0] == "-c":  # a file reader, whose patience is two minutes
     signal.alarm = lambda seconds: _alarm(min(seconds, 3))
