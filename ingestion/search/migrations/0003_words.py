@@ -7,7 +7,7 @@ class Migration(migrations.Migration):
     operations = [
         migrations.AddField("passage", "words", models.TextField(db_collation="C", db_default="")),
         migrations.AddField("passage", "surroundings", models.TextField(db_collation="C", db_default="")),
-        # Postgres's default compression would slow both the indexer and every search that reads a row.
+        # Compressing a row would slow both the indexer and every search that reads it.
         migrations.RunSQL(
             "ALTER TABLE search_passage SET (toast_tuple_target = 8160)",
             "ALTER TABLE search_passage RESET (toast_tuple_target)",

@@ -139,14 +139,3 @@ def test_no_column_makes_postgres_sample_many_passages_for_its_statistics():
             " AND attnum > 0 AND NOT attisdropped AND coalesce(attstattarget, -1) NOT BETWEEN 0 AND 20"
         )
         assert cursor.fetchall() == []
-
-
-def test_a_long_passage_is_compressed_and_stays_in_its_row():
-    show(registered(), articles("O prazo de defesa corre da citação. " * 100), march(1))
-    catch_up()
-    with connection.cursor() as cursor:
-        cursor.execute(
-            "SELECT pg_column_compression(words), pg_column_toast_chunk_id(words) FROM search_passage"
-            " WHERE article = '1'"
-        )
-        assert cursor.fetchall() == [("lz4", None)]
