@@ -1,4 +1,4 @@
-"""Lists that sort names as a dictionary does."""
+"""Lists that sort names as a dictionary does, and take even a single page from their paginator."""
 
 from typing import Any
 
@@ -14,6 +14,11 @@ NAME_FIELDS = ("name", "username", "acronym", "party")
 class AlphabeticalList(ChangeList):
     def get_ordering(self, request: HttpRequest, queryset: QuerySet[Any]) -> list[Any]:
         return [_alphabetical(term) for term in super().get_ordering(request, queryset)]
+
+    def get_results(self, request: HttpRequest) -> None:
+        super().get_results(request)
+        if not self.multi_page:  # Django would run the search again, though the paginator has its keys
+            self.result_list = self.paginator.page(1).object_list
 
 
 def _alphabetical(term: Any) -> Any:

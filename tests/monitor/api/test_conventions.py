@@ -64,7 +64,7 @@ def test_query_counts_do_not_grow_with_page_size(db):
                 assert len(client.get(f"{API}{path}/?page_size={size}").json()["results"]) == size, path
             assert not [query for query in queries if '"packed' in query["sql"]], path
             counts.append(len(queries))
-        assert counts[0] == counts[1], path
+        assert counts[1] <= counts[0], path  # a list that fits in one page is not counted
 
 
 def test_a_token_stops_working_when_revoked_or_its_user_is_disabled(curator, viewer):
