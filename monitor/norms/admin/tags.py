@@ -21,6 +21,7 @@ from monitor.ui.detail import admin_url
 register = template.Library()
 
 ACTS_NAMED = 5
+MOST_COUNTED = 999
 DATES_SHOWN = 5
 AMENDMENTS_SHOWN = 5
 
@@ -73,7 +74,8 @@ def norms_of_dashboard() -> dict[str, Any]:
     awaited = [each for each in calendar.upcoming() if each.on != each.norm.published_on]
     return {
         "entries": awaited[:DATES_SHOWN],
-        "unsure": DocumentNorm.objects.filter(state=DocumentNorm.State.UNSURE).count(),
+        "unsure": DocumentNorm.objects.filter(state=DocumentNorm.State.UNSURE)[: MOST_COUNTED + 1].count(),
+        "most": MOST_COUNTED,
         "divergent": Amendment.objects.filter(state=AmendmentState.DIVERGENT).count(),
     }
 
