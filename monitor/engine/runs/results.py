@@ -93,9 +93,8 @@ def _validators(job: Job) -> dict[str, str]:
 
 def _is_in_the_past(last_modified: str, job: Job) -> bool:
     """A page edited again before its stated date, or within that second, would seem unmodified."""
-    modified = parse_http_date_safe(last_modified)
-    now = parse_http_date_safe(job.header("date")) or int(time.time())
-    return modified is None or modified < now
+    modified = parse_http_date_safe(last_modified) if last_modified else None
+    return modified is None or modified < (parse_http_date_safe(job.header("date")) or int(time.time()))
 
 
 def _is_dead(job: Job) -> bool:
