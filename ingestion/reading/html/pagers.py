@@ -54,10 +54,12 @@ class Pagers(NamedTuple):
 def find_pagers(page: Page, tags: Tags) -> Pagers:
     found = Pagers([], [])
     runs = list(_runs(page))
-    bare = _bare_pagers(page, runs)
+    bare, doubtful = _bare_pagers(page, runs)
     for run in runs:
-        if run in bare or _turns_pages(page, run):
+        is_pager = run in bare or _turns_pages(page, run)
+        if is_pager or run in doubtful:
             found.links.extend(anchor.target for anchor in run)
+        if is_pager:
             found.regions.append(_around(page, run))
     for link in tags["link"]:
         href = link.get("href", "").strip()
@@ -148,12 +150,16 @@ def _numbers(run: list[Anchor]) -> list[int]:
     return [int(number[1]) for anchor in run if (number := _NUMBER.fullmatch(anchor.target.text))]
 
 
-def _bare_pagers(page: Page, runs: list[list[Anchor]]) -> list[list[Anchor]]:
-    """A list's pagers that have only numbers, such as "1 2", with no telling name, word or address."""
+def _bare_pagers(page: Page, runs: list[list[Anchor]]) -> tuple[list[list[Anchor]], list[list[Anchor]]]:
+    """A list's pagers that have only numbers, such as "1 2", with no telling name, word or address.
+
+    Those that do not show this page's number come second. They may be annexes or editions, so they stay content.
+    """
     apart = [(run, numbers) for run in runs if (numbers := _numbers(run)) and _stands_apart(page, run)]
     # A list may repeat its pager. Many different rows of numbers are its entries, their parts, or a calendar.
     is_the_only_one = len({tuple(anchor.target.href for anchor in run) for run, _numbers in apart}) == 1
-    found = []
+    found: list[list[Anchor]] = []
+    doubtful: list[list[Anchor]] = []
     for run, numbers in apart if len(apart) < _DAYS_OF_A_MONTH else ():
         if numbers != sorted(set(numbers)) or 1900 < numbers[0] < 2100 or len(numbers) >= _DAYS_OF_A_MONTH:
             continue
@@ -166,8 +172,8 @@ def _bare_pagers(page: Page, runs: list[list[Anchor]]) -> list[list[Anchor]]:
         is_sure = shows_this_page and _row(run[0].region) is None
         is_likely = is_the_only_one and (shows_this_page or starts_a_count)
         if (is_sure or is_likely) and _is_a_list(page, run[0].region, besides=len(run)):
-            found.append(run)
-    return found
+            (found if shows_this_page else doubtful).append(run)
+    return found, doubtful
 
 
 def _stands_apart(page: Page, run: list[Anchor]) -> bool:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from ingestion.diff import compare
 from ingestion.reading import read
 
 SITE = "https://portal.example"
@@ -103,6 +104,19 @@ def test_a_pager_anywhere_gives_the_other_pages_and_no_content(layout, pager, pa
 )
 def test_a_pager_of_bare_numbers_gives_the_other_pages(layout, pager, pages):
     assert paths(page(layout.format(LIST, pager)).pages, "page") == pages
+
+
+@pytest.mark.parametrize("row", ["<h3>Anexos</h3><p>{}</p>", "<p>2026: {}</p>"])
+@pytest.mark.parametrize("first", [1, 2])
+def test_one_more_in_a_row_of_numbers_that_may_be_no_pager_is_a_change(row, first):
+    links = [f"<a href=/download?id=7{number}>{number}</a> " for number in range(first, 5)]
+    old, new = (page(f"<main>{LIST}{row.format(''.join(some))}</main>") for some in (links[:-1], links))
+    assert compare(old, new).changed
+
+
+def test_one_more_page_in_a_bare_pager_that_shows_this_page_is_no_change():
+    links = ["<a href=/l2>2</a> ", "<a href=/l3>3</a>"]
+    assert not compare(*(page(f"<main>{LIST}<p>1 {''.join(some)}</p></main>") for some in (links[:1], links))).changed
 
 
 def test_a_table_of_numbered_acts_has_only_its_pager():
