@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache, partial
 from typing import TYPE_CHECKING
 
+from ingestion.reading.files.appearance import ends_in_checksum
 from ingestion.reading.html.stamps import erase_stamps
 from ingestion.reading.model import Block, Content, Link
 from ingestion.reading.normative import is_normative, is_stamp, within_a_norm
@@ -96,9 +97,14 @@ class _Eraser:
             links=links,
             aside=[block._replace(text=text) for block, text in zip(content.aside, aside, strict=True) if text],
             aside_links=self._links(content.aside_links),
-            appearance=list(filter(None, self._texts(content.appearance, lambda _at: False))),
+            appearance=self._appearance(content.appearance),
         )
         return result
+
+    def _appearance(self, lines: list[str]) -> list[str]:
+        """A pattern for tokens matches a picture's checksum too, so such a line goes whole or not at all."""
+        rests = self._texts(lines, lambda _at: False)
+        return [line if ends_in_checksum(line) else rest for line, rest in zip(lines, rests, strict=True) if rest]
 
     def _texts(self, texts: list[str], is_placed_in_a_norm: Callable[[int], bool]) -> list[str]:
         matched = [at for at, text in enumerate(texts) if self._pattern.search(text, timeout=self._time_left)]

@@ -10,6 +10,11 @@ from ingestion.reading.model import Block
 _OBJECT = re.compile(r"(?:^|/)(?:media|embeddings|Pictures)/|^Object \d+/content\.xml$")
 _CHART = re.compile(r"(?:^|/)charts/chart[^/]*\.xml$")
 _CHART_VALUE = re.compile(rb"<(?:c:v|a:t)>([^<]*)")
+_CHECKSUM_LINE = re.compile(r"(?:Imagem ou objeto|Formatação ou imagens do arquivo) [0-9a-f]{8,12}$")
+
+
+def ends_in_checksum(line: str) -> bool:
+    return bool(_CHECKSUM_LINE.search(line))
 
 
 def header_lines(texts: Iterable[str]) -> list[str]:

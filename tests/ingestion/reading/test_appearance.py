@@ -110,6 +110,14 @@ def test_titles_and_tooltips_that_are_noise_or_left_out_are_not_recorded(markup,
     assert (found.changed, found.aside) == (False, ())
 
 
+@pytest.mark.parametrize(
+    ("pattern", "is_recorded"), [(r"\b[0-9a-f]{8,}\b", True), (r"\w*\d\w*", True), ("Imagem ou objeto .*", False)]
+)
+def test_a_pattern_for_tokens_hides_no_new_picture(pattern, is_recorded):
+    sides = (rf"{{\rtf1 Mapa da área{{\pict\pngblip {picture}}}\par}}" for picture in ("aa01", "bb02"))
+    assert bool(difference(*sides, rules=Rules(ignore_patterns=(pattern,))).aside) == is_recorded
+
+
 def test_looks_outside_the_include_selector_are_not_recorded():
     sides = (page("", TABLE.format(f"<td bgcolor={colour}></td>")) for colour in ("green", "red"))
     assert not difference(*sides, rules=Rules(include_selector="main")).aside
