@@ -35,7 +35,7 @@ from ingestion.reading.structure.outline import TEXT
 from ingestion.reading.titles import file_name, title_of
 
 # Raise it whenever the same bytes may read differently, so that stored originals are read again.
-READER_VERSION = 4
+READER_VERSION = 5
 NO_RULES = Rules()
 
 logger = logging.getLogger(__name__)
