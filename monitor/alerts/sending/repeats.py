@@ -47,7 +47,8 @@ def _repeats(delivery: Delivery) -> Iterator[int]:
     items = delivery.items.filter(reasons__is_direct=False)
     if delivery.channel_id:
         items = items.filter(change__document__source__context__restricted=True)
-    if not (doubted := list(items.order_by("-change"))):
+    # Of two copies in one message the open one is kept, since a later attempt may have to withhold the other.
+    if not (doubted := list(items.order_by("-change__document__source__context__restricted", "-change"))):
         return
     news = _news_like([item.change_id for item in doubted])
     goes = Q(delivery=delivery) | Q(delivery__lane=delivery.lane, delivery__status=Delivery.Status.SENT)

@@ -18,8 +18,10 @@ from monitor.alerts.clipping.closing import close_due_clippings
 from monitor.alerts.incidents.batch import incident_batch
 from monitor.alerts.norms.reminders import remind_of_dates
 from monitor.alerts.routing.router import route_closed_runs
+from monitor.alerts.sending import sender
 from monitor.alerts.service.problems import Problems
 from monitor.alerts.service.subscriptions import retry_delivery, save_subscription, set_feed
+from monitor.alerts.transports.protocol import SendError
 from monitor.models import Connection, Detection, Run
 from monitor.models.alerts import Delivery, DeliveryItem, EffectReminder, Incident, Subscription
 from monitor.models.norms import Amendment, Citation, Norm
@@ -237,6 +239,20 @@ def test_an_act_is_told_from_the_open_source_unless_the_same_words_reached_her(c
     set_membership(company.context, company.marta, None, member=case != "left")
     assert company.mail("marta").count("20 dias") == 1
     assert shown.deliveries.get().status == "SENT"
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_digest_keeps_the_open_copy_for_a_member_who_leaves_before_it_is_tried_again(company, monkeypatch, order):
+    subscribe(owner=company.marta, norm=norm_named(LAW), frequency="DAILY")
+    for source in (company.closed, company.open)[::order]:
+        company.publish(source, act({2: 20}))
+    let_pass(2 * 86_400)
+    with monkeypatch.context() as outage:
+        outage.setattr(sender, "attempt", lambda *_: SendError("Fora do ar"))
+        assert company.mail("marta") == ""
+    company.remove_marta()
+    let_pass(3600)
+    assert company.mail("marta").count("20 dias") == 1
 
 
 @pytest.mark.parametrize(("order", "messages"), [(1, 2), (-1, 1)])
