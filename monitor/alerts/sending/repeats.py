@@ -47,11 +47,12 @@ def _repeats(delivery: Delivery) -> Iterator[int]:
     items = delivery.items.filter(reasons__is_direct=False)
     if delivery.channel_id:
         items = items.filter(change__document__source__context__restricted=True)
-    # Of two copies in one message the open one is kept, since a later attempt may have to withhold the other.
-    if not (doubted := list(items.order_by("-change__document__source__context__restricted", "-change"))):
+    if not (doubted := list(items.order_by("-change"))):
         return
     news = _news_like([item.change_id for item in doubted])
-    goes = Q(delivery=delivery) | Q(delivery__lane=delivery.lane, delivery__status=Delivery.Status.SENT)
+    # A restricted copy in this same message does not count, since a later attempt may have to withhold it.
+    goes = Q(delivery=delivery, change__document__source__context__restricted=False)
+    goes |= Q(delivery__lane=delivery.lane, delivery__status=Delivery.Status.SENT)
     told = DeliveryItem.objects.filter(goes, delivery__kind__in=_KINDS, change__in=news).in_bulk()
     for item in doubted:
         others = [each for each in told.values() if each.change_id != item.change_id]
