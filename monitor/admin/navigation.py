@@ -56,7 +56,7 @@ def _groups(user: User) -> list[Group]:
             _("Minhas pendências"),
             "task_alt",
             {_("Minhas"): "triage-mine", _("Da equipe"): "triage-team"},
-            lambda user: Triage.objects.filter(assignee=user).open().order_by(),
+            lambda user: Triage.objects.filter(assignee=user).open(),
         ),
         Entry(_("Mudanças"), "difference", inbox | changes, lambda _user: Change.objects.filter(TO_REVIEW))
         if reviews
@@ -135,7 +135,9 @@ class Link:
 
     @property
     def count(self) -> str:
-        waiting = self.entry.waiting(self.user)[: MOST_COUNTED + 1].count() if self.entry.waiting else 0
+        if not self.entry.waiting:
+            return ""
+        waiting = self.entry.waiting(self.user).order_by()[: MOST_COUNTED + 1].count()
         return f"{MOST_COUNTED}+" if waiting > MOST_COUNTED else str(waiting or "")
 
 

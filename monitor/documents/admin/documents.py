@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import Exists, Q, QuerySet, Value
+from django.db.models import FilteredRelation, Q, QuerySet, Value
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 from django.urls import URLPattern
@@ -29,9 +29,9 @@ class StateFilter(ChoiceFilter):
     options = {
         "": (_("Todos"), Q()),
         "unlisted": (_("Não listado mais"), Q(listed=False)),
-        "unreadable": (_("Texto ilegível"), Q(Exists(CURRENT_VERSION.exclude(snapshot__unreadable="")))),
-        "revoked": (_("Norma revogada ou sem vigência"), Q(Exists(CURRENT_VERSION.exclude(snapshot__revocation="")))),
-        "gone": (_("Sem versão atual"), ~Q(Exists(CURRENT_VERSION))),
+        "unreadable": (_("Texto ilegível"), Q(current__snapshot__unreadable__gt="")),
+        "revoked": (_("Norma revogada ou sem vigência"), Q(current__snapshot__revocation__gt="")),
+        "gone": (_("Sem versão atual"), Q(current__isnull=True)),
     }
 
 
@@ -49,8 +49,10 @@ class DocumentAdmin(DetailAdmin):
         return documents_called(search_term, queryset), False
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        # The filters use a join, since a subquery would check again, for each row, that a member may see it.
+        documents = Document.objects.alias(current=FilteredRelation("versions", condition=Q(versions__in_force=True)))
         # `unreadable` is None when no version is in force, and empty when its text was read.
-        return Document.objects.select_related("source__context").annotate(
+        return documents.select_related("source__context").annotate(
             unreadable=CURRENT_VERSION.values("snapshot__unreadable"),
             revocation_cause=CURRENT_VERSION.values("snapshot__revocation_cause"),
         )

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from audit.models import AuditEvent
 from ingestion.models import Change, Version
 from tests.support.engine import add_source, sync
+from tests.support.origin import Response
 from tests.support.pages import index, law, page
 from tests.support.screens import at
 
@@ -178,3 +179,24 @@ def test_a_document_says_that_it_is_unlisted_or_unreadable(transactional_db, vie
     for state in ("unlisted", "unreadable"):
         [row] = viewer.open(at("ingestion_document_changelist"), state=state).texts("#result_list tbody tr")
         assert "anexo.pdf" in row
+
+
+def test_documents_are_filtered_by_their_current_version_alone(transactional_db, viewer, origin):
+    origin.serve("/mantida", law())
+    origin.serve("/retirada", law(days=40))
+    origin.serve("/anexo", b"%PDF-1.4 danificado\n%%EOF", content_type="application/pdf")
+    source = add_source(origin.serve("/", index("/mantida", "/retirada", "/anexo")))
+    origin.serve("/mantida", law(days=15))
+    origin.serve("/anexo", law(days=50))
+    origin.handle("/retirada", lambda request: Response(status=404))
+    for _ in range(3):
+        sync(source)
+
+    def listed(state):
+        return viewer.open(at("ingestion_document_changelist"), state=state).texts("#result_list tbody tr")
+
+    [row] = listed("gone")
+    assert "/retirada" in row
+    assert Version.objects.exclude(snapshot__unreadable="").count() == 1
+    assert listed("unreadable") == []
+    assert len(listed("")) == 4
