@@ -17,14 +17,19 @@ def designation_in(typed: str) -> tuple[Designation | None, str]:
 
 def with_bill(rows: QuerySet[Any]) -> QuerySet[Any]:
     """Annotate votes or ballots with `matter_designation`, since the Câmara's votes give only their matter's id."""
-    vote = "vote__" if rows.model is Ballot else ""
-    matter = Matter.objects.filter(source=OuterRef(f"{vote}source"), source_id=OuterRef(f"{vote}matter_source_id"))
-    stated = Case(
-        When(Q((f"{vote}source", House.SENADO)), F(f"{vote}subject")), default=Value(""), output_field=TextField()
-    )
-    designation = Coalesce(Subquery(matter.order_by().values("designation")), stated)
-    named: QuerySet[Any] = rows.annotate(matter_designation=designation)
+    named: QuerySet[Any] = rows.annotate(matter_designation=_of_ballot() if rows.model is Ballot else _of_vote())
     return named
+
+
+def _of_vote() -> Coalesce:
+    matter = Matter.objects.filter(source=OuterRef("source"), source_id=OuterRef("matter_source_id"))
+    stated = Case(When(source=House.SENADO, then=F("subject")), default=Value(""), output_field=TextField())
+    return Coalesce(Subquery(matter.order_by().values("designation")), stated)
+
+
+def _of_ballot() -> Subquery:
+    """Not a join, which Django would keep when it only counts or skips millions of ballots."""
+    return Subquery(with_bill(Vote.objects.filter(pk=OuterRef("vote"))).order_by().values("matter_designation"))
 
 
 def bill_voted_in(document: Document) -> str:

@@ -4,12 +4,14 @@ import csv
 import io
 from collections.abc import Iterable, Iterator
 from datetime import datetime, tzinfo
-from itertools import chain, islice
+from itertools import chain
 
 from django.http import StreamingHttpResponse
 from django.utils import timezone
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
+
+from monitor.common.batching import batches
 
 FORMULA_STARTS = tuple("=+-@＝＋－＠")
 ROWS_PER_CHUNK = 500
@@ -30,11 +32,13 @@ def csv_text(header: Iterable[object], rows: Iterable[Iterable[object]]) -> str:
 def _chunks(rows: Iterator[Iterable[object]]) -> Iterator[str]:
     zone, words = timezone.get_current_timezone(), {True: _("Sim"), False: _("Não")}
     yield "\ufeff"
-    while batch := list(islice(rows, ROWS_PER_CHUNK)):
+    for batch in batches(rows, ROWS_PER_CHUNK):
         text = io.StringIO()
         # All text is quoted, so that a program that splits on commas cannot find a formula inside a cell.
         csv.writer(text, delimiter=";", quoting=csv.QUOTE_NONNUMERIC).writerows(
-            [_cell(value, zone, words) for value in row] for row in batch
+            # Most cells start with a letter or a digit, and a large export has tens of millions of them.
+            [value if type(value) is str and value[:1].isalnum() else _cell(value, zone, words) for value in row]
+            for row in batch
         )
         yield text.getvalue()
 

@@ -1,5 +1,6 @@
 """Finding the records related to a legislator, a bill or a vote, and exporting any table as CSV."""
 
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
@@ -9,14 +10,15 @@ from django.utils.translation import gettext as _
 
 from ingestion.legislative.bills import with_bill
 from ingestion.legislative.models import Ballot, Legislator, Matter, Step, Vote
+from monitor.common.batching import batches
 from monitor.common.spreadsheets import csv_response
 
 BILL = "matter_designation"
+BALLOTS_PER_BATCH = 10_000
+_OF_VOTE = ("source", "source_id", "held_on", "subject")
+_OF_BALLOT = ("legislator_source_id", "name", "party", "state", "choice", "stated")
 _PATHS = {
-    Ballot: (
-        *("vote__source", "vote__source_id", "vote__held_on", "vote__subject"),
-        *("legislator_source_id", "name", "party", "state", "choice", "stated", BILL),
-    ),
+    Ballot: (*(f"vote__{name}" for name in _OF_VOTE), *_OF_BALLOT, BILL),
     Step: ("matter__source", "matter__designation", "occurred_at", "body", "kind", "description", "text_url"),
 }
 
@@ -40,21 +42,34 @@ def matter_of(vote: Vote) -> Matter | None:
 
 
 def export(rows: QuerySet[Any], name: str = "") -> StreamingHttpResponse:
-    """The rows as CSV, in the words of the screens. Votes and ballots must come from `with_bill`."""
+    """The rows as CSV, in the words of the screens. Votes must come from `with_bill`."""
     meta = rows.model._meta
     own = [field.name for field in meta.concrete_fields if field.editable and not field.is_relation]
     paths = _PATHS.get(rows.model) or ([*own, BILL] if rows.model is Vote else own)
     columns = [_column(rows.model, path) for path in paths]
-    lines = (
-        [column.labels.get(value, value) for column, value in zip(columns, row, strict=True)]
-        for row in rows.values_list(*paths).iterator()
-    )
+    lines = _labelled(_ballot_rows(rows) if rows.model is Ballot else rows.values_list(*paths).iterator(), columns)
     return csv_response(f"{name or meta.verbose_name_plural}.csv", [column.heading for column in columns], lines)
 
 
 def export_steps(matter: Matter) -> StreamingHttpResponse:
     """A bill's steps as CSV, oldest first."""
     return export(matter.steps.all(), f"tramitacao-{slugify(matter.designation.replace('/', ' '))}")
+
+
+def _ballot_rows(ballots: QuerySet[Any]) -> Iterator[Sequence[object]]:
+    """A vote is read once for all its ballots in a batch. One that was deleted meanwhile took its ballots with it."""
+    for batch in batches(ballots.values_list("vote", *_OF_BALLOT).iterator(), BALLOTS_PER_BATCH):
+        named = with_bill(Vote.objects.filter(pk__in={row[0] for row in batch})).values_list("pk", *_OF_VOTE, BILL)
+        votes = {vote[0]: (vote[1:-1], vote[-1:]) for vote in named}
+        yield from (vote[0] + row[1:] + vote[1] for row in batch if (vote := votes.get(row[0])))
+
+
+def _labelled(rows: Iterable[Sequence[object]], columns: Sequence[_Column]) -> Iterator[list[object]]:
+    coded = [(position, column.labels) for position, column in enumerate(columns) if column.labels]
+    for row in map(list, rows):
+        for position, labels in coded:
+            row[position] = labels.get(row[position], row[position])
+        yield row
 
 
 def _column(model: Any, path: str) -> _Column:

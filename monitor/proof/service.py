@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
-from itertools import islice
 from typing import Any, TypeVar
 from zoneinfo import ZoneInfo
 
@@ -17,6 +16,7 @@ from django.utils.translation import gettext as _
 from ingestion.models import Change
 from ingestion.versions.history import parse_moment
 from monitor.collectors.site.ledger import State
+from monitor.common.batching import batches
 from monitor.common.dates import start_of_day
 from monitor.common.typed_values import about
 from monitor.models import Check, Connection, Run, Sync
@@ -195,11 +195,6 @@ def report_for(connection: Connection, start: str = "", end: str = "") -> Report
 def each(rows: Any) -> Iterator[Any]:
     """Every row of one of a report's lists, without holding them all."""
     return rows.iterator(chunk_size=500) if isinstance(rows, QuerySet) else iter(rows)
-
-
-def batches(items: Iterator[T], size: int) -> Iterator[list[T]]:
-    while batch := list(islice(items, size)):
-        yield batch
 
 
 def _moment(field: str, text: str, zone: str) -> datetime:

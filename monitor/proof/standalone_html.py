@@ -9,7 +9,8 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from ingestion.models import Change
-from monitor.proof.service import Report, batches, each
+from monitor.common.batching import batches
+from monitor.proof.service import Report, each
 
 # Each key names both a list of `Report` and the template in proof/sections that draws it.
 SECTIONS = {

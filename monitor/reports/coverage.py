@@ -11,11 +11,11 @@ from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.utils.translation import gettext as _
 
+from monitor.common.batching import batches
 from monitor.models import Connection, Sync
 from monitor.models.alerts import Incident
 from monitor.proof.gaps import COMPLETE, TOLERANCE, Coverage, Ending
 from monitor.proof.schedule_history import Cause, Registered, schedule_periods_of_each
-from monitor.proof.service import batches
 from monitor.proof.wording import length_in_words
 
 SOURCES_PER_QUERY = 1000

@@ -6,6 +6,7 @@ import pytest
 from django.urls import reverse
 
 from ingestion.legislative.models import Ballot, Body, Legislator, Matter, Party, Vote
+from monitor.legislative import service
 from tests.monitor.collectors.connectors.contract import days_ago, load
 from tests.monitor.collectors.connectors.mocks.senado import SenadoMock
 from tests.support.api import API, api_as, browser_as
@@ -68,3 +69,24 @@ def test_lists_find_every_word_or_phrase_whatever_its_case_and_accents():
     assert "searched" not in table(browser.get(reverse("admin:legislative_matter_csv")))[0]
     for name in ("matters", "votes"):
         assert "searched" not in api_as("viewer").get(f"{API}{name}/").json()["results"][0]
+
+
+@pytest.mark.usefixtures("_loaded")
+def test_each_exported_ballot_has_its_own_vote_across_batches(monkeypatch):
+    monkeypatch.setattr(service, "BALLOTS_PER_BATCH", 3)
+    vote = Vote.objects.get()
+    for number in range(4):
+        vote.pk, vote.source_id, vote.matter_source_id, vote.subject = None, f"v{number}", "", f"PEC {number}/2025"
+        vote.save()
+    for seat in range(2):
+        for each in Vote.objects.filter(source_id__startswith="v"):
+            Ballot.objects.create(vote=each, legislator_source_id=seat, name=f"{each.source_id}-{seat}", choice="YES")
+    api = api_as("viewer")
+    listed = [
+        (row["name"], row["vote_source_id"], row["matter_designation"])
+        for row in api.get(f"{API}ballots/").json()["results"]
+    ]
+    exported = table(api.get(f"{API}ballots/csv/"))
+    assert [(row["Parlamentar"], row["Código da votação"], row["Proposição"]) for row in exported] == listed
+    assert len(listed) == 10
+    assert ("v2-1", "v2", "PEC 2/2025") in listed
