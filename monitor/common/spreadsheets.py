@@ -36,7 +36,7 @@ def _chunks(rows: Iterator[Iterable[object]]) -> Iterator[str]:
         text = io.StringIO()
         # All text is quoted, so that a program that splits on commas cannot find a formula inside a cell.
         csv.writer(text, delimiter=";", quoting=csv.QUOTE_NONNUMERIC).writerows(
-            # Most cells start with a letter or a digit, and a large export has tens of millions of them.
+            # Text that starts with a letter or a digit is no formula. Skipping the call for it speeds up large exports.
             [value if type(value) is str and value[:1].isalnum() else _cell(value, zone, words) for value in row]
             for row in batch
         )

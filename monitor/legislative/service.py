@@ -57,11 +57,14 @@ def export_steps(matter: Matter) -> StreamingHttpResponse:
 
 
 def _ballot_rows(ballots: QuerySet[Any]) -> Iterator[Sequence[object]]:
-    """A vote is read once for all its ballots in a batch. One that was deleted meanwhile took its ballots with it."""
+    """Reads each vote once for a batch of ballots. If a vote is deleted meanwhile, its ballots are left out."""
     for batch in batches(ballots.values_list("vote", *_OF_BALLOT).iterator(), BALLOTS_PER_BATCH):
         named = with_bill(Vote.objects.filter(pk__in={row[0] for row in batch})).values_list("pk", *_OF_VOTE, BILL)
-        votes = {vote[0]: (vote[1:-1], vote[-1:]) for vote in named}
-        yield from (vote[0] + row[1:] + vote[1] for row in batch if (vote := votes.get(row[0])))
+        votes = {pk: (of_vote, bill) for pk, *of_vote, bill in named}
+        for vote_id, *of_ballot in batch:
+            if vote_id in votes:
+                of_vote, bill = votes[vote_id]
+                yield [*of_vote, *of_ballot, bill]
 
 
 def _labelled(rows: Iterable[Sequence[object]], columns: Sequence[_Column]) -> Iterator[list[object]]:
